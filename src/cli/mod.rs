@@ -1,0 +1,107 @@
+//! The command line: arguments and rendering.
+
+mod diff;
+mod schema;
+
+use std::io::{self, BufWriter, Write};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand, ValueEnum};
+
+use crate::dialects::Registry;
+use crate::error::{Error, ErrorKind, Result};
+
+/// Stores compiler IR modules by stable op name, and checks that new releases can still read them.
+#[derive(Parser)]
+#[command(name = "irmod", version, after_help = EXIT_STATUS)]
+struct Cli {
+    /// Add a dialect of your own, or replace a built-in one
+    #[arg(long, global = true, value_name = "FILE")]
+    schema: Vec<PathBuf>,
+    #[command(subcommand)]
+    command: Command,
+}
+
+const EXIT_STATUS: &str =
+    "Exit status: 0 success or compatible; 1 breaking, incompatible or different; 2 could not do it.";
+
+#[derive(Subcommand)]
+enum Command {
+    Diff(diff::Args),
+    Schema(schema::Args),
+}
+
+/// How a command ended, as its exit status.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Status {
+    Success = 0,
+    /// Breaking, incompatible or different.
+    Negative = 1,
+    Failed = 2,
+}
+
+/// How a report is printed.
+#[derive(Clone, Copy, Default, PartialEq, Eq, ValueEnum)]
+enum Format {
+    #[default]
+    Text,
+    Json,
+}
+
+/// What every command works with.
+struct Context {
+    registry: Registry,
+}
+
+/// Runs the command that the process's arguments name.
+pub fn main() -> ExitCode {
+    let mut out = BufWriter::new(Stdout(anstream::stdout()));
+    let result = run(Cli::parse(), &mut out);
+    let flushed = out.flush();
+    let status = result.and_then(|status| Ok(flushed.map(|()| status)?));
+    ExitCode::from(status.unwrap_or_else(|error| report(&error)) as u8)
+}
+
+fn run(cli: Cli, out: &mut dyn Write) -> Result<Status> {
+    let mut registry = Registry::new();
+    for path in &cli.schema {
+        registry.add(crate::schema::Schema::read(path)?);
+    }
+    let context = Context { registry };
+    match cli.command {
+        Command::Diff(args) => diff::run(args, &context, out),
+        Command::Schema(args) => schema::run(args, &context, out),
+    }
+}
+
+/// Prints an error, and gives the status that it stands for.
+fn report(error: &Error) -> Status {
+    // With no standard error, the exit status is all that is left to tell.
+    let _ = writeln!(io::stderr(), "error: {error}");
+    match error.kind() {
+        ErrorKind::Incompatible => Status::Negative,
+        _ => Status::Failed,
+    }
+}
+
+/// Standard output that drops what it is given once its pipe has closed, so that
+/// `irmod diff a b | head` stays quiet and keeps its exit status.
+struct Stdout(anstream::Stdout);
+
+impl Write for Stdout {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        ignore_closed_pipe(self.0.write_all(bytes)).map(|()| bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        ignore_closed_pipe(self.0.flush())
+    }
+}
+
+fn ignore_closed_pipe(result: io::Result<()>) -> io::Result<()> {
+    match result {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        other => other,
+    }
+}

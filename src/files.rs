@@ -1,0 +1,52 @@
+//! Reading whole files within a limit, and replacing them without a half-written state.
+
+use std::fs::{self, File};
+use std::io::{BufWriter, Read, Write};
+use std::path::Path;
+
+use crate::error::{InFile, Result};
+use crate::limits;
+
+/// Reads a file, or a pipe, of at most `limit` bytes.
+pub(crate) fn read(path: &Path, limit: u64) -> Result<Vec<u8>> {
+    let read = || -> Result<Vec<u8>> {
+        let file = File::open(path)?;
+        let size = file.metadata()?.len();
+        limits::check("bytes", size, limit)?;
+        let mut bytes = Vec::with_capacity(size as usize);
+        file.take(limit + 1).read_to_end(&mut bytes)?;
+        limits::check("bytes", bytes.len() as u64, limit)?;
+        Ok(bytes)
+    };
+    read().in_file(path)
+}
+
+/// Publishes what `fill` writes under `path`, by rename: a reader, even one that has the old file
+/// mapped, sees the old content or the new, and a failure leaves nothing behind.
+pub(crate) fn replace(path: &Path, fill: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
+    let fill_file = |file: &File| -> Result<()> {
+        let mut writer = BufWriter::new(file);
+        fill(&mut writer)?;
+        Ok(writer.flush()?)
+    };
+    let publish = || -> Result<()> {
+        let existing = fs::metadata(path).ok();
+        // A rename would replace a device or a pipe, such as /dev/stdout, instead of feeding it.
+        if existing.as_ref().is_some_and(|metadata| !metadata.is_file()) {
+            return fill_file(&File::options().write(true).open(path)?);
+        }
+        // Write through a symbolic link, as other tools do.
+        let target = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
+        let folder = target.parent().unwrap_or(&target);
+        let scratch = tempfile::Builder::new()
+            .prefix(".irmod-")
+            .make_in(folder, |path| File::create_new(path))?;
+        if let Some(metadata) = existing {
+            scratch.as_file().set_permissions(metadata.permissions())?;
+        }
+        fill_file(scratch.as_file())?;
+        scratch.persist(&target).map_err(|failure| failure.error)?;
+        Ok(())
+    };
+    publish().in_file(path)
+}

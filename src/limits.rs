@@ -1,0 +1,27 @@
+//! Every limit on input. Past one, irmod refuses with [`ErrorKind::Limit`].
+
+use crate::error::{Error, ErrorKind, Result};
+
+/// Bytes in a module file, and in its content once decompressed.
+pub const MODULE_BYTES: u64 = 4 << 30;
+/// Instructions in a module.
+pub const INSTRUCTIONS: u64 = 1 << 28;
+/// Distinct ops in a module or a table.
+pub const OPS: u64 = 1 << 20;
+/// Bytes in one block: 4,096 instructions with their operands, or one shard of the symbol index.
+pub const BLOCK_BYTES: u64 = 1 << 30;
+/// Levels of nesting among instructions.
+pub const DEPTH: u64 = 1024;
+/// Bytes in a schema or an upstream op table.
+pub const TABLE_BYTES: u64 = 256 << 20;
+/// Levels of nesting in an upstream op table or a native container.
+pub const SYNTAX_DEPTH: u64 = 128;
+
+/// Refuses `found` of `what` if that is more than `limit`.
+#[inline]
+pub(crate) fn check(what: &str, found: u64, limit: u64) -> Result<()> {
+    if found <= limit {
+        return Ok(());
+    }
+    Err(Error::new(ErrorKind::Limit, format_args!("{found} {what} is past the limit of {limit}")))
+}

@@ -1,0 +1,5 @@
+//! The `irmod` command.
+
+fn main() -> std::process::ExitCode {
+    irmod::cli::main()
+}
