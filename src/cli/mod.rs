@@ -1,6 +1,5 @@
 //! The command line: arguments and rendering.
 
-mod diff;
 mod schema;
 
 use std::io::{self, BufWriter, Write};
@@ -23,12 +22,10 @@ struct Cli {
     command: Command,
 }
 
-const EXIT_STATUS: &str =
-    "Exit status: 0 success or compatible; 1 breaking, incompatible or different; 2 could not do it.";
+const EXIT_STATUS: &str = "Exit status: 0 success or compatible; 1 breaking, incompatible or different; 2 could not do it.";
 
 #[derive(Subcommand)]
 enum Command {
-    Diff(diff::Args),
     Schema(schema::Args),
 }
 
@@ -70,7 +67,6 @@ fn run(cli: Cli, out: &mut dyn Write) -> Result<Status> {
     }
     let context = Context { registry };
     match cli.command {
-        Command::Diff(args) => diff::run(args, &context, out),
         Command::Schema(args) => schema::run(args, &context, out),
     }
 }

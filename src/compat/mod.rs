@@ -1,0 +1,3 @@
+//! Whether one release can read what another wrote.
+
+pub mod table;

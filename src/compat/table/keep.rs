@@ -1,0 +1,100 @@
+//! Adds releases to a schema's history.
+
+use super::decisions::{self, Decisions};
+use super::identify::{Pairs, identify};
+use crate::dialects::upstream::{Input, Origin};
+use crate::error::{Error, ErrorKind, Result};
+use crate::schema::write::{self, Header};
+use crate::schema::{Ids, Schema, Table};
+
+/// Where an imported table goes in a history.
+#[derive(Clone, Debug, Default)]
+pub struct NewRelease {
+    /// Its name, such as `2026.17`.
+    pub name: String,
+    /// Its tag upstream, such as `v2026.17`.
+    pub tag: Option<String>,
+    /// The release that it follows; by default, the newest stable one.
+    pub after: Option<String>,
+    /// Whether it branches off the stable line.
+    pub preview: bool,
+}
+
+/// The TOML of `history` with an upstream table added as a release. With no history, it starts one.
+///
+/// Breaks are recorded as they are. A new name on an old ID that neither evidence nor `decisions`
+/// explain is refused, with [`ErrorKind::Incompatible`].
+pub fn import(
+    upstream: &Input,
+    history: Option<&Schema>,
+    release: &NewRelease,
+    decisions: &Decisions,
+) -> Result<String> {
+    let table = importable(upstream).map_err(|error| error.in_file(upstream.name()))?;
+    let empty = Table::empty(table.dialect());
+    let (text, base) = match history {
+        Some(schema) => (schema.text().to_owned(), base(schema, table, release)?),
+        None => (write::preamble(table), &empty),
+    };
+    let table = identify(table, base, history, decisions);
+
+    let pairs = Pairs::by_stable_name(base, &table);
+    let mut undecided = Vec::new();
+    for old in pairs.removed() {
+        let heir = old.id().and_then(|id| table.by_id(id));
+        if let Some(new) = heir.filter(|new| pairs.predecessor(new).is_none())
+            && decisions.reuses.get(old.name()).is_none_or(|decided| decided != new.name())
+        {
+            undecided.push(decisions::line("rename", old.name(), new.name()));
+        }
+    }
+    if !undecided.is_empty() {
+        let message = format!(
+            "nothing shows whether these new names on old IDs are renames. Add each line to the \
+             decisions file, with `reuse` in place of `rename` if it is a different op:\n{}",
+            undecided.join("\n")
+        );
+        return Err(Error::new(ErrorKind::Incompatible, message).in_file(upstream.name()));
+    }
+    let header = Header {
+        name: &release.name,
+        tag: release.tag.as_deref().filter(|tag| *tag != release.name),
+        after: release.after.as_ref().map(|_| base.release()),
+        preview: release.preview,
+    };
+    let text = write::append(&text, &header, base, &table)?;
+    Ok(history.map_or(text.clone(), |schema| schema.source().in_same_style(&text)))
+}
+
+fn importable(upstream: &Input) -> Result<&Table> {
+    let Origin::Upstream(table) = &upstream.origin else {
+        return Err(Error::invalid(
+            "this is in a schema already: only upstream tables are imported",
+        ));
+    };
+    if let Some(flaw) = table.flaws.first()
+        && let Some(location) = table.locate(flaw.at)
+    {
+        return Err(location.error(&flaw.message));
+    }
+    if table.coverage.ids != Ids::Stable {
+        Err(Error::invalid("a history needs stable IDs, and this table comes without them"))
+    } else if !table.coverage.definitions {
+        Err(Error::invalid("a history needs operands and flags, and this table has only names"))
+    } else {
+        Ok(table)
+    }
+}
+
+fn base<'a>(schema: &'a Schema, table: &Table, release: &NewRelease) -> Result<&'a Table> {
+    let refusal = if schema.dialect() != table.dialect() {
+        format!("the schema is for {}, but the table is for {}", schema.dialect(), table.dialect())
+    } else if schema.working_index().is_some() {
+        "the schema has an `[ops]` table of its own: edit that, then release it".into()
+    } else if schema.releases().any(|known| known.name() == release.name) {
+        format!("the schema already has a release `{}`", release.name)
+    } else {
+        return schema.table(release.after.as_deref().unwrap_or("latest"));
+    };
+    Err(Error::invalid(refusal).in_file(&schema.source().name))
+}

@@ -1,0 +1,183 @@
+//! Reads an op table in whatever form a user has it.
+
+pub(crate) mod tokens;
+pub(crate) mod tree;
+
+use std::ffi::OsStr;
+use std::path::Path;
+use std::sync::Arc;
+
+use tree::{Entry, Tree};
+
+use super::{Registry, dxil, slang, spirv};
+use crate::error::{Error, ErrorKind, InFile, Result};
+use crate::limits;
+use crate::schema::{Schema, Source, Table};
+
+/// Where each upstream project keeps its table, from the root of a checkout, newest layout first.
+const CHECKOUT_PATHS: [&str; 6] = [
+    "source/slang/slang-ir-insts.lua",
+    "source/slang/slang-ir-inst-defs.h",
+    "include/spirv/unified1/spirv.core.grammar.json",
+    "lib/DXIL/DxilOperations.cpp",
+    "lib/HLSL/DxilOperations.cpp",
+    "slang-ir-insts-stable-names.lua",
+];
+
+/// An op table, with the history of its dialect.
+#[derive(Clone, Debug)]
+pub struct Input {
+    name: String,
+    pub(crate) schema: Schema,
+    pub(crate) origin: Origin,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Origin {
+    /// One release of the schema.
+    Release(usize),
+    /// The schema as a whole, which stands for its latest table.
+    Schema,
+    Upstream(Box<Table>),
+}
+
+impl Input {
+    /// Reads `DIALECT@RELEASE`, a schema, `SCHEMA-FILE@RELEASE`, an upstream table, an upstream
+    /// checkout, or `REV:PATH` in the git repository of the current folder.
+    ///
+    /// A path that exists is always taken as a path. Kinds of file are told apart by content.
+    pub fn open(argument: impl AsRef<OsStr>, registry: &Registry) -> Result<Self> {
+        let path = Path::new(argument.as_ref());
+        let Some(text) = path.to_str().filter(|_| !path.exists()) else {
+            return Self::read(&Tree::Disk, path, registry);
+        };
+        if let Some((schema, release)) = text.rsplit_once('@')
+            && !release.contains(['/', '\\', ':'])
+        {
+            let schema = match registry.schema(schema) {
+                Ok(schema) => schema.clone(),
+                Err(unknown)
+                    if !schema.contains([':', '/', '.']) && !Path::new(schema).exists() =>
+                {
+                    return Err(unknown);
+                }
+                Err(_) => match Self::open(schema, registry)? {
+                    Self { origin: Origin::Schema, schema, .. } => schema,
+                    _ => return Err(Error::invalid("only a schema has releases").in_file(schema)),
+                },
+            };
+            return Self::release(&schema, release);
+        }
+        match text.split_once(':') {
+            Some((revision, inside)) if !revision.is_empty() && !path.is_absolute() => {
+                let tree = Tree::git(revision).in_file(text)?;
+                // Git counts from the root, but a path that was just typed for the disk should work.
+                let from_here = Path::new(".").join(inside);
+                let use_root = tree.entry(Path::new(inside))?.is_some()
+                    || !matches!(tree.entry(&from_here), Ok(Some(_)));
+                Self::read(&tree, if use_root { Path::new(inside) } else { &from_here }, registry)
+            }
+            _ if registry.dialects().any(|dialect| dialect == text) => {
+                Ok(Self::schema(registry.schema(text)?))
+            }
+            _ => Self::read(&Tree::Disk, path, registry),
+        }
+    }
+
+    /// One release of a schema.
+    pub fn release(schema: &Schema, release: &str) -> Result<Self> {
+        Ok(Self::release_at(schema, schema.index_of(release)?))
+    }
+
+    pub(crate) fn release_at(schema: &Schema, index: usize) -> Self {
+        let name = format!("{}@{}", schema.dialect(), schema.history().releases[index].name);
+        Self { name, schema: schema.clone(), origin: Origin::Release(index) }
+    }
+
+    /// A whole schema, which stands for its latest table.
+    pub fn schema(schema: &Schema) -> Self {
+        let name = match &**schema.source() {
+            source if source.built_in || source.name.is_empty() => schema.latest().to_string(),
+            source => source.name.clone(),
+        };
+        Self { name, schema: schema.clone(), origin: Origin::Schema }
+    }
+
+    /// What reports call it.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The table.
+    pub fn table(&self) -> &Table {
+        match &self.origin {
+            Origin::Release(index) => self.schema.table_at(*index),
+            Origin::Schema => self.schema.latest(),
+            Origin::Upstream(table) => table,
+        }
+    }
+
+    /// The schema that holds the table, or for an upstream table, that of its dialect.
+    pub fn history(&self) -> &Schema {
+        &self.schema
+    }
+
+    fn read(tree: &Tree, path: &Path, registry: &Registry) -> Result<Self> {
+        let name = tree.name(path);
+        let not_found = |cause| Err(Error::new(ErrorKind::NotFound, cause).in_file(&name));
+        match tree.entry(path)? {
+            None => return not_found("no such file or folder"),
+            Some(Entry::File) => {}
+            Some(Entry::Folder) => {
+                // The folder may be the root, or any folder on the way down to the table.
+                for known in CHECKOUT_PATHS {
+                    let tails = known.match_indices('/').map(|(at, _)| &known[at + 1..]);
+                    for file in std::iter::once(known).chain(tails).map(|tail| path.join(tail)) {
+                        if matches!(tree.entry(&file), Ok(Some(Entry::File))) {
+                            return Ok(Self { name, ..Self::read(tree, &file, registry)? });
+                        }
+                    }
+                }
+                return not_found(
+                    "no op table here: this is not a checkout of Slang, SPIRV-Headers or DXC",
+                );
+            }
+        }
+        let source = tree.read(path)?;
+        let Some(table) = import(tree, path, &source)? else {
+            return Ok(Self::schema(&Schema::from_source(source)?));
+        };
+        if table.ops().is_empty() {
+            return Err(source.error(0, "the table has no ops"));
+        }
+        limits::check("ops", table.ops().len() as u64, limits::OPS).in_file(&name)?;
+        let schema = registry.schema(table.dialect())?.clone();
+        Ok(Self { name, schema, origin: Origin::Upstream(table.into()) })
+    }
+}
+
+/// The table in an upstream file, or `None` if the file is a schema.
+fn import(tree: &Tree, path: &Path, source: &Arc<Source>) -> Result<Option<Table>> {
+    let text = source.text();
+    let is_schema = text.lines().map(str::trim_start).any(|line| {
+        let key = line.split('=').next().unwrap_or(line).trim_end().trim_matches(['"', '\'']);
+        matches!(key, "dialect" | "[ops]" | "[[release]]")
+    });
+    if is_schema {
+        return Ok(None);
+    }
+    for importer in [spirv::table::import, dxil::table::import, slang::table::import] {
+        if let Some(table) = importer(tree, path, source)? {
+            return Ok(Some(table));
+        }
+    }
+    Err(source.error(
+        0,
+        if text.trim().is_empty() {
+            "the file is empty"
+        } else {
+            "not an op table: expected an irmod schema, Slang's Lua tables or instruction header, \
+             a SPIR-V grammar in JSON or TableGen, or DxilOperations.cpp"
+        },
+    ))
+}

@@ -1,0 +1,271 @@
+//! Op tables and their history.
+//!
+//! A [`Schema`] is one TOML file that holds every release of a dialect. A [`Table`] is one release.
+//!
+//! ```
+//! use irmod::schema::Schema;
+//!
+//! let schema = Schema::parse(
+//!     r#"
+//!     dialect = "calc"
+//!
+//!     [ops]
+//!     number = { operands = ["value: int"] }
+//!     sum = { was = "add", operands = ["lhs", "rhs"] }
+//!     "#,
+//! )?;
+//! assert_eq!(schema.latest().op("sum")?.stable_name(), "add");
+//! # Ok::<(), irmod::Error>(())
+//! ```
+
+pub(crate) mod model;
+mod op_def;
+mod source;
+mod table;
+pub(crate) mod write;
+
+use std::fmt;
+use std::path::Path;
+use std::sync::{Arc, OnceLock};
+
+use foldhash::HashMap;
+use model::History;
+pub use model::{Availability, EnumDef, Enumerant, OperandDef, Quantifier, Version};
+pub use op_def::OpDef;
+pub use source::Location;
+pub(crate) use source::Source;
+pub use table::Table;
+pub(crate) use table::{Coverage, Ids};
+
+use crate::error::{Error, ErrorKind, InFile, Result};
+use crate::limits;
+
+/// The schema of a built-in dialect, as `build.rs` precompiled it.
+macro_rules! built_in {
+    ($dialect:literal) => {{
+        static SCHEMA: std::sync::OnceLock<$crate::schema::Schema> = std::sync::OnceLock::new();
+        SCHEMA.get_or_init(|| {
+            $crate::schema::Schema::precompiled(
+                concat!("schemas/", $dialect, ".toml"),
+                include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/schemas/", $dialect, ".toml")),
+                include_bytes!(concat!(env!("OUT_DIR"), "/", $dialect, ".history")),
+            )
+        })
+    }};
+}
+pub(crate) use built_in;
+
+/// Every release of a dialect. Clones share their data.
+#[derive(Clone)]
+pub struct Schema(Arc<Shared>);
+
+struct Shared {
+    history: History,
+    source: Arc<Source>,
+    /// By release, each built on first use.
+    tables: Vec<OnceLock<Box<Table>>>,
+    /// `None` marks an ID that has had two meanings.
+    meanings: OnceLock<HashMap<u32, Option<Arc<model::Op>>>>,
+}
+
+/// One frozen release of a [`Schema`].
+#[derive(Clone, Copy)]
+pub struct Release<'a> {
+    schema: &'a Schema,
+    pub(crate) index: usize,
+}
+
+impl Schema {
+    /// Reads a schema from its TOML.
+    pub fn parse(text: &str) -> Result<Self> {
+        limits::check("bytes", text.len() as u64, limits::TABLE_BYTES)?;
+        Self::from_source(Source::new("", text.to_owned()).into())
+    }
+
+    /// Reads a schema from a TOML file.
+    pub fn read(path: impl AsRef<Path>) -> Result<Self> {
+        Self::from_source(Source::read(path.as_ref())?.into())
+    }
+
+    pub(crate) fn from_source(source: Arc<Source>) -> Result<Self> {
+        let mut history = model::parse(source.text()).map_err(|mistake| source.mistake(mistake))?;
+        let changes = history.releases.iter().flat_map(|release| &release.changes);
+        let ops = changes.map(|change| change.identity as u64 + 1).max().unwrap_or(0);
+        limits::check("ops", ops, limits::OPS).in_file(&source.name)?;
+        // A working table that has not changed is still the last release.
+        let last = history.releases.len() - 1;
+        if let (true, Some(parent)) =
+            (history.releases[last].working, history.releases[last].parent)
+        {
+            let [before, after] = [parent, last].map(|index| table_of(&history, &source, index));
+            if write::changes(&before, &after).is_empty() {
+                history.releases[last].name = before.release;
+            }
+        }
+        Ok(Self::new(history, source))
+    }
+
+    pub(crate) fn precompiled(name: &str, text: &'static str, packed: &'static [u8]) -> Self {
+        let mut source = Source::new(name, text);
+        source.built_in = true;
+        Self::new(postcard::from_bytes(packed).expect("build.rs packed a history"), source.into())
+    }
+
+    fn new(history: History, source: Arc<Source>) -> Self {
+        let tables = history.releases.iter().map(|_| OnceLock::new()).collect();
+        Self(Arc::new(Shared { history, source, tables, meanings: OnceLock::new() }))
+    }
+
+    /// The dialect's name.
+    pub fn dialect(&self) -> &str {
+        &self.history().dialect
+    }
+
+    /// The TOML that it was read from.
+    pub fn text(&self) -> &str {
+        self.source().text()
+    }
+
+    /// The frozen releases, in the order of the file: each comes after its parent.
+    pub fn releases(&self) -> impl DoubleEndedIterator<Item = Release<'_>> + ExactSizeIterator {
+        let frozen = self.history().releases.len() - usize::from(self.working_index().is_some());
+        (0..frozen).map(|index| Release { schema: self, index })
+    }
+
+    /// The table of a release, by its name, its upstream tag, or `latest`.
+    pub fn table(&self, release: &str) -> Result<&Table> {
+        Ok(self.table_at(self.index_of(release)?))
+    }
+
+    /// The working table if the schema has one, and otherwise its newest stable release.
+    pub fn latest(&self) -> &Table {
+        self.table_at(self.latest_index())
+    }
+
+    /// The first release that has this op at this revision. A preview counts only if no other does.
+    pub fn first_release_with(&self, stable_name: &str, revision: u32) -> Option<&str> {
+        let states = self.history().states();
+        let having =
+            states.filter(|(_, op)| op.revision == revision && op.stable_name == stable_name);
+        having.min_by_key(|(release, _)| release.preview).map(|(release, _)| release.name.as_str())
+    }
+
+    /// The stable name of the op with this ID, if no release ever gave the ID to another.
+    pub fn sole_meaning(&self, id: u32) -> Option<&str> {
+        let meanings = self.0.meanings.get_or_init(|| {
+            let mut meanings = HashMap::default();
+            for (id, op) in self.history().states().filter_map(|(_, op)| Some((op.id?, op))) {
+                let meaning = meanings.entry(id).or_insert_with(|| Some(op.clone()));
+                meaning.take_if(|first| first.stable_name != op.stable_name);
+            }
+            meanings
+        });
+        Some(&meanings.get(&id)?.as_ref()?.stable_name)
+    }
+
+    pub(crate) fn history(&self) -> &History {
+        &self.0.history
+    }
+
+    pub(crate) fn source(&self) -> &Arc<Source> {
+        &self.0.source
+    }
+
+    pub(crate) fn working_index(&self) -> Option<usize> {
+        let releases = &self.history().releases;
+        releases.last()?.working.then(|| releases.len() - 1)
+    }
+
+    pub(crate) fn latest_index(&self) -> usize {
+        let history = self.history();
+        self.working_index().or(history.stable_tip()).unwrap_or(history.releases.len() - 1)
+    }
+
+    pub(crate) fn index_of(&self, name: &str) -> Result<usize> {
+        let releases = &self.history().releases;
+        let named = |name: &str| releases.iter().position(|release| release.name == name);
+        let found = match name {
+            "latest" => Some(self.latest_index()),
+            model::UNRELEASED => self.working_index(),
+            _ => named(name)
+                .or_else(|| releases.iter().position(|it| it.tag.as_deref() == Some(name)))
+                .or_else(|| named(name.strip_prefix('v')?)),
+        };
+        found.ok_or_else(|| {
+            let (dialect, first, last) =
+                (self.dialect(), &releases[0].name, self.latest().release());
+            let message = format!(
+                "{dialect} has no release `{name}`: its releases run from {first} to {last}, \
+                 and `irmod schema list {dialect}` names them"
+            );
+            Error::new(ErrorKind::NotFound, message)
+        })
+    }
+
+    pub(crate) fn table_at(&self, index: usize) -> &Table {
+        self.0.tables[index].get_or_init(|| table_of(self.history(), self.source(), index).into())
+    }
+}
+
+fn table_of(history: &History, source: &Arc<Source>, index: usize) -> Table {
+    let (release, snapshot) = (&history.releases[index], history.snapshot(Some(index)));
+    let mut table = Table::empty(&history.dialect);
+    if release.working {
+        table.set_ops(release.changes.iter().filter_map(|change| change.op.clone()));
+    } else {
+        table.set_ops(snapshot.ops.into_iter().flatten());
+    }
+    let ids =
+        if table.ops().iter().any(|op| op.id().is_some()) { Ids::Stable } else { Ids::Absent };
+    table.coverage = Coverage { ids, definitions: true, stable_names: true };
+    table.release.clone_from(&release.name);
+    table.conventions = history.conventions;
+    table.versions = snapshot.versions;
+    table.slots = snapshot.slots;
+    table.enums = snapshot.enums.into_values().collect();
+    table.sources = vec![source.clone()];
+    table
+}
+
+impl fmt::Debug for Schema {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Schema({}, {} releases)", self.dialect(), self.releases().len())
+    }
+}
+
+impl<'a> Release<'a> {
+    fn data(self) -> &'a model::Release {
+        &self.schema.history().releases[self.index]
+    }
+
+    /// Its name, such as `2025.19.1`.
+    pub fn name(self) -> &'a str {
+        &self.data().name
+    }
+
+    /// Its tag upstream, such as `v2025.19.1`.
+    pub fn tag(self) -> Option<&'a str> {
+        self.data().tag.as_deref()
+    }
+
+    /// Whether it branches off the stable line.
+    pub fn is_preview(self) -> bool {
+        self.data().preview
+    }
+
+    /// The release that it follows.
+    pub fn parent(self) -> Option<Self> {
+        Some(Self { index: self.data().parent?, ..self })
+    }
+
+    /// Its ops.
+    pub fn table(self) -> &'a Table {
+        self.schema.table_at(self.index)
+    }
+}
+
+impl fmt::Debug for Release<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}@{}", self.schema.dialect(), self.name())
+    }
+}

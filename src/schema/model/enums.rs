@@ -1,0 +1,82 @@
+//! Operand kinds whose values have names.
+
+use serde::{Deserialize, Serialize};
+
+use super::lazy::Lazy;
+use super::op::{Availability, Spot};
+use super::operand::OperandDef;
+
+/// An operand kind whose values have names, such as SPIR-V's `StorageClass`.
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(bound(deserialize = "'de: 'static"))]
+pub struct EnumDef {
+    kind: String,
+    bits: bool,
+    enumerants: Lazy<Vec<Enumerant>>,
+}
+
+/// One named value of an [`EnumDef`].
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Enumerant {
+    pub(crate) name: String,
+    pub(crate) value: u32,
+    pub(crate) aliases: Vec<String>,
+    pub(crate) parameters: Vec<OperandDef>,
+    pub(crate) availability: Availability,
+    pub(crate) at: Spot,
+}
+
+impl EnumDef {
+    pub(crate) fn new(kind: &str, bits: bool, mut enumerants: Vec<Enumerant>) -> Self {
+        enumerants.sort_by(|a, b| (a.value, &a.name).cmp(&(b.value, &b.name)));
+        Self { kind: kind.into(), bits, enumerants: enumerants.into() }
+    }
+
+    /// The operand kind that it defines.
+    pub fn kind(&self) -> &str {
+        &self.kind
+    }
+
+    /// Whether an operand is a set of its values, one for each bit.
+    pub fn is_bits(&self) -> bool {
+        self.bits
+    }
+
+    /// Every named value, in rising order.
+    pub fn enumerants(&self) -> &[Enumerant] {
+        &self.enumerants
+    }
+
+    /// The enumerant with this value; in a set of bits, with this one bit.
+    pub fn enumerant(&self, value: u32) -> Option<&Enumerant> {
+        let all = self.enumerants();
+        all.get(all.partition_point(|other| other.value < value)).filter(|it| it.value == value)
+    }
+}
+
+impl Enumerant {
+    /// The current name.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The number that a module holds.
+    pub fn value(&self) -> u32 {
+        self.value
+    }
+
+    /// Its other names.
+    pub fn aliases(&self) -> &[String] {
+        &self.aliases
+    }
+
+    /// The operands that follow it.
+    pub fn parameters(&self) -> &[OperandDef] {
+        &self.parameters
+    }
+
+    /// Which modules may use it.
+    pub fn availability(&self) -> &Availability {
+        &self.availability
+    }
+}

@@ -1,0 +1,160 @@
+//! Releases as changes to their parents, and the tables that these add up to.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::enums::EnumDef;
+use super::op::{Op, Spot};
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(bound(deserialize = "'de: 'static"))]
+pub(crate) struct History {
+    pub dialect: String,
+    pub conventions: Conventions,
+    /// No ID below this is free, even if no release used it.
+    pub next_id: u32,
+    /// Parents come before their children. The working table, if any, is last.
+    pub releases: Vec<Release>,
+}
+
+/// What a dialect's tables promise.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Conventions {
+    /// An instruction with other operands than the table lists is invalid.
+    pub exact_operands: bool,
+    /// The module version rises whenever the ops change.
+    pub version_bumps: bool,
+}
+
+impl Default for Conventions {
+    fn default() -> Self {
+        Self { exact_operands: true, version_bumps: true }
+    }
+}
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(bound(deserialize = "'de: 'static"))]
+pub(crate) struct Release {
+    pub name: String,
+    pub tag: Option<String>,
+    pub parent: Option<usize>,
+    pub preview: bool,
+    /// It is the `[ops]` table, which people edit, and not a `[[release]]`.
+    pub working: bool,
+    pub frozen: Option<String>,
+    pub at: Spot,
+    pub versions: Option<([u64; 2], Spot)>,
+    pub changes: Vec<Change>,
+    /// Each kind that is listed replaces the parent's slots of that kind.
+    pub slots: Vec<(SlotKind, Vec<Slot>)>,
+    /// Each replaces the parent's definition of that kind.
+    pub enums: Vec<Arc<EnumDef>>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(bound(deserialize = "'de: 'static"))]
+pub(crate) struct Change {
+    /// Counts stable names in order of first appearance.
+    pub identity: usize,
+    /// `None` is a tombstone.
+    pub op: Option<Arc<Op>>,
+}
+
+/// An entry of a table that no instruction can use.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Slot {
+    pub kind: SlotKind,
+    pub id: Option<u32>,
+    pub name: String,
+    pub at: Spot,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) enum SlotKind {
+    /// The ID is held for later use.
+    Reserved,
+    /// The name has an ID, but no op has the name.
+    Undefined,
+    /// A later entry has the same name, and wins.
+    Shadowed,
+}
+
+impl SlotKind {
+    pub const ALL: [Self; 3] = [Self::Reserved, Self::Undefined, Self::Shadowed];
+
+    pub fn key(self) -> &'static str {
+        match self {
+            Self::Reserved => "reserved",
+            Self::Undefined => "undefined",
+            Self::Shadowed => "shadowed",
+        }
+    }
+}
+
+/// The whole table of one release.
+#[derive(Default)]
+pub(crate) struct Snapshot {
+    pub versions: Option<([u64; 2], Spot)>,
+    /// By identity.
+    pub ops: Vec<Option<Arc<Op>>>,
+    pub slots: Vec<Slot>,
+    pub enums: BTreeMap<String, Arc<EnumDef>>,
+}
+
+impl Snapshot {
+    pub fn op(&self, identity: usize) -> Option<&Arc<Op>> {
+        self.ops.get(identity)?.as_ref()
+    }
+
+    pub fn apply(&mut self, release: &Release) {
+        self.versions = release.versions.or(self.versions);
+        for change in &release.changes {
+            if self.ops.len() <= change.identity {
+                self.ops.resize(change.identity + 1, None);
+            }
+            self.ops[change.identity].clone_from(&change.op);
+        }
+        for (kind, slots) in &release.slots {
+            self.slots.retain(|slot| slot.kind != *kind);
+            self.slots.extend_from_slice(slots);
+        }
+        for enumeration in &release.enums {
+            match self.enums.get_mut(enumeration.kind()) {
+                Some(known) => known.clone_from(enumeration),
+                None => drop(self.enums.insert(enumeration.kind().into(), enumeration.clone())),
+            }
+        }
+    }
+}
+
+impl History {
+    /// The release and its ancestors, oldest first.
+    pub fn line(&self, release: Option<usize>) -> Vec<usize> {
+        let mut line: Vec<_> =
+            std::iter::successors(release, |&index| self.releases[index].parent).collect();
+        line.reverse();
+        line
+    }
+
+    pub fn snapshot(&self, release: Option<usize>) -> Snapshot {
+        let mut snapshot = Snapshot::default();
+        for index in self.line(release) {
+            snapshot.apply(&self.releases[index]);
+        }
+        snapshot
+    }
+
+    /// The newest frozen release that is not a preview.
+    pub fn stable_tip(&self) -> Option<usize> {
+        self.releases.iter().rposition(|release| !release.preview && !release.working)
+    }
+
+    /// Every state that any op has had, with the release that introduced it.
+    pub fn states(&self) -> impl Iterator<Item = (&Release, &Arc<Op>)> {
+        self.releases.iter().flat_map(|release| {
+            release.changes.iter().filter_map(move |change| Some((release, change.op.as_ref()?)))
+        })
+    }
+}

@@ -1,0 +1,20 @@
+//! A schema as plain data, and its parser.
+//!
+//! `build.rs` compiles this folder too, so it imports nothing else from the crate.
+
+mod enums;
+mod fields;
+mod history;
+mod lazy;
+mod op;
+mod operand;
+mod parse;
+mod value;
+
+pub use enums::{EnumDef, Enumerant};
+pub(crate) use history::{Conventions, History, Release, Slot, SlotKind};
+pub use op::{Availability, Version};
+pub(crate) use op::{Op, Spot, Traits};
+pub use operand::{OperandDef, Quantifier};
+pub(crate) use parse::{UNRELEASED, check_release_name, numbered, parse};
+pub(crate) use value::{Mistake, Node};

@@ -1,0 +1,132 @@
+//! Operands, and whether one list of them can stand for another.
+
+use std::fmt;
+use std::str::FromStr;
+
+use foldhash::HashSet;
+use serde::{Deserialize, Serialize};
+
+/// The kind of an operand whose schema gives none: a reference to an instruction.
+const REFERENCE: &str = "ref";
+
+/// One operand of an op, written `name: kind` with a final `?` or `*` if it is not required.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct OperandDef {
+    name: String,
+    kind: String,
+    quantifier: Quantifier,
+}
+
+/// How many times an operand appears.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Quantifier {
+    /// Exactly once.
+    One,
+    /// At most once.
+    Optional,
+    /// Any number of times.
+    Variadic,
+}
+
+impl OperandDef {
+    pub(crate) fn new(name: &str, kind: Option<&str>, quantifier: Quantifier) -> Self {
+        Self { name: name.into(), kind: kind.unwrap_or(REFERENCE).into(), quantifier }
+    }
+
+    /// The name, which is empty if the table gives none.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The kind as the dialect spells it, or `ref` if the table gives none.
+    pub fn kind(&self) -> &str {
+        &self.kind
+    }
+
+    /// How many times it appears.
+    pub fn quantifier(&self) -> Quantifier {
+        self.quantifier
+    }
+}
+
+impl FromStr for OperandDef {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let (rest, quantifier) = match text.trim_end() {
+            text if text.ends_with('?') => (&text[..text.len() - 1], Quantifier::Optional),
+            text if text.ends_with('*') => (&text[..text.len() - 1], Quantifier::Variadic),
+            text => (text, Quantifier::One),
+        };
+        let (name, kind) = rest.split_once(':').unwrap_or((rest, REFERENCE));
+        let (name, kind) = (name.trim(), kind.trim());
+        let is_word = |word: &str| {
+            !word.is_empty() && !word.contains(|c: char| c.is_whitespace() || ":?*,".contains(c))
+        };
+        if !is_word(name) || !is_word(kind) {
+            return Err(format!(
+                "{text:?} is not an operand such as \"lhs\", \"value: int\", \"else?\" or \"args*\""
+            ));
+        }
+        Ok(Self::new(if name == "_" { "" } else { name }, Some(kind), quantifier))
+    }
+}
+
+impl fmt::Display for OperandDef {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(if self.name.is_empty() { "_" } else { &self.name })?;
+        if self.kind != REFERENCE {
+            write!(f, ": {}", self.kind)?;
+        }
+        f.write_str(match self.quantifier {
+            Quantifier::One => "",
+            Quantifier::Optional => "?",
+            Quantifier::Variadic => "*",
+        })
+    }
+}
+
+/// How instructions written for one list of operands fare under another.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Fit {
+    /// Only names differ, if anything.
+    Same,
+    /// Every old instruction reads as it did, and new ones are possible.
+    Wider,
+    /// Some old instruction is refused or misread.
+    Broken,
+}
+
+impl Fit {
+    pub fn of(old: &[OperandDef], new: &[OperandDef]) -> Self {
+        if old == new {
+            return Self::Same;
+        }
+        let Some((kept, appended)) = new.split_at_checked(old.len()) else { return Self::Broken };
+        let pairs = || old.iter().zip(kept);
+        // An operand that may now repeat would swallow the ones after it.
+        let swallows = pairs().rev().skip(1).any(|(old, new)| {
+            old.quantifier != Quantifier::Variadic && new.quantifier == Quantifier::Variadic
+        });
+        if swallows
+            || pairs().any(|(old, new)| old.kind != new.kind || old.quantifier > new.quantifier)
+            || appended.iter().any(|operand| operand.quantifier == Quantifier::One)
+            || reordered(old, new)
+        {
+            Self::Broken
+        } else if appended.is_empty() && pairs().all(|(old, new)| old.quantifier == new.quantifier)
+        {
+            Self::Same
+        } else {
+            Self::Wider
+        }
+    }
+}
+
+/// Whether a name left its position and took another, as when `lhs` and `rhs` swap.
+fn reordered(old: &[OperandDef], new: &[OperandDef]) -> bool {
+    let names: HashSet<&str> = new.iter().map(OperandDef::name).collect();
+    old.iter().zip(new).any(|(old, new)| {
+        old.name != new.name && !old.name.is_empty() && names.contains(old.name())
+    })
+}

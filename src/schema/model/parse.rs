@@ -1,0 +1,337 @@
+//! From a schema's TOML to its history.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use foldhash::{HashMap, HashSet};
+
+use super::enums::EnumDef;
+use super::fields;
+use super::history::{Change, History, Release, Slot, SlotKind, Snapshot};
+use super::op::{Op, Traits};
+use super::operand::Fit;
+use super::value::{Node, Parsed};
+
+/// The release name of a working table that differs from the last release.
+pub(crate) const UNRELEASED: &str = "unreleased";
+
+const TOP_KEYS: &str = "dialect, module_versions, ops, enums, bits, reserved, next_id, release, \
+    exact_operands, version_bumps";
+const RELEASE_KEYS: &str = "name, tag, after, preview, frozen, module_versions, ops, enums, bits, \
+    reserved, undefined, shadowed";
+
+pub(crate) fn parse(text: &str) -> Parsed<History> {
+    Node::document(text, |root| {
+        let mut parser = Parser::default();
+        let (mut releases, mut working) = (Vec::new(), Vec::new());
+        for field in root.entries()? {
+            let history = &mut parser.history;
+            match field.key {
+                "dialect" => history.dialect = dialect_name(field)?,
+                "exact_operands" => history.conventions.exact_operands = field.bool()?,
+                "version_bumps" => history.conventions.version_bumps = field.bool()?,
+                "next_id" => history.next_id = field.number()?,
+                "release" => releases = field.list(Ok)?,
+                _ => working.push(field),
+            }
+        }
+        if parser.history.dialect.is_empty() {
+            return Err(root.mistake("a schema starts with `dialect = \"NAME\"`"));
+        }
+        for release in releases {
+            parser.release(release)?;
+        }
+        if !working.is_empty() {
+            parser.working_table(&working)?;
+        }
+        if parser.history.releases.is_empty() {
+            return Err(root.mistake("the schema has no ops: list them under `[ops]`"));
+        }
+        Ok(parser.history)
+    })
+}
+
+fn dialect_name(field: Node<'_>) -> Parsed<String> {
+    let name = field.string()?;
+    if name.is_empty() || !name.chars().all(|c| c.is_alphanumeric() || "-_.".contains(c)) {
+        return Err(field.mistake("a dialect's name is letters, digits, `-`, `_` and `.`"));
+    }
+    Ok(name)
+}
+
+pub(crate) fn check_release_name(name: &str) -> Result<(), String> {
+    if name == "latest" || name == UNRELEASED {
+        Err(format!("`{name}` has a meaning of its own, and cannot name a release"))
+    } else if name.is_empty() || !name.chars().all(|c| c.is_alphanumeric() || "-_.+".contains(c)) {
+        Err(format!("{name:?} cannot name a release: use letters, digits, `-`, `_`, `.` and `+`"))
+    } else {
+        Ok(())
+    }
+}
+
+#[derive(Default)]
+struct Parser {
+    history: History,
+    release_names: HashMap<String, usize>,
+    /// By stable name.
+    identities: HashMap<String, usize>,
+    /// The last state of each identity on any branch, even if it has since been removed.
+    last_states: Vec<Arc<Op>>,
+    /// The table of release `base`, which the next release changes.
+    table: Snapshot,
+    base: Option<usize>,
+}
+
+impl Parser {
+    fn release(&mut self, node: Node<'_>) -> Parsed<()> {
+        let parent = self.history.stable_tip();
+        let mut release = Release { parent, at: node.at, ..Release::default() };
+        let mut content = Vec::new();
+        for field in node.entries()? {
+            match field.key {
+                "name" => (release.name, release.at) = (field.string()?, field.at),
+                "tag" => release.tag = Some(field.string()?),
+                "preview" => release.preview = field.bool()?,
+                "frozen" => release.frozen = Some(field.string()?),
+                "after" => {
+                    let parent = self.release_names.get(field.str()?).copied();
+                    let unknown = || field.mistake("no release above this one has that name");
+                    release.parent = Some(parent.ok_or_else(unknown)?);
+                }
+                _ => content.push(field),
+            }
+        }
+        let mut header = node;
+        header.at = release.at;
+        check_release_name(&release.name).map_err(|cause| header.mistake(cause))?;
+        if self.release_names.insert(release.name.clone(), self.history.releases.len()).is_some() {
+            return Err(header.mistake(format_args!("two releases are `{}`", release.name)));
+        }
+        self.content(&mut release, &content, RELEASE_KEYS)?;
+        self.finish(release, header)
+    }
+
+    fn working_table(&mut self, content: &[Node<'_>]) -> Parsed<()> {
+        let parent = self.history.stable_tip();
+        let mut release = Release { parent, working: true, ..Release::default() };
+        self.content(&mut release, content, TOP_KEYS)?;
+        let Some(&ops) = content.iter().find(|field| field.key == "ops") else {
+            return Err(content[0].mistake(format_args!("`{}` needs `[ops]`", content[0].key)));
+        };
+        // The working table is whole: what it leaves out is gone.
+        for gone in self.table.enums.values() {
+            if !release.enums.iter().any(|kept| kept.kind() == gone.kind()) {
+                release.enums.push(EnumDef::new(gone.kind(), gone.is_bits(), vec![]).into());
+            }
+        }
+        (release.name, release.at) = (UNRELEASED.into(), ops.at);
+        self.finish(release, ops)
+    }
+
+    fn finish(&mut self, release: Release, node: Node<'_>) -> Parsed<()> {
+        self.table.apply(&release);
+        if self.table.ops.iter().all(Option::is_none) {
+            return Err(node.mistake("this table has no ops"));
+        }
+        self.base = Some(self.history.releases.len());
+        self.history.releases.push(release);
+        Ok(())
+    }
+
+    fn content(&mut self, release: &mut Release, fields: &[Node<'_>], known: &str) -> Parsed<()> {
+        if self.base != release.parent {
+            self.table = self.history.snapshot(release.parent);
+        }
+        for &field in fields {
+            match field.key {
+                "module_versions" => release.versions = Some((versions(field)?, field.at)),
+                "ops" if release.working => release.changes = self.working_ops(field)?,
+                "ops" => {
+                    let changes = field.entries()?.into_iter().map(|entry| self.change(entry));
+                    release.changes = changes.collect::<Parsed<_>>()?;
+                }
+                "enums" | "bits" => {
+                    for kind in field.entries()? {
+                        let bits = field.key == "bits";
+                        release.enums.push(self.enumeration(kind, bits, release.working)?.into());
+                    }
+                }
+                key => match SlotKind::ALL.into_iter().find(|kind| kind.key() == key) {
+                    Some(kind) => release.slots.push((kind, slots(kind, field)?)),
+                    None => return Err(field.unknown_key(known)),
+                },
+            }
+        }
+        Ok(())
+    }
+
+    /// One line of a release, under the op's stable name.
+    fn change(&mut self, entry: Node<'_>) -> Parsed<Change> {
+        let known = self.identities.get(entry.key).copied();
+        let before = known.and_then(|identity| self.table.op(identity));
+        if !entry.is_table() {
+            check_removal(entry, before.is_some())?;
+            return Ok(Change { identity: known.unwrap_or_default(), op: None });
+        }
+        let mut op = match before {
+            Some(before) => Op::clone(before),
+            None => Op::new(fields::name(entry, entry.key)?, None, entry.at, Traits::default()),
+        };
+        fields::patch_op(&mut op, entry, false)?;
+        Ok(self.record(op))
+    }
+
+    /// The whole `[ops]` table, under current names.
+    fn working_ops(&mut self, table: Node<'_>) -> Parsed<Vec<Change>> {
+        let entries = table.entries()?;
+        let stable_names = self.stable_names(&entries)?;
+        let mut changes = Vec::with_capacity(entries.len());
+        for (&entry, (stable_name, former_names)) in entries.iter().zip(stable_names) {
+            let mut op = Op::new("", None, entry.at, Traits { former_names, ..Traits::default() });
+            op.set_names(stable_name, fields::name(entry, entry.key)?);
+            fields::patch_op(&mut op, entry, true)?;
+            changes.push(self.record(op));
+        }
+        let kept: HashSet<usize> = changes.iter().map(|change| change.identity).collect();
+        let gone = (0..self.table.ops.len())
+            .filter(|identity| self.table.op(*identity).is_some() && !kept.contains(identity));
+        changes.extend(gone.map(|identity| Change { identity, op: None }));
+        Ok(changes)
+    }
+
+    /// Which op of the history each working entry is, with the names that its `was` lists.
+    fn stable_names(&self, entries: &[Node<'_>]) -> Parsed<Vec<(String, Vec<String>)>> {
+        // Later insertions win: a live op's current name beats a name that an op once had.
+        let mut owners = HashMap::<&str, &str>::default();
+        let states = self.history.states().map(|(_, op)| op);
+        for op in states.chain(self.table.ops.iter().flatten()) {
+            owners.insert(op.name(), &op.stable_name);
+        }
+        let mut taken = HashSet::<String>::default();
+        let mut found = Vec::with_capacity(entries.len());
+        for &entry in entries {
+            let was = entry.entries()?.into_iter().find(|field| field.key == "was");
+            let former_names = was.map(Node::strings).transpose()?.unwrap_or_default();
+            let mut stable_name = String::new();
+            if let Some((was, first)) = was.zip(former_names.first()) {
+                // A `was` that stays after its release must not follow the name to a newer op.
+                let recorded = self.live(owners.get(entry.key).copied()).filter(|op| {
+                    op.name() == entry.key
+                        && former_names.iter().all(|name| op.traits.former_names.contains(name))
+                });
+                let owner = former_names.iter().rev().find_map(|name| owners.get(name.as_str()));
+                stable_name = match (recorded, owner) {
+                    (Some(op), _) => op.stable_name.clone(),
+                    (None, Some(owner)) => (*owner).to_owned(),
+                    (None, None) if self.history.releases.is_empty() => fields::name(was, first)?,
+                    (None, None) => {
+                        return Err(was.mistake(format_args!("no release has an op `{first}`")));
+                    }
+                };
+                if !taken.insert(stable_name.clone()) {
+                    return Err(was.mistake(format_args!("two ops claim to be `{stable_name}`")));
+                }
+            }
+            found.push((stable_name, former_names));
+        }
+        // Live ops keep their identity before an old name can bring it to another entry.
+        for live_only in [true, false] {
+            for (entry, (stable_name, _)) in entries.iter().zip(&mut found) {
+                let owner = owners.get(entry.key).copied();
+                let is_live = self.live(owner).is_some_and(|op| op.name() == entry.key);
+                if !stable_name.is_empty() || (live_only && !is_live) {
+                    continue;
+                }
+                let fresh = (1..).map(|n| numbered(entry.key, n));
+                let mut candidates = (owner.map(str::to_owned).into_iter())
+                    .chain(fresh.filter(|name| !self.identities.contains_key(name)));
+                *stable_name =
+                    candidates.find(|name| taken.insert(name.clone())).unwrap_or_default();
+            }
+        }
+        Ok(found)
+    }
+
+    fn live(&self, stable_name: Option<&str>) -> Option<&Arc<Op>> {
+        self.table.op(*self.identities.get(stable_name?)?)
+    }
+
+    /// Enters a new state, with what follows from the one before: its revision and former names.
+    fn record(&mut self, mut op: Op) -> Change {
+        let fresh = self.last_states.len();
+        let identity = *self.identities.entry(op.stable_name.clone()).or_insert(fresh);
+        if let Some(last) = self.last_states.get(identity) {
+            let before = self.table.op(identity).unwrap_or(last);
+            let fits = |old: &Op| {
+                !self.history.conventions.exact_operands
+                    || Fit::of(&old.traits.operands, &op.traits.operands) != Fit::Broken
+            };
+            // Another branch may have taken the next revision, for these operands or for others.
+            let revision = if fits(before) {
+                before.revision
+            } else if last.revision > before.revision && fits(last) {
+                last.revision
+            } else {
+                last.revision.max(before.revision).saturating_add(1)
+            };
+            op.revision = op.revision.max(revision);
+            if before.name() != op.name() || !before.traits.former_names.is_empty() {
+                let mut former_names = before.traits.former_names.clone();
+                former_names.push(before.name().to_owned());
+                former_names.retain(|name| name != op.name());
+                op.traits = Traits { former_names, ..Traits::clone(&op.traits) }.into();
+            }
+        }
+        let op = Arc::new(op);
+        match self.last_states.get_mut(identity) {
+            Some(last) if last.revision <= op.revision => last.clone_from(&op),
+            Some(_) => {}
+            None => self.last_states.push(op.clone()),
+        }
+        Change { identity, op: Some(op) }
+    }
+
+    fn enumeration(&self, kind: Node<'_>, bits: bool, whole: bool) -> Parsed<EnumDef> {
+        let before = self.table.enums.get(kind.key).filter(|_| !whole);
+        let before = before.iter().flat_map(|before| before.enumerants());
+        let mut enumerants: BTreeMap<_, _> = before.map(|it| (it.name(), it.clone())).collect();
+        for entry in kind.entries()? {
+            if !whole && entry.str().is_ok() {
+                check_removal(entry, enumerants.remove(entry.key).is_some())?;
+            } else {
+                enumerants.insert(entry.key, fields::enumerant(entry)?);
+            }
+        }
+        Ok(EnumDef::new(kind.key, bits, enumerants.into_values().collect()))
+    }
+}
+
+/// The stable name of the `n`th op to be born under one name.
+pub(crate) fn numbered(name: &str, n: usize) -> String {
+    if n == 1 { name.to_owned() } else { format!("{name}#{n}") }
+}
+
+fn check_removal(entry: Node<'_>, exists: bool) -> Parsed<()> {
+    if !matches!(entry.str(), Ok("removed")) {
+        Err(entry.expected("a table or \"removed\""))
+    } else if !exists {
+        Err(entry.mistake(format_args!("the release before has no `{}` to remove", entry.key)))
+    } else {
+        Ok(())
+    }
+}
+
+fn versions(field: Node<'_>) -> Parsed<[u64; 2]> {
+    match field.list(Node::number)?[..] {
+        [oldest, newest] if oldest <= newest => Ok([oldest, newest]),
+        _ => Err(field.mistake("`module_versions` must be [OLDEST, NEWEST]")),
+    }
+}
+
+fn slots(kind: SlotKind, field: Node<'_>) -> Parsed<Vec<Slot>> {
+    let slot = |entry: Node<'_>| {
+        let id = entry.key.parse().map_err(|_| entry.mistake("expected `ID = \"NAME\"`"))?;
+        Ok(Slot { kind, id: Some(id), name: entry.string()?, at: entry.at })
+    };
+    field.entries()?.into_iter().map(slot).collect()
+}

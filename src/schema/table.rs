@@ -1,0 +1,226 @@
+//! The ops of one release.
+
+use std::fmt;
+use std::hash::BuildHasher;
+use std::ops::RangeInclusive;
+use std::sync::{Arc, OnceLock};
+
+use foldhash::HashMap;
+use foldhash::fast::RandomState;
+use hashbrown::HashTable;
+
+use super::model::{Conventions, EnumDef, Op, Slot, SlotKind, Spot};
+use super::op_def::OpDef;
+use super::source::{Location, Source};
+use crate::error::{Error, ErrorKind, Result};
+
+/// The ops of one release of a dialect.
+#[derive(Clone)]
+pub struct Table {
+    pub(crate) dialect: String,
+    pub(crate) release: String,
+    pub(crate) conventions: Conventions,
+    pub(crate) coverage: Coverage,
+    pub(crate) versions: Option<([u64; 2], Spot)>,
+    pub(crate) slots: Vec<Slot>,
+    /// Sorted by kind.
+    pub(crate) enums: Vec<Arc<EnumDef>>,
+    pub(crate) sources: Vec<Arc<Source>>,
+    /// Syntax errors that the importer read past.
+    pub(crate) flaws: Vec<Flaw>,
+    ops: Vec<OpDef>,
+    indexes: Indexes,
+}
+
+/// What a table's source is able to say.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Coverage {
+    pub ids: Ids,
+    /// It gives operands, flags and the like, and not only names.
+    pub definitions: bool,
+    /// Its stable names come from a schema, and are not merely its names.
+    pub stable_names: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Ids {
+    /// The dialect has no IDs.
+    Absent,
+    /// The IDs are in a file that was not found.
+    Unknown,
+    /// An op's number is only its position.
+    Ordinal,
+    Stable,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Flaw {
+    pub op: Option<String>,
+    pub message: String,
+    pub at: Spot,
+}
+
+/// Each is built on first use.
+#[derive(Clone, Default)]
+struct Indexes {
+    hasher: RandomState,
+    stable_names: OnceLock<HashTable<u32>>,
+    other_names: OnceLock<HashMap<String, usize>>,
+    /// `None` marks an ID that two ops share.
+    ids: OnceLock<HashMap<u32, Option<u32>>>,
+}
+
+impl Table {
+    /// A table with no ops, under which every instruction is unrecognized.
+    pub fn empty(dialect: &str) -> Self {
+        Self {
+            dialect: dialect.into(),
+            release: String::new(),
+            conventions: Conventions::default(),
+            coverage: Coverage { ids: Ids::Stable, definitions: true, stable_names: false },
+            versions: None,
+            slots: Vec::new(),
+            enums: Vec::new(),
+            sources: Vec::new(),
+            flaws: Vec::new(),
+            ops: Vec::new(),
+            indexes: Indexes::default(),
+        }
+    }
+
+    pub(crate) fn set_ops(&mut self, ops: impl IntoIterator<Item = Arc<Op>>) {
+        self.ops = ops.into_iter().enumerate().map(|(index, op)| OpDef { index, op }).collect();
+        self.indexes = Indexes::default();
+    }
+
+    /// Takes ops as an upstream file lists them. Of two with one name, the later wins.
+    pub(crate) fn set_listed_ops(&mut self, ops: Vec<Op>) {
+        let last: HashMap<&str, usize> = ops.iter().map(Op::name).zip(0..).collect();
+        let wins: Vec<bool> = ops.iter().zip(0..).map(|(op, at)| last[op.name()] == at).collect();
+        let mut kept = Vec::with_capacity(ops.len());
+        for (op, wins) in ops.into_iter().zip(wins) {
+            if wins {
+                kept.push(Arc::new(op));
+            } else {
+                let (kind, name) = (SlotKind::Shadowed, op.name().to_owned());
+                self.slots.push(Slot { kind, id: op.id, name, at: op.at });
+            }
+        }
+        self.set_ops(kept);
+    }
+
+    /// The dialect's name.
+    pub fn dialect(&self) -> &str {
+        &self.dialect
+    }
+
+    /// The release's name: `unreleased` for a working table that has changed since the last one,
+    /// and empty for a table that is in no schema.
+    pub fn release(&self) -> &str {
+        &self.release
+    }
+
+    /// The module versions that this release reads. It writes the last.
+    ///
+    /// For SPIR-V and DXIL, a version is `100 * major + minor`.
+    pub fn module_versions(&self) -> Option<RangeInclusive<u64>> {
+        self.versions.map(|([oldest, newest], _)| oldest..=newest)
+    }
+
+    /// Every op.
+    #[inline]
+    pub fn ops(&self) -> &[OpDef] {
+        &self.ops
+    }
+
+    /// The op that has, or once had, this name or alias.
+    pub fn op(&self, name: &str) -> Result<&OpDef> {
+        if let Some(op) = self.by_stable_name(name).filter(|op| op.name() == name) {
+            return Ok(op);
+        }
+        let names = self.indexes.other_names.get_or_init(|| {
+            let mut names = HashMap::default();
+            // Later insertions win.
+            for list in [OpDef::former_names, OpDef::aliases] {
+                for op in &self.ops {
+                    names.extend(list(op).iter().map(|name| (name.clone(), op.index)));
+                }
+            }
+            let renamed = self.ops.iter().filter(|op| op.name() != op.stable_name());
+            names.extend(renamed.map(|op| (op.name().to_owned(), op.index)));
+            names
+        });
+        let op = names.get(name).map(|&index| &self.ops[index]);
+        op.ok_or_else(|| Error::new(ErrorKind::NotFound, format_args!("{self} has no op `{name}`")))
+    }
+
+    /// The op that files know by this name.
+    #[inline]
+    pub fn by_stable_name(&self, stable_name: &str) -> Option<&OpDef> {
+        let hash = |name: &str| self.indexes.hasher.hash_one(name);
+        let name_at = |index: &u32| self.ops[*index as usize].stable_name();
+        let names = self.indexes.stable_names.get_or_init(|| {
+            let mut names = HashTable::with_capacity(self.ops.len());
+            for index in 0..self.ops.len() as u32 {
+                names.insert_unique(hash(name_at(&index)), index, |index| hash(name_at(index)));
+            }
+            names
+        });
+        let index = names.find(hash(stable_name), |index| name_at(index) == stable_name)?;
+        Some(&self.ops[*index as usize])
+    }
+
+    /// The op with this native ID, if exactly one has it.
+    pub fn by_id(&self, id: u32) -> Option<&OpDef> {
+        let ids = self.indexes.ids.get_or_init(|| {
+            let mut ids = HashMap::with_capacity_and_hasher(self.ops.len(), RandomState::default());
+            for (id, index) in self.ops.iter().filter_map(|op| Some((op.id()?, op.index as u32))) {
+                ids.entry(id).and_modify(|shared| *shared = None).or_insert(Some(index));
+            }
+            ids
+        });
+        Some(&self.ops[(*ids.get(&id)?)? as usize])
+    }
+
+    /// The IDs that this release holds for later use, each with the name of its placeholder.
+    pub fn reserved(&self) -> impl Iterator<Item = (u32, &str)> {
+        let reserved = self.slots.iter().filter(|slot| slot.kind == SlotKind::Reserved);
+        reserved.filter_map(|slot| Some((slot.id?, slot.name.as_str())))
+    }
+
+    /// The named values of an operand kind, if it has any.
+    pub fn enumeration(&self, kind: &str) -> Option<&EnumDef> {
+        let index = self.enums.binary_search_by(|other| other.kind().cmp(kind)).ok()?;
+        Some(&*self.enums[index]).filter(|found| !found.enumerants().is_empty())
+    }
+
+    /// Every operand kind that has named values, by name.
+    pub fn enumerations(&self) -> impl Iterator<Item = &EnumDef> {
+        self.enums.iter().map(Arc::as_ref).filter(|it| !it.enumerants().is_empty())
+    }
+
+    /// Where one of this table's ops is defined.
+    pub fn location(&self, op: &OpDef) -> Option<Location> {
+        self.locate(op.op.at)
+    }
+
+    pub(crate) fn locate(&self, spot: Spot) -> Option<Location> {
+        Some(Location::new(self.sources.get(usize::from(spot.file))?, spot))
+    }
+}
+
+/// `DIALECT@RELEASE`, or the dialect alone for a table that is in no schema.
+impl fmt::Display for Table {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.release() {
+            "" => f.write_str(&self.dialect),
+            release => write!(f, "{}@{release}", self.dialect),
+        }
+    }
+}
+
+impl fmt::Debug for Table {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Table({self}, {} ops)", self.ops.len())
+    }
+}

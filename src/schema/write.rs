@@ -1,0 +1,203 @@
+//! Writes a release as its changes to the one before. `model::fields` is the reverse.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use toml_writer::{ToTomlKey, ToTomlValue, TomlStringBuilder};
+
+use super::model::{Availability, EnumDef, Enumerant, Op, SlotKind, Traits};
+use super::{Schema, Table};
+use crate::error::{Error, Result};
+
+/// The keys of a `[[release]]` that are not its content.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Header<'a> {
+    pub name: &'a str,
+    pub tag: Option<&'a str>,
+    /// The parent, if it is not the newest stable release.
+    pub after: Option<&'a str>,
+    pub preview: bool,
+}
+
+/// The first lines of a schema that will hold `table`.
+pub(crate) fn preamble(table: &Table) -> String {
+    let mut text = format!("dialect = {}\n", quoted(table.dialect()));
+    if !table.conventions.exact_operands {
+        text += "exact_operands = false\n";
+    }
+    if !table.conventions.version_bumps {
+        text += "version_bumps = false\n";
+    }
+    text
+}
+
+/// `text`, with a release at its end that leads from `before` to `after`.
+pub(crate) fn append(text: &str, header: &Header, before: &Table, after: &Table) -> Result<String> {
+    super::model::check_release_name(header.name).map_err(Error::invalid)?;
+    let mut text = format!("{}\n\n[[release]]\nname = {}\n", text.trim_end(), quoted(header.name));
+    for (key, value) in [("tag", header.tag), ("after", header.after)] {
+        text.extend(value.map(|value| format!("{key} = {}\n", quoted(value))));
+    }
+    if header.preview {
+        text += "preview = true\n";
+    }
+    // The seal covers the release as it reads back, which also proves that it does.
+    let changes = changes(before, after);
+    let written = Schema::parse(&format!("{text}{changes}")).map_err(|error| {
+        Error::invalid(format_args!("a schema cannot hold this release: {}", error.message()))
+    })?;
+    let seal = seal(&written, written.releases().len() - 1);
+    Ok(format!("{text}frozen = \"{seal}\"\n{changes}"))
+}
+
+/// A digest of what a release changes, whatever its order, comments and layout.
+pub(crate) fn seal(schema: &Schema, index: usize) -> String {
+    let releases = &schema.history().releases;
+    let empty = Table::empty(schema.dialect());
+    let before = releases[index].parent.map_or(&empty, |parent| schema.table_at(parent));
+    let changes = changes(before, schema.table_at(index));
+    let mut lines: Vec<&str> =
+        changes.lines().chain([&releases[index].name[..], before.release()]).collect();
+    lines.sort_unstable();
+    blake3::hash(lines.join("\n").as_bytes()).to_hex()[..16].to_owned()
+}
+
+/// The content of a `[[release]]` that leads from `before` to `after`; empty if they are the same.
+pub(crate) fn changes(before: &Table, after: &Table) -> String {
+    let mut text = String::new();
+    if let Some(versions) = after.module_versions()
+        && before.module_versions().as_ref() != Some(&versions)
+    {
+        text += &format!("module_versions = [{}, {}]\n", versions.start(), versions.end());
+    }
+    let mut section = |name: &str, lines: Vec<String>, even_if_empty: bool| {
+        if even_if_empty || !lines.is_empty() {
+            text += &format!("\n[release.{name}]\n");
+            text.extend(lines.into_iter().map(|line| line + "\n"));
+        }
+    };
+    section("ops", op_lines(before, after), false);
+    for kind in SlotKind::ALL {
+        let lines = slot_lines(after, kind);
+        if lines != slot_lines(before, kind) {
+            section(kind.key(), lines, true);
+        }
+    }
+    let kinds: BTreeSet<_> = before.enums.iter().chain(&after.enums).map(|it| it.kind()).collect();
+    for kind in kinds {
+        let (old, new) = (before.enumeration(kind), after.enumeration(kind));
+        if old.map(std::ptr::from_ref) != new.map(std::ptr::from_ref) {
+            let group = if new.or(old).is_some_and(EnumDef::is_bits) { "bits" } else { "enums" };
+            let regrouped = old.zip(new).is_some_and(|(old, new)| old.is_bits() != new.is_bits());
+            section(&format!("{group}.{}", key(kind)), enumerant_lines(old, new), regrouped);
+        }
+    }
+    text
+}
+
+fn op_lines(before: &Table, after: &Table) -> Vec<String> {
+    let mut lines = Vec::new();
+    for new in after.ops() {
+        let old = match before.by_stable_name(new.stable_name()) {
+            Some(old) if Arc::ptr_eq(&old.op, &new.op) || old.op.same_as(&new.op) => continue,
+            Some(old) => op_fields(&old.op),
+            None => op_fields(&Op::new(new.stable_name(), None, new.op.at, Traits::default())),
+        };
+        let (mut set, mut unset) = (Vec::new(), Vec::new());
+        for ((name, value), _) in op_fields(&new.op).into_iter().zip(old).filter(|(a, b)| a != b) {
+            match value {
+                Some(value) => set.push((name, value)),
+                None => unset.push(name),
+            }
+        }
+        if !unset.is_empty() {
+            set.push(("unset", list(&unset)));
+        }
+        lines.push(entry(new.stable_name(), set));
+    }
+    let gone = before.ops().iter().filter(|old| after.by_stable_name(old.stable_name()).is_none());
+    lines.extend(gone.map(|old| removal(old.stable_name())));
+    lines
+}
+
+type Field = (&'static str, Option<String>);
+
+fn op_fields(op: &Op) -> Vec<Field> {
+    let traits = &*op.traits;
+    let overloads: Vec<String> = traits.overloads.iter().map(|types| list(types)).collect();
+    let mut fields = vec![
+        ("name", Some(quoted(op.name()))),
+        ("id", op.id.map(|id| id.to_string())),
+        ("revision", Some(op.revision.to_string())),
+        ("aliases", Some(list(&traits.aliases))),
+        ("struct", traits.struct_name.as_deref().map(quoted)),
+        ("class", traits.class.as_deref().map(quoted)),
+        ("flags", Some(list(&traits.flags))),
+        ("result", traits.result.as_deref().map(quoted)),
+        ("operands", Some(list(&traits.operands))),
+        ("parents", Some(list(&traits.parents))),
+        ("overloads", Some(format!("[{}]", overloads.join(", ")))),
+        ("stages", Some(list(&traits.stages))),
+    ];
+    fields.extend(availability_fields(&traits.availability));
+    fields
+}
+
+fn availability_fields(availability: &Availability) -> [Field; 4] {
+    [
+        ("version", availability.version.map(|version| format!("\"{version}\""))),
+        ("last_version", availability.last_version.map(|version| format!("\"{version}\""))),
+        ("extensions", Some(list(&availability.extensions))),
+        ("capabilities", Some(list(&availability.capabilities))),
+    ]
+}
+
+fn enumerant_lines(old: Option<&EnumDef>, new: Option<&EnumDef>) -> Vec<String> {
+    let line = |it: &Enumerant| {
+        let fields = [
+            ("value", Some(it.value.to_string())),
+            ("aliases", Some(list(&it.aliases))),
+            ("parameters", Some(list(&it.parameters))),
+        ];
+        let fields = fields.into_iter().chain(availability_fields(&it.availability));
+        let set = fields.filter_map(|(name, value)| Some((name, value.filter(|it| it != "[]")?)));
+        entry(it.name(), set.collect())
+    };
+    let [old, new] = [old, new].map(|it| it.map_or(&[][..], EnumDef::enumerants));
+    let mut before: BTreeMap<_, _> = old.iter().map(|it| (it.name(), line(it))).collect();
+    let changed = new.iter().map(|it| (before.remove(it.name()), line(it)));
+    let mut lines: Vec<_> = changed.filter(|(a, b)| a.as_ref() != Some(b)).map(|it| it.1).collect();
+    lines.extend(before.into_keys().map(removal));
+    lines
+}
+
+fn slot_lines(table: &Table, kind: SlotKind) -> Vec<String> {
+    let slots = table.slots.iter().filter(|slot| slot.kind == kind);
+    let by_id: BTreeMap<_, _> = slots.filter_map(|slot| Some((slot.id?, &slot.name))).collect();
+    by_id.into_iter().map(|(id, name)| format!("{id} = {}", quoted(name))).collect()
+}
+
+fn entry(name: &str, fields: Vec<(&str, String)>) -> String {
+    let fields: Vec<_> = fields.iter().map(|(name, value)| format!(" {name} = {value}")).collect();
+    let padding = if fields.is_empty() { "" } else { " " };
+    format!("{} = {{{}{padding}}}", key(name), fields.join(","))
+}
+
+fn removal(name: &str) -> String {
+    format!("{} = \"removed\"", key(name))
+}
+
+fn list(items: &[impl ToString]) -> String {
+    let items: Vec<_> = items.iter().map(|item| quoted(&item.to_string())).collect();
+    format!("[{}]", items.join(", "))
+}
+
+/// `text` as a TOML string on one line.
+pub(crate) fn quoted(text: &str) -> String {
+    TomlStringBuilder::new(text).as_basic().to_toml_value()
+}
+
+/// `name` as a TOML key.
+pub(crate) fn key(name: &str) -> String {
+    name.to_toml_key()
+}
