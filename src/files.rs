@@ -12,13 +12,18 @@ pub(crate) fn read(path: &Path, limit: u64) -> Result<Vec<u8>> {
     let read = || -> Result<Vec<u8>> {
         let file = File::open(path)?;
         let size = file.metadata()?.len();
-        limits::check("bytes", size, limit)?;
-        let mut bytes = Vec::with_capacity(size as usize);
-        file.take(limit + 1).read_to_end(&mut bytes)?;
-        limits::check("bytes", bytes.len() as u64, limit)?;
-        Ok(bytes)
+        read_to_end(file, size, limit)
     };
     read().in_file(path)
+}
+
+/// Reads an open file that reports `size`, which a pipe does wrongly.
+pub(crate) fn read_to_end(file: File, size: u64, limit: u64) -> Result<Vec<u8>> {
+    limits::check("bytes", size, limit)?;
+    let mut bytes = Vec::with_capacity(size as usize);
+    file.take(limit + 1).read_to_end(&mut bytes)?;
+    limits::check("bytes", bytes.len() as u64, limit)?;
+    Ok(bytes)
 }
 
 /// Publishes what `fill` writes under `path`, by rename: a reader, even one that has the old file

@@ -1,4 +1,31 @@
 //! A stable-ID bytecode serializer and versioned module store.
+//!
+//! A compiler caches its modules, its op enum changes, and the old files are misread. irmod stores
+//! each op by a stable name, and reads one that it does not know as `Unrecognized`, whole.
+//!
+//! ```
+//! use irmod::{Builder, Encoding, Module, Op, Operand, Schema};
+//!
+//! // A new compiler writes a module...
+//! let new = Schema::parse("dialect = 'calc'\n[ops]\nsquare = {}\nnumber = {}")?;
+//! let ops = new.latest();
+//! let mut builder = Builder::new(ops);
+//! let seven = builder.push(None, ops.op("number")?).operand(7).id();
+//! builder.push(None, ops.op("square")?).operand(seven);
+//! let bytes = builder.finish()?.to_bytes(Encoding::Plain)?;
+//!
+//! // ...and an old one, which has fewer ops in another order, reads it in place.
+//! let old = Schema::parse("dialect = 'calc'\n[ops]\nnumber = {}")?;
+//! let view = Module::from_bytes(bytes)?.load(old.latest())?;
+//! let insts: Vec<_> = view.instructions()?.collect();
+//! assert_eq!(insts[0].op().known().map(|op| op.name()), Some("number"));
+//! assert!(matches!(insts[1].op(), Op::Unrecognized));
+//! assert_eq!(insts[1].stored_op().name, Some("square"));
+//! assert_eq!(insts[1].operand(0), Some(Operand::Ref(insts[0].id())));
+//! # Ok::<(), irmod::Error>(())
+//! ```
+//!
+//! [`Registry`] does the same for native files, such as Slang's and SPIR-V's.
 
 #[cfg(feature = "cli")]
 #[doc(hidden)]
@@ -7,7 +34,13 @@ pub mod compat;
 pub mod dialects;
 mod error;
 mod files;
+pub mod format;
 pub mod limits;
+pub mod module;
 pub mod schema;
 
+pub use dialects::Registry;
 pub use error::{Error, ErrorKind, Place, Result};
+pub use format::Encoding;
+pub use module::{Builder, Digest, Inst, InstId, Module, Op, Operand, SymbolKind, View};
+pub use schema::{Schema, Table};

@@ -8,7 +8,11 @@ pub const MODULE_BYTES: u64 = 4 << 30;
 pub const INSTRUCTIONS: u64 = 1 << 28;
 /// Distinct ops in a module or a table.
 pub const OPS: u64 = 1 << 20;
-/// Bytes in one block: 4,096 instructions with their operands, or one shard of the symbol index.
+/// Symbols in a module.
+pub const SYMBOLS: u64 = 1 << 24;
+/// Attachments in a module.
+pub const ATTACHMENTS: u64 = 1 << 16;
+/// Bytes in one block: 2,048 instructions with their operands, or one shard of the symbol index.
 pub const BLOCK_BYTES: u64 = 1 << 30;
 /// Levels of nesting among instructions.
 pub const DEPTH: u64 = 1024;

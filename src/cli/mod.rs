@@ -1,7 +1,12 @@
 //! The command line: arguments and rendering.
 
+mod info;
+mod inputs;
+mod pack;
 mod schema;
+mod verify;
 
+use std::borrow::Cow;
 use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -26,6 +31,10 @@ const EXIT_STATUS: &str = "Exit status: 0 success or compatible; 1 breaking, inc
 
 #[derive(Subcommand)]
 enum Command {
+    Pack(pack::PackArgs),
+    Unpack(pack::UnpackArgs),
+    Info(info::Args),
+    Verify(verify::Args),
     Schema(schema::Args),
 }
 
@@ -67,6 +76,10 @@ fn run(cli: Cli, out: &mut dyn Write) -> Result<Status> {
     }
     let context = Context { registry };
     match cli.command {
+        Command::Pack(args) => pack::pack(args, &context, out),
+        Command::Unpack(args) => pack::unpack(args, &context, out),
+        Command::Info(args) => info::run(args, &context, out),
+        Command::Verify(args) => verify::run(args, &context, out),
         Command::Schema(args) => schema::run(args, &context, out),
     }
 }
@@ -79,6 +92,21 @@ fn report(error: &Error) -> Status {
         ErrorKind::Incompatible => Status::Negative,
         _ => Status::Failed,
     }
+}
+
+/// Prints a value as one line of JSON.
+fn write_json(out: &mut dyn Write, value: &impl serde::Serialize) -> Result<()> {
+    serde_json::to_writer(&mut *out, value).map_err(io::Error::from)?;
+    Ok(writeln!(out)?)
+}
+
+/// Text from a user or a file, with the characters that would steer a terminal escaped.
+fn plain(text: &str) -> Cow<'_, str> {
+    if !text.contains(char::is_control) {
+        return text.into();
+    }
+    let escape = |c: char| if c.is_control() { c.escape_debug().to_string() } else { c.into() };
+    text.chars().map(escape).collect::<String>().into()
 }
 
 /// Standard output that drops what it is given once its pipe has closed, so that

@@ -1,9 +1,14 @@
 //! The built-in dialects: their native modules and their upstream op tables.
 
 pub mod dxil;
+mod folder;
+mod native;
 mod registry;
 pub mod slang;
 pub mod spirv;
+mod summary;
 pub mod upstream;
 
+use native::{Naming, Native};
 pub use registry::Registry;
+pub use summary::{OpUse, Summary};

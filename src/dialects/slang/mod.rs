@@ -1,5 +1,20 @@
 //! Slang: `.slang-module` files and the tables of its IR.
 
+mod archive;
+mod container;
+mod export;
+mod fossil;
+mod ids;
+mod import;
+mod riff;
+mod scan;
 pub(crate) mod table;
 
 pub use table::schema;
+
+pub(super) const NATIVE: super::Native = super::Native {
+    dialect: "slang",
+    matches: import::matches,
+    import: import::import,
+    export: export::export,
+};

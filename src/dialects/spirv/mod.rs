@@ -1,5 +1,18 @@
 //! SPIR-V: binary modules and the grammar.
 
+mod binary;
+mod export;
+mod import;
+mod operands;
+mod plan;
+mod scan;
 pub(crate) mod table;
 
 pub use table::schema;
+
+pub(super) const NATIVE: super::Native = super::Native {
+    dialect: "spirv",
+    matches: import::matches,
+    import: import::import,
+    export: export::export,
+};

@@ -1,0 +1,113 @@
+//! `irmod info`.
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use serde::Serialize;
+
+use super::inputs::{self, Input};
+use super::{Context, Format, Status, write_json};
+use crate::dialects::{OpUse, Summary};
+use crate::error::Result;
+use crate::module::VersionFit;
+
+/// Show a module's dialect, versions, digest, sizes and ops
+#[derive(clap::Args)]
+#[command(after_help = "Example:
+  irmod info lighting.irm --as slang@2025.19.1")]
+pub(super) struct Args {
+    /// Modules, or folders to search for them
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<PathBuf>,
+    /// Read as this release does, in place of the module's own
+    #[arg(long = "as", value_name = "RELEASE")]
+    reader: Option<String>,
+    /// How to print the report
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+}
+
+#[derive(Serialize)]
+struct Report {
+    file: String,
+    /// `native`, `plain` or `compressed`.
+    form: &'static str,
+    bytes: Option<u64>,
+    #[serde(flatten)]
+    summary: Summary,
+}
+
+pub(super) fn run(args: Args, context: &Context, out: &mut dyn Write) -> Result<Status> {
+    let reader = args.reader.map(|release| context.registry.table(&release)).transpose()?;
+    let job = |input: &Input| {
+        let module = context.open(&input.path)?;
+        let form = match (module.is_stored(), module.is_compressed()) {
+            (false, _) if module.native_digest().is_some() => "native",
+            (false, _) => "text",
+            (true, false) => "plain",
+            (true, true) => "compressed",
+        };
+        Ok(Report {
+            file: input.path.display().to_string(),
+            form,
+            bytes: input.path.metadata().ok().filter(|file| file.is_file()).map(|file| file.len()),
+            summary: context.registry.summarize(&module, reader)?,
+        })
+    };
+    let mut separator = "";
+    inputs::for_each(&inputs::expand(&args.files)?, out, job, |_, report, out| {
+        match (report, args.format) {
+            (Ok(report), Format::Json) => write_json(out, &report)?,
+            (Ok(report), Format::Text) => {
+                write!(out, "{}", std::mem::replace(&mut separator, "\n"))?;
+                print(&report, out)?;
+            }
+            (Err(_), _) => {}
+        }
+        Ok(Status::Success)
+    })
+}
+
+fn print(report: &Report, out: &mut dyn Write) -> io::Result<()> {
+    let Report { file, form, bytes, summary } = report;
+    let header = &summary.header;
+    let version = header.version.map(|version| match summary.version_fit {
+        VersionFit::Within => version.to_string(),
+        VersionFit::Below => format!("{version} (older than the reader supports)"),
+        VersionFit::Above => format!("{version} (newer than the reader knows)"),
+    });
+    let no_schema = || "nothing: give the dialect's schema with --schema".to_owned();
+    let rows = [
+        ("dialect", Some(header.dialect.clone())),
+        ("name", header.name.clone()),
+        ("release", header.release.clone()),
+        ("producer", header.producer.clone().filter(|_| header.producer != header.release)),
+        ("module version", version),
+        ("digest", Some(summary.digest.to_string())),
+        ("form", Some(bytes.map_or(form.to_string(), |bytes| format!("{form}, {bytes} bytes")))),
+        ("attachments", Some(summary.attachments.join(", ")).filter(|names| !names.is_empty())),
+        ("read as", Some(summary.reader.clone().unwrap_or_else(no_schema))),
+        ("instructions", Some(summary.instructions.to_string())),
+        ("unrecognized", Some(summary.unrecognized.to_string())),
+    ];
+    writeln!(out, "{}", super::plain(file))?;
+    for (label, value) in rows {
+        value.map_or(Ok(()), |value| writeln!(out, "  {label:<16}{}", super::plain(&value)))?;
+    }
+    writeln!(out, "\n  {:>9} {:>6}  op", "count", "id")?;
+    for op in &summary.ops {
+        let id = op.id.map_or("-".to_owned(), |id| id.to_string());
+        let name = super::plain(op.name.as_deref().unwrap_or("(no name)"));
+        writeln!(out, "  {:>9} {id:>6}  {name}{}", op.count, remark(op))?;
+    }
+    Ok(())
+}
+
+fn remark(op: &OpUse) -> String {
+    match (op.recognized, &op.first_release, op.reader_id) {
+        (false, Some(release), _) => format!("  [unrecognized; first in {release}]"),
+        (false, None, _) => "  [unrecognized]".to_owned(),
+        (true, _, Some(id)) if op.id != Some(id) => format!("  [the reader's ID is {id}]"),
+        (true, ..) => String::new(),
+    }
+}

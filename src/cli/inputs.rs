@@ -1,0 +1,98 @@
+//! The modules that a command is given: files, and the modules in folders.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use indicatif::{ProgressBar, ProgressStyle};
+use rayon::prelude::*;
+
+use super::{Context, Status, report};
+use crate::dialects::Registry;
+use crate::error::{Error, ErrorKind, InFile, Result};
+use crate::module::Module;
+
+/// How many modules are worked on before their results are printed.
+const BATCH: usize = 256;
+
+pub(super) struct Input {
+    pub path: PathBuf,
+    /// The path within the folder that was given, or else the file's name.
+    pub relative: PathBuf,
+}
+
+impl Context {
+    /// The module that an argument names.
+    pub(super) fn open(&self, argument: &Path) -> Result<Module> {
+        self.registry.open(argument)
+    }
+}
+
+/// Replaces each folder by the modules in it.
+pub(super) fn expand(arguments: &[PathBuf]) -> Result<Vec<Input>> {
+    let mut inputs = Vec::new();
+    for path in arguments {
+        if !path.is_dir() {
+            let relative = path.file_name().unwrap_or(path.as_os_str()).into();
+            inputs.push(Input { path: path.clone(), relative });
+            continue;
+        }
+        let found = Registry::find_modules(path)?;
+        if found.is_empty() {
+            return Err(
+                Error::new(ErrorKind::NotFound, "the folder holds no modules").in_file(path)
+            );
+        }
+        inputs.extend(
+            found.into_iter().map(|relative| Input { path: path.join(&relative), relative }),
+        );
+    }
+    Ok(inputs)
+}
+
+/// Runs `job` for each input on all cores, and hands the results to `print` in order. A failure is
+/// reported and does not stop the rest. Returns the worst status.
+pub(super) fn for_each<T: Send>(
+    inputs: &[Input],
+    out: &mut dyn Write,
+    job: impl Fn(&Input) -> Result<T> + Sync,
+    mut print: impl FnMut(&Input, Result<T, &Error>, &mut dyn Write) -> Result<Status>,
+) -> Result<Status> {
+    let progress = progress_bar(inputs.len() as u64);
+    let job = |input: &Input| {
+        let result = job(input).in_file(&input.path);
+        progress.inc(1);
+        result
+    };
+    let mut worst = Status::Success;
+    for batch in inputs.chunks(BATCH) {
+        let results: Vec<_> = match batch {
+            [only] => vec![job(only)],
+            _ => batch.par_iter().map(job).collect(),
+        };
+        progress.suspend(|| {
+            for (input, result) in batch.iter().zip(results) {
+                let status = match result {
+                    Ok(value) => print(input, Ok(value), out)?,
+                    Err(error) => {
+                        print(input, Err(&error), out)?;
+                        out.flush()?;
+                        report(&error)
+                    }
+                };
+                worst = worst.max(status);
+            }
+            Result::<_>::Ok(out.flush()?)
+        })?;
+    }
+    progress.finish_and_clear();
+    Ok(worst)
+}
+
+/// A bar on standard error, if that is a terminal and there is more than one thing to do.
+pub(super) fn progress_bar(len: u64) -> ProgressBar {
+    if len < 2 {
+        return ProgressBar::hidden();
+    }
+    let style = ProgressStyle::with_template("{wide_bar} {pos}/{len}").expect("a valid template");
+    ProgressBar::new(len).with_style(style)
+}

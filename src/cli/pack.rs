@@ -1,0 +1,124 @@
+//! `irmod pack` and `irmod unpack`.
+
+use std::collections::HashMap;
+use std::fs;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use super::inputs::{self, Input};
+use super::{Context, Status};
+use crate::error::{Error, InFile, Result};
+use crate::files;
+use crate::format::Encoding;
+use crate::module::Module;
+
+const EXTENSION: &str = "irm";
+
+/// Convert modules to .irm files
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  irmod pack lighting.slang-module -o lighting.irm
+  irmod pack shaders/ -o packed/ --compress")]
+pub(super) struct PackArgs {
+    #[command(flatten)]
+    paths: Paths,
+    /// Write the compressed form, which is smaller but is not read in place
+    #[arg(long)]
+    compress: bool,
+}
+
+/// Convert modules back to their native files, byte for byte
+#[derive(clap::Args)]
+#[command(after_help = "Example:
+  irmod unpack lighting.irm -o lighting.slang-module")]
+pub(super) struct UnpackArgs {
+    #[command(flatten)]
+    paths: Paths,
+}
+
+#[derive(clap::Args)]
+struct Paths {
+    /// Modules, or folders to search for them
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<PathBuf>,
+    /// The file to write, or the folder if there are several
+    #[arg(short, long, value_name = "OUT")]
+    output: PathBuf,
+}
+
+pub(super) fn pack(args: PackArgs, context: &Context, out: &mut dyn Write) -> Result<Status> {
+    let encoding = if args.compress { Encoding::Compressed } else { Encoding::Plain };
+    let rename = |path: &Path| {
+        if is_irm(path) { path.to_owned() } else { path.with_added_extension(EXTENSION) }
+    };
+    convert(&args.paths, context, out, rename, |module| {
+        // An .irm has not been compared with its native file, as one that was just read has.
+        if module.is_stored() {
+            context.registry.verify(module)?;
+        }
+        module.to_bytes(encoding)
+    })
+}
+
+pub(super) fn unpack(args: UnpackArgs, context: &Context, out: &mut dyn Write) -> Result<Status> {
+    let rename = |path: &Path| if is_irm(path) { path.with_extension("") } else { path.to_owned() };
+    convert(&args.paths, context, out, rename, |module| context.registry.to_native(module))
+}
+
+fn is_irm(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension == EXTENSION)
+}
+
+fn convert(
+    paths: &Paths,
+    context: &Context,
+    out: &mut dyn Write,
+    rename: impl Fn(&Path) -> PathBuf + Sync,
+    encode: impl Fn(&Module) -> Result<Vec<u8>> + Sync,
+) -> Result<Status> {
+    let to_folder = paths.files.len() > 1
+        || paths.files[0].is_dir()
+        || paths.output.is_dir()
+        || paths.output.to_string_lossy().ends_with(std::path::is_separator);
+    let target = |input: &Input| match to_folder {
+        true => paths.output.join(rename(&input.relative)),
+        false => paths.output.clone(),
+    };
+    let mut inputs = inputs::expand(&paths.files)?;
+    leave_out_earlier_outputs(&mut inputs, paths, &target);
+    let mut sources = HashMap::new();
+    for input in &inputs {
+        if let Some(other) = sources.insert(target(input), &input.path) {
+            let (first, second) = (other.display(), input.path.display());
+            let message = format_args!("both {first} and {second} would be written here");
+            return Err(Error::invalid(message).in_file(target(input)));
+        }
+    }
+    let job = |input: &Input| {
+        let (bytes, target) = (encode(&context.open(&input.path)?)?, target(input));
+        if let Some(folder) = target.parent().filter(|_| to_folder) {
+            fs::create_dir_all(folder).in_file(folder)?;
+        }
+        files::replace(&target, |out| Ok(out.write_all(&bytes)?))
+    };
+    inputs::for_each(&inputs, out, job, |_, _, _| Ok(Status::Success))
+}
+
+/// Lets a command whose output lies among its inputs be run again.
+fn leave_out_earlier_outputs(
+    inputs: &mut Vec<Input>,
+    paths: &Paths,
+    target: &impl Fn(&Input) -> PathBuf,
+) {
+    let Ok(output) = paths.output.canonicalize() else { return };
+    let holds_output =
+        |path: &PathBuf| path.canonicalize().is_ok_and(|path| output.starts_with(path));
+    if !output.is_dir() || !paths.files.iter().any(holds_output) {
+        return;
+    }
+    let real = |path: &Path| path.canonicalize().ok();
+    let moves = inputs.iter().map(|input| (real(&input.path), real(&target(input))));
+    let outputs: std::collections::HashSet<_> =
+        moves.filter(|(from, to)| from != to).filter_map(|(_, to)| to).collect();
+    inputs.retain(|input| real(&input.path).is_none_or(|path| !outputs.contains(&path)));
+}

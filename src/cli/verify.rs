@@ -1,0 +1,45 @@
+//! `irmod verify`.
+
+use std::io::Write;
+use std::path::PathBuf;
+
+use serde_json::json;
+
+use super::inputs::{self, Input};
+use super::{Context, Format, Status, plain, write_json};
+use crate::error::Result;
+
+/// Check modules' hashes, structure and digests
+#[derive(clap::Args)]
+#[command(after_help = "Example:
+  irmod verify packed/")]
+pub(super) struct Args {
+    /// Modules, or folders to search for them
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<PathBuf>,
+    /// How to print the report
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+}
+
+pub(super) fn run(args: Args, context: &Context, out: &mut dyn Write) -> Result<Status> {
+    let job = |input: &Input| {
+        let module = context.open(&input.path)?;
+        context.registry.verify(&module)?;
+        module.digest()
+    };
+    inputs::for_each(&inputs::expand(&args.files)?, out, job, |input, result, out| {
+        let file = input.path.display().to_string();
+        match (result, args.format) {
+            (Ok(_), Format::Text) => writeln!(out, "{}: ok", plain(&file))?,
+            (Err(_), Format::Text) => {}
+            (Ok(digest), Format::Json) => {
+                write_json(out, &json!({ "file": file, "ok": true, "digest": digest }))?;
+            }
+            (Err(error), Format::Json) => {
+                write_json(out, &json!({ "file": file, "ok": false, "error": error.to_string() }))?;
+            }
+        }
+        Ok(Status::Success)
+    })
+}

@@ -1,0 +1,176 @@
+//! From the model to a `.slang-module`, for the compiler that wrote the original.
+
+use std::io::Write;
+
+use super::fossil::{Counts, IrWriter};
+use super::ids::{self, Payload};
+use super::riff::Riff;
+use super::{archive, container};
+use crate::error::{Error, ErrorKind, Result};
+use crate::module::{Block, InstId, Module, Operand, Operands, StoredOp};
+use crate::schema::Schema;
+
+pub(super) fn export(module: &Module, schema: &Schema, out: &mut dyn Write) -> Result<()> {
+    match module.attachment(archive::ATTACHMENT) {
+        Some(attachment) => archive::wrap(attachment, || riff(module, schema), out),
+        None => riff(module, schema)?.write(out),
+    }
+}
+
+fn riff(module: &Module, schema: &Schema) -> Result<Riff> {
+    let lacking = || {
+        Error::invalid(
+            "a Slang file needs the container and AST that only slangc can make, and this module has none",
+        )
+    };
+    let attached = module.attachment(container::CONTAINER).ok_or_else(lacking)?;
+    let mut riff = Riff::parse(attached.shared_bytes()?).map_err(|error| {
+        Error::malformed(format_args!("in the attachment \"{}\": {error}", container::CONTAINER))
+    })?;
+    *container::blob(&mut riff, &container::IR_TAG).ok_or_else(lacking)?.0 =
+        ir(module, schema)?.into();
+    if let Some((blob, _)) = container::blob(&mut riff, &container::AST_TAG) {
+        *blob = module.attachment(container::AST).ok_or_else(lacking)?.shared_bytes()?.clone();
+    }
+    Ok(riff)
+}
+
+/// The arrays that are attached whole, and so are not among the operands.
+struct Loose<'a> {
+    literals: Option<&'a [u8]>,
+    strings: Option<(&'a [u8], &'a [u8])>,
+}
+
+impl<'a> Loose<'a> {
+    fn of(module: &'a Module) -> Result<Self> {
+        let get = |name| module.attachment(name).map(|attachment| attachment.bytes()).transpose();
+        let numbers = |name| Result::<_>::Ok(get(name)?.map(|bytes| &bytes[..bytes.len() / 8 * 8]));
+        let strings = numbers(container::STRING_LENGTHS)?.zip(get(container::STRING_BYTES)?);
+        Ok(Self { literals: numbers(container::LITERALS)?, strings })
+    }
+
+    /// The value that an instruction with this ID has as its last operand.
+    fn payload(&self, id: u32) -> Payload {
+        match ids::payload(id) {
+            Payload::Literal if self.literals.is_some() => Payload::None,
+            Payload::String if self.strings.is_some() => Payload::None,
+            payload => payload,
+        }
+    }
+}
+
+fn ir(module: &Module, schema: &Schema) -> Result<Vec<u8>> {
+    let (blocks, loose) = (module.blocks()?, Loose::of(module)?);
+    if blocks.first().is_none_or(|block| block.descendants(0) as usize + 1 != module.len()) {
+        return Err(Error::invalid("a Slang module has exactly one root instruction"));
+    }
+    let op = |(op, _)| native_id(op, module, schema).map(|id| (id, loose.payload(id)));
+    let ops: Vec<_> = module.ops().map(op).collect::<Result<_>>()?;
+    let mut writer = IrWriter::new(module.header(), count(module, &blocks, &ops, &loose)?)?;
+    writer.literals(loose.literals.unwrap_or_default());
+    let (lengths, bytes) = loose.strings.unwrap_or_default();
+    writer.strings(lengths, bytes);
+
+    // Each open ancestor: its position, its last descendant, and its children so far.
+    let mut ancestors: Vec<[u32; 3]> = Vec::new();
+    let mut position = 0;
+    for block in &blocks {
+        for (row, mut operands) in block.rows() {
+            let (id, payload) = ops[row.op as usize];
+            match take_payload(&mut operands, payload) {
+                Some(Operand::Literal(value)) => writer.literals(&value.to_le_bytes()),
+                Some(Operand::Bytes(text)) => {
+                    writer.strings(&(text.len() as u64).to_le_bytes(), text)
+                }
+                _ => {}
+            }
+            writer.instruction(id, operands.len() as u32, row.location);
+            writer.reference(row.ty);
+            for operand in operands {
+                if !matches!(operand, Operand::Ref(_) | Operand::Null) {
+                    return Err(module
+                        .unwritable(InstId(position), "has an operand that is not a reference"));
+                }
+                writer.reference(operand.target());
+            }
+            if let Some([.., children]) = ancestors.last_mut() {
+                *children += 1;
+            }
+            if row.descendants > 0 {
+                ancestors.push([position, position + row.descendants, 0]);
+            }
+            while let Some([parent, _, children]) = ancestors.pop_if(|open| open[1] == position) {
+                writer.set_child_count(parent, children);
+            }
+            position += 1;
+        }
+    }
+    Ok(writer.finish())
+}
+
+#[inline]
+fn take_payload<'a>(operands: &mut Operands<'a>, payload: Payload) -> Option<Operand<'a>> {
+    if payload == Payload::None { None } else { operands.next_back() }
+}
+
+fn count(
+    module: &Module,
+    blocks: &[&Block],
+    ops: &[(u32, Payload)],
+    loose: &Loose<'_>,
+) -> Result<Counts> {
+    let (lengths, bytes) = loose.strings.unwrap_or_default();
+    let mut counts = Counts {
+        literals: loose.literals.unwrap_or_default().len() / 8,
+        strings: lengths.len() / 8,
+        string_bytes: bytes.len(),
+        ..Counts::default()
+    };
+    for block in blocks {
+        counts.references += block.operand_count();
+        for row in 0..block.len() {
+            counts.locations += usize::from(block.location(row).is_some());
+            let payload = ops[block.op(row)].1;
+            if payload != Payload::None {
+                match (payload, take_payload(&mut block.operands(row), payload)) {
+                    (Payload::Literal, Some(Operand::Literal(_))) => counts.literals += 1,
+                    (Payload::String, Some(Operand::Bytes(text))) => {
+                        counts.strings += 1;
+                        counts.string_bytes += text.len();
+                    }
+                    _ => {
+                        let id = InstId(counts.instructions as u32);
+                        return Err(module.unwritable(id, "needs its value as its last operand"));
+                    }
+                }
+                counts.references -= 1;
+            }
+            counts.instructions += 1;
+        }
+    }
+    Ok(counts)
+}
+
+/// The ID by which the module's writer knows an op. An edit may have used another release's table.
+fn native_id(op: StoredOp<'_>, module: &Module, schema: &Schema) -> Result<u32> {
+    let header = module.header();
+    let writer = header.producer.as_deref().and_then(|compiler| ids::release(schema, compiler));
+    let id = match (op.name, writer) {
+        _ if module.native_digest().is_some() => op.id,
+        (None, _) => op.id,
+        (Some(name), Some(table)) => table
+            .by_stable_name(name)
+            .filter(|known| known.revision() == op.revision)
+            .and_then(|known| known.id()),
+        (Some(_), None) => {
+            op.id.filter(|&id| ids::name(id, None, schema, header.version.unwrap_or(0)) == op)
+        }
+    };
+    id.ok_or_else(|| {
+        let message = format_args!(
+            "the file would claim to be from {}, which has no `{op}`",
+            header.writer()
+        );
+        Error::new(ErrorKind::Incompatible, message)
+    })
+}

@@ -1,0 +1,101 @@
+//! What a module holds, as one reader sees it.
+
+use serde::Serialize;
+
+use super::Registry;
+use crate::error::Result;
+use crate::module::{Digest, Header, Module, VersionFit};
+use crate::schema::Table;
+
+/// What `irmod info` reports.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Summary {
+    /// The dialect and the writer.
+    #[serde(flatten)]
+    pub header: Header,
+    /// The module's digest.
+    pub digest: Digest,
+    /// The reader, as `DIALECT@RELEASE`. There is none if the dialect has no schema here.
+    pub reader: Option<String>,
+    /// How the module's version compares with the reader's range.
+    pub version_fit: VersionFit,
+    /// The number of instructions, as the native format counts them.
+    pub instructions: u64,
+    /// How many of them have an op that the reader lacks.
+    pub unrecognized: u64,
+    /// The ops in use, the most frequent first.
+    pub ops: Vec<OpUse>,
+    /// The names of the attachments.
+    pub attachments: Vec<String>,
+}
+
+/// One op that a module uses.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct OpUse {
+    /// The reader's name for it, or else the stable name, if it has one.
+    pub name: Option<String>,
+    /// Its number in the writer's native format.
+    pub id: Option<u32>,
+    /// The number of instructions.
+    pub count: u32,
+    /// Whether the reader has it.
+    pub recognized: bool,
+    /// The name that files hold.
+    pub stable_name: Option<String>,
+    /// The operand revision that the module has.
+    pub revision: u32,
+    /// Its number in the reader's native format.
+    pub reader_id: Option<u32>,
+    /// For an op that the reader lacks, the first release that has it.
+    pub first_release: Option<String>,
+}
+
+impl Registry {
+    /// Describes a module under `reader`, or else under its
+    /// [`default_table`](Self::default_table). Reads no instructions, unless some have no name.
+    pub fn summarize(&self, module: &Module, reader: Option<&Table>) -> Result<Summary> {
+        let dialect = &module.header().dialect;
+        let reader = reader.or_else(|| self.default_table(module).ok());
+        let empty = Table::empty(dialect);
+        let table = reader.unwrap_or(&empty);
+        let view = self.name_ops(module, table)?.inspect(table)?;
+        let first_release = |name, revision| {
+            self.schema(dialect).ok()?.first_release_with(name, revision).map(str::to_owned)
+        };
+        let mut ops: Vec<_> = view
+            .ops()
+            .map(|(stored, op, count)| {
+                let known = op.known();
+                let lacking = stored.name.filter(|_| known.is_none() && !stored.raw);
+                OpUse {
+                    name: known.map(|op| op.name()).or(stored.name).map(str::to_owned),
+                    id: stored.id,
+                    count,
+                    recognized: known.is_some(),
+                    stable_name: stored.name.map(str::to_owned),
+                    revision: stored.revision,
+                    reader_id: known.and_then(|op| op.id()),
+                    first_release: lacking.and_then(|name| first_release(name, stored.revision)),
+                }
+            })
+            .collect();
+        ops.sort_by_key(|op| std::cmp::Reverse(op.count));
+        let count = |op: &OpUse| u64::from(op.count);
+        Ok(Summary {
+            header: module.header().clone(),
+            digest: module.digest()?,
+            reader: reader.map(Table::to_string),
+            version_fit: module.version_fit(table),
+            instructions: ops.iter().map(count).sum(),
+            unrecognized: ops.iter().filter(|op| !op.recognized).map(count).sum(),
+            ops,
+            attachments: module
+                .attachments()
+                .filter_map(|it| it.name())
+                .map(str::to_owned)
+                .collect(),
+        })
+    }
+}

@@ -1,0 +1,154 @@
+//! From streams to instructions.
+
+use std::num::NonZeroU32;
+
+use super::native_ids::NativeIds;
+use super::references::{History, Site};
+use super::shapes::{self, Shape, Shapes};
+use super::streams::{Readers, Stream};
+use super::symbols;
+use crate::error::{Error, Result};
+use crate::format::wire::take_step;
+use crate::limits;
+use crate::module::{BLOCK_LEN, Block, BlockWriter, Module, Operand, Row, Shard, shard_symbols};
+
+/// The parts that a `CODE` section stands for.
+pub(crate) struct Decoded {
+    pub blocks: Vec<Block>,
+    pub shards: Vec<Shard>,
+}
+
+pub(super) fn instructions(
+    mut streams: Readers<'_>,
+    shapes: &Shapes,
+    module: &Module,
+) -> Result<Decoded> {
+    let len = module.len();
+    if len > streams.get(Stream::Shapes).0.len() {
+        return Err(Error::malformed("there are fewer instructions than the op list adds up to"));
+    }
+    let scope_depth = streams.get(Stream::Shapes).u32()? as usize;
+    let mut decoder = Decoder {
+        streams,
+        references: History::new(module.op_list().len(), len),
+        ids: NativeIds::new(len),
+        location: 0,
+        strings: Vec::new(),
+    };
+    // A block is done once every instruction in it has all its descendants.
+    let mut blocks: Vec<Progress> = Vec::with_capacity(len.div_ceil(BLOCK_LEN));
+    // Each open ancestor's position, and whether it is a last child.
+    let mut ancestors: Vec<(u32, bool)> = Vec::new();
+
+    for start in (0..len).step_by(BLOCK_LEN) {
+        let end = len.min(start + BLOCK_LEN);
+        let mut writer = BlockWriter::with_capacity(end - start);
+        for position in start as u32..end as u32 {
+            let code = decoder.streams.get(Stream::Shapes).number()?;
+            let shape = shapes.0.get(code as usize).ok_or_else(broken_forest)?;
+            let mut closes_parent = shape.flags & shapes::LAST_CHILD != 0;
+            if shape.flags & shapes::HAS_CHILDREN != 0 {
+                if ancestors.len() == scope_depth {
+                    decoder.references.enter_scope();
+                }
+                ancestors.push((position, std::mem::take(&mut closes_parent)));
+                limits::check("levels of nesting", ancestors.len() as u64, limits::DEPTH)?;
+            }
+            decoder.instruction(shape, position, &mut writer)?;
+            while closes_parent {
+                let parent;
+                (parent, closes_parent) = ancestors.pop().ok_or_else(broken_forest)?;
+                let owner = match blocks.get_mut(parent as usize / BLOCK_LEN) {
+                    Some(Progress::Open(earlier)) => earlier,
+                    _ => &mut writer,
+                };
+                owner.set_descendants(parent as usize % BLOCK_LEN, position - parent);
+            }
+        }
+        blocks.push(Progress::Open(writer));
+        // Most blocks wait only for the function that runs into the next one.
+        if let Some(before) = blocks.len().checked_sub(2)
+            && !ancestors.iter().any(|ancestor| ancestor.0 as usize / BLOCK_LEN == before)
+        {
+            blocks[before] = Progress::Done(blocks[before].block()?);
+        }
+    }
+    if !ancestors.is_empty() {
+        return Err(broken_forest());
+    }
+    let shards = shard_symbols(symbols::decode(&mut decoder.streams, len, &decoder.strings)?)?;
+    decoder.streams.finish()?;
+    if shards.len() != module.shard_count() {
+        return Err(Error::malformed("the symbols are not as many as the manifest says"));
+    }
+    Ok(Decoded { blocks: blocks.iter().map(Progress::block).collect::<Result<_>>()?, shards })
+}
+
+enum Progress {
+    Open(BlockWriter),
+    Done(Block),
+}
+
+impl Progress {
+    fn block(&self) -> Result<Block> {
+        match self {
+            Self::Open(writer) => writer.finish(),
+            Self::Done(block) => Ok(block.clone()),
+        }
+    }
+}
+
+fn broken_forest() -> Error {
+    Error::malformed("the instructions' shapes do not make a forest")
+}
+
+struct Decoder<'a> {
+    streams: Readers<'a>,
+    references: History,
+    ids: NativeIds,
+    location: u32,
+    strings: Vec<&'a [u8]>,
+}
+
+impl Decoder<'_> {
+    #[inline(always)]
+    fn instruction(&mut self, shape: &Shape, position: u32, out: &mut BlockWriter) -> Result<()> {
+        let has = |flags| shape.flags & flags != 0;
+        let site = |slot| Site { position, op: shape.op, slot };
+        let mut row = Row { op: shape.op, ..Row::default() };
+        if has(shapes::NEXT_ID | shapes::OTHER_ID) {
+            let mut id = self.ids.predict();
+            if has(shapes::OTHER_ID) {
+                id = take_step(id, self.streams.get(Stream::NativeIds).u32()?);
+            }
+            self.ids.record(id);
+            row.native_id = NonZeroU32::new(id);
+        }
+        if has(shapes::HAS_LOCATION) {
+            self.location = take_step(self.location, self.streams.get(Stream::Locations).u32()?);
+            row.location = Some(self.location);
+        }
+        if has(shapes::HAS_TYPE) {
+            row.ty = self.references.decode(&mut self.streams, site(0))?;
+        }
+        for (&kind, slot) in shape.operands.iter().zip(1..) {
+            match kind {
+                shapes::REFERENCE => {
+                    out.operand(self.references.decode(&mut self.streams, site(slot))?.into());
+                }
+                shapes::LITERAL => {
+                    out.operand(Operand::Literal(self.streams.get(Stream::Literals).number()?));
+                }
+                _ => {
+                    let reader = self.streams.get(Stream::Strings);
+                    let bytes =
+                        if kind == shapes::TEXT { reader.terminated() } else { reader.bytes() }?;
+                    self.strings.push(bytes);
+                    out.operand(Operand::Bytes(bytes));
+                }
+            }
+        }
+        out.end_row(row);
+        Ok(())
+    }
+}

@@ -1,0 +1,40 @@
+//! The compressed form: one codec over the instruction model, for every dialect, and then zstd.
+//!
+//! The codec's aim is that similar code gives equal bytes, which zstd then finds. So it writes an
+//! instruction's shape in place of its counts, and a reference as a distance or as "the third thing
+//! from outside that this function used", in place of a position.
+
+mod decode;
+mod encode;
+mod frame;
+mod native_ids;
+mod pointers;
+mod references;
+mod shapes;
+mod streams;
+mod symbols;
+
+pub(crate) use decode::Decoded;
+pub(crate) use frame::{Packed, pack, unpack};
+
+use super::wire::Reader;
+use crate::error::Result;
+use crate::module::Module;
+use shapes::Shapes;
+
+/// The content of a `CODE` section, as it is and through zstd.
+pub(super) fn encode(module: &Module) -> Result<(Vec<u8>, Packed)> {
+    let (shapes, codes) = Shapes::of(module)?;
+    let mut table = Vec::new();
+    shapes.write(&mut table);
+    let mut pieces = encode::instructions(module, &shapes, &codes)?.into_pieces();
+    pieces[0].splice(..0, table);
+    Ok((pieces.concat(), frame::pack_pieces(&pieces)?))
+}
+
+/// The blocks and shards of `module`, from the content of its `CODE` section.
+pub(super) fn decode(code: &[u8], module: &Module) -> Result<Decoded> {
+    let mut reader = Reader(code);
+    let shapes = Shapes::read(&mut reader, module.op_list().len())?;
+    decode::instructions(streams::Readers::new(reader)?, &shapes, module)
+}

@@ -1,0 +1,139 @@
+//! Reading the head of a file, and through it the sections, each checked against its hash.
+
+use bytes::Bytes;
+
+use super::layout::{self, ALIGNMENT, FileHeader, HASH_BYTES, SectionEntry};
+use super::{Storage, compress};
+use crate::error::{Error, Place, Result};
+use crate::limits;
+use crate::module::Digest;
+
+/// A file whose head is sound, and whose sections fill it exactly.
+pub(super) struct Sections {
+    storage: Storage,
+    head: Bytes,
+    count: usize,
+    in_head: usize,
+}
+
+impl Sections {
+    pub fn open(storage: Storage) -> Result<Self> {
+        let file_len = storage.len();
+        limits::check("bytes", file_len, limits::MODULE_BYTES)?;
+        let header = read_header(&storage.read(0, file_len.min(FileHeader::LEN as u64))?)?;
+        let [count, in_head, head_len] =
+            [header.section_count, header.head_section_count, header.head_len]
+                .map(|field| u64::from(u32::from_le_bytes(field)));
+        if head_len > file_len {
+            return Err(truncated(file_len, head_len));
+        }
+        if in_head > count || layout::table_end(count, in_head) > head_len {
+            let error = Error::malformed("the file is damaged: its section table does not fit");
+            return Err(error.at_offset(FileHeader::HASHED_FROM));
+        }
+        let head = storage.read(0, head_len)?;
+        check_hash(&head[FileHeader::HASHED_FROM..], &header.root)
+            .map_err(|error| error.at_offset(FileHeader::HASHED_FROM))?;
+        let sections = Self { storage, head, count: count as usize, in_head: in_head as usize };
+        sections.check_table()?;
+        Ok(sections)
+    }
+
+    pub fn root_hash(&self) -> Digest {
+        bytemuck::from_bytes::<FileHeader>(&self.head[..FileHeader::LEN]).root.into()
+    }
+
+    pub fn entries(&self) -> &[SectionEntry] {
+        bytemuck::cast_slice(&self.head[FileHeader::LEN..][..self.count * SectionEntry::LEN])
+    }
+
+    /// Checks a section, undoes any compression, and hands it to `parse`. An error from any of
+    /// the three gets the section's offset.
+    pub fn read<T>(&self, index: usize, parse: impl FnOnce(Bytes) -> Result<T>) -> Result<T> {
+        let entry = &self.entries()[index];
+        let content = self.stored(index).and_then(|bytes| match entry.has(layout::ZSTD) {
+            true => compress::unpack(&bytes, entry.has(layout::POINTERS)).map(Bytes::from),
+            false => Ok(bytes),
+        });
+        content.and_then(parse).map_err(|error| error.at(Place::Offset(entry.offset())))
+    }
+
+    fn stored(&self, index: usize) -> Result<Bytes> {
+        let entry = &self.entries()[index];
+        let (offset, len) = (entry.offset(), entry.len());
+        let Some(hash_index) = index.checked_sub(self.in_head) else {
+            return Ok(self.head.slice(offset as usize..(offset + len) as usize));
+        };
+        let hashes = &self.head[FileHeader::LEN + self.count * SectionEntry::LEN..];
+        let mut bytes = self.storage.read(offset, len.next_multiple_of(ALIGNMENT as u64))?;
+        check_hash(&bytes, &hashes.as_chunks::<HASH_BYTES>().0[hash_index])?;
+        bytes.truncate(len as usize);
+        Ok(bytes)
+    }
+
+    fn check_table(&self) -> Result<()> {
+        let mut end = layout::table_end(self.count as u64, self.in_head as u64);
+        let mut head_end = end;
+        for (index, entry) in self.entries().iter().enumerate() {
+            let at = FileHeader::LEN + index * SectionEntry::LEN;
+            if entry.offset() != end || entry.len() > limits::MODULE_BYTES {
+                return Err(Error::malformed("a section is out of place").at_offset(at));
+            }
+            if entry.has(!layout::KNOWN_FLAGS) {
+                let error =
+                    Error::unsupported("a section is encoded in a way that needs a newer irmod");
+                return Err(error.at_offset(at));
+            }
+            end += entry.len().next_multiple_of(ALIGNMENT as u64);
+            if index < self.in_head {
+                head_end = end;
+            }
+        }
+        if head_end != self.head.len() as u64 {
+            let error = Error::malformed("the head does not end where its sections do");
+            return Err(error.at_offset(FileHeader::HASHED_FROM));
+        }
+        match self.storage.len() {
+            len if len < end => Err(truncated(len, end)),
+            len if len > end => {
+                let message = format_args!("{} bytes follow the end of the module", len - end);
+                Err(Error::malformed(message).at(Place::Offset(end)))
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+fn read_header(start: &[u8]) -> Result<FileHeader> {
+    let magic_len = start.len().min(layout::MAGIC.len());
+    if start[..magic_len] != layout::MAGIC[..magic_len] {
+        let cause = match start.starts_with(&layout::MAGIC[..4]) {
+            true => "the file is damaged, as if its line endings had been converted",
+            false => "this is not an .irm file",
+        };
+        return Err(Error::malformed(cause).at_offset(0));
+    }
+    let header: FileHeader = *bytemuck::try_from_bytes(start)
+        .map_err(|_| truncated(start.len() as u64, FileHeader::LEN as u64))?;
+    match u32::from_le_bytes(header.version) {
+        layout::VERSION => Ok(header),
+        version => Err(Error::unsupported(format_args!(
+            "the file has format version {version}, and this irmod reads version {}",
+            layout::VERSION
+        ))
+        .at_offset(layout::MAGIC.len())),
+    }
+}
+
+fn check_hash(bytes: &[u8], expected: &[u8; HASH_BYTES]) -> Result<()> {
+    if Digest::of(bytes).as_bytes() == expected {
+        return Ok(());
+    }
+    let len = bytes.len();
+    Err(Error::malformed(format_args!("the file is damaged: {len} bytes do not match their hash")))
+}
+
+fn truncated(len: u64, needed: u64) -> Error {
+    let message = format_args!("the file is truncated: it needs at least {needed} bytes");
+    Error::malformed(message).at(Place::Offset(len))
+}

@@ -1,0 +1,29 @@
+//! The `.irm` file. `docs/format.md` gives its byte layout.
+//!
+//! Reading and writing are methods of [`Module`](crate::Module): `open`, `map`, `from_bytes`,
+//! `write` and `to_bytes`.
+
+mod archive;
+pub(crate) mod compress;
+mod head;
+mod layout;
+pub(crate) mod manifest;
+pub(crate) mod map;
+mod read;
+mod storage;
+pub(crate) mod wire;
+mod write;
+
+pub(crate) use layout::MAGIC;
+pub use layout::VERSION;
+pub(crate) use storage::Storage;
+
+/// The form in which a module is written. Both hold the same content and have the same digest.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Encoding {
+    /// Read in place, one block at a time. Equal modules give equal bytes.
+    #[default]
+    Plain,
+    /// Several times smaller. All instructions are decoded when the first is needed.
+    Compressed,
+}

@@ -1,0 +1,106 @@
+//! Starting from an existing module, and rearranging instructions.
+
+use super::{Builder, Held, NONE, Node};
+use crate::error::Result;
+use crate::module::{Binding, InstId, Module};
+use crate::schema::Table;
+
+impl Module {
+    /// A builder that holds all of this module, with the same [`InstId`]s, and takes new ops from
+    /// `table`. Ops that the table lacks stay exactly as they are.
+    pub fn edit<'t>(&self, table: &'t Table) -> Result<Builder<'t>> {
+        self.inspect(table)?;
+        self.check_instructions()?;
+        let mut builder = Builder::new(table);
+        builder.header = self.header().clone();
+        builder.other_ops = self.op_list().clone();
+        builder.nodes.reserve(self.len());
+        // The open ancestors, each with its last descendant.
+        let mut ancestors: Vec<(InstId, u32)> = Vec::new();
+        for (row, operands) in self.blocks()?.into_iter().flat_map(|block| block.rows()) {
+            let parent = ancestors.last().map(|ancestor| ancestor.0);
+            let inst = builder.push_slot(parent, table.ops().len() as u32 + row.op);
+            let inst = inst.ty(row.ty).native_id(row.native_id).location(row.location);
+            let id = inst.operands(operands).id();
+            ancestors.push((id, id.0 + row.descendants));
+            while ancestors.pop_if(|ancestor| ancestor.1 == id.0).is_some() {}
+        }
+        for symbol in self.symbols()? {
+            builder.symbol(symbol.name, symbol.kind, symbol.target);
+        }
+        for attachment in self.attachments() {
+            builder.attach_slot(attachment.to_slot()?);
+            if attachment.binding() == Binding::Instructions {
+                builder.stale.push(attachment.label().clone());
+            }
+        }
+        builder.unchanged = Some(self.clone());
+        Ok(builder)
+    }
+}
+
+impl Builder<'_> {
+    /// Removes an instruction with its descendants and their symbols. If anything still refers to
+    /// them, [`finish`](Self::finish) fails.
+    pub fn remove(&mut self, id: InstId) {
+        self.unchanged = None;
+        let Node { parent, previous, next, .. } = self.nodes[id.index()];
+        if parent == id.0 {
+            return;
+        }
+        match self.nodes.get_mut(previous as usize) {
+            Some(previous) => previous.next = next,
+            None => self.siblings(parent).first = next,
+        }
+        match self.nodes.get_mut(next as usize) {
+            Some(next) => next.previous = previous,
+            None => self.siblings(parent).last = previous,
+        }
+        self.nodes[id.index()].parent = id.0;
+    }
+
+    /// Makes an instruction, with its descendants, the last child of `parent` or the last root.
+    ///
+    /// # Panics
+    ///
+    /// If that would put it inside itself.
+    pub fn move_into(&mut self, id: InstId, parent: impl Into<Option<InstId>>) {
+        self.relink(id, parent.into().map_or(NONE, |parent| parent.0), NONE);
+    }
+
+    /// Moves an instruction, with its descendants, to just before `sibling`.
+    ///
+    /// # Panics
+    ///
+    /// If that would put it inside itself, or `sibling` has been removed.
+    pub fn move_before(&mut self, id: InstId, sibling: InstId) {
+        let parent = self.nodes[sibling.index()].parent;
+        assert!(parent != sibling.0, "{sibling:?} has been removed");
+        if id != sibling {
+            self.relink(id, parent, sibling.0);
+        }
+    }
+
+    /// Redirects every type, operand and symbol through `target`, in one pass.
+    pub fn replace_uses(&mut self, mut target: impl FnMut(InstId) -> InstId) {
+        self.unchanged = None;
+        let types = self.nodes.iter_mut().filter_map(|node| node.row.ty.as_mut());
+        let operands = self.operands.iter_mut().filter_map(|operand| match operand {
+            Held::Ref(id) => Some(id),
+            _ => None,
+        });
+        let symbols = self.symbols.iter_mut().map(|symbol| &mut symbol.2);
+        types.chain(operands).chain(symbols).for_each(|id| *id = target(*id));
+    }
+
+    fn relink(&mut self, id: InstId, parent: u32, next: u32) {
+        let mut ancestor = parent;
+        while ancestor != NONE {
+            assert!(ancestor != id.0, "{id:?} cannot move inside itself");
+            let above = self.nodes[ancestor as usize].parent;
+            ancestor = if above == ancestor { NONE } else { above };
+        }
+        self.remove(id);
+        self.link(id.0, parent, next);
+    }
+}

@@ -1,0 +1,57 @@
+//! The checks that need a whole module. Each block checks itself when it is first read.
+
+use super::Module;
+use crate::error::{Error, Result};
+use crate::limits;
+
+impl Module {
+    /// Checks that the instructions form a forest and are those that the op list counts.
+    pub(crate) fn check_instructions(&self) -> Result<()> {
+        if self.0.checked.get().is_none() {
+            self.check_forest().map_err(|error| self.blame(error))?;
+            self.0.checked.get_or_init(|| ());
+        }
+        Ok(())
+    }
+
+    /// Reads and checks every part.
+    pub(crate) fn check_parts(&self) -> Result<()> {
+        self.check_instructions()?;
+        self.check_symbols().map_err(|error| self.blame(error))?;
+        self.attachments().try_for_each(|attachment| attachment.bytes().map(drop))
+    }
+
+    fn check_forest(&self) -> Result<()> {
+        let mut counts = vec![0; self.op_list().len()];
+        // Where the parent's subtree ends, and those of its ancestors.
+        let (mut parent_end, mut outer_ends) = (self.0.len, Vec::new());
+        let mut next = 0;
+        for block in self.blocks()? {
+            for row in 0..block.len() {
+                counts[block.op(row)] += 1;
+                while next == parent_end {
+                    parent_end = outer_ends.pop().expect("the module ends after this instruction");
+                }
+                next += 1;
+                let descendants = block.descendants(row);
+                if descendants == 0 {
+                    continue;
+                }
+                if descendants > parent_end - next {
+                    let id = next - 1;
+                    return Err(Error::malformed(format_args!(
+                        "instruction {id} has more descendants than its parent has room for"
+                    )));
+                }
+                outer_ends.push(std::mem::replace(&mut parent_end, next + descendants));
+                limits::check("levels of nesting", outer_ends.len() as u64, limits::DEPTH)?;
+            }
+        }
+        match self.ops().zip(counts).find(|((_, listed), found)| listed != found) {
+            None => Ok(()),
+            Some(((op, listed), found)) => Err(Error::malformed(format_args!(
+                "the op list counts {listed} of `{op}`, but there are {found}"
+            ))),
+        }
+    }
+}

@@ -1,0 +1,138 @@
+//! Operands, and the IDs by which they refer to instructions.
+
+use std::fmt;
+use std::iter::FusedIterator;
+use std::ops::Range;
+
+use super::Block;
+
+/// An instruction of one module: its position in preorder.
+///
+/// A [`Builder`](super::Builder) hands out IDs in order of creation, and numbers the instructions
+/// afresh when it finishes.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct InstId(pub(crate) u32);
+
+impl InstId {
+    /// The position, which is less than [`Module::len`](super::Module::len). Use it for side tables.
+    #[inline]
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+impl fmt::Debug for InstId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "%{}", self.0)
+    }
+}
+
+/// One operand. It describes itself, so reading it needs no op table.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Operand<'a> {
+    /// Another instruction, earlier or later.
+    Ref(InstId),
+    /// A reference to nothing.
+    Null,
+    /// A number, or the bits of one.
+    Literal(u64),
+    /// A string or a blob.
+    Bytes(&'a [u8]),
+}
+
+impl<'a> Operand<'a> {
+    /// The instruction that this refers to, if it is a reference.
+    #[inline]
+    pub fn target(self) -> Option<InstId> {
+        if let Self::Ref(target) = self { Some(target) } else { None }
+    }
+
+    /// The number, if this is a literal.
+    #[inline]
+    pub fn literal(self) -> Option<u64> {
+        if let Self::Literal(value) = self { Some(value) } else { None }
+    }
+
+    /// The bytes, if this is a string or a blob.
+    #[inline]
+    pub fn bytes(self) -> Option<&'a [u8]> {
+        if let Self::Bytes(bytes) = self { Some(bytes) } else { None }
+    }
+}
+
+impl From<InstId> for Operand<'_> {
+    #[inline]
+    fn from(target: InstId) -> Self {
+        Self::Ref(target)
+    }
+}
+
+impl From<Option<InstId>> for Operand<'_> {
+    #[inline]
+    fn from(target: Option<InstId>) -> Self {
+        target.map_or(Self::Null, Self::Ref)
+    }
+}
+
+impl From<u64> for Operand<'_> {
+    #[inline]
+    fn from(value: u64) -> Self {
+        Self::Literal(value)
+    }
+}
+
+impl<'a> From<&'a [u8]> for Operand<'a> {
+    #[inline]
+    fn from(bytes: &'a [u8]) -> Self {
+        Self::Bytes(bytes)
+    }
+}
+
+impl<'a> From<&'a str> for Operand<'a> {
+    #[inline]
+    fn from(text: &'a str) -> Self {
+        Self::Bytes(text.as_bytes())
+    }
+}
+
+/// The operands of one instruction, read in place.
+#[derive(Clone)]
+pub struct Operands<'a> {
+    pub(super) block: &'a Block,
+    pub(super) range: Range<u32>,
+}
+
+impl<'a> Iterator for Operands<'a> {
+    type Item = Operand<'a>;
+
+    #[inline]
+    fn next(&mut self) -> Option<Operand<'a>> {
+        self.range.next().map(|index| self.block.operand(index))
+    }
+
+    #[inline]
+    fn nth(&mut self, n: usize) -> Option<Operand<'a>> {
+        self.range.nth(n).map(|index| self.block.operand(index))
+    }
+
+    #[inline]
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        self.range.size_hint()
+    }
+}
+
+impl DoubleEndedIterator for Operands<'_> {
+    #[inline]
+    fn next_back(&mut self) -> Option<Self::Item> {
+        self.range.next_back().map(|index| self.block.operand(index))
+    }
+}
+
+impl ExactSizeIterator for Operands<'_> {}
+impl FusedIterator for Operands<'_> {}
+
+impl fmt::Debug for Operands<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_list().entries(self.clone()).finish()
+    }
+}

@@ -1,0 +1,65 @@
+//! Putting a module together in memory, for importers and the builder.
+
+use std::ops::Range;
+use std::sync::{Arc, OnceLock};
+
+use rayon::prelude::*;
+
+use super::{AttachmentSlot, BLOCK_LEN, Block, BlockWriter, Header, Inner, Module, OpList, Shard};
+use crate::error::Result;
+use crate::limits;
+
+/// Everything that a module is made of. The maker answers for its soundness.
+pub(crate) struct Parts {
+    pub header: Header,
+    pub ops: OpList,
+    pub blocks: Vec<Block>,
+    pub shards: Vec<Shard>,
+    pub attachments: Vec<AttachmentSlot>,
+}
+
+impl Parts {
+    pub fn into_module(mut self) -> Result<Module> {
+        limits::check("distinct ops", self.ops.len() as u64, limits::OPS)?;
+        limits::check("attachments", self.attachments.len() as u64, limits::ATTACHMENTS)?;
+        self.attachments.sort_by(|a, b| a.label.cmp(&b.label));
+        Ok(Module(Arc::new(Inner {
+            header: self.header,
+            len: self.ops.instruction_count(),
+            ops: self.ops,
+            blocks: self.blocks.into_iter().map(|block| Box::new(block).into()).collect(),
+            shards: self.shards.into_iter().map(|shard| Box::new(shard).into()).collect(),
+            attachments: self.attachments,
+            identity: OnceLock::new(),
+            checked: OnceLock::from(()),
+            source: None,
+        })))
+    }
+}
+
+/// Makes the blocks for `len` instructions. `fill` writes those at a range of positions.
+pub(crate) fn encode_blocks(
+    len: usize,
+    fill: impl Fn(Range<usize>, &mut BlockWriter) -> Result<()> + Sync,
+) -> Result<Vec<Block>> {
+    limits::check("instructions", len as u64, limits::INSTRUCTIONS)?;
+    map_each(len.div_ceil(BLOCK_LEN), |index| {
+        let range = index * BLOCK_LEN..len.min((index + 1) * BLOCK_LEN);
+        let mut writer = BlockWriter::with_capacity(range.len());
+        fill(range, &mut writer)?;
+        writer.finish()
+    })
+}
+
+/// Runs `count` jobs of about a block's size, on all cores if there are enough to pay for that.
+/// Of several errors it gives the first in order.
+pub(crate) fn map_each<T: Send>(
+    count: usize,
+    job: impl Fn(usize) -> Result<T> + Sync + Send,
+) -> Result<Vec<T>> {
+    const PARALLEL_JOBS: usize = 8;
+    if count < PARALLEL_JOBS {
+        return (0..count).map(job).collect();
+    }
+    (0..count).into_par_iter().map(job).collect::<Vec<_>>().into_iter().collect()
+}

@@ -1,0 +1,89 @@
+//! A module with its ops resolved.
+
+use std::fmt;
+
+use super::{BLOCK_LEN, Children, Inst, InstId, Instructions, Module, Op, StoredOp};
+use crate::error::{Error, ErrorKind, Result};
+
+/// A module as one reader sees it. Instructions are read in place, with no allocation.
+///
+/// `O` is what [`Inst::op`] returns: an [`Op`], or an enum of your own after
+/// [`map_ops`](Self::map_ops).
+#[derive(Clone)]
+pub struct View<O> {
+    pub(super) module: Module,
+    /// By index in the module's op list.
+    pub(super) ops: Box<[O]>,
+}
+
+impl<O: Copy> View<O> {
+    /// The module itself.
+    pub fn module(&self) -> &Module {
+        &self.module
+    }
+
+    /// The ops that the module uses: as stored, as resolved, and the number of instructions.
+    pub fn ops(&self) -> impl ExactSizeIterator<Item = (StoredOp<'_>, O, u32)> {
+        self.module.ops().zip(&self.ops).map(|((stored, count), &op)| (stored, op, count))
+    }
+
+    /// The same module with other values for its ops. `map` runs once per distinct op.
+    pub fn map_ops<P>(self, mut map: impl FnMut(O) -> P) -> View<P> {
+        View { ops: self.ops.iter().map(|&op| map(op)).collect(), module: self.module }
+    }
+
+    /// Every instruction, in preorder. Checks all blocks first.
+    pub fn instructions(&self) -> Result<Instructions<'_, O>> {
+        self.module.touch_blocks(0..self.module.block_count())?;
+        Ok(Instructions::new(self, 0..self.module.0.len))
+    }
+
+    /// The instructions that have no parent. Checks all blocks first.
+    pub fn roots(&self) -> Result<Children<'_, O>> {
+        self.module.touch_blocks(0..self.module.block_count())?;
+        Ok(Children::new(self, 0..self.module.0.len))
+    }
+
+    /// One instruction. Checks only the blocks that hold it and its descendants.
+    #[inline]
+    pub fn get(&self, id: InstId) -> Result<Inst<'_, O>> {
+        if id.index() >= self.module.len() {
+            return Err(self.not_found(format_args!("instruction {}", id.index())));
+        }
+        let first = id.index() / BLOCK_LEN;
+        let inst = Inst::new(self, self.module.block(first)?, id.0, self.module.0.len);
+        let last = (inst.end() as usize - 1) / BLOCK_LEN;
+        if last > first {
+            self.module.touch_blocks(first + 1..last + 1)?;
+        }
+        Ok(inst)
+    }
+
+    /// The instruction that a symbol names. Reads one shard of the index, and that instruction
+    /// with its descendants. Fails with [`ErrorKind::NotFound`] if there is no such symbol.
+    pub fn symbol(&self, name: impl AsRef<[u8]>) -> Result<Inst<'_, O>> {
+        let name = name.as_ref();
+        match self.module.symbol(name)? {
+            Some(symbol) => self.get(symbol.target),
+            None => Err(self.not_found(format_args!("symbol {:?}", String::from_utf8_lossy(name)))),
+        }
+    }
+
+    #[cold]
+    fn not_found(&self, what: fmt::Arguments<'_>) -> Error {
+        self.module.blame(Error::new(ErrorKind::NotFound, format_args!("the module has no {what}")))
+    }
+}
+
+impl View<Op<'_>> {
+    /// The ops that the reader lacks, each with its number of instructions.
+    pub fn unrecognized(&self) -> impl Iterator<Item = (StoredOp<'_>, u32)> {
+        self.ops().filter(|(_, op, _)| op.known().is_none()).map(|(op, _, count)| (op, count))
+    }
+}
+
+impl<O> fmt::Debug for View<O> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("View").field(&self.module).finish()
+    }
+}
