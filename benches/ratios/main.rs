@@ -1,0 +1,44 @@
+//! Every figure in `docs/performance.md`, each as a ratio to a peer measured in the same run.
+//!
+//! `cargo bench -- FILTER` runs the groups whose names contain `FILTER`. `cargo bench -- --write`
+//! runs them all, and rewrites that page's tables and its chart.
+
+mod corpus;
+mod formats;
+mod memory;
+mod page;
+mod peers;
+mod report;
+
+use corpus::Corpus;
+use report::Report;
+
+type Group = (&'static str, &'static str, fn(&Corpus, &mut Report));
+
+/// Each group's name, its heading in the page, and what measures it.
+const GROUPS: &[Group] = &[
+    ("read", "Reading", formats::read),
+    ("convert", "Converting", formats::convert),
+    ("compress", "Compressing", formats::compress),
+];
+
+fn main() {
+    let arguments: Vec<String> = std::env::args().skip(1).collect();
+    if memory::serve(&arguments) {
+        return;
+    }
+    let filters: Vec<_> = arguments.iter().filter(|argument| !argument.starts_with("--")).collect();
+    let corpus = Corpus::find();
+    let mut reports = Vec::new();
+    for &(name, heading, run) in GROUPS {
+        if filters.is_empty() || filters.iter().any(|filter| name.contains(filter.as_str())) {
+            let mut report = Report::start(heading);
+            run(&corpus, &mut report);
+            reports.push(report);
+        }
+    }
+    if arguments.iter().any(|argument| argument == "--write") {
+        assert!(filters.is_empty() && corpus.is_real(), "--write needs IRMOD_CORPUS and no filter");
+        page::write(&reports);
+    }
+}
