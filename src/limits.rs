@@ -20,6 +20,8 @@ pub const DEPTH: u64 = 1024;
 pub const TABLE_BYTES: u64 = 256 << 20;
 /// Levels of nesting in an upstream op table or a native container.
 pub const SYNTAX_DEPTH: u64 = 128;
+/// Releases in the page of `irmod schema matrix`, which compares every pair.
+pub const MATRIX_RELEASES: u64 = 256;
 
 /// Refuses `found` of `what` if that is more than `limit`.
 #[inline]

@@ -1,8 +1,10 @@
 //! The command line: arguments and rendering.
 
+mod diff;
 mod info;
 mod inputs;
 mod pack;
+mod report;
 mod schema;
 mod verify;
 
@@ -35,6 +37,7 @@ enum Command {
     Unpack(pack::UnpackArgs),
     Info(info::Args),
     Verify(verify::Args),
+    Diff(diff::Args),
     Schema(schema::Args),
 }
 
@@ -80,6 +83,7 @@ fn run(cli: Cli, out: &mut dyn Write) -> Result<Status> {
         Command::Unpack(args) => pack::unpack(args, &context, out),
         Command::Info(args) => info::run(args, &context, out),
         Command::Verify(args) => verify::run(args, &context, out),
+        Command::Diff(args) => diff::run(args, &context, out),
         Command::Schema(args) => schema::run(args, &context, out),
     }
 }

@@ -1,3 +1,6 @@
 //! Whether one release can read what another wrote.
 
+mod report;
 pub mod table;
+
+pub use report::{Breaks, Bump, Excuse, Files, Finding, Level, Report, Rule, Severity};

@@ -38,7 +38,7 @@ impl Registry {
     pub fn schema(&self, dialect: &str) -> Result<&Schema> {
         let added = self.added.iter().find(|schema| schema.dialect() == dialect);
         let built_in = || BUILT_IN.iter().find(|(name, _)| *name == dialect).map(|(_, get)| get());
-        added.or_else(|| built_in()).ok_or_else(|| {
+        added.or_else(built_in).ok_or_else(|| {
             let known = self.dialects().collect::<Vec<_>>().join(", ");
             let message = format!(
                 "unknown dialect `{dialect}`: there are {known}, and `--schema FILE` adds another"

@@ -35,7 +35,7 @@ pub use op_def::OpDef;
 pub use source::Location;
 pub(crate) use source::Source;
 pub use table::Table;
-pub(crate) use table::{Coverage, Ids};
+pub(crate) use table::{Flaw, Ids};
 
 use crate::error::{Error, ErrorKind, InFile, Result};
 use crate::limits;
@@ -71,7 +71,7 @@ struct Shared {
 /// One frozen release of a [`Schema`].
 #[derive(Clone, Copy)]
 pub struct Release<'a> {
-    schema: &'a Schema,
+    pub(crate) schema: &'a Schema,
     pub(crate) index: usize,
 }
 
@@ -132,7 +132,8 @@ impl Schema {
         (0..frozen).map(|index| Release { schema: self, index })
     }
 
-    /// The table of a release, by its name, its upstream tag, or `latest`.
+    /// The table of a release, by its name, its upstream tag, `latest`, or `released` for the
+    /// newest stable one that is frozen.
     pub fn table(&self, release: &str) -> Result<&Table> {
         Ok(self.table_at(self.index_of(release)?))
     }
@@ -163,6 +164,14 @@ impl Schema {
         Some(&meanings.get(&id)?.as_ref()?.stable_name)
     }
 
+    /// Each release that changed an op, with the change as the schema spells it.
+    pub fn changes_to(&self, stable_name: &str) -> impl Iterator<Item = (Release<'_>, String)> {
+        self.releases().filter_map(move |release| {
+            let before = release.parent().and_then(|it| it.table().by_stable_name(stable_name));
+            Some((release, write::op_change(before, release.table().by_stable_name(stable_name))?))
+        })
+    }
+
     pub(crate) fn history(&self) -> &History {
         &self.0.history
     }
@@ -186,6 +195,7 @@ impl Schema {
         let named = |name: &str| releases.iter().position(|release| release.name == name);
         let found = match name {
             "latest" => Some(self.latest_index()),
+            model::RELEASED => self.history().stable_tip(),
             model::UNRELEASED => self.working_index(),
             _ => named(name)
                 .or_else(|| releases.iter().position(|it| it.tag.as_deref() == Some(name)))
@@ -215,9 +225,13 @@ fn table_of(history: &History, source: &Arc<Source>, index: usize) -> Table {
     } else {
         table.set_ops(snapshot.ops.into_iter().flatten());
     }
-    let ids =
-        if table.ops().iter().any(|op| op.id().is_some()) { Ids::Stable } else { Ids::Absent };
-    table.coverage = Coverage { ids, definitions: true, stable_names: true };
+    if history.line(Some(index)).iter().all(|&it| !history.releases[it].gives_ids()) {
+        table.coverage.ids = Ids::Absent;
+    }
+    table.coverage.stable_names = true;
+    // The first DXIL tables have no shader models.
+    table.coverage.availability = history.conventions.version_bumps
+        || table.ops().iter().any(|op| op.availability().version.is_some());
     table.release.clone_from(&release.name);
     table.conventions = history.conventions;
     table.versions = snapshot.versions;

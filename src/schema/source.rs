@@ -14,6 +14,8 @@ use crate::{files, limits};
 pub(crate) struct Source {
     /// What messages call the file.
     pub name: String,
+    /// Where the path starts in the name, after any git revision.
+    pub path_start: usize,
     pub built_in: bool,
     text: Cow<'static, str>,
     line_starts: OnceLock<Vec<usize>>,
@@ -21,7 +23,13 @@ pub(crate) struct Source {
 
 impl Source {
     pub fn new(name: impl Into<String>, text: impl Into<Cow<'static, str>>) -> Self {
-        Self { name: name.into(), built_in: false, text: text.into(), line_starts: OnceLock::new() }
+        Self {
+            name: name.into(),
+            path_start: 0,
+            built_in: false,
+            text: text.into(),
+            line_starts: OnceLock::new(),
+        }
     }
 
     pub fn read(path: &Path) -> Result<Self> {
@@ -99,6 +107,11 @@ impl Location {
         &self.source.name
     }
 
+    #[cfg(feature = "cli")]
+    pub(crate) fn path(&self) -> &str {
+        self.source.name[self.source.path_start..].trim_start_matches("./")
+    }
+
     /// The line, from 1.
     pub fn line(&self) -> u32 {
         self.source.line_at(self.range.start).0
@@ -129,7 +142,10 @@ impl Location {
 
 impl fmt::Display for Location {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}:{}", self.file(), self.line())
+        match self.file() {
+            "" => write!(f, "line {}", self.line()),
+            file => write!(f, "{file}:{}", self.line()),
+        }
     }
 }
 

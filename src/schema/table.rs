@@ -5,8 +5,8 @@ use std::hash::BuildHasher;
 use std::ops::RangeInclusive;
 use std::sync::{Arc, OnceLock};
 
-use foldhash::HashMap;
 use foldhash::fast::RandomState;
+use foldhash::{HashMap, HashSet};
 use hashbrown::HashTable;
 
 use super::model::{Conventions, EnumDef, Op, Slot, SlotKind, Spot};
@@ -28,6 +28,10 @@ pub struct Table {
     pub(crate) sources: Vec<Arc<Source>>,
     /// Syntax errors that the importer read past.
     pub(crate) flaws: Vec<Flaw>,
+    /// The ops whose operands the source leaves out.
+    pub(crate) without_operands: HashSet<String>,
+    /// Flags that the source would not show.
+    pub(crate) unknown_flags: Vec<&'static str>,
     ops: Vec<OpDef>,
     indexes: Indexes,
 }
@@ -38,6 +42,8 @@ pub(crate) struct Coverage {
     pub ids: Ids,
     /// It gives operands, flags and the like, and not only names.
     pub definitions: bool,
+    /// It gives the versions and stages that allow each op, if the dialect has such.
+    pub availability: bool,
     /// Its stable names come from a schema, and are not merely its names.
     pub stable_names: bool,
 }
@@ -77,12 +83,19 @@ impl Table {
             dialect: dialect.into(),
             release: String::new(),
             conventions: Conventions::default(),
-            coverage: Coverage { ids: Ids::Stable, definitions: true, stable_names: false },
+            coverage: Coverage {
+                ids: Ids::Stable,
+                definitions: true,
+                availability: true,
+                stable_names: false,
+            },
             versions: None,
             slots: Vec::new(),
             enums: Vec::new(),
             sources: Vec::new(),
             flaws: Vec::new(),
+            without_operands: HashSet::default(),
+            unknown_flags: Vec::new(),
             ops: Vec::new(),
             indexes: Indexes::default(),
         }
@@ -141,13 +154,14 @@ impl Table {
         let names = self.indexes.other_names.get_or_init(|| {
             let mut names = HashMap::default();
             // Later insertions win.
+            let renamed = || self.ops.iter().filter(|op| op.name() != op.stable_name());
+            names.extend(renamed().map(|op| (op.stable_name().to_owned(), op.index)));
             for list in [OpDef::former_names, OpDef::aliases] {
                 for op in &self.ops {
                     names.extend(list(op).iter().map(|name| (name.clone(), op.index)));
                 }
             }
-            let renamed = self.ops.iter().filter(|op| op.name() != op.stable_name());
-            names.extend(renamed.map(|op| (op.name().to_owned(), op.index)));
+            names.extend(renamed().map(|op| (op.name().to_owned(), op.index)));
             names
         });
         let op = names.get(name).map(|&index| &self.ops[index]);
@@ -184,14 +198,31 @@ impl Table {
 
     /// The IDs that this release holds for later use, each with the name of its placeholder.
     pub fn reserved(&self) -> impl Iterator<Item = (u32, &str)> {
-        let reserved = self.slots.iter().filter(|slot| slot.kind == SlotKind::Reserved);
-        reserved.filter_map(|slot| Some((slot.id?, slot.name.as_str())))
+        self.slots_of(SlotKind::Reserved)
+    }
+
+    /// The IDs that are listed under a name which no op has.
+    pub fn undefined(&self) -> impl Iterator<Item = (u32, &str)> {
+        self.slots_of(SlotKind::Undefined)
+    }
+
+    fn slots_of(&self, kind: SlotKind) -> impl Iterator<Item = (u32, &str)> {
+        let slots = self.slots.iter().filter(move |slot| slot.kind == kind);
+        slots.filter_map(|slot| Some((slot.id?, slot.name.as_str())))
     }
 
     /// The named values of an operand kind, if it has any.
     pub fn enumeration(&self, kind: &str) -> Option<&EnumDef> {
-        let index = self.enums.binary_search_by(|other| other.kind().cmp(kind)).ok()?;
-        Some(&*self.enums[index]).filter(|found| !found.enumerants().is_empty())
+        self.declared_enum(kind).filter(|found| !found.enumerants().is_empty())
+    }
+
+    /// Even one whose values have all been removed.
+    pub(crate) fn declared_enum(&self, kind: &str) -> Option<&EnumDef> {
+        Some(&self.enums[self.enums.binary_search_by(|other| other.kind().cmp(kind)).ok()?])
+    }
+
+    pub(crate) fn knows_operands(&self, op: &OpDef) -> bool {
+        !self.without_operands.contains(op.name())
     }
 
     /// Every operand kind that has named values, by name.

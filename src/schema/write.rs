@@ -6,8 +6,10 @@ use std::sync::Arc;
 use toml_writer::{ToTomlKey, ToTomlValue, TomlStringBuilder};
 
 use super::model::{Availability, EnumDef, Enumerant, Op, SlotKind, Traits};
-use super::{Schema, Table};
+use super::{OpDef, Schema, Table};
 use crate::error::{Error, Result};
+
+const REMOVED: &str = "\"removed\"";
 
 /// The keys of a `[[release]]` that are not its content.
 #[derive(Clone, Debug, Default)]
@@ -41,12 +43,12 @@ pub(crate) fn append(text: &str, header: &Header, before: &Table, after: &Table)
     if header.preview {
         text += "preview = true\n";
     }
-    // The seal covers the release as it reads back, which also proves that it does.
-    let changes = changes(before, after);
-    let written = Schema::parse(&format!("{text}{changes}")).map_err(|error| {
+    // Write the release as it reads back, which spells out the revisions that it implies.
+    let written = Schema::parse(&format!("{text}{}", changes(before, after))).map_err(|error| {
         Error::invalid(format_args!("a schema cannot hold this release: {}", error.message()))
     })?;
-    let seal = seal(&written, written.releases().len() - 1);
+    let index = written.releases().len() - 1;
+    let (seal, changes) = (seal(&written, index), changes(before, written.table_at(index)));
     Ok(format!("{text}frozen = \"{seal}\"\n{changes}"))
 }
 
@@ -96,28 +98,34 @@ pub(crate) fn changes(before: &Table, after: &Table) -> String {
 }
 
 fn op_lines(before: &Table, after: &Table) -> Vec<String> {
-    let mut lines = Vec::new();
-    for new in after.ops() {
-        let old = match before.by_stable_name(new.stable_name()) {
-            Some(old) if Arc::ptr_eq(&old.op, &new.op) || old.op.same_as(&new.op) => continue,
-            Some(old) => op_fields(&old.op),
-            None => op_fields(&Op::new(new.stable_name(), None, new.op.at, Traits::default())),
-        };
-        let (mut set, mut unset) = (Vec::new(), Vec::new());
-        for ((name, value), _) in op_fields(&new.op).into_iter().zip(old).filter(|(a, b)| a != b) {
-            match value {
-                Some(value) => set.push((name, value)),
-                None => unset.push(name),
-            }
-        }
-        if !unset.is_empty() {
-            set.push(("unset", list(&unset)));
-        }
-        lines.push(entry(new.stable_name(), set));
-    }
+    let present =
+        after.ops().iter().map(|new| (before.by_stable_name(new.stable_name()), Some(new)));
     let gone = before.ops().iter().filter(|old| after.by_stable_name(old.stable_name()).is_none());
-    lines.extend(gone.map(|old| removal(old.stable_name())));
-    lines
+    let line = |(old, new): (Option<&OpDef>, Option<&OpDef>)| {
+        Some(format!("{} = {}", key(old.or(new)?.stable_name()), op_change(old, new)?))
+    };
+    present.chain(gone.map(|old| (Some(old), None))).filter_map(line).collect()
+}
+
+/// The value of the line that leads from `old` to `new`, if one is needed.
+pub(super) fn op_change(old: Option<&OpDef>, new: Option<&OpDef>) -> Option<String> {
+    let Some(new) = new else { return old.map(|_| REMOVED.into()) };
+    let before = match old {
+        Some(old) if Arc::ptr_eq(&old.op, &new.op) || old.op.same_as(&new.op) => return None,
+        Some(old) => op_fields(&old.op),
+        None => op_fields(&Op::new(new.stable_name(), None, new.op.at, Traits::default())),
+    };
+    let (mut set, mut unset) = (Vec::new(), Vec::new());
+    for ((name, value), _) in op_fields(&new.op).into_iter().zip(before).filter(|(a, b)| a != b) {
+        match value {
+            Some(value) => set.push((name, value)),
+            None => unset.push(name),
+        }
+    }
+    if !unset.is_empty() {
+        set.push(("unset", list(&unset)));
+    }
+    Some(inline_table(set))
 }
 
 type Field = (&'static str, Option<String>);
@@ -161,13 +169,13 @@ fn enumerant_lines(old: Option<&EnumDef>, new: Option<&EnumDef>) -> Vec<String> 
         ];
         let fields = fields.into_iter().chain(availability_fields(&it.availability));
         let set = fields.filter_map(|(name, value)| Some((name, value.filter(|it| it != "[]")?)));
-        entry(it.name(), set.collect())
+        format!("{} = {}", key(it.name()), inline_table(set.collect()))
     };
     let [old, new] = [old, new].map(|it| it.map_or(&[][..], EnumDef::enumerants));
     let mut before: BTreeMap<_, _> = old.iter().map(|it| (it.name(), line(it))).collect();
     let changed = new.iter().map(|it| (before.remove(it.name()), line(it)));
     let mut lines: Vec<_> = changed.filter(|(a, b)| a.as_ref() != Some(b)).map(|it| it.1).collect();
-    lines.extend(before.into_keys().map(removal));
+    lines.extend(before.into_keys().map(|name| format!("{} = {REMOVED}", key(name))));
     lines
 }
 
@@ -177,14 +185,9 @@ fn slot_lines(table: &Table, kind: SlotKind) -> Vec<String> {
     by_id.into_iter().map(|(id, name)| format!("{id} = {}", quoted(name))).collect()
 }
 
-fn entry(name: &str, fields: Vec<(&str, String)>) -> String {
-    let fields: Vec<_> = fields.iter().map(|(name, value)| format!(" {name} = {value}")).collect();
-    let padding = if fields.is_empty() { "" } else { " " };
-    format!("{} = {{{}{padding}}}", key(name), fields.join(","))
-}
-
-fn removal(name: &str) -> String {
-    format!("{} = \"removed\"", key(name))
+fn inline_table(fields: Vec<(&str, String)>) -> String {
+    let fields: Vec<_> = fields.iter().map(|(name, value)| format!("{name} = {value}")).collect();
+    if fields.is_empty() { "{}".into() } else { format!("{{ {} }}", fields.join(", ")) }
 }
 
 fn list(items: &[impl ToString]) -> String {

@@ -5,10 +5,12 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
+use super::rules::{self, UNUSED_WAIVER};
+use crate::compat::{Excuse, Finding, Rule, Severity};
 use crate::error::Result;
 use crate::schema::model::{Mistake, Node, Spot};
 use crate::schema::write::{key, quoted};
-use crate::schema::{Location, Source};
+use crate::schema::{Location, OpDef, Source, Table};
 
 /// Renames, reuses and waivers, read from TOML with one line for each.
 ///
@@ -21,16 +23,17 @@ use crate::schema::{Location, Source};
 pub struct Decisions {
     /// From the old name to the new.
     pub(super) renames: HashMap<String, String>,
-    pub(super) reuses: HashMap<String, String>,
-    pub(super) waivers: Vec<Waiver>,
+    reuses: HashMap<String, String>,
+    waivers: Vec<Waiver>,
+    denied: Vec<&'static Rule>,
 }
 
 #[derive(Clone)]
-pub(super) struct Waiver {
-    pub rule: String,
-    pub op: String,
-    pub reason: String,
-    pub location: Location,
+struct Waiver {
+    rule: &'static Rule,
+    op: String,
+    reason: String,
+    location: Location,
 }
 
 impl Decisions {
@@ -42,6 +45,15 @@ impl Decisions {
     /// Reads decisions from a TOML file.
     pub fn read(path: impl AsRef<Path>) -> Result<Self> {
         Self::from_source(&Source::read(path.as_ref())?.into())
+    }
+
+    /// Makes the warnings of `rule` errors.
+    pub fn deny(&mut self, rule: &'static Rule) {
+        self.denied.push(rule);
+    }
+
+    pub(super) fn is_reuse(&self, old: &OpDef, new: &OpDef) -> bool {
+        self.reuses.get(old.name()).is_some_and(|name| name == new.name())
     }
 
     fn from_source(source: &Arc<Source>) -> Result<Self> {
@@ -63,6 +75,54 @@ impl Decisions {
     }
 }
 
+/// The waivers and denials of one check.
+pub(super) struct Waivers<'a> {
+    decisions: &'a Decisions,
+    /// By rule and op, each with whether it has matched.
+    waivers: HashMap<(&'static str, String), (&'a Waiver, bool)>,
+    /// What stands for the op in a finding about versions.
+    version: String,
+}
+
+impl<'a> Waivers<'a> {
+    pub fn new(decisions: &'a Decisions, table: &Table) -> Self {
+        let waivers =
+            decisions.waivers.iter().map(|it| ((it.rule.id, it.op.clone()), (it, false))).collect();
+        let version = table.module_versions().map(|it| it.end().to_string()).unwrap_or_default();
+        Self { decisions, waivers, version }
+    }
+
+    pub fn apply(&mut self, finding: &mut Finding) {
+        if finding.severity == Severity::Warning && self.decisions.denied.contains(&finding.rule) {
+            finding.severity = Severity::Error;
+        }
+        if self.waivers.is_empty() {
+            return;
+        }
+        let op = finding.op.as_ref().unwrap_or(&self.version);
+        if let Some((waiver, used)) = self.waivers.get_mut(&(finding.rule.id, op.clone())) {
+            *used = true;
+            finding.excuse(Excuse::Waived(waiver.reason.clone()));
+        }
+    }
+
+    pub fn unused(mut self) -> Vec<Finding> {
+        let mut unused = Vec::new();
+        for Waiver { rule, op, location, .. } in &self.decisions.waivers {
+            if !self.waivers[&(rule.id, op.clone())].1 {
+                let message = format!("the waiver of `{}` for `{op}` matches no finding", rule.id);
+                unused.push(
+                    Finding::new(&UNUSED_WAIVER, message)
+                        .about(op, None)
+                        .at(Some(location.clone())),
+                );
+            }
+        }
+        unused.iter_mut().for_each(|finding| self.apply(finding));
+        unused
+    }
+}
+
 /// The line that records `rename` or `reuse`.
 pub(super) fn line(verb: &str, old: &str, new: &str) -> String {
     format!("{verb}.{} = {}", key(old), quoted(new))
@@ -75,14 +135,15 @@ fn pairs(section: Node<'_>) -> Result<HashMap<String, String>, Mistake> {
 fn waivers(section: Node<'_>, locate: impl Fn(Spot) -> Location) -> Result<Vec<Waiver>, Mistake> {
     let mut waivers = Vec::new();
     for group in section.entries()? {
-        let rule = group.key.to_owned();
+        let unknown = || group.mistake(format_args!("there is no rule `{}`", group.key));
+        let rule = rules::rule(group.key).ok_or_else(unknown)?;
         for entry in group.entries()? {
             let reason = text(entry)?;
             if reason.trim().is_empty() {
                 return Err(entry.mistake("a waiver needs a reason"));
             }
             let (op, location) = (entry.key.to_owned(), locate(entry.at));
-            waivers.push(Waiver { rule: rule.clone(), op, reason, location });
+            waivers.push(Waiver { rule, op, reason, location });
         }
     }
     Ok(waivers)

@@ -1,7 +1,8 @@
 //! Adds releases to a schema's history.
 
+use super::check::check;
 use super::decisions::{self, Decisions};
-use super::identify::{Pairs, identify};
+use super::pairs::{Pairs, identify};
 use crate::dialects::upstream::{Input, Origin};
 use crate::error::{Error, ErrorKind, Result};
 use crate::schema::write::{self, Header};
@@ -43,7 +44,7 @@ pub fn import(
     for old in pairs.removed() {
         let heir = old.id().and_then(|id| table.by_id(id));
         if let Some(new) = heir.filter(|new| pairs.predecessor(new).is_none())
-            && decisions.reuses.get(old.name()).is_none_or(|decided| decided != new.name())
+            && !decisions.is_reuse(old, new)
         {
             undecided.push(decisions::line("rename", old.name(), new.name()));
         }
@@ -66,6 +67,31 @@ pub fn import(
     Ok(history.map_or(text.clone(), |schema| schema.source().in_same_style(&text)))
 }
 
+/// The TOML of `schema` with its working table frozen as the release `name`.
+///
+/// It is refused, with [`ErrorKind::Incompatible`], unless [`check`] passes.
+pub fn release(schema: &Schema, name: &str, decisions: &Decisions) -> Result<String> {
+    let refuse = |kind, cause: String| Err(Error::new(kind, cause).in_file(&schema.source().name));
+    if schema.working_index().is_none() {
+        return refuse(ErrorKind::Invalid, "the schema has no `[ops]` table to release".into());
+    }
+    if schema.releases().any(|known| known.name() == name) {
+        return refuse(ErrorKind::Invalid, format!("the schema already has a release `{name}`"));
+    }
+    let report = check(schema, decisions);
+    if !report.passes() {
+        return refuse(
+            ErrorKind::Incompatible,
+            format!("the table is not fit to release:\n{report}"),
+        );
+    }
+    let empty = Table::empty(schema.dialect());
+    let base = schema.history().stable_tip().map_or(&empty, |parent| schema.table_at(parent));
+    let text =
+        write::append(schema.text(), &Header { name, ..Header::default() }, base, schema.latest())?;
+    Ok(schema.source().in_same_style(&text))
+}
+
 fn importable(upstream: &Input) -> Result<&Table> {
     let Origin::Upstream(table) = &upstream.origin else {
         return Err(Error::invalid(
@@ -79,8 +105,8 @@ fn importable(upstream: &Input) -> Result<&Table> {
     }
     if table.coverage.ids != Ids::Stable {
         Err(Error::invalid("a history needs stable IDs, and this table comes without them"))
-    } else if !table.coverage.definitions {
-        Err(Error::invalid("a history needs operands and flags, and this table has only names"))
+    } else if !table.coverage.definitions || !table.without_operands.is_empty() {
+        Err(Error::invalid("a history needs operands and flags, and this table lacks them"))
     } else {
         Ok(table)
     }

@@ -79,7 +79,7 @@ impl Tree {
     }
 
     pub fn read(&self, path: &Path) -> Result<Arc<Source>> {
-        let Self::Git { commit, .. } = self else { return Ok(Source::read(path)?.into()) };
+        let Self::Git { commit, revision } = self else { return Ok(Source::read(path)?.into()) };
         let object = format!("{commit}:{}", git_path(path));
         let read = || {
             let size = stdout(git(&["cat-file", "-s", &object])?)?;
@@ -88,7 +88,9 @@ impl Tree {
             stdout(git(&["cat-file", "blob", &object])?)
         };
         let name = self.name(path);
-        Ok(Source::from_bytes(name.clone(), read().in_file(name)?)?.into())
+        let mut source = Source::from_bytes(name.clone(), read().in_file(name)?)?;
+        source.path_start = revision.len() + 1;
+        Ok(source.into())
     }
 
     /// Reads a file that may be absent.

@@ -62,6 +62,12 @@ pub(crate) struct Change {
     pub op: Option<Arc<Op>>,
 }
 
+impl Release {
+    pub fn gives_ids(&self) -> bool {
+        self.changes.iter().any(|change| change.op.as_ref().is_some_and(|op| op.id.is_some()))
+    }
+}
+
 /// An entry of a table that no instruction can use.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Slot {

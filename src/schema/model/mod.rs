@@ -4,6 +4,7 @@
 
 mod enums;
 mod fields;
+mod fit;
 mod history;
 mod lazy;
 mod op;
@@ -12,9 +13,10 @@ mod parse;
 mod value;
 
 pub use enums::{EnumDef, Enumerant};
+pub(crate) use fit::Fit;
 pub(crate) use history::{Conventions, History, Release, Slot, SlotKind};
 pub use op::{Availability, Version};
 pub(crate) use op::{Op, Spot, Traits};
 pub use operand::{OperandDef, Quantifier};
-pub(crate) use parse::{UNRELEASED, check_release_name, numbered, parse};
+pub(crate) use parse::{RELEASED, UNRELEASED, check_release_name, numbered, parse};
 pub(crate) use value::{Mistake, Node};

@@ -1,9 +1,8 @@
-//! Operands, and whether one list of them can stand for another.
+//! Operands, and how a schema spells them.
 
 use std::fmt;
 use std::str::FromStr;
 
-use foldhash::HashSet;
 use serde::{Deserialize, Serialize};
 
 /// The kind of an operand whose schema gives none: a reference to an instruction.
@@ -13,7 +12,7 @@ const REFERENCE: &str = "ref";
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct OperandDef {
     name: String,
-    kind: String,
+    pub(super) kind: String,
     quantifier: Quantifier,
 }
 
@@ -41,6 +40,10 @@ impl OperandDef {
     /// The kind as the dialect spells it, or `ref` if the table gives none.
     pub fn kind(&self) -> &str {
         &self.kind
+    }
+
+    pub(crate) fn has_kind(&self) -> bool {
+        self.kind != REFERENCE
     }
 
     /// How many times it appears.
@@ -75,7 +78,7 @@ impl FromStr for OperandDef {
 impl fmt::Display for OperandDef {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(if self.name.is_empty() { "_" } else { &self.name })?;
-        if self.kind != REFERENCE {
+        if self.has_kind() {
             write!(f, ": {}", self.kind)?;
         }
         f.write_str(match self.quantifier {
@@ -84,49 +87,4 @@ impl fmt::Display for OperandDef {
             Quantifier::Variadic => "*",
         })
     }
-}
-
-/// How instructions written for one list of operands fare under another.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Fit {
-    /// Only names differ, if anything.
-    Same,
-    /// Every old instruction reads as it did, and new ones are possible.
-    Wider,
-    /// Some old instruction is refused or misread.
-    Broken,
-}
-
-impl Fit {
-    pub fn of(old: &[OperandDef], new: &[OperandDef]) -> Self {
-        if old == new {
-            return Self::Same;
-        }
-        let Some((kept, appended)) = new.split_at_checked(old.len()) else { return Self::Broken };
-        let pairs = || old.iter().zip(kept);
-        // An operand that may now repeat would swallow the ones after it.
-        let swallows = pairs().rev().skip(1).any(|(old, new)| {
-            old.quantifier != Quantifier::Variadic && new.quantifier == Quantifier::Variadic
-        });
-        if swallows
-            || pairs().any(|(old, new)| old.kind != new.kind || old.quantifier > new.quantifier)
-            || appended.iter().any(|operand| operand.quantifier == Quantifier::One)
-            || reordered(old, new)
-        {
-            Self::Broken
-        } else if appended.is_empty() && pairs().all(|(old, new)| old.quantifier == new.quantifier)
-        {
-            Self::Same
-        } else {
-            Self::Wider
-        }
-    }
-}
-
-/// Whether a name left its position and took another, as when `lhs` and `rhs` swap.
-fn reordered(old: &[OperandDef], new: &[OperandDef]) -> bool {
-    let names: HashSet<&str> = new.iter().map(OperandDef::name).collect();
-    old.iter().zip(new).any(|(old, new)| {
-        old.name != new.name && !old.name.is_empty() && names.contains(old.name())
-    })
 }

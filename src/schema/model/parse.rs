@@ -7,13 +7,16 @@ use foldhash::{HashMap, HashSet};
 
 use super::enums::EnumDef;
 use super::fields;
+use super::fit::Fit;
 use super::history::{Change, History, Release, Slot, SlotKind, Snapshot};
 use super::op::{Op, Traits};
-use super::operand::Fit;
 use super::value::{Node, Parsed};
 
 /// The release name of a working table that differs from the last release.
 pub(crate) const UNRELEASED: &str = "unreleased";
+
+/// What stands for the newest stable release, even beside a working table.
+pub(crate) const RELEASED: &str = "released";
 
 const TOP_KEYS: &str = "dialect, module_versions, ops, enums, bits, reserved, next_id, release, \
     exact_operands, version_bumps";
@@ -60,7 +63,7 @@ fn dialect_name(field: Node<'_>) -> Parsed<String> {
 }
 
 pub(crate) fn check_release_name(name: &str) -> Result<(), String> {
-    if name == "latest" || name == UNRELEASED {
+    if ["latest", RELEASED, UNRELEASED].contains(&name) {
         Err(format!("`{name}` has a meaning of its own, and cannot name a release"))
     } else if name.is_empty() || !name.chars().all(|c| c.is_alphanumeric() || "-_.+".contains(c)) {
         Err(format!("{name:?} cannot name a release: use letters, digits, `-`, `_`, `.` and `+`"))
@@ -203,6 +206,7 @@ impl Parser {
     fn stable_names(&self, entries: &[Node<'_>]) -> Parsed<Vec<(String, Vec<String>)>> {
         // Later insertions win: a live op's current name beats a name that an op once had.
         let mut owners = HashMap::<&str, &str>::default();
+        owners.extend(self.identities.keys().map(|name| (&name[..], &name[..])));
         let states = self.history.states().map(|(_, op)| op);
         for op in states.chain(self.table.ops.iter().flatten()) {
             owners.insert(op.name(), &op.stable_name);
@@ -217,7 +221,7 @@ impl Parser {
                 // A `was` that stays after its release must not follow the name to a newer op.
                 let recorded = self.live(owners.get(entry.key).copied()).filter(|op| {
                     op.name() == entry.key
-                        && former_names.iter().all(|name| op.traits.former_names.contains(name))
+                        && former_names.iter().any(|name| op.traits.former_names.contains(name))
                 });
                 let owner = former_names.iter().rev().find_map(|name| owners.get(name.as_str()));
                 stable_name = match (recorded, owner) {
@@ -264,7 +268,7 @@ impl Parser {
             let before = self.table.op(identity).unwrap_or(last);
             let fits = |old: &Op| {
                 !self.history.conventions.exact_operands
-                    || Fit::of(&old.traits.operands, &op.traits.operands) != Fit::Broken
+                    || Fit::of(&old.traits, &op.traits) != Fit::Broken
             };
             // Another branch may have taken the next revision, for these operands or for others.
             let revision = if fits(before) {

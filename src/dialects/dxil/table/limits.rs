@@ -5,11 +5,11 @@ use std::ops::RangeInclusive;
 use super::Row;
 use crate::dialects::upstream::tokens::Cursor;
 use crate::error::Result;
-use crate::schema::Version;
+use crate::schema::{Table, Version};
 
 const SETS: [(&str, &str); 2] = [("IsDxilOpWave", "wave"), ("IsDxilOpGradient", "gradient")];
 
-pub(super) fn read(start: Cursor<'_>, rows: &mut [Row<'_>]) -> Result<()> {
+pub(super) fn read(start: Cursor<'_>, rows: &mut [Row<'_>], table: &mut Table) -> Result<()> {
     rows.sort_by_key(|row| row.id);
     for (function, flag) in SETS {
         let body = start.after(&format!("OP : : {function} ( OpCode"));
@@ -17,12 +17,13 @@ pub(super) fn read(start: Cursor<'_>, rows: &mut [Row<'_>]) -> Result<()> {
             for row in matching(&mut cursor, ";", rows)? {
                 rows[row].traits.flags.push(flag.into());
             }
+        } else {
+            table.unknown_flags.push(flag);
         }
     }
-    match start.after("OP : : GetMinShaderModelAndMask ( OpCode") {
-        Some(cursor) => shader_models(cursor, rows),
-        None => Ok(()),
-    }
+    let models = start.after("OP : : GetMinShaderModelAndMask ( OpCode");
+    table.coverage.availability = models.is_some();
+    models.map_or(Ok(()), |cursor| shader_models(cursor, rows))
 }
 
 /// Reads `major = 6; minor = 0;`, then each `if (OPCODES) { ...; return; }`.

@@ -36,9 +36,9 @@ pub(crate) fn import(tree: &Tree, path: &Path, source: &Arc<Source>) -> Result<O
     let tokens = tokens(source.text(), Language::C);
     let start = Cursor::new(source, &tokens);
     let mut rows = rows::read(start)?;
-    limits::read(start, &mut rows)?;
     let mut table = Table::empty("dxil");
-    table.coverage.definitions = signatures::read(start, &mut rows)?;
+    limits::read(start, &mut rows, &mut table)?;
+    signatures::read(start, &mut rows)?;
     // The shader model of each op says which modules may use it.
     table.conventions.version_bumps = false;
     table.sources.push(source.clone());
@@ -53,6 +53,7 @@ pub(crate) fn import(tree: &Tree, path: &Path, source: &Arc<Source>) -> Result<O
             });
         } else {
             traits.flags.sort();
+            table.without_operands.extend(traits.result.is_none().then(|| name.to_owned()));
             ops.push(Op::new(name, Some(id), at, traits));
         }
     }

@@ -7,11 +7,11 @@ use crate::dialects::upstream::tokens::Cursor;
 use crate::error::Result;
 use crate::schema::{OperandDef, Quantifier};
 
-/// Gives each row its result and operands, and tells whether the file has them.
-pub(super) fn read(start: Cursor<'_>, rows: &mut [Row<'_>]) -> Result<bool> {
+/// Gives each row its result and operands, if the file has them.
+pub(super) fn read(start: Cursor<'_>, rows: &mut [Row<'_>]) -> Result<()> {
     let function = start.after("OP : : GetOpFunc (");
     let Some(mut cursor) = function.and_then(|it| it.after("switch ( @ ) {")) else {
-        return Ok(false);
+        return Ok(());
     };
     let mut signatures = HashMap::default();
     while cursor.eat("case OpCode : :") {
@@ -29,13 +29,13 @@ pub(super) fn read(start: Cursor<'_>, rows: &mut [Row<'_>]) -> Result<bool> {
     for row in rows {
         // The first parameter is always the opcode.
         let Some([result, _, operands @ ..]) = signatures.get(row.symbol).map(Vec::as_slice) else {
-            return Err(cursor.error(format_args!("no case gives the type of `{}`", row.symbol)));
+            continue;
         };
         let operand = |kind: &String| OperandDef::new("", Some(kind), Quantifier::One);
         row.traits.result = Some(result.clone());
         row.traits.operands = operands.iter().map(operand).collect();
     }
-    Ok(true)
+    Ok(())
 }
 
 /// Reads `A(pI32);` as `i32`, `RRT(pETy);` as `ResRet<T>` and `A(EXT(1));` as `T1`.
@@ -71,6 +71,10 @@ fn parameter(cursor: &mut Cursor<'_>) -> Result<String> {
 fn type_name(variable: &str) -> String {
     match variable {
         "pETy" | "udt" | "obj" => "T".into(),
+        // These take the shape of the overload, which is a scalar unless that is a vector.
+        "pOlTplI1" => "i1".into(),
+        "pOlTplI32" => "i32".into(),
+        "pI4S" | "p4I32" => "fouri32".into(),
         "pV" => "void".into(),
         "pRes" => "Handle".into(),
         "pI1" | "pI8" | "pI16" | "pI32" | "pI64" | "pF16" | "pF32" | "pF64" => {

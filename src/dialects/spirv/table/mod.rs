@@ -1,6 +1,7 @@
 //! SPIR-V's op tables: the built-in history, and the files that define the instruction set.
 
 mod grammar;
+mod tablegen;
 
 use std::path::Path;
 use std::sync::Arc;
@@ -22,6 +23,10 @@ pub(crate) fn import(_: &Tree, _: &Path, source: &Arc<Source>) -> Result<Option<
     table.sources.push(source.clone());
     if let Some(start) = grammar::start(source.text()) {
         grammar::read(source, start, &mut table)?;
+    } else if tablegen::is_tablegen(source.text()) {
+        // Each TableGen file has operand types of its own, which no other table shares.
+        table.coverage.definitions = false;
+        tablegen::read(source, &mut table);
     } else {
         return Ok(None);
     }

@@ -46,6 +46,24 @@ impl<'a> Pairs<'a> {
         pairs
     }
 
+    /// For tables of which at least one has names alone, and no stable names.
+    pub fn by_evidence(
+        old: &'a Table,
+        new: &'a Table,
+        recorded: &Recorded<'_>,
+        decisions: &Decisions,
+    ) -> Self {
+        let mut pairs = Self::none(old, new);
+        let decided = |op: &OpDef| decisions.renames.get(op.name()).cloned();
+        let name = |op: &'a OpDef| Some(op.name());
+        let identity = |op: &OpDef| recorded.get(op.name()).copied();
+        pairs.join_by(name, name);
+        pairs.join_by(decided, |op| Some(op.name().to_owned()));
+        pairs.join_by(identity, identity);
+        pairs.join_by_evidence(decisions);
+        pairs
+    }
+
     pub fn successor(&self, old: &OpDef) -> Option<&'a OpDef> {
         Some(&self.new.ops()[self.old_to_new[old.index()]?])
     }
@@ -93,7 +111,7 @@ impl<'a> Pairs<'a> {
     }
 
     /// Pairs the ops whose struct names, aliases and leaf names all point at each other alone.
-    fn join_by_evidence(&mut self) {
+    fn join_by_evidence(&mut self, decisions: &Decisions) {
         let names = |op: &'a OpDef| op.aliases().iter().map(String::as_str).chain([op.name()]);
         let leaf = |op: &'a OpDef| Some(op.op.leaf_name());
         let leaf_in_place = |op: &'a OpDef| Some((op.op.leaf_name(), op.id()?));
@@ -105,7 +123,8 @@ impl<'a> Pairs<'a> {
         let successors = sole_owners(all.iter().copied());
         let predecessors = sole_owners(all.iter().map(|&(old, new)| (new, old)));
         for (old, new) in proof {
-            if successors[&old].is_some() && predecessors[&new].is_some() {
+            let denied = decisions.is_reuse(&self.old.ops()[old], &self.new.ops()[new]);
+            if successors[&old].is_some() && predecessors[&new].is_some() && !denied {
                 self.join(old, new);
             }
         }
@@ -128,6 +147,17 @@ fn sole_owners<K: Hash + Eq>(
     owners
 }
 
+/// The stable name of each name that a release has used.
+pub(super) type Recorded<'a> = HashMap<&'a str, &'a str>;
+
+pub(super) fn recorded_names<'a>(schemas: impl IntoIterator<Item = &'a Schema>) -> Recorded<'a> {
+    let states = schemas.into_iter().flat_map(|schema| schema.history().states());
+    states
+        .filter(|(release, _)| !release.working)
+        .map(|(_, op)| (op.name(), &*op.stable_name))
+        .collect()
+}
+
 /// `table`, an upstream one, with the stable names and revisions that `base` and `history` imply.
 pub(super) fn identify(
     table: &Table,
@@ -135,21 +165,8 @@ pub(super) fn identify(
     history: Option<&Schema>,
     decisions: &Decisions,
 ) -> Table {
-    let states = || history.iter().flat_map(|schema| schema.history().states()).map(|(_, op)| op);
-    let recorded: HashMap<&str, &str> = states().map(|op| (op.name(), &*op.stable_name)).collect();
-
-    let mut pairs = Pairs::none(base, table);
-    pairs.join_by(
-        |old| {
-            Some(decisions.renames.get(old.name())?.as_str())
-                .filter(|_| table.by_stable_name(old.name()).is_none())
-        },
-        |new| Some(new.name()),
-    );
-    pairs.join_by(|old| Some(old.name()), |new| Some(new.name()));
-    pairs.join_by(|old| Some(old.stable_name()), |new| recorded.get(new.name()).copied());
-    pairs.join_by_evidence();
-
+    let recorded = recorded_names(history);
+    let pairs = Pairs::by_evidence(base, table, &recorded, decisions);
     let mut taken: HashSet<String> = base.ops().iter().map(|op| op.stable_name().into()).collect();
     let historic: HashSet<&str> = recorded.values().copied().collect();
     let named = table.ops().iter().map(|op| {

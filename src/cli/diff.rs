@@ -1,0 +1,99 @@
+//! `irmod diff`: the release check.
+
+use std::ffi::OsString;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use super::report::{self, ReportFormat};
+use super::{Context, Status};
+use crate::compat::Rule;
+use crate::compat::table::{self, Decisions, RULES};
+use crate::dialects::upstream::Input;
+use crate::error::Result;
+
+/// Compare two op tables, and fail if the new one breaks stored modules
+///
+/// Either side may be DIALECT@RELEASE, a schema file, FILE@RELEASE, an upstream table (Slang's Lua
+/// files or instruction header, a SPIR-V grammar in JSON or TableGen, DxilOperations.cpp), an
+/// upstream checkout, or REV:PATH in git.
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  irmod diff slang@2026.5.2 slang@2026.7
+  irmod diff origin/main:ir.toml ir.toml --format github
+  irmod diff --explain id-reused")]
+pub(super) struct Args {
+    /// What stored modules were written with
+    #[arg(required_unless_present = "explain")]
+    old: Option<OsString>,
+    /// What has to read them
+    #[arg(required_unless_present = "explain")]
+    new: Option<OsString>,
+    /// Explain a rule, or list them all
+    #[arg(long, value_name = "RULE", value_parser = rule, conflicts_with = "old")]
+    explain: Option<Option<&'static Rule>>,
+    #[command(flatten)]
+    check: CheckArgs,
+}
+
+/// The options of every command that prints findings about tables.
+#[derive(clap::Args)]
+pub(super) struct CheckArgs {
+    /// How to print the report
+    #[arg(long, value_enum, default_value_t)]
+    pub format: ReportFormat,
+    /// Fail on this rule's warnings too
+    #[arg(long, value_name = "RULE", value_parser = rule)]
+    deny: Vec<&'static Rule>,
+    #[command(flatten)]
+    decisions: DecisionsArg,
+}
+
+#[derive(clap::Args)]
+pub(super) struct DecisionsArg {
+    /// Recorded renames and waivers [default: irmod.toml, if the current folder has one]
+    #[arg(long, value_name = "FILE")]
+    decisions: Option<PathBuf>,
+}
+
+impl DecisionsArg {
+    pub fn read(&self) -> Result<Decisions> {
+        let default = Some(Path::new("irmod.toml")).filter(|path| path.exists());
+        self.decisions.as_deref().or(default).map_or(Ok(Decisions::default()), Decisions::read)
+    }
+}
+
+impl CheckArgs {
+    pub fn decisions(&self) -> Result<Decisions> {
+        let mut decisions = self.decisions.read()?;
+        self.deny.iter().for_each(|rule| decisions.deny(rule));
+        Ok(decisions)
+    }
+}
+
+fn rule(id: &str) -> Result<&'static Rule, &'static str> {
+    table::rule(id).ok_or("there is no such rule; `irmod diff --explain` lists them")
+}
+
+pub(super) fn run(args: Args, context: &Context, out: &mut dyn Write) -> Result<Status> {
+    let (Some(old), Some(new)) = (&args.old, &args.new) else {
+        return explain(args.explain.flatten(), out);
+    };
+    let (old, new) = (Input::open(old, &context.registry)?, Input::open(new, &context.registry)?);
+    report::print(&table::diff(&old, &new, &args.check.decisions()?)?, args.check.format, out)
+}
+
+fn explain(rule: Option<&Rule>, out: &mut dyn Write) -> Result<Status> {
+    match rule {
+        Some(rule) => {
+            let (id, severity) = (rule.id(), rule.severity());
+            writeln!(out, "{id} ({severity}): {}\n\n{}", rule.summary(), rule.explanation())?;
+        }
+        None => {
+            for rule in RULES {
+                writeln!(out, "{:<21} {:<8} {}", rule.id(), rule.severity(), rule.summary())?;
+            }
+        }
+    }
+    Ok(Status::Success)
+}

@@ -1,0 +1,46 @@
+//! Prints a [`Report`] for people or for programs. Every format carries the same findings.
+
+mod github;
+mod json;
+mod markdown;
+mod text;
+
+use std::io::Write;
+
+use clap::ValueEnum;
+
+use super::Status;
+use crate::compat::Report;
+use crate::error::Result;
+
+#[derive(Clone, Copy, Default, ValueEnum)]
+pub(super) enum ReportFormat {
+    /// With source snippets
+    #[default]
+    Text,
+    /// One object, on one line
+    Json,
+    /// A table, for a pull request or a job summary
+    #[value(alias = "md")]
+    Markdown,
+    /// Annotations for GitHub Actions
+    Github,
+}
+
+/// Prints `report`, and gives the status that it stands for.
+pub(super) fn print(report: &Report, format: ReportFormat, out: &mut dyn Write) -> Result<Status> {
+    match format {
+        ReportFormat::Text => text::print(report, out)?,
+        ReportFormat::Json => super::write_json(out, &json::Report::from(report))?,
+        ReportFormat::Markdown => markdown::print(report, out)?,
+        ReportFormat::Github => github::print(report, out)?,
+    }
+    Ok(if report.passes() { Status::Success } else { Status::Negative })
+}
+
+/// The lines that end a report, each made safe by `escape`.
+fn ending(report: &Report, escape: fn(&str) -> String) -> impl Iterator<Item = String> {
+    let skipped = report.skipped.iter().map(|what| format!("skipped: {what}"));
+    let bump = report.bump.as_ref().map(ToString::to_string);
+    skipped.chain([report.summary()]).chain(bump).map(move |line| escape(&line))
+}

@@ -1,0 +1,79 @@
+//! A report for a terminal. The worst findings come last, next to the verdict.
+
+use std::io::{self, Write};
+
+use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Origin, Renderer, Snippet};
+use clap::builder::styling::{AnsiColor, Style};
+
+use crate::cli::plain;
+use crate::compat::{Finding, Report, Severity};
+use crate::schema::Location;
+
+pub(super) fn print(report: &Report, out: &mut dyn Write) -> io::Result<()> {
+    // Escapes that would only be stripped again cost more than the report itself.
+    let styled = anstream::AutoStream::choice(&io::stdout()) != anstream::ColorChoice::Never;
+    let renderer = if styled { Renderer::styled() } else { Renderer::plain() };
+    for severity in [Severity::Info, Severity::Warning, Severity::Error] {
+        let (level, color) = match severity {
+            Severity::Info => (Level::INFO, AnsiColor::BrightBlue),
+            Severity::Warning => (Level::WARNING, AnsiColor::Yellow),
+            Severity::Error => (Level::ERROR, AnsiColor::BrightRed),
+        };
+        let style = if styled { color.on_default().bold() } else { Style::new() };
+        let mut ends_in_blank_line = true;
+        for finding in report.findings.iter().filter(|it| it.severity == severity) {
+            let has_source = finding.location.as_ref().is_some_and(|it| !it.is_built_in());
+            ends_in_blank_line = has_source && severity != Severity::Info;
+            if ends_in_blank_line {
+                writeln!(out, "{}\n", renderer.render(&[with_snippets(finding, level.clone())]))?;
+            } else {
+                brief(finding, style, out)?;
+            }
+        }
+        if !ends_in_blank_line {
+            writeln!(out)?;
+        }
+    }
+    super::ending(report, |line| plain(line).into()).try_for_each(|line| writeln!(out, "{line}"))
+}
+
+fn brief(finding: &Finding, style: Style, out: &mut dyn Write) -> io::Result<()> {
+    let (severity, rule) = (finding.severity, finding.rule.id());
+    let mut line = finding.to_string();
+    line.extend(finding.location.iter().map(|location| format!(" ({location})")));
+    writeln!(out, "{style}{severity}[{rule}]{style:#}: {}", plain(&line))?;
+    finding.help.iter().try_for_each(|help| writeln!(out, "  = help: {}", plain(help)))
+}
+
+fn with_snippets<'a>(finding: &'a Finding, level: Level<'a>) -> Group<'a> {
+    let title = level.primary_title(plain(&finding.message)).id(finding.rule.id());
+    let mut group = Group::with_title(title)
+        .elements(finding.location.iter().map(|at| snippet(at, AnnotationKind::Primary, None)));
+    match &finding.related {
+        Some((at, _)) if at.is_built_in() => {
+            group = group.element(Origin::path(at.file()).line(at.line() as usize));
+        }
+        Some((at, label)) => {
+            group = group.element(snippet(at, AnnotationKind::Context, Some(label)))
+        }
+        None => {}
+    }
+    let breaks = finding.breaks.any().then(|| format!("breaks {}", finding.breaks));
+    group
+        .elements(breaks.map(|breaks| Level::NOTE.message(breaks)))
+        .elements(finding.help.as_ref().map(|help| Level::HELP.message(plain(help))))
+}
+
+fn snippet<'a>(
+    at: &'a Location,
+    kind: AnnotationKind,
+    label: Option<&'a str>,
+) -> Snippet<'a, Annotation<'a>> {
+    let (line, marked) = at.excerpt();
+    // The renderer replaces the ASCII controls, but not these. A degree sign has the same length.
+    let line = line.replace(|c: char| c.is_control() && !c.is_ascii(), "°");
+    Snippet::source(line)
+        .path(plain(at.file()))
+        .line_start(at.line() as usize)
+        .annotation(kind.span(marked).label(label))
+}

@@ -1,0 +1,71 @@
+//! `irmod schema`: op tables and their history.
+
+mod keep;
+mod list;
+mod matrix;
+mod show;
+
+use std::ffi::{OsStr, OsString};
+use std::io::Write;
+
+use super::diff::CheckArgs;
+use super::{Context, Status, report};
+use crate::compat::table;
+use crate::dialects::upstream::Input;
+use crate::error::Result;
+use crate::schema::Schema;
+
+/// Look at op tables, and keep their history
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  irmod schema show spirv@latest OpTypeFloat")]
+pub(super) struct Args {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(clap::Subcommand)]
+enum Command {
+    List(list::Args),
+    Show(show::Args),
+    Import(keep::ImportArgs),
+    Update(keep::UpdateArgs),
+    Release(keep::ReleaseArgs),
+    Lint(LintArgs),
+    Matrix(matrix::Args),
+}
+
+/// Check one table for duplicates, missing IDs and IDs that contradict its history
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  irmod schema lint ir.toml\n  irmod schema lint slang@2026.7")]
+struct LintArgs {
+    /// Any table that `irmod diff` takes
+    table: OsString,
+    #[command(flatten)]
+    check: CheckArgs,
+}
+
+pub(super) fn run(args: Args, context: &Context, out: &mut dyn Write) -> Result<Status> {
+    match args.command {
+        Command::List(args) => list::run(args, context, out)?,
+        Command::Show(args) => show::run(args, context, out)?,
+        Command::Import(args) => keep::import(args, context, out)?,
+        Command::Update(args) => keep::update(args, context, out)?,
+        Command::Release(args) => keep::release(args, out)?,
+        Command::Matrix(args) => matrix::run(args, context)?,
+        Command::Lint(args) => {
+            let input = Input::open(&args.table, &context.registry)?;
+            let report = table::lint(&input, &args.check.decisions()?);
+            return report::print(&report, args.check.format, out);
+        }
+    }
+    Ok(Status::Success)
+}
+
+/// The schema that a dialect's name or a file stands for.
+fn history(argument: &OsStr, context: &Context) -> Result<Schema> {
+    // A checkout is often in a folder named after its dialect.
+    match argument.to_str().map(|name| context.registry.schema(name)) {
+        Some(Ok(schema)) => Ok(schema.clone()),
+        _ => Ok(Input::open(argument, &context.registry)?.history().clone()),
+    }
+}

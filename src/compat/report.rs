@@ -1,0 +1,355 @@
+//! What a comparison found.
+
+use std::fmt;
+use std::ops::RangeInclusive;
+
+use serde::Serialize;
+
+use crate::schema::Location;
+
+/// One kind of finding.
+#[derive(Debug, Eq)]
+pub struct Rule {
+    pub(crate) id: &'static str,
+    pub(crate) severity: Severity,
+    pub(crate) summary: &'static str,
+    pub(crate) explanation: &'static str,
+}
+
+impl PartialEq for Rule {
+    fn eq(&self, other: &Self) -> bool {
+        self.id == other.id
+    }
+}
+
+impl Rule {
+    /// The name that reports and waivers use, such as `id-reused`.
+    pub fn id(&self) -> &'static str {
+        self.id
+    }
+
+    /// The usual severity of its findings. The explanation gives the exceptions.
+    pub fn severity(&self) -> Severity {
+        self.severity
+    }
+
+    /// What it finds, in one line.
+    pub fn summary(&self) -> &'static str {
+        self.summary
+    }
+
+    /// Why that matters, and what to do about it.
+    pub fn explanation(&self) -> &'static str {
+        self.explanation
+    }
+}
+
+/// How much a finding matters. Only an error fails a check.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Severity {
+    /// Harmless, declared or waived.
+    Info,
+    /// It may break modules.
+    Warning,
+    /// It breaks modules, or the table is at fault.
+    Error,
+}
+
+impl fmt::Display for Severity {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Info => "info",
+            Self::Warning => "warning",
+            Self::Error => "error",
+        })
+    }
+}
+
+/// Kinds of stored module.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct Files {
+    /// The dialect's own files, which hold IDs.
+    pub native: bool,
+    /// `.irm` files, which hold stable names.
+    pub irm: bool,
+}
+
+impl Files {
+    pub(crate) const NONE: Self = Self { native: false, irm: false };
+    pub(crate) const NATIVE: Self = Self { native: true, irm: false };
+    pub(crate) const ALL: Self = Self { native: true, irm: true };
+
+    /// Whether it includes either kind.
+    pub fn any(self) -> bool {
+        self.native || self.irm
+    }
+}
+
+impl fmt::Display for Files {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match (self.native, self.irm) {
+            (true, true) => "native and .irm",
+            (true, false) => "native",
+            (false, true) => ".irm",
+            (false, false) => "none",
+        })
+    }
+}
+
+/// Whom a change breaks.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct Breaks {
+    /// The modules from before the change that a reader from after it refuses or misreads.
+    pub old_modules_in_new_reader: Files,
+    /// The modules from after the change that a reader from before it refuses or misreads.
+    pub new_modules_in_old_reader: Files,
+}
+
+impl Breaks {
+    /// Whether it breaks anyone.
+    pub fn any(self) -> bool {
+        self != Self::default()
+    }
+}
+
+impl fmt::Display for Breaks {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        const OLD: &str = "old modules in a new reader";
+        const NEW: &str = "new modules in an old reader";
+        match (self.old_modules_in_new_reader, self.new_modules_in_old_reader) {
+            (Files::NONE, Files::NONE) => f.write_str("nobody"),
+            (old, Files::NONE) => write!(f, "{OLD} ({old})"),
+            (Files::NONE, new) => write!(f, "{NEW} ({new})"),
+            (old, new) if old == new => write!(f, "{OLD} and {NEW} ({old})"),
+            (old, new) => write!(f, "{OLD} ({old}) and {NEW} ({new})"),
+        }
+    }
+}
+
+/// Why a finding does not fail the check.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Excuse {
+    /// The oldest supported module version rose past every module that it breaks.
+    Declared,
+    /// A maintainer accepted it, for this reason.
+    Waived(String),
+}
+
+impl fmt::Display for Excuse {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Declared => f.write_str("declared by the version bump"),
+            Self::Waived(reason) => write!(f, "waived: {reason}"),
+        }
+    }
+}
+
+/// One change or fault.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Finding {
+    /// The rule that found it.
+    pub rule: &'static Rule,
+    /// How much it matters, after any excuse.
+    pub severity: Severity,
+    /// The op's name on the old side, or on the new side if the old lacks it.
+    pub op: Option<String>,
+    /// The op's ID on the old side, or on the new side if the old lacks it.
+    pub id: Option<u32>,
+    /// What happened.
+    pub message: String,
+    /// What to do about it.
+    pub help: Option<String>,
+    /// Whom it is known to break.
+    pub breaks: Breaks,
+    /// Why it passes all the same.
+    pub excuse: Option<Excuse>,
+    /// The place to look at.
+    pub location: Option<Location>,
+    /// A second place, and what it shows.
+    pub related: Option<(Location, &'static str)>,
+}
+
+impl Finding {
+    pub(crate) fn new(rule: &'static Rule, message: String) -> Self {
+        Self {
+            rule,
+            severity: rule.severity,
+            op: None,
+            id: None,
+            message,
+            help: None,
+            breaks: Breaks::default(),
+            excuse: None,
+            location: None,
+            related: None,
+        }
+    }
+
+    pub(crate) fn about(self, op: &str, id: Option<u32>) -> Self {
+        Self { op: Some(op.into()), id, ..self }
+    }
+
+    pub(crate) fn at(self, location: Option<Location>) -> Self {
+        Self { location, ..self }
+    }
+
+    pub(crate) fn see(self, location: Option<Location>, label: &'static str) -> Self {
+        Self { related: location.map(|location| (location, label)), ..self }
+    }
+
+    pub(crate) fn help(self, help: impl Into<String>) -> Self {
+        Self { help: Some(help.into()), ..self }
+    }
+
+    pub(crate) fn severity(self, severity: Severity) -> Self {
+        Self { severity, ..self }
+    }
+
+    pub(crate) fn breaking(self, old_modules: Files, new_modules: Files) -> Self {
+        let breaks = Breaks {
+            old_modules_in_new_reader: old_modules,
+            new_modules_in_old_reader: new_modules,
+        };
+        Self { breaks, ..self }
+    }
+
+    pub(crate) fn excuse(&mut self, excuse: Excuse) {
+        (self.severity, self.excuse, self.help) = (Severity::Info, Some(excuse), None);
+    }
+}
+
+/// The message, whom it breaks and any excuse, on one line.
+impl fmt::Display for Finding {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.message)?;
+        if self.breaks.any() {
+            write!(f, "; breaks {}", self.breaks)?;
+        }
+        self.excuse.iter().try_for_each(|excuse| write!(f, "; {excuse}"))
+    }
+}
+
+/// How far a version has to move.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Level {
+    /// Old and new read each other's modules.
+    None,
+    /// New modules may need a new reader: the newest module version rises.
+    Minor,
+    /// Old modules break: the oldest module version rises too.
+    Major,
+}
+
+/// The version bump that a change needs.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Bump {
+    /// How far.
+    pub level: Level,
+    /// The least module versions that declare the change, if the old side has any to raise.
+    pub module_versions: Option<RangeInclusive<u64>>,
+    /// Whether the new side has made it, if that can be told.
+    pub made: Option<bool>,
+}
+
+impl fmt::Display for Bump {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self.level {
+            Level::None => return f.write_str("version bump needed: none"),
+            Level::Minor => "version bump needed: minor, as new modules may need a new reader",
+            Level::Major => "version bump needed: major, as old modules break",
+        })?;
+        if let Some(versions) = &self.module_versions {
+            let (oldest, newest) = (versions.start(), versions.end());
+            match self.level {
+                Level::Major => {
+                    write!(f, ": minimum module version {oldest}, maximum {newest} or more")?
+                }
+                _ => write!(f, ": maximum module version {newest} or more")?,
+            }
+        }
+        f.write_str(match self.made {
+            Some(true) => " (made)",
+            Some(false) => " (not made)",
+            None => "",
+        })
+    }
+}
+
+/// The outcome of a check. It prints as plain text, for a test's failure message.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Report {
+    /// What was compared against; `None` if one thing was checked alone.
+    pub old: Option<String>,
+    /// What was checked.
+    pub new: String,
+    /// The worst come first.
+    pub findings: Vec<Finding>,
+    /// What could not be checked, and why.
+    pub skipped: Vec<String>,
+    /// The version bump that is needed, if two things were compared.
+    pub bump: Option<Bump>,
+}
+
+impl Report {
+    /// Whether no finding is an error.
+    pub fn passes(&self) -> bool {
+        self.count(Severity::Error) == 0
+    }
+
+    /// The number of findings of one severity.
+    pub fn count(&self, severity: Severity) -> usize {
+        self.findings.iter().filter(|finding| finding.severity == severity).count()
+    }
+
+    /// The outcome in one word: `compatible` or `breaking`; for one table, `sound` or `faulty`.
+    pub fn verdict(&self) -> &'static str {
+        match (self.old.is_some(), self.passes()) {
+            (true, true) => "compatible",
+            (true, false) => "breaking",
+            (false, true) => "sound",
+            (false, false) => "faulty",
+        }
+    }
+
+    /// The verdict, what it is about and the counts, on one line.
+    pub fn summary(&self) -> String {
+        let counted = |count: usize, noun: &str| match count {
+            1 => format!("1 {noun}"),
+            _ => format!("{count} {noun}s"),
+        };
+        let mut counts = vec![
+            counted(self.count(Severity::Error), "error"),
+            counted(self.count(Severity::Warning), "warning"),
+            counted(self.count(Severity::Info), "note"),
+        ];
+        let excused = self.findings.iter().filter(|finding| finding.excuse.is_some()).count();
+        if excused > 0 {
+            counts.push(counted(excused, "finding") + " declared or waived");
+        }
+        let old = self.old.as_ref().map(|old| format!("{old} -> ")).unwrap_or_default();
+        format!("{}: {old}{} ({})", self.verdict(), self.new, counts.join(", "))
+    }
+
+    pub(crate) fn sort(&mut self) {
+        self.findings.sort_by_key(|finding| std::cmp::Reverse(finding.severity));
+    }
+}
+
+impl fmt::Display for Report {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for finding in &self.findings {
+            finding.location.iter().try_for_each(|location| write!(f, "{location}: "))?;
+            writeln!(f, "{}[{}]: {finding}", finding.severity, finding.rule.id)?;
+            finding.help.iter().try_for_each(|help| writeln!(f, "  help: {help}"))?;
+        }
+        self.skipped.iter().try_for_each(|what| writeln!(f, "skipped: {what}"))?;
+        f.write_str(&self.summary())?;
+        self.bump.iter().try_for_each(|bump| write!(f, "\n{bump}"))
+    }
+}

@@ -1,0 +1,263 @@
+//! Changes to an op that both sides have.
+
+use std::fmt::Display;
+
+use foldhash::HashSet;
+
+use super::check::Comparison;
+use super::faults::enclosing_classes;
+use super::identities::label;
+use super::rules::*;
+use crate::compat::{Files, Finding, Rule, Severity};
+use crate::schema::model::Fit;
+use crate::schema::{OpDef, OperandDef, Table, Version};
+
+/// What a change does to the instructions that are valid.
+#[derive(Clone, Copy, PartialEq)]
+struct Effect {
+    loses: bool,
+    gains: bool,
+}
+
+impl Effect {
+    const NEITHER: Self = Self { loses: false, gains: false };
+
+    /// For two sets, where an empty one allows everything.
+    fn of_limits<T: Eq + std::hash::Hash>(old: &HashSet<T>, new: &HashSet<T>) -> Self {
+        let exceeds =
+            |a: &HashSet<T>, b: &HashSet<T>| !b.is_empty() && (a.is_empty() || !a.is_subset(b));
+        Self { loses: exceeds(old, new), gains: exceeds(new, old) }
+    }
+}
+
+/// One op on both sides.
+#[derive(Clone, Copy)]
+struct Pair<'a> {
+    old: &'a OpDef,
+    new: &'a OpDef,
+}
+
+impl Comparison<'_> {
+    pub(super) fn definition(&mut self, old: &OpDef, new: &OpDef) {
+        let pair = Pair { old, new };
+        self.renamed(pair);
+        if self.old.coverage.definitions && self.new.coverage.definitions {
+            if self.old.knows_operands(old) && self.new.knows_operands(new) {
+                self.operands(pair);
+            }
+            self.flags(pair);
+            self.overloads(pair);
+            self.versions_allowed(pair);
+            self.places_allowed(pair);
+        }
+    }
+
+    fn finding(&self, rule: &'static Rule, pair: Pair<'_>, change: impl Display) -> Finding {
+        Finding::new(rule, format!("{} {change}", label(pair.old)))
+            .about(pair.old.name(), pair.old.id().or(pair.new.id()))
+            .at(self.new.location(pair.new))
+            .see(self.old.location(pair.old), "before")
+    }
+
+    /// Reports a change that is an error only if it takes something away.
+    fn limit(&mut self, rule: &'static Rule, pair: Pair<'_>, effect: Effect, change: String) {
+        let files = |affected| if affected { Files::ALL } else { Files::NONE };
+        let severity = if effect.loses { Severity::Error } else { Severity::Info };
+        let finding = self.finding(rule, pair, change).severity(severity);
+        self.push(finding.breaking(files(effect.loses), files(effect.gains)));
+    }
+
+    fn renamed(&mut self, pair @ Pair { old, new }: Pair<'_>) {
+        // The X-macro header has struct names alone, and no hierarchy.
+        if self.has_ordinals() {
+            return;
+        }
+        let both_defined = self.old.coverage.definitions && self.new.coverage.definitions;
+        let moved = both_defined && old.class() != new.class();
+        let change = if old.name() == new.name() {
+            let [before, after] = [old, new].map(|op| op.class().unwrap_or("none"));
+            if !moved {
+                return;
+            }
+            format!("moved from class `{before}` to `{after}`")
+        } else if old.op.leaf_name() == new.op.leaf_name() {
+            format!("moved to `{}`", new.name())
+        } else {
+            format!("was renamed to `{}`", new.name())
+        };
+        // A DXIL module calls `dx.op.CLASS`.
+        let severity =
+            if moved && self.new.dialect() == "dxil" { Severity::Warning } else { Severity::Info };
+        self.push(self.finding(&RENAMED, pair, change).severity(severity));
+    }
+
+    fn operands(&mut self, pair @ Pair { old, new }: Pair<'_>) {
+        let from_schemas = self.old.coverage.stable_names && self.new.coverage.stable_names;
+        let revised = from_schemas && old.revision() != new.revision();
+        let exact = self.old.conventions.exact_operands && self.new.conventions.exact_operands;
+        let fit = if exact { Fit::of(&old.op.traits, &new.op.traits) } else { Fit::Same };
+        if !revised && fit == Fit::Same && (exact || look_alike(old.operands(), new.operands())) {
+            return;
+        }
+        let (before, after) = (signature(old), signature(new));
+        let change = if before == after {
+            format!(
+                "gave its operands a new meaning: revision {} is now {}",
+                old.revision(),
+                new.revision()
+            )
+        } else {
+            format!("took {before}, and now takes {after}")
+        };
+        let mut finding = self.finding(&OPERANDS_CHANGED, pair, change);
+        if revised || fit == Fit::Broken {
+            finding = finding.severity(Severity::Error).breaking(Files::ALL, Files::ALL);
+            if from_schemas && !revised {
+                let next = old.revision().saturating_add(1);
+                finding =
+                    finding.help(format!("add `revision = {next}`, or old .irm files are misread"));
+            }
+        } else if fit == Fit::Wider {
+            finding = finding.breaking(Files::NONE, Files::ALL);
+        }
+        self.push(finding);
+    }
+
+    fn flags(&mut self, pair @ Pair { old, new }: Pair<'_>) {
+        let known = |flag: &&String| {
+            [self.old, self.new].iter().all(|table| !table.unknown_flags.contains(&flag.as_str()))
+        };
+        let [before, after] =
+            [old, new].map(|op| op.flags().iter().filter(known).collect::<Vec<_>>());
+        if before != after {
+            let change = format!(
+                "changed its flags from {} to {}",
+                list(before, "none"),
+                list(after, "none")
+            );
+            self.push(self.finding(&FLAGS_CHANGED, pair, change));
+        }
+    }
+
+    fn overloads(&mut self, pair @ Pair { old, new }: Pair<'_>) {
+        let (before, after) = (old.overloads(), new.overloads());
+        if before == after {
+            return;
+        }
+        if before.len() != after.len() {
+            let [before, after] = [before, after]
+                .map(|all| list(all.iter().map(|types| format!("[{}]", types.join(" "))), "none"));
+            let change = format!("changed its overloads from {before} to {after}");
+            return self.limit(
+                &OVERLOADS_CHANGED,
+                pair,
+                Effect { loses: true, gains: true },
+                change,
+            );
+        }
+        let only_in = |a: &[Vec<String>], b: &[Vec<String>]| -> Vec<String> {
+            let missing = |(a, b): (&Vec<String>, &Vec<String>)| {
+                let b: HashSet<_> = b.iter().collect();
+                a.iter().filter(|kind| !b.contains(kind)).cloned().collect::<Vec<_>>()
+            };
+            a.iter().zip(b).flat_map(missing).collect()
+        };
+        let (lost, gained) = (only_in(before, after), only_in(after, before));
+        let effect = Effect { loses: !lost.is_empty(), gains: !gained.is_empty() };
+        let parts =
+            [("lost", lost), ("gained", gained)].into_iter().filter(|(_, it)| !it.is_empty());
+        let parts: Vec<_> =
+            parts.map(|(verb, it)| format!("{verb} the overloads {}", it.join(", "))).collect();
+        if effect != Effect::NEITHER {
+            self.limit(&OVERLOADS_CHANGED, pair, effect, parts.join(" and "));
+        }
+    }
+
+    fn versions_allowed(&mut self, pair @ Pair { old, new }: Pair<'_>) {
+        let (before, after) = (old.availability(), new.availability());
+        if (before.version, before.last_version) == (after.version, after.last_version)
+            || !(self.old.coverage.availability && self.new.coverage.availability)
+        {
+            return;
+        }
+        // In SPIR-V, no version means that only an extension supplies the op.
+        let unversioned = if self.new.dialect() == "spirv" { u64::MAX } else { 0 };
+        let span = |op: &OpDef, table: &Table| {
+            let newest = table.module_versions().filter(|_| !table.conventions.version_bumps);
+            let first = op.availability().version.map_or(unversioned, Version::number);
+            let last = op.availability().last_version.map_or(u64::MAX, Version::number);
+            (first, last, newest.map_or(u64::MAX, |versions| *versions.end()))
+        };
+        let exceeds = |(first, last, newest): (u64, u64, u64), (other_first, other_last, _)| {
+            first < other_first || last.min(newest) > other_last
+        };
+        let (old_span, new_span) = (span(old, self.old), span(new, self.new));
+        let effect =
+            Effect { loses: exceeds(old_span, new_span), gains: exceeds(new_span, old_span) };
+        let [before, after] = [before, after].map(|it| match (it.version, it.last_version) {
+            (Some(first), Some(last)) => format!("{first} to {last}"),
+            (Some(first), None) => format!("{first} and later"),
+            (None, Some(last)) => format!("up to {last}"),
+            (None, None) => "none".into(),
+        });
+        let change = format!("changed its versions from {before} to {after}");
+        self.limit(&AVAILABILITY_CHANGED, pair, effect, change);
+    }
+
+    fn places_allowed(&mut self, pair @ Pair { old, new }: Pair<'_>) {
+        let change = |noun: &str, before: &[String], after: &[String]| {
+            format!("changed its {noun} from {} to {}", list(before, "any"), list(after, "any"))
+        };
+        if old.stages() != new.stages()
+            && self.old.coverage.availability
+            && self.new.coverage.availability
+        {
+            let [before, after] = [old, new].map(|op| op.stages().iter().collect());
+            let effect = Effect::of_limits(&before, &after);
+            self.limit(
+                &AVAILABILITY_CHANGED,
+                pair,
+                effect,
+                change("stages", old.stages(), new.stages()),
+            );
+        }
+        if old.parents() != new.parents() {
+            // Compare the ops that are meant, so that renaming a parent changes nothing.
+            let [before, after] = [(old, self.old), (new, self.new)].map(|(op, table)| {
+                let named = op.parents().iter().filter_map(|name| table.op(name).ok());
+                let is_listed = |class: &str| op.parents().iter().any(|name| name == class);
+                let in_class = table.ops().iter().filter(|it| enclosing_classes(it).any(is_listed));
+                named.chain(in_class).map(OpDef::stable_name).collect()
+            });
+            let effect = Effect::of_limits(&before, &after);
+            if effect != Effect::NEITHER {
+                let change = change("parents", old.parents(), new.parents());
+                self.limit(&AVAILABILITY_CHANGED, pair, effect, change);
+            }
+        }
+    }
+}
+
+/// Whether two lists that are not enforced differ only in how much they spell out.
+fn look_alike(old: &[OperandDef], new: &[OperandDef]) -> bool {
+    let alike = |(old, new): (&OperandDef, &OperandDef)| {
+        old.quantifier() == new.quantifier()
+            && (old.kind() == new.kind() || !old.has_kind() || !new.has_kind())
+    };
+    old.len() == new.len() && old.iter().zip(new).all(alike)
+}
+
+fn signature(op: &OpDef) -> String {
+    let result = op.result().map(|result| format!(" -> {result}")).unwrap_or_default();
+    operand_list(op.operands()) + &result
+}
+
+pub(super) fn operand_list(operands: &[OperandDef]) -> String {
+    let brief = |operand: &OperandDef| operand.to_string().trim_start_matches("_: ").to_owned();
+    format!("({})", list(operands.iter().map(brief), ""))
+}
+
+fn list(items: impl IntoIterator<Item = impl Display>, if_empty: &str) -> String {
+    let items: Vec<_> = items.into_iter().map(|item| item.to_string()).collect();
+    if items.is_empty() { if_empty.into() } else { items.join(", ") }
+}

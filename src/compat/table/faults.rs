@@ -1,0 +1,161 @@
+//! What can be wrong with one table, whatever came before it.
+
+use std::collections::BTreeMap;
+
+use foldhash::{HashMap, HashSet};
+
+use super::rules::*;
+use crate::compat::{Files, Finding};
+use crate::schema::model::{SlotKind, Spot};
+use crate::schema::{Ids, OpDef, Schema, Table, write};
+
+/// `before`, if given, only decides how a finding names its op.
+pub(super) fn faults(table: &Table, before: Option<&Table>) -> Vec<Finding> {
+    let mut found = Vec::new();
+    duplicate_names(table, before, &mut found);
+    if table.coverage.ids == Ids::Stable {
+        duplicate_ids(table, before, &mut found);
+        found.extend(table.ops().iter().filter(|op| op.id().is_none()).map(|op| {
+            Finding::new(&MISSING_ID, format!("`{}` has no stable ID", op.name()))
+                .about(op.name(), old_id(before, op.name()))
+                .at(table.location(op))
+                .breaking(Files::NONE, Files::NATIVE)
+                .help("`irmod schema update` gives it one")
+        }));
+    }
+    for slot in table.slots.iter().filter(|slot| slot.kind != SlotKind::Shadowed) {
+        let (name, id) = (&slot.name, slot.id.unwrap_or_default());
+        let message = match slot.kind {
+            SlotKind::Reserved => format!("ID {id} is reserved, as `{name}`"),
+            _ => format!("`{name}` holds ID {id}, but no op has that name"),
+        };
+        found
+            .push(Finding::new(&UNUSED_ID, message).about(name, slot.id).at(table.locate(slot.at)));
+    }
+    unknown_parents(table, &mut found);
+    found
+}
+
+pub(super) fn syntax(table: &Table) -> impl Iterator<Item = Finding> {
+    table.flaws.iter().map(|flaw| {
+        let finding = Finding::new(&SYNTAX, flaw.message.clone()).at(table.locate(flaw.at));
+        let id = flaw.op.as_ref().and_then(|op| table.by_stable_name(op)?.id());
+        Finding { op: flaw.op.clone(), id, ..finding }
+    })
+}
+
+fn old_id(before: Option<&Table>, name: &str) -> Option<u32> {
+    before?.op(name).ok()?.id()
+}
+
+fn duplicate_names(table: &Table, before: Option<&Table>, found: &mut Vec<Finding>) {
+    for slot in table.slots.iter().filter(|slot| slot.kind == SlotKind::Shadowed) {
+        let (name, winner) = (&slot.name, table.op(&slot.name).ok());
+        let message = match (slot.id, winner.and_then(OpDef::id)) {
+            (Some(first), Some(last)) if first != last => {
+                format!("`{name}` is listed twice, with IDs {first} and {last}; {last} wins")
+            }
+            _ => format!("`{name}` is listed twice"),
+        };
+        // An op has two places, and the one that repeats is in the same file as the first.
+        let places = winner.into_iter().flat_map(|op| [op.op.id_at, op.op.at]);
+        let later = places.into_iter().find(|spot| spot.file == slot.at.file);
+        let id = old_id(before, name).or(winner.and_then(OpDef::id)).or(slot.id);
+        found.push(
+            Finding::new(&DUPLICATE_NAME, message)
+                .about(name, id)
+                .at(table.locate(later.unwrap_or(slot.at)))
+                .see(later.and_then(|_| table.locate(slot.at)), "first listed here"),
+        );
+    }
+    if table.ops().iter().all(|op| op.aliases().is_empty()) {
+        return;
+    }
+    let mut owners: HashMap<&str, &OpDef> = table.ops().iter().map(|op| (op.name(), op)).collect();
+    for op in table.ops() {
+        for alias in op.aliases() {
+            let owner = *owners.entry(alias).or_insert(op);
+            if owner.index() != op.index() {
+                let (first, second) = (owner.name(), op.name());
+                let message = format!("`{alias}` names both `{first}` and `{second}`");
+                let finding = Finding::new(&DUPLICATE_NAME, message).at(table.location(op));
+                let finding = finding.see(table.location(owner), "the other op");
+                found.push(finding.about(second, old_id(before, second).or(op.id())));
+            }
+        }
+    }
+}
+
+fn duplicate_ids(table: &Table, before: Option<&Table>, found: &mut Vec<Finding>) {
+    let ops = table.ops().iter().map(|op| (op.id(), op.name(), op.op.id_at));
+    let slots = table.slots.iter().map(|slot| (slot.id, &*slot.name, slot.at));
+    let mut first = HashMap::with_capacity_and_hasher(table.ops().len(), Default::default());
+    let mut shared = BTreeMap::<u32, BTreeMap<&str, Spot>>::new();
+    for (id, name, at) in ops.chain(slots).filter_map(|(id, name, at)| Some((id?, name, at))) {
+        let earlier = *first.entry(id).or_insert((name, at));
+        if earlier.0 != name {
+            shared.entry(id).or_default().extend([earlier, (name, at)]);
+        }
+    }
+    for (id, holders) in shared {
+        let names: Vec<_> = holders.keys().map(|name| format!("`{name}`")).collect();
+        let rightful = before.and_then(|before| holders.get_key_value(before.by_id(id)?.name()));
+        let (owner, owner_at) = rightful.map_or(first[&id], |(name, at)| (name, *at));
+        let newcomer = holders.iter().find(|(name, _)| **name != owner);
+        found.push(
+            Finding::new(&DUPLICATE_ID, format!("ID {id} is given to {}", names.join(" and ")))
+                .about(owner, Some(id))
+                .at(newcomer.and_then(|(_, at)| table.locate(*at)))
+                .see(table.locate(owner_at), "also given here")
+                .breaking(Files::NATIVE, Files::NATIVE),
+        );
+    }
+}
+
+fn unknown_parents(table: &Table, found: &mut Vec<Finding>) {
+    if table.ops().iter().all(|op| op.parents().is_empty()) {
+        return;
+    }
+    let classes: HashSet<&str> = table.ops().iter().flat_map(enclosing_classes).collect();
+    for op in table.ops() {
+        let known = |name: &&String| classes.contains(name.as_str()) || table.op(name).is_ok();
+        for parent in op.parents().iter().filter(|name| !known(name)) {
+            let message = format!("`{}` lists the unknown parent `{parent}`", op.name());
+            let finding = Finding::new(&UNKNOWN_PARENT, message);
+            found.push(finding.about(op.name(), op.id()).at(table.location(op)));
+        }
+    }
+}
+
+/// `A.B` and `A`, for an op of class `A.B`.
+pub(super) fn enclosing_classes(op: &OpDef) -> impl Iterator<Item = &str> {
+    std::iter::successors(op.class(), |class| Some(class.rsplit_once('.')?.0))
+}
+
+/// The releases of `schema` that no longer match their seals, or what `before` has under their names.
+pub(super) fn edited_releases(schema: &Schema, before: Option<&Schema>) -> Vec<Finding> {
+    let finding = |schema: &Schema, index: usize, what: &str| {
+        let release = &schema.history().releases[index];
+        Finding::new(&RELEASE_EDITED, format!("release {} {what}", release.name))
+            .about(&release.name, None)
+            .at(schema.latest().locate(release.at))
+    };
+    let earlier =
+        before.into_iter().flat_map(|before| before.releases().map(move |it| (before, it)));
+    let mut earlier: BTreeMap<_, _> =
+        earlier.map(|(before, it)| (it.name(), (before, it.index))).collect();
+    let mut found = Vec::new();
+    for release in schema.releases() {
+        let recorded = schema.history().releases[release.index].frozen.clone();
+        let former =
+            earlier.remove(release.name()).map(|(before, index)| write::seal(before, index));
+        if let Some(expected) = former.or(recorded)
+            && expected != write::seal(schema, release.index)
+        {
+            let edited = finding(schema, release.index, "has changed since it was frozen");
+            found.push(edited.help("restore it, and make the change in `[ops]`"));
+        }
+    }
+    found.extend(earlier.into_values().map(|(before, index)| finding(before, index, "is gone")));
+    found
+}

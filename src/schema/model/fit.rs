@@ -1,0 +1,83 @@
+//! Whether instructions written for one signature can be read under another.
+
+use std::slice;
+
+use foldhash::HashSet;
+
+use super::op::Traits;
+use super::operand::{OperandDef, Quantifier};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Fit {
+    /// Only the spelling differs, if anything.
+    Same,
+    /// Every old instruction reads as it did, and new ones are possible.
+    Wider,
+    /// Some old instruction is refused or misread.
+    Broken,
+}
+
+impl Fit {
+    pub fn of(old: &Traits, new: &Traits) -> Self {
+        let kinds = |before: &String, after: &String| {
+            if before == after {
+                return Self::Same;
+            }
+            // A change in the overloads themselves is judged elsewhere.
+            let (before, after) = (types(before, old), types(after, new));
+            let within = |a: &[String], b: &[String]| a.iter().all(|kind| b.contains(kind));
+            if within(before, after) || within(after, before) { Self::Same } else { Self::Broken }
+        };
+        let result = old.result.as_ref().zip(new.result.as_ref());
+        let result = result.map_or(Self::Same, |(before, after)| kinds(before, after));
+        result.max(Self::of_lists(&old.operands, &new.operands, kinds))
+    }
+
+    pub fn of_parameters(old: &[OperandDef], new: &[OperandDef]) -> Self {
+        Self::of_lists(old, new, |old, new| if old == new { Self::Same } else { Self::Broken })
+    }
+
+    fn of_lists(
+        old: &[OperandDef],
+        new: &[OperandDef],
+        kinds: impl Fn(&String, &String) -> Self,
+    ) -> Self {
+        if old == new {
+            return Self::Same;
+        }
+        let Some(appended) = new.get(old.len()..) else { return Self::Broken };
+        if appended.iter().any(|it| it.quantifier() == Quantifier::One) || reordered(old, new) {
+            return Self::Broken;
+        }
+        let fits = old.iter().zip(new).enumerate().map(|(position, (before, after))| {
+            let count = if before.quantifier() == after.quantifier() {
+                Self::Same
+            } else if before.quantifier() > after.quantifier() {
+                Self::Broken
+            } else if after.quantifier() == Quantifier::Variadic && position + 1 < old.len() {
+                // It would swallow the operands after it.
+                Self::Broken
+            } else {
+                Self::Wider
+            };
+            count.max(kinds(&before.kind, &after.kind))
+        });
+        fits.fold(if appended.is_empty() { Self::Same } else { Self::Wider }, Self::max)
+    }
+}
+
+/// What a kind stands for: `T`, or `T0`, `T1` and so on, are the op's overloaded types.
+fn types<'a>(kind: &'a String, op: &'a Traits) -> &'a [String] {
+    let position =
+        kind.strip_prefix('T').and_then(|n| n.parse().ok().or(n.is_empty().then_some(0)));
+    let overloads = position.and_then(|position: usize| op.overloads.get(position));
+    overloads.map_or(slice::from_ref(kind), Vec::as_slice)
+}
+
+/// Whether a name left its position for another, as when `lhs` and `rhs` swap.
+fn reordered(old: &[OperandDef], new: &[OperandDef]) -> bool {
+    let names: HashSet<&str> = new.iter().map(OperandDef::name).collect();
+    old.iter().zip(new).any(|(old, new)| {
+        old.name() != new.name() && !old.name().is_empty() && names.contains(old.name())
+    })
+}
