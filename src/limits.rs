@@ -22,6 +22,8 @@ pub const TABLE_BYTES: u64 = 256 << 20;
 pub const SYNTAX_DEPTH: u64 = 128;
 /// Releases in the page of `irmod schema matrix`, which compares every pair.
 pub const MATRIX_RELEASES: u64 = 256;
+/// Numbers that DXIL bitcode may decode to, for each of its bytes. Real shaders stay under 2.
+pub const BITCODE_NUMBERS_PER_BYTE: u64 = 8;
 
 /// Refuses `found` of `what` if that is more than `limit`.
 #[inline]

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use bytes::Bytes;
 
-use super::{Registry, slang, spirv};
+use super::{Registry, dxil, slang, spirv};
 use crate::error::{Error, InFile, Result};
 use crate::format::{self, Storage};
 use crate::limits;
@@ -29,7 +29,7 @@ pub(crate) struct Naming<'a> {
     pub reader: Option<&'a Table>,
 }
 
-const NATIVES: &[Native] = &[slang::NATIVE, spirv::NATIVE];
+const NATIVES: &[Native] = &[slang::NATIVE, spirv::NATIVE, dxil::NATIVE];
 
 /// Enough of a file to tell its kind.
 pub(super) const SIGNATURE_BYTES: u64 = 16;

@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::Registry;
 use crate::error::Result;
 use crate::module::{Digest, Header, Module, VersionFit};
-use crate::schema::Table;
+use crate::schema::{OpDef, Table};
 
 /// What `irmod info` reports.
 #[derive(Clone, Debug, Serialize)]
@@ -66,6 +66,7 @@ impl Registry {
         };
         let mut ops: Vec<_> = view
             .ops()
+            .filter(|(_, op, _)| !op.known().is_some_and(OpDef::is_structural))
             .map(|(stored, op, count)| {
                 let known = op.known();
                 let lacking = stored.name.filter(|_| known.is_none() && !stored.raw);

@@ -1,8 +1,8 @@
 //! One op of a table.
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
-use super::model::{Availability, Op, OperandDef};
+use super::model::{Availability, Op, OperandDef, Spot, Traits};
 
 /// One op of a [`Table`](super::Table).
 #[derive(Clone, Debug)]
@@ -11,8 +11,34 @@ pub struct OpDef {
     pub(crate) op: Arc<Op>,
 }
 
+/// The ops that every table has and none lists, for native formats whose own ops give no structure.
+static STRUCTURAL: LazyLock<[OpDef; 2]> = LazyLock::new(|| {
+    let op = |name| Op::new(name, None, Spot::default(), Traits::default()).into();
+    ["irmod.function", "irmod.type"].map(|name| OpDef { index: usize::MAX, op: op(name) })
+});
+
 impl OpDef {
-    /// Its position in [`Table::ops`](super::Table::ops).
+    pub(crate) fn function() -> &'static Self {
+        &STRUCTURAL[0]
+    }
+
+    pub(crate) fn ty() -> &'static Self {
+        &STRUCTURAL[1]
+    }
+
+    #[cold]
+    pub(super) fn structural(stable_name: &str) -> Option<&'static Self> {
+        STRUCTURAL.iter().find(|op| op.stable_name() == stable_name)
+    }
+
+    /// Whether it is `irmod.function` or `irmod.type`, which hold the functions and overloads of a
+    /// DXIL module. Every table resolves these two, and none lists them.
+    pub fn is_structural(&self) -> bool {
+        self.index == usize::MAX
+    }
+
+    /// Its position in [`Table::ops`](super::Table::ops). That of a
+    /// [structural](Self::is_structural) op is past the end.
     #[inline]
     pub fn index(&self) -> usize {
         self.index

@@ -180,8 +180,10 @@ impl Table {
             }
             names
         });
-        let index = names.find(hash(stable_name), |index| name_at(index) == stable_name)?;
-        Some(&self.ops[*index as usize])
+        match names.find(hash(stable_name), |index| name_at(index) == stable_name) {
+            Some(index) => Some(&self.ops[*index as usize]),
+            None => OpDef::structural(stable_name),
+        }
     }
 
     /// The op with this native ID, if exactly one has it.

@@ -21,9 +21,13 @@ impl Builder<'_> {
     /// Fails if a removed instruction is still in use, or if this is an edit of a module with an
     /// attachment that is bound to its instructions.
     pub fn finish(mut self) -> Result<Module> {
-        if let Some(module) = self.unchanged {
-            return Ok(module);
+        match self.unchanged.take() {
+            Some(module) => Ok(module),
+            None => self.into_parts()?.into_module(),
         }
+    }
+
+    pub(crate) fn into_parts(mut self) -> Result<Parts> {
         if let Some(stale) = self.stale.first() {
             return Err(Error::invalid(format_args!(
                 "the module cannot be edited: its {stale} depends on the instructions as they were"
@@ -64,7 +68,7 @@ impl Builder<'_> {
         });
         let shards = shard_symbols(symbols.collect())?;
         let attachments = std::mem::take(&mut self.attachments);
-        Parts { header: self.header, ops, blocks, shards, attachments }.into_module()
+        Ok(Parts { header: self.header, ops, blocks, shards, attachments })
     }
 
     fn order(&self) -> Result<Order> {

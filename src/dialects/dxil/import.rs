@@ -1,0 +1,189 @@
+//! From a container to the model, and back.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::io::Write;
+
+use bytes::Bytes;
+use foldhash::HashMap;
+
+use super::bitstream::Stream;
+use super::container::{self, CONTAINER, Container};
+use super::llvm::{Body, Call, Instruction, Program, Value};
+use super::names::Names;
+use super::records::constant;
+use crate::dialects::Naming;
+use crate::error::{Error, Result};
+use crate::module::{AttachmentSlot, Binding, Builder, Header, InstId, Module, Operand};
+use crate::module::{Parts, SymbolKind};
+use crate::schema::{OpDef, Schema, Table};
+
+const OP_PREFIX: &[u8] = b"dx.op.";
+
+/// An aggregate constant with more members than this is left to the container.
+const AGGREGATE_MEMBERS: usize = 16;
+
+pub(super) fn import(file: &Bytes, naming: Naming<'_>) -> Result<Parts> {
+    let header = Container::parse(file)?.program()?;
+    let stream = Stream::parse(header.bitcode)?;
+    let program = Program::read(&stream).map_err(|it| it.at_offset(header.bitcode.offset))?;
+    let producer = program.metadata.producer();
+    let names = Names::new(naming, producer.as_deref());
+
+    let no_ops = Table::empty(super::NATIVE.dialect);
+    let mut builder = Builder::new(&no_ops);
+    *builder.header_mut() = Header {
+        release: names.release().map(str::to_owned),
+        producer,
+        version: Some(header.module_version),
+        ..Header::new(super::NATIVE.dialect)
+    };
+    builder.attach_slot(AttachmentSlot::new(CONTAINER, Binding::Instructions, file.clone()));
+    let (nodes, slots) = Default::default();
+    let mut importer = Importer { program: &program, names, builder, nodes, slots };
+    importer.declare_ops();
+    importer.declare_functions(header.profile >> 16)?;
+    program.bodies.iter().try_for_each(|body| importer.define(body))?;
+    importer.builder.into_parts()
+}
+
+pub(super) fn export(module: &Module, schema: &Schema, out: &mut dyn Write) -> Result<()> {
+    let refusal = |why| {
+        Error::invalid(format_args!(
+            "{why}. A DXIL container is signed, so irmod gives back only the one that it was \
+             given; change the source and recompile"
+        ))
+    };
+    let file =
+        module.attachment(CONTAINER).ok_or_else(|| refusal("the module has no container"))?;
+    let file = file.shared_bytes()?;
+    if module.native_digest().is_none() {
+        let original = import(file, Naming { schema, reader: None })?.into_module()?;
+        if original.digest()? != module.digest()? {
+            return Err(refusal("the module no longer matches its container"));
+        }
+    }
+    Ok(out.write_all(file)?)
+}
+
+struct Importer<'a, 'p> {
+    program: &'a Program<'p>,
+    names: Names<'a>,
+    builder: Builder<'a>,
+    /// The instruction for each function, or the type for each `dx.op` declaration.
+    nodes: HashMap<usize, InstId>,
+    /// The builder's op for each opcode.
+    slots: HashMap<u32, u32>,
+}
+
+impl<'p> Importer<'_, 'p> {
+    fn declare_ops(&mut self) {
+        let functions =
+            self.program.names.iter().filter(|it| self.program.function(*it.0).is_some());
+        let declared =
+            functions.filter_map(|(&id, name)| Some((id, name.strip_prefix(OP_PREFIX)?)));
+        for (id, overload) in declared.collect::<BTreeMap<_, _>>() {
+            self.nodes.insert(id, self.builder.push(None, OpDef::ty()).operand(overload).id());
+        }
+    }
+
+    fn declare_functions(&mut self, program_stage: u32) -> Result<()> {
+        /// The linkages that keep a name to its module.
+        const INTERNAL: [u64; 2] = [3, 9];
+        let program = self.program;
+        let entry_points = program.entry_points();
+        for id in 0..program.globals.len() {
+            let (Some(record), name) = (program.function(id), program.name(id)) else { continue };
+            if name.starts_with(OP_PREFIX) || name.starts_with(b"llvm.") {
+                continue;
+            }
+            let entry_point = entry_points.get(&id);
+            let stage = entry_point.copied().flatten().unwrap_or(program_stage.into());
+            let (stage, ty) = (container::stage_name(stage), program.type_text(record.field(0)?));
+            let operands = [name, stage.as_bytes(), ty.as_bytes()];
+            let node = self.builder.push(None, OpDef::function()).operands(operands).id();
+            self.nodes.insert(id, node);
+            let kind = match entry_point {
+                Some(_) => SymbolKind::EntryPoint,
+                None if record.field(2)? != 0 => SymbolKind::Import,
+                None if INTERNAL.contains(&record.field(3)?) => SymbolKind::Local,
+                None if stage == container::LIBRARY => SymbolKind::Export,
+                None => SymbolKind::Local,
+            };
+            self.builder.symbol(source_name(name), kind, node);
+        }
+        Ok(())
+    }
+
+    fn define(&mut self, body: &Body<'p>) -> Result<()> {
+        let function = *self.nodes.get(&body.function).ok_or_else(|| {
+            Error::malformed("the bitcode is damaged: an LLVM intrinsic has a body")
+        })?;
+        let mut results = vec![None; body.instructions.len()];
+        let mut callees = BTreeSet::new();
+        for (index, instruction) in body.instructions.iter().enumerate() {
+            let Some(call) = self.program.call(instruction)? else { continue };
+            let Some(&callee) = self.nodes.get(&call.callee) else { continue };
+            if self.program.name(call.callee).starts_with(OP_PREFIX) {
+                let node = self.push_call(function, body, instruction, &call, &results)?;
+                results[index] = Some(self.builder.inst(node).ty(callee).id());
+            } else {
+                callees.insert(callee);
+            }
+        }
+        self.builder.inst(function).operands(callees);
+        Ok(())
+    }
+
+    fn push_call(
+        &mut self,
+        function: InstId,
+        body: &Body<'p>,
+        instruction: &Instruction<'p>,
+        call: &Call<'p>,
+        results: &[Option<InstId>],
+    ) -> Result<InstId> {
+        let program = self.program;
+        let value = |&field: &u64| program.value(Some(body), instruction.operand(field));
+        let mut arguments = call.arguments.iter().map(value);
+        let opcode = arguments.next().flatten().and_then(|it| program.scalar(it)?.try_into().ok());
+        let opcode = opcode.ok_or_else(|| instruction.record.error("a dx.op has no opcode"))?;
+        let new_slot = || self.builder.stored_op_slot(self.names.op(opcode));
+        let slot = *self.slots.entry(opcode).or_insert_with(new_slot);
+        let mut node = self.builder.push_slot(Some(function), slot).location(instruction.line);
+        for argument in arguments {
+            node = match argument {
+                Some(Value::Result(index)) => node.operand(results[index]),
+                Some(value) if let Some(bits) = program.scalar(value) => node.operand(bits),
+                Some(value) if let Some(text) = aggregate(program, body, value) => {
+                    node.operand(text.as_str())
+                }
+                _ => node.operand(Operand::Null),
+            };
+        }
+        Ok(node.id())
+    }
+}
+
+/// A short constant structure or vector of scalars, such as a resource's binding.
+fn aggregate<'p>(program: &Program<'p>, body: &Body<'p>, value: Value<'p>) -> Option<String> {
+    let Value::Constant { record, .. } = value else { return None };
+    let member = |&field: &u64| match record.code {
+        constant::DATA => Some(field.to_string()),
+        _ => Some(program.scalar(program.value(Some(body), field as usize)?)?.to_string()),
+    };
+    match record.code {
+        constant::NULL => Some("{0}".to_owned()),
+        constant::AGGREGATE | constant::DATA if record.fields.len() <= AGGREGATE_MEMBERS => {
+            let members = record.fields.iter().map(member).collect::<Option<Vec<_>>>()?;
+            Some(format!("{{{}}}", members.join(", ")))
+        }
+        _ => None,
+    }
+}
+
+/// The name that an application asks for: `Miss` for `\x01?Miss@@YAXUPayload@@@Z`.
+pub(super) fn source_name(name: &[u8]) -> &[u8] {
+    let unmangled =
+        name.strip_prefix(b"\x01?").and_then(|it| it.split(|&byte| byte == b'@').next());
+    unmangled.unwrap_or(name)
+}
