@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 
 use super::report::{self, ReportFormat};
 use super::{Context, Status};
-use crate::compat::Rule;
 use crate::compat::table::{self, Decisions, RULES};
+use crate::compat::{Rule, Severity};
 use crate::dialects::upstream::Input;
 use crate::error::Result;
 
@@ -88,6 +88,12 @@ fn explain(rule: Option<&Rule>, out: &mut dyn Write) -> Result<Status> {
         Some(rule) => {
             let (id, severity) = (rule.id(), rule.severity());
             writeln!(out, "{id} ({severity}): {}\n\n{}", rule.summary(), rule.explanation())?;
+            if severity != Severity::Info {
+                writeln!(
+                    out,
+                    "\nTo accept one finding, add to irmod.toml: waive.{id}.\"OP\" = \"REASON\""
+                )?;
+            }
         }
         None => {
             for rule in RULES {

@@ -167,8 +167,13 @@ impl Schema {
     /// Each release that changed an op, with the change as the schema spells it.
     pub fn changes_to(&self, stable_name: &str) -> impl Iterator<Item = (Release<'_>, String)> {
         self.releases().filter_map(move |release| {
-            let before = release.parent().and_then(|it| it.table().by_stable_name(stable_name));
-            Some((release, write::op_change(before, release.table().by_stable_name(stable_name))?))
+            let op = |release: Release<'_>| {
+                Some(release.table().by_stable_name(stable_name)?.op.clone())
+            };
+            Some((
+                release,
+                write::op_change(release.parent().and_then(op).as_ref(), op(release).as_ref())?,
+            ))
         })
     }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use toml_writer::{ToTomlKey, ToTomlValue, TomlStringBuilder};
 
-use super::model::{Availability, EnumDef, Enumerant, Op, SlotKind, Traits};
+use super::model::{Availability, EnumDef, Enumerant, Op, Slot, SlotKind, Traits};
 use super::{OpDef, Schema, Table};
 use crate::error::{Error, Result};
 
@@ -43,23 +43,37 @@ pub(crate) fn append(text: &str, header: &Header, before: &Table, after: &Table)
     if header.preview {
         text += "preview = true\n";
     }
-    // Write the release as it reads back, which spells out the revisions that it implies.
-    let written = Schema::parse(&format!("{text}{}", changes(before, after))).map_err(|error| {
-        Error::invalid(format_args!("a schema cannot hold this release: {}", error.message()))
-    })?;
-    let index = written.releases().len() - 1;
-    let (seal, changes) = (seal(&written, index), changes(before, written.table_at(index)));
+    let read_back = |changes: &str| {
+        Schema::parse(&format!("{text}{changes}")).map_err(|error| {
+            Error::invalid(format_args!("a schema cannot hold this release: {}", error.message()))
+        })
+    };
+    // Writing the release as it reads back spells out the revisions that it implies.
+    let draft = read_back(&changes(before, after))?;
+    let index = draft.releases().len() - 1;
+    let changes = changes(before, draft.table_at(index));
+    let seal = seal(&read_back(&changes)?, index);
     Ok(format!("{text}frozen = \"{seal}\"\n{changes}"))
 }
 
 /// A digest of what a release changes, whatever its order, comments and layout.
 pub(crate) fn seal(schema: &Schema, index: usize) -> String {
     let releases = &schema.history().releases;
-    let empty = Table::empty(schema.dialect());
-    let before = releases[index].parent.map_or(&empty, |parent| schema.table_at(parent));
-    let changes = changes(before, schema.table_at(index));
-    let mut lines: Vec<&str> =
-        changes.lines().chain([&releases[index].name[..], before.release()]).collect();
+    let release = &releases[index];
+    let parent = release.parent.map_or("", |parent| &releases[parent].name);
+    let mut lines = vec![format!("{} after {parent}", release.name)];
+    lines.extend(release.versions.map(|([oldest, newest], _)| format!("{oldest} to {newest}")));
+    for change in &release.changes {
+        let state = op_change(None, change.op.as_ref()).unwrap_or_else(|| REMOVED.into());
+        lines.push(format!("{} = {state}", key(change.stable_name())));
+    }
+    for (kind, slots) in &release.slots {
+        lines.push(format!("{}: {}", kind.key(), slot_lines(slots, *kind).join(", ")));
+    }
+    for it in &release.enums {
+        let enumerants = enumerant_lines(None, Some(it)).join(", ");
+        lines.push(format!("{} {}: {enumerants}", it.kind(), it.is_bits()));
+    }
     lines.sort_unstable();
     blake3::hash(lines.join("\n").as_bytes()).to_hex()[..16].to_owned()
 }
@@ -80,8 +94,8 @@ pub(crate) fn changes(before: &Table, after: &Table) -> String {
     };
     section("ops", op_lines(before, after), false);
     for kind in SlotKind::ALL {
-        let lines = slot_lines(after, kind);
-        if lines != slot_lines(before, kind) {
+        let lines = slot_lines(&after.slots, kind);
+        if lines != slot_lines(&before.slots, kind) {
             section(kind.key(), lines, true);
         }
     }
@@ -102,21 +116,29 @@ fn op_lines(before: &Table, after: &Table) -> Vec<String> {
         after.ops().iter().map(|new| (before.by_stable_name(new.stable_name()), Some(new)));
     let gone = before.ops().iter().filter(|old| after.by_stable_name(old.stable_name()).is_none());
     let line = |(old, new): (Option<&OpDef>, Option<&OpDef>)| {
-        Some(format!("{} = {}", key(old.or(new)?.stable_name()), op_change(old, new)?))
+        Some(format!(
+            "{} = {}",
+            key(old.or(new)?.stable_name()),
+            op_change(old.map(|it| &it.op), new.map(|it| &it.op))?
+        ))
     };
     present.chain(gone.map(|old| (Some(old), None))).filter_map(line).collect()
 }
 
 /// The value of the line that leads from `old` to `new`, if one is needed.
-pub(super) fn op_change(old: Option<&OpDef>, new: Option<&OpDef>) -> Option<String> {
+pub(super) fn op_change(old: Option<&Arc<Op>>, new: Option<&Arc<Op>>) -> Option<String> {
     let Some(new) = new else { return old.map(|_| REMOVED.into()) };
-    let before = match old {
-        Some(old) if Arc::ptr_eq(&old.op, &new.op) || old.op.same_as(&new.op) => return None,
-        Some(old) => op_fields(&old.op),
-        None => op_fields(&Op::new(new.stable_name(), None, new.op.at, Traits::default())),
-    };
     let (mut set, mut unset) = (Vec::new(), Vec::new());
-    for ((name, value), _) in op_fields(&new.op).into_iter().zip(before).filter(|(a, b)| a != b) {
+    let before = match old {
+        Some(old) if Arc::ptr_eq(old, new) || old.same_as(new) => return None,
+        Some(old) => op_fields(old),
+        None => op_fields(&Op::new(&new.stable_name, None, new.at, Traits::default())),
+    };
+    // Later names follow from the history, but those from before an op's first release do not.
+    if old.is_none() && !new.traits.former_names.is_empty() {
+        set.push(("was", list(&new.traits.former_names)));
+    }
+    for ((name, value), _) in op_fields(new).into_iter().zip(before).filter(|(a, b)| a != b) {
         match value {
             Some(value) => set.push((name, value)),
             None => unset.push(name),
@@ -179,8 +201,8 @@ fn enumerant_lines(old: Option<&EnumDef>, new: Option<&EnumDef>) -> Vec<String> 
     lines
 }
 
-fn slot_lines(table: &Table, kind: SlotKind) -> Vec<String> {
-    let slots = table.slots.iter().filter(|slot| slot.kind == kind);
+fn slot_lines(slots: &[Slot], kind: SlotKind) -> Vec<String> {
+    let slots = slots.iter().filter(|slot| slot.kind == kind);
     let by_id: BTreeMap<_, _> = slots.filter_map(|slot| Some((slot.id?, &slot.name))).collect();
     by_id.into_iter().map(|(id, name)| format!("{id} = {}", quoted(name))).collect()
 }

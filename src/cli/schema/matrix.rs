@@ -73,12 +73,9 @@ fn data(schema: &Schema) -> serde_json::Value {
             let cell = reading(writer, reader);
             let list = cell.reasons.into_iter().map(|finding| {
                 let Files { native, irm } = finding.breaks.old_modules_in_new_reader;
-                reasons.number(Reason {
-                    rule: finding.rule.id(),
-                    message: finding.message,
-                    native,
-                    irm,
-                })
+                // The reader may be the older, and never have had it.
+                let message = finding.message.replace(" was removed", " is missing");
+                reasons.number(Reason { rule: finding.rule.id(), message, native, irm })
             });
             cells.push((cell.native, cell.irm, lists.number(list.collect::<Vec<_>>())));
         }

@@ -6,7 +6,9 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 
 use super::decisions::{Decisions, Waivers};
+use super::definitions::Effect;
 use super::faults::{edited_releases, faults, syntax};
+use super::members::Members;
 use super::pairs::{Pairs, Recorded, recorded_names};
 use super::past::Anchor;
 use super::rules::*;
@@ -148,6 +150,10 @@ pub(super) struct Comparison<'a> {
     pub decisions: &'a Decisions,
     /// Each with the newest module version that it affects, if that is known.
     pub changes: Vec<(Finding, Option<u64>)>,
+    /// Of the old table and the new.
+    pub members: [Members<'a>; 2],
+    /// Many ops share a list of parents, and change it together.
+    pub parent_effects: HashMap<(Vec<String>, Vec<String>), Effect>,
     waivers: Waivers<'a>,
     schemas: [&'a Schema; 2],
     recorded: OnceCell<Recorded<'a>>,
@@ -179,6 +185,8 @@ impl<'a> Comparison<'a> {
             pairs,
             decisions,
             changes,
+            members: [old, new].map(Members::of),
+            parent_effects: HashMap::default(),
             waivers,
             schemas,
             recorded,

@@ -5,7 +5,7 @@ use std::fmt::Display;
 use foldhash::HashSet;
 
 use super::check::Comparison;
-use super::faults::enclosing_classes;
+
 use super::identities::label;
 use super::rules::*;
 use crate::compat::{Files, Finding, Rule, Severity};
@@ -14,7 +14,7 @@ use crate::schema::{OpDef, OperandDef, Table, Version};
 
 /// What a change does to the instructions that are valid.
 #[derive(Clone, Copy, PartialEq)]
-struct Effect {
+pub(super) struct Effect {
     loses: bool,
     gains: bool,
 }
@@ -222,14 +222,12 @@ impl Comparison<'_> {
             );
         }
         if old.parents() != new.parents() {
+            let lists = (old.parents().to_vec(), new.parents().to_vec());
+            let [before, after] = &self.members;
             // Compare the ops that are meant, so that renaming a parent changes nothing.
-            let [before, after] = [(old, self.old), (new, self.new)].map(|(op, table)| {
-                let named = op.parents().iter().filter_map(|name| table.op(name).ok());
-                let is_listed = |class: &str| op.parents().iter().any(|name| name == class);
-                let in_class = table.ops().iter().filter(|it| enclosing_classes(it).any(is_listed));
-                named.chain(in_class).map(OpDef::stable_name).collect()
+            let effect = *self.parent_effects.entry(lists).or_insert_with(|| {
+                Effect::of_limits(&before.named(old.parents()), &after.named(new.parents()))
             });
-            let effect = Effect::of_limits(&before, &after);
             if effect != Effect::NEITHER {
                 let change = change("parents", old.parents(), new.parents());
                 self.limit(&AVAILABILITY_CHANGED, pair, effect, change);

@@ -2,8 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 
+use super::members::Members;
 use super::rules::*;
 use crate::compat::{Files, Finding};
 use crate::schema::model::{SlotKind, Spot};
@@ -113,23 +114,14 @@ fn duplicate_ids(table: &Table, before: Option<&Table>, found: &mut Vec<Finding>
 }
 
 fn unknown_parents(table: &Table, found: &mut Vec<Finding>) {
-    if table.ops().iter().all(|op| op.parents().is_empty()) {
-        return;
-    }
-    let classes: HashSet<&str> = table.ops().iter().flat_map(enclosing_classes).collect();
+    let members = Members::of(table);
     for op in table.ops() {
-        let known = |name: &&String| classes.contains(name.as_str()) || table.op(name).is_ok();
-        for parent in op.parents().iter().filter(|name| !known(name)) {
+        for parent in op.parents().iter().filter(|name| members.get(name).next().is_none()) {
             let message = format!("`{}` lists the unknown parent `{parent}`", op.name());
             let finding = Finding::new(&UNKNOWN_PARENT, message);
             found.push(finding.about(op.name(), op.id()).at(table.location(op)));
         }
     }
-}
-
-/// `A.B` and `A`, for an op of class `A.B`.
-pub(super) fn enclosing_classes(op: &OpDef) -> impl Iterator<Item = &str> {
-    std::iter::successors(op.class(), |class| Some(class.rsplit_once('.')?.0))
 }
 
 /// The releases of `schema` that no longer match their seals, or what `before` has under their names.

@@ -21,6 +21,8 @@ impl<'a> Comparison<'a> {
         let new_undefined = undefined(Some(old).filter(|_| !new.coverage.definitions));
         let (old_slots, new_slots) = (slots_by_id(old), slots_by_id(new));
 
+        // With no IDs, nothing else connects an op to its new name.
+        let may_be_renamed = new.coverage.ids == Ids::Absent && self.pairs.added().next().is_some();
         for op in self.pairs.removed().collect::<Vec<_>>() {
             if displaced.contains(&op.index()) || old_undefined.contains(op.name()) {
                 continue;
@@ -31,7 +33,13 @@ impl<'a> Comparison<'a> {
                 _ => "",
             };
             let finding = Finding::new(&REMOVED, format!("{} was removed{kept}", label(op)));
-            let finding = finding.about(op.name(), op.id()).at(old.location(op));
+            let mut finding = finding.about(op.name(), op.id()).at(old.location(op));
+            if may_be_renamed {
+                finding = finding.help(format!(
+                    "if it has a new name, add to that op: was = {}",
+                    quoted(op.name())
+                ));
+            }
             self.push(finding.breaking(Files::ALL, Files::NONE));
         }
         for op in self.pairs.added().collect::<Vec<_>>() {

@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::check::Comparison;
 use super::decisions::Decisions;
-use super::rules::{ID_REUSED, OPERANDS_CHANGED};
+use super::rules::{ENUMERANT_CHANGED, ID_REUSED, OPERANDS_CHANGED};
 use crate::compat::{Files, Finding, Severity};
 use crate::dialects::upstream::Input;
 use crate::schema::{Release, Table};
@@ -55,8 +55,9 @@ pub fn reading(writer: Release<'_>, reader: Release<'_>) -> Cell {
     let judge = |affected: fn(Files) -> bool, by_id: bool| {
         let broken = reasons.iter().filter(|it| affected(it.breaks.old_modules_in_new_reader));
         let outcome = |it: &Finding| {
-            // An .irm file names its ops and their revisions, so it is never misread.
-            let misread = by_id && [&ID_REUSED, &OPERANDS_CHANGED].contains(&it.rule);
+            // An .irm file names its ops and their revisions, but holds an enumerant's number.
+            let misread = (by_id && [&ID_REUSED, &OPERANDS_CHANGED].contains(&it.rule))
+                || (it.rule == &ENUMERANT_CHANGED && it.breaks.new_modules_in_old_reader.any());
             if misread { Reading::Wrong } else { Reading::Some }
         };
         let refused = is_too_old(old.table(), new.table()).then_some(Reading::None);

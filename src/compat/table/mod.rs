@@ -21,6 +21,7 @@ mod faults;
 mod identities;
 mod keep;
 mod matrix;
+mod members;
 mod pairs;
 mod past;
 mod rules;

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 
 use super::decisions::Decisions;
-use crate::schema::model::{Op, numbered};
+use crate::schema::model::{Op, Traits, numbered};
 use crate::schema::{OpDef, Schema, Table};
 
 /// Pairs of ops, by index, with each op in at most one.
@@ -152,10 +152,13 @@ pub(super) type Recorded<'a> = HashMap<&'a str, &'a str>;
 
 pub(super) fn recorded_names<'a>(schemas: impl IntoIterator<Item = &'a Schema>) -> Recorded<'a> {
     let states = schemas.into_iter().flat_map(|schema| schema.history().states());
-    states
-        .filter(|(release, _)| !release.working)
-        .map(|(_, op)| (op.name(), &*op.stable_name))
-        .collect()
+    let ops: Vec<&Op> =
+        states.filter(|(release, _)| !release.working).map(|(_, op)| &**op).collect();
+    let former =
+        ops.iter().flat_map(|&op| op.traits.former_names.iter().map(move |name| (&name[..], op)));
+    // Later insertions win.
+    let names = former.chain(ops.iter().map(|&op| (op.name(), op)));
+    names.map(|(name, op)| (name, &*op.stable_name)).collect()
 }
 
 /// `table`, an upstream one, with the stable names and revisions that `base` and `history` imply.
@@ -169,6 +172,13 @@ pub(super) fn identify(
     let pairs = Pairs::by_evidence(base, table, &recorded, decisions);
     let mut taken: HashSet<String> = base.ops().iter().map(|op| op.stable_name().into()).collect();
     let historic: HashSet<&str> = recorded.values().copied().collect();
+    // An op may have been renamed between its first commit and its first release.
+    let earlier: HashMap<&str, &String> = decisions
+        .renames
+        .iter()
+        .filter(|(old, _)| !recorded.contains_key(old.as_str()))
+        .map(|(old, new)| (new.as_str(), old))
+        .collect();
     let named = table.ops().iter().map(|op| {
         let mut named = Op::clone(&op.op);
         let stable_name = match pairs.predecessor(op) {
@@ -181,6 +191,10 @@ pub(super) fn identify(
                 candidates.find(|name| taken.insert(name.clone())).unwrap_or_default()
             }
         };
+        if let Some(&was) = earlier.get(op.name()).filter(|_| pairs.predecessor(op).is_none()) {
+            named.traits =
+                Traits { former_names: vec![was.clone()], ..Traits::clone(&named.traits) }.into();
+        }
         named.set_names(stable_name, op.name().to_owned());
         named.revision = pairs.predecessor(op).map_or(0, OpDef::revision);
         Arc::new(named)

@@ -138,14 +138,19 @@ fn string(text: &str) -> Option<usize> {
 /// A position in a file's tokens.
 #[derive(Clone, Copy)]
 pub(crate) struct Cursor<'a> {
-    source: &'a Source,
+    source: Option<&'a Source>,
     /// Never empty: the end is not consumed.
     rest: &'a [Token<'a>],
 }
 
 impl<'a> Cursor<'a> {
     pub fn new(source: &'a Source, tokens: &'a [Token<'a>]) -> Self {
-        Self { source, rest: tokens }
+        Self { source: Some(source), rest: tokens }
+    }
+
+    /// One whose errors have no place, which takes time to count on a long line.
+    pub fn unplaced(tokens: &'a [Token<'a>]) -> Self {
+        Self { source: None, rest: tokens }
     }
 
     pub fn peek(&self) -> Token<'a> {
@@ -220,12 +225,15 @@ impl<'a> Cursor<'a> {
     }
 
     pub fn error(&self, message: impl Display) -> Error {
-        self.source.error(self.peek().start, message)
+        self.locate(Error::malformed(message))
     }
 
     /// Gives an error this position.
     pub fn locate(&self, error: Error) -> Error {
-        self.source.locate(self.peek().start, error)
+        match self.source {
+            Some(source) => source.locate(self.peek().start, error),
+            None => error,
+        }
     }
 
     pub fn expected(&self, what: impl Display) -> Error {

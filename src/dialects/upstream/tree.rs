@@ -45,7 +45,15 @@ impl Tree {
         } else {
             format!("check its spelling, or run `git fetch {fetch}`")
         };
-        Err(Error::new(ErrorKind::NotFound, format_args!("git has no `{revision}`: {advice}")))
+        let remote = if revision.contains(['/', '~', '^']) {
+            String::new()
+        } else {
+            format!("; a branch of the remote is `origin/{revision}`")
+        };
+        Err(Error::new(
+            ErrorKind::NotFound,
+            format_args!("git has no `{revision}`: {advice}{remote}"),
+        ))
     }
 
     /// What messages call a path.

@@ -12,13 +12,13 @@ const OP_KEYS: &str = "id, operands, result, class, flags, parents, was, aliases
 const ENUMERANT_KEYS: &str =
     "value, aliases, parameters, version, last_version, extensions, capabilities";
 
-/// Changes `op` by the keys of `entry`, apart from those that say which op it is.
+/// Changes `op` by the keys of `entry`.
 pub(super) fn patch_op(op: &mut Op, entry: Node<'_>, working: bool) -> Parsed<()> {
     let mut traits = Traits::clone(&op.traits);
     op.at = entry.at;
     for field in entry.entries()? {
         match field.key {
-            "was" if working => {}
+            "was" => traits.former_names = field.strings()?,
             "name" if !working => op.set_names(op.stable_name.clone(), name(field, field.str()?)?),
             "unset" if !working => drop(field.list(|key| unset(op, &mut traits, key))?),
             "id" => (op.id, op.id_at) = (Some(field.number()?), entry.at),

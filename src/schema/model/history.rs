@@ -60,6 +60,22 @@ pub(crate) struct Change {
     pub identity: usize,
     /// `None` is a tombstone.
     pub op: Option<Arc<Op>>,
+    /// A tombstone's stable name.
+    buried: String,
+}
+
+impl Change {
+    pub fn state(identity: usize, op: Arc<Op>) -> Self {
+        Self { identity, op: Some(op), buried: String::new() }
+    }
+
+    pub fn tombstone(identity: usize, stable_name: &str) -> Self {
+        Self { identity, op: None, buried: stable_name.into() }
+    }
+
+    pub fn stable_name(&self) -> &str {
+        self.op.as_ref().map_or(&self.buried, |op| &op.stable_name)
+    }
 }
 
 impl Release {

@@ -174,7 +174,7 @@ impl Parser {
         let before = known.and_then(|identity| self.table.op(identity));
         if !entry.is_table() {
             check_removal(entry, before.is_some())?;
-            return Ok(Change { identity: known.unwrap_or_default(), op: None });
+            return Ok(Change::tombstone(known.unwrap_or_default(), entry.key));
         }
         let mut op = match before {
             Some(before) => Op::clone(before),
@@ -189,21 +189,22 @@ impl Parser {
         let entries = table.entries()?;
         let stable_names = self.stable_names(&entries)?;
         let mut changes = Vec::with_capacity(entries.len());
-        for (&entry, (stable_name, former_names)) in entries.iter().zip(stable_names) {
-            let mut op = Op::new("", None, entry.at, Traits { former_names, ..Traits::default() });
+        for (&entry, stable_name) in entries.iter().zip(stable_names) {
+            let mut op = Op::new("", None, entry.at, Traits::default());
             op.set_names(stable_name, fields::name(entry, entry.key)?);
             fields::patch_op(&mut op, entry, true)?;
             changes.push(self.record(op));
         }
         let kept: HashSet<usize> = changes.iter().map(|change| change.identity).collect();
-        let gone = (0..self.table.ops.len())
-            .filter(|identity| self.table.op(*identity).is_some() && !kept.contains(identity));
-        changes.extend(gone.map(|identity| Change { identity, op: None }));
+        let gone = (0..self.table.ops.len()).filter(|identity| !kept.contains(identity));
+        let tombstone =
+            |identity| Some(Change::tombstone(identity, &self.table.op(identity)?.stable_name));
+        changes.extend(gone.filter_map(tombstone));
         Ok(changes)
     }
 
-    /// Which op of the history each working entry is, with the names that its `was` lists.
-    fn stable_names(&self, entries: &[Node<'_>]) -> Parsed<Vec<(String, Vec<String>)>> {
+    /// Which op of the history each working entry is.
+    fn stable_names(&self, entries: &[Node<'_>]) -> Parsed<Vec<String>> {
         // Later insertions win: a live op's current name beats a name that an op once had.
         let mut owners = HashMap::<&str, &str>::default();
         owners.extend(self.identities.keys().map(|name| (&name[..], &name[..])));
@@ -236,11 +237,11 @@ impl Parser {
                     return Err(was.mistake(format_args!("two ops claim to be `{stable_name}`")));
                 }
             }
-            found.push((stable_name, former_names));
+            found.push(stable_name);
         }
         // Live ops keep their identity before an old name can bring it to another entry.
         for live_only in [true, false] {
-            for (entry, (stable_name, _)) in entries.iter().zip(&mut found) {
+            for (entry, stable_name) in entries.iter().zip(&mut found) {
                 let owner = owners.get(entry.key).copied();
                 let is_live = self.live(owner).is_some_and(|op| op.name() == entry.key);
                 if !stable_name.is_empty() || (live_only && !is_live) {
@@ -292,7 +293,7 @@ impl Parser {
             Some(_) => {}
             None => self.last_states.push(op.clone()),
         }
-        Change { identity, op: Some(op) }
+        Change::state(identity, op)
     }
 
     fn enumeration(&self, kind: Node<'_>, bits: bool, whole: bool) -> Parsed<EnumDef> {

@@ -96,7 +96,7 @@ pub(crate) fn import(tree: &Tree, path: &Path, source: &Arc<Source>) -> Result<O
 fn lua_file(source: &Source) -> Result<Option<LuaFile>> {
     let tokens = tokens(source.text(), Language::Lua);
     let start = Cursor::new(source, &tokens);
-    let starts = ["local insts = {", "return {"].map(|pattern| start.after(pattern));
+    let starts = ["local @ = {", "return {"].map(|pattern| start.after(pattern));
     let Some(mut cursor) = starts.into_iter().flatten().min_by_key(|it| it.peek().start) else {
         return Ok(None);
     };

@@ -170,15 +170,15 @@ fn fold_aliases(listed: Vec<Op>, is_alias: fn(&Op, &Op) -> bool) -> Vec<Op> {
         }
     }
     let fold = |(mut op, aliases): (Op, Vec<Op>)| {
+        let mut traits = Traits::clone(&op.traits);
         for alias in aliases {
-            let mut traits = Traits::clone(&op.traits);
             let (own, other) = (&mut traits.availability, &alias.traits.availability);
             own.version = own.version.into_iter().chain(other.version).min();
             let new = other.extensions.iter().filter(|it| !own.extensions.contains(it));
             own.extensions.extend(new.cloned().collect::<Vec<_>>());
             traits.aliases.push(alias.stable_name);
-            op.traits = traits.into();
         }
+        op.traits = traits.into();
         op
     };
     ops.into_iter().map(fold).collect()

@@ -45,7 +45,7 @@ pub(super) fn is_tablegen(text: &str) -> bool {
 
 pub(super) fn read(source: &Source, table: &mut Table) {
     let tokens = tokens(source.text(), Language::C);
-    let cursor = Cursor::new(source, &tokens);
+    let cursor = Cursor::unplaced(&tokens);
     let mut reader = Reader { cursor, classes: HashMap::default(), flaws: Vec::new(), op: None };
     let mut ops = Vec::new();
     while !reader.cursor.at_end() {
