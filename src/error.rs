@@ -92,6 +92,13 @@ impl Error {
         self.at(Place::Offset(offset as u64))
     }
 
+    /// Says what was being done, before the cause.
+    #[must_use]
+    pub(crate) fn context(mut self, doing: impl fmt::Display) -> Self {
+        self.0.message = format!("{doing}: {}", self.0.message);
+        self
+    }
+
     /// The kind of failure.
     pub fn kind(&self) -> ErrorKind {
         self.0.kind

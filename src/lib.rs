@@ -38,9 +38,11 @@ pub mod format;
 pub mod limits;
 pub mod module;
 pub mod schema;
+pub mod store;
 
 pub use dialects::Registry;
 pub use error::{Error, ErrorKind, Place, Result};
 pub use format::Encoding;
 pub use module::{Builder, Digest, Inst, InstId, Module, Op, Operand, SymbolKind, View};
 pub use schema::{Schema, Table};
+pub use store::Store;

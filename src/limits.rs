@@ -24,6 +24,8 @@ pub const SYNTAX_DEPTH: u64 = 128;
 pub const MATRIX_RELEASES: u64 = 256;
 /// Numbers that DXIL bitcode may decode to, for each of its bytes. Real shaders stay under 2.
 pub const BITCODE_NUMBERS_PER_BYTE: u64 = 8;
+/// Bytes in the name or the tag of a stored module.
+pub const NAME_BYTES: u64 = 4096;
 
 /// Refuses `found` of `what` if that is more than `limit`.
 #[inline]

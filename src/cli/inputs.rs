@@ -23,7 +23,10 @@ pub(super) struct Input {
 impl Context {
     /// The module that an argument names.
     pub(super) fn open(&self, argument: &Path) -> Result<Module> {
-        self.registry.open(argument)
+        match argument.to_str().and_then(|argument| argument.strip_prefix("store:")) {
+            Some(reference) => self.stored(reference),
+            None => self.registry.open(argument),
+        }
     }
 }
 

@@ -6,6 +6,7 @@ mod inputs;
 mod pack;
 mod report;
 mod schema;
+mod store;
 mod verify;
 
 use std::borrow::Cow;
@@ -25,6 +26,8 @@ struct Cli {
     /// Add a dialect of your own, or replace a built-in one
     #[arg(long, global = true, value_name = "FILE")]
     schema: Vec<PathBuf>,
+    #[command(flatten)]
+    store: store::Location,
     #[command(subcommand)]
     command: Command,
 }
@@ -39,6 +42,7 @@ enum Command {
     Verify(verify::Args),
     Diff(diff::Args),
     Schema(schema::Args),
+    Store(store::Args),
 }
 
 /// How a command ended, as its exit status.
@@ -61,6 +65,7 @@ enum Format {
 /// What every command works with.
 struct Context {
     registry: Registry,
+    store: store::Location,
 }
 
 /// Runs the command that the process's arguments name.
@@ -77,11 +82,12 @@ fn run(cli: Cli, out: &mut dyn Write) -> Result<Status> {
     for path in &cli.schema {
         registry.add(crate::schema::Schema::read(path)?);
     }
-    let context = Context { registry };
+    let context = Context { registry, store: cli.store };
     match cli.command {
         Command::Pack(args) => pack::pack(args, &context, out),
         Command::Unpack(args) => pack::unpack(args, &context, out),
         Command::Info(args) => info::run(args, &context, out),
+        Command::Store(args) => store::run(args, &context, out),
         Command::Verify(args) => verify::run(args, &context, out),
         Command::Diff(args) => diff::run(args, &context, out),
         Command::Schema(args) => schema::run(args, &context, out),

@@ -30,3 +30,10 @@ impl Module {
         )
     }
 }
+
+/// Maps a file that a store owns. A store publishes such a file whole, by rename, and from then on
+/// only ever deletes it.
+pub(crate) fn map_owned(path: &Path) -> std::io::Result<Bytes> {
+    // SAFETY: no version of irmod changes a published file, and the store's folder is irmod's alone.
+    unsafe { Mmap::map(&File::open(path)?) }.map(Bytes::from_owner)
+}

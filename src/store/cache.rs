@@ -1,0 +1,153 @@
+//! Cache entries: modules under a [`Key`], which may be evicted at any time.
+
+use std::fmt;
+use std::ops::Deref;
+use std::time::{Duration, Instant};
+
+use bytes::Bytes;
+
+use super::folder::{Durability, LockFile};
+use super::object::Object;
+use super::{Key, Store};
+use crate::error::{Error, Result};
+use crate::module::{AttachmentSlot, Binding, Header, Module, OpList, Parts};
+
+/// The dialect of a [`Blob`], and the name of its one attachment.
+const BLOB: &str = "blob";
+
+impl Store {
+    /// The module cached under `key`, or else the result of `compile`, which is then cached.
+    ///
+    /// Of several threads or processes that miss at once, one compiles and the others wait for it.
+    /// Only `compile` can make this fail: trouble with the store is a miss and a
+    /// [warning](super::Options::on_warning).
+    pub fn get_or_insert_with<E>(
+        &self,
+        key: Key,
+        compile: impl FnOnce() -> Result<Module, E>,
+    ) -> Result<Module, E> {
+        let hit = |(module, cost)| {
+            self.count_hit(cost);
+            Ok(module)
+        };
+        // Quietly, since the second look meets the same trouble.
+        if let Ok(Some(found)) = self.local_entry(key) {
+            return hit(found);
+        }
+        let _lock = self.lock_key(key);
+        if let Some(found) = self.entry(key) {
+            return hit(found);
+        }
+        self.count_miss();
+        let start = Instant::now();
+        let module = compile()?;
+        self.options.tolerate(self.insert_entries(&[(key, module.clone())], start.elapsed()));
+        Ok(self.local_entry(key).ok().flatten().map_or(module, |(mapped, _)| mapped))
+    }
+
+    /// The module cached under `key`. Every part of it has been checked: a damaged entry is a miss
+    /// and a [warning](super::Options::on_warning), and the next insert replaces it.
+    pub fn cached(&self, key: Key) -> Option<Module> {
+        self.entry(key).map(|(module, _)| module)
+    }
+
+    /// Caches each module under its key, in place of any that is there, all or none. They are not
+    /// synced: a power cut may turn them into misses.
+    pub fn insert(&self, entries: &[(Key, Module)]) -> Result<()> {
+        self.insert_entries(entries, Duration::ZERO)
+    }
+
+    /// Waits until no other thread or process holds `key`, and then holds it. Where the store
+    /// cannot be written, nothing waits.
+    pub fn lock_key(&self, key: Key) -> KeyLock {
+        KeyLock { _file: self.folder().and_then(|folder| folder.lock_key(key)).ok() }
+    }
+
+    /// Counts a hit that saved this much time. [`get_or_insert_with`](Self::get_or_insert_with)
+    /// counts for itself.
+    pub fn count_hit(&self, saved: Duration) {
+        if let Ok(folder) = self.folder() {
+            folder.count_hit(saved);
+        }
+    }
+
+    /// Counts a miss.
+    pub fn count_miss(&self) {
+        if let Ok(folder) = self.folder() {
+            folder.count_miss();
+        }
+    }
+
+    /// An entry, and how long it took to compile.
+    fn entry(&self, key: Key) -> Option<(Module, Duration)> {
+        let explain = |error: Error| error.context("a cache entry is unreadable");
+        self.options.tolerate(self.local_entry(key).map_err(explain)).flatten()
+    }
+
+    fn local_entry(&self, key: Key) -> Result<Option<(Module, Duration)>> {
+        self.folder().map_or(Ok(None), |folder| folder.entry(key))
+    }
+
+    fn insert_entries(&self, entries: &[(Key, Module)], cost: Duration) -> Result<()> {
+        let encode =
+            |(key, module): &(Key, _)| Ok((*key, Object::new(module, &self.options.registry)?));
+        let insert =
+            || self.insert_objects(&entries.iter().map(encode).collect::<Result<Vec<_>>>()?, cost);
+        insert().map_err(|error| error.context("cannot add to the cache"))
+    }
+
+    fn insert_objects(&self, entries: &[(Key, Object)], cost: Duration) -> Result<()> {
+        let folder = self.folder()?;
+        let estimate = folder.write(Durability::Unsynced, |writer| writer.insert(entries, cost))?;
+        if estimate > self.options.cache_bytes {
+            self.options.tolerate(folder.make_room(self.options.cache_bytes));
+        }
+        self.options.tolerate(folder.merge_small_packs());
+        Ok(())
+    }
+}
+
+/// Holds a key until it is dropped, or its process ends. See [`Store::lock_key`].
+#[derive(Debug)]
+#[must_use = "the key is released when this is dropped"]
+pub struct KeyLock {
+    _file: Option<LockFile>,
+}
+
+/// Plain bytes as a module with no instructions, so that a store can hold them.
+#[derive(Clone, PartialEq, Eq)]
+pub struct Blob(Bytes);
+
+impl Blob {
+    /// A module that holds `bytes`.
+    pub fn wrap(bytes: impl Into<Vec<u8>>) -> Module {
+        let parts = Parts {
+            header: Header::new(BLOB),
+            ops: OpList::with_capacity(0, 0),
+            blocks: Vec::new(),
+            shards: Vec::new(),
+            attachments: vec![AttachmentSlot::new(BLOB, Binding::Independent, bytes.into())],
+        };
+        parts.into_module().expect("one attachment is within every limit")
+    }
+
+    /// The bytes in a module that [`wrap`](Self::wrap) made. None for any other, or a damaged one.
+    pub fn of(module: &Module) -> Option<Self> {
+        let attachment = module.attachment(BLOB).filter(|_| module.header().dialect == BLOB)?;
+        attachment.shared_bytes().ok().cloned().map(Self)
+    }
+}
+
+impl Deref for Blob {
+    type Target = [u8];
+
+    fn deref(&self) -> &[u8] {
+        &self.0
+    }
+}
+
+impl fmt::Debug for Blob {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Blob({} bytes)", self.len())
+    }
+}

@@ -1,0 +1,179 @@
+//! Getting space back: merging packs, and evicting cache entries.
+
+use bytes::Bytes;
+use foldhash::HashMap;
+
+use super::Folder;
+use super::index::{Db, Hash};
+use super::packs::Location;
+use super::writer::{Durability, ObjectId, PACK_BYTES, Writer};
+use crate::error::{ErrorKind, Result};
+use crate::module::Digest;
+use crate::store::{Key, pack};
+
+/// What a file system rounds a file's size up to.
+pub(super) const BLOCK_BYTES: u64 = 4096;
+
+/// What a cache entry takes beside its module: its rows in the index and in its pack.
+pub(super) const ENTRY_BYTES: u64 = 320;
+
+/// Packs merge once this many are in one class of size. So a store has few packs, and a module is
+/// copied about once for each class.
+const MERGE_AT: usize = 16;
+const CLASS_BYTES: [u64; 3] = [32 << 10, 512 << 10, 8 << 20];
+
+/// The packs that are due to merge.
+fn crowded_packs(db: &Db) -> Result<Vec<i64>> {
+    let mut classes: [Vec<i64>; CLASS_BYTES.len()] = Default::default();
+    let sql = "SELECT id, size FROM packs WHERE size < ?";
+    for (id, size) in db.rows::<(i64, u64)>(sql, [CLASS_BYTES[CLASS_BYTES.len() - 1]])? {
+        classes[CLASS_BYTES.partition_point(|&limit| limit <= size)].push(id);
+    }
+    Ok(classes.into_iter().filter(|class| class.len() >= MERGE_AT).flatten().collect())
+}
+
+/// The bytes of packs that hold nothing: dead objects, and the rest of a last block.
+fn wasted_bytes(db: &Db) -> Result<u64> {
+    let sql = "SELECT coalesce(sum(dead + iif(synced, 0, ?1 - size % ?1)), 0) FROM packs";
+    db.value(sql, [BLOCK_BYTES])
+}
+
+/// A cache entry, as eviction sees it.
+pub(super) struct Candidate {
+    pub key: Key,
+    pub object: ObjectId,
+    /// What evicting it frees, once all that were used earlier have gone.
+    pub bytes: u64,
+}
+
+/// Every cache entry, least recently used first.
+pub(super) fn candidates(db: &Db) -> Result<Vec<Candidate>> {
+    let sql = "SELECT key, object, iif(EXISTS (SELECT 1 FROM versions WHERE versions.object = id), 0, len)
+        FROM entries JOIN objects ON id = object ORDER BY used DESC";
+    let mut unclaimed: HashMap<ObjectId, u64> = HashMap::default();
+    let candidate = |(Hash(key), object, len)| {
+        let bytes = ENTRY_BYTES + std::mem::take(unclaimed.entry(object).or_insert(len));
+        Candidate { key, object, bytes }
+    };
+    let mut candidates: Vec<_> = db.rows(sql, [])?.into_iter().map(candidate).collect();
+    candidates.reverse();
+    Ok(candidates)
+}
+
+impl Folder {
+    pub fn merge_small_packs(&self) -> Result<()> {
+        if self.read(crowded_packs)?.is_empty() {
+            return Ok(());
+        }
+        self.write(Durability::Synced, |writer| writer.rewrite(&crowded_packs(writer.db)?))
+    }
+
+    /// Brings the cache far enough under `cap` that the next inserts need not do it again.
+    pub fn make_room(&self, cap: u64) -> Result<()> {
+        let (live_goal, disk_goal) = (cap / 4 * 3, cap / 8 * 7);
+        self.write(Durability::Synced, |writer| {
+            if writer.db.value::<u64>("SELECT cache_bytes FROM counters", [])? <= cap {
+                return Ok(());
+            }
+            let candidates = candidates(writer.db)?;
+            let mut live: u64 = candidates.iter().map(|entry| entry.bytes).sum();
+            if live + wasted_bytes(writer.db)? > disk_goal {
+                for entry in &candidates {
+                    if live <= live_goal {
+                        break;
+                    }
+                    writer.evict(entry)?;
+                    live -= entry.bytes;
+                }
+                writer.reclaim(disk_goal - live)?;
+            }
+            writer.set_cache_bytes(live)
+        })
+    }
+}
+
+impl Writer<'_> {
+    pub(super) fn evict(&self, entry: &Candidate) -> Result<()> {
+        self.db.run("DELETE FROM entries WHERE key = ?", [Hash(entry.key)])?;
+        self.release(entry.object)
+    }
+
+    pub(super) fn set_cache_bytes(&self, live: u64) -> Result<()> {
+        self.db
+            .run("UPDATE counters SET cache_bytes = ?", [live + wasted_bytes(self.db)?])
+            .map(drop)
+    }
+
+    /// Rewrites the packs that are cheapest to, until at most `allowed` bytes are wasted.
+    pub(super) fn reclaim(&mut self, allowed: u64) -> Result<()> {
+        let sql = "SELECT id, dead + iif(synced, 0, ?1 - size % ?1) AS waste FROM packs
+            WHERE waste > 0 ORDER BY 1.0 * waste / size DESC";
+        let mut wasted = wasted_bytes(self.db)?;
+        let mut packs = Vec::new();
+        for (id, waste) in self.db.rows::<(i64, u64)>(sql, [BLOCK_BYTES])? {
+            if wasted > allowed {
+                packs.push(id);
+                wasted -= waste;
+            }
+        }
+        self.rewrite(&packs)?;
+        self.db.script("PRAGMA incremental_vacuum")
+    }
+
+    /// Copies what is live in `packs` to new ones, and retires them. The change must be synced.
+    pub(super) fn rewrite(&mut self, packs: &[i64]) -> Result<()> {
+        self.sweeps = true;
+        let (mut moving, mut bytes) = (Vec::new(), 0);
+        for &pack in packs {
+            let sql = "SELECT id, digest, offset, len FROM objects WHERE pack = ? ORDER BY offset";
+            for (id, Hash(digest), offset, len) in self.db.rows(sql, [pack])? {
+                let at = Location { pack, offset, len };
+                // Damage moves with its object, and is found wherever that is.
+                let content = match self.folder.packs.read(self.db, at) {
+                    Ok(content) => content,
+                    Err(error) if is_lost(error.kind()) => Bytes::new(),
+                    Err(error) => return Err(error),
+                };
+                if bytes + len > PACK_BYTES {
+                    self.move_objects(&std::mem::take(&mut moving), None)?;
+                    bytes = 0;
+                }
+                bytes += content.len() as u64 + pack::ROW_BYTES;
+                moving.push(Moving { id, digest, from: at, content });
+            }
+        }
+        self.move_objects(&moving, None)?;
+        for &pack in packs {
+            self.db.run("DELETE FROM packs WHERE id = ?", [pack])?;
+            self.folder.packs.unmap(pack);
+        }
+        Ok(())
+    }
+
+    pub(super) fn move_objects(
+        &mut self,
+        objects: &[Moving],
+        compacted: Option<bool>,
+    ) -> Result<()> {
+        let contents: Vec<_> =
+            objects.iter().map(|object| (object.digest, &object.content[..])).collect();
+        let locations = self.write_packs(&contents, true)?;
+        objects
+            .iter()
+            .zip(locations)
+            .try_for_each(|(object, to)| self.relocate(object.id, object.from, to, compacted))
+    }
+}
+
+/// Whether a failure to read an object means that its bytes are gone, and not just out of reach.
+pub(super) fn is_lost(kind: ErrorKind) -> bool {
+    matches!(kind, ErrorKind::Malformed | ErrorKind::Io(std::io::ErrorKind::NotFound))
+}
+
+/// An object on its way to another pack.
+pub(super) struct Moving {
+    pub id: ObjectId,
+    pub digest: Digest,
+    pub from: Location,
+    pub content: Bytes,
+}

@@ -1,0 +1,280 @@
+//! One change to a store: a transaction, and the packs that it adds and retires.
+
+use std::fs;
+use std::path::PathBuf;
+use std::sync::atomic::Ordering;
+
+use foldhash::{HashMap, HashSet};
+
+use super::index::{self, Db, Hash};
+use super::packs::Location;
+use super::{Folder, locks};
+use crate::error::{InFile, Result};
+use crate::module::Digest;
+use crate::store::object::{self, Object};
+use crate::store::{disk, pack};
+
+/// A pack is closed once it is this large, which bounds the cost of rewriting one.
+pub(super) const PACK_BYTES: u64 = 64 << 20;
+
+/// Only the holder of the lock writes a pack, so one name serves, and leftovers do not pile up.
+const SCRATCH_FILE: &str = "pack.tmp";
+
+#[derive(Clone, Copy, PartialEq)]
+pub(in crate::store) enum Durability {
+    /// The change survives a power cut.
+    Synced,
+    /// A power cut may undo the change, or leave its packs short of their content.
+    Unsynced,
+}
+
+/// The row of an object in the index.
+pub(in crate::store) type ObjectId = i64;
+
+pub(in crate::store) struct Writer<'a> {
+    pub(super) folder: &'a Folder,
+    pub(super) db: &'a Db,
+    durability: Durability,
+    /// Files to delete if the change is given up.
+    created: Vec<PathBuf>,
+    /// Whether files that the index does not name are to be deleted afterwards.
+    pub(super) sweeps: bool,
+}
+
+impl Folder {
+    /// Makes a change, all of it or none.
+    pub fn write<T>(
+        &self,
+        durability: Durability,
+        change: impl FnOnce(&mut Writer<'_>) -> Result<T>,
+    ) -> Result<T> {
+        let write = || {
+            let _lock = locks::lock_store(&self.root)?;
+            self.write_locked(durability, change)
+        };
+        write().in_file(&self.root)
+    }
+
+    pub(super) fn write_locked<T>(
+        &self,
+        durability: Durability,
+        change: impl FnOnce(&mut Writer<'_>) -> Result<T>,
+    ) -> Result<T> {
+        let synced = durability == Durability::Synced;
+        let db = self.pool.take()?;
+        db.prepare_to_write(synced)?;
+        db.run("BEGIN IMMEDIATE", [])?;
+        let changes = db.total_changes();
+        let mut writer =
+            Writer { folder: self, db: &db, durability, created: Vec::new(), sweeps: false };
+        let changed = writer.save_usage().and_then(|()| change(&mut writer)).and_then(|value| {
+            disk::announce(disk::Step::Commit { synced })?;
+            Ok(value)
+        });
+        if changed.is_err() {
+            writer.created.iter().for_each(|path| drop(disk::remove(path)));
+        }
+        let value = changed?;
+        // A commit that fails may yet have reached the disk, so then the new packs stay.
+        db.run("COMMIT", [])?;
+        self.has_written.store(true, Ordering::Relaxed);
+        if synced {
+            self.has_synced.store(true, Ordering::Relaxed);
+            // The caller relies on what it found, whose writer may have died before its sync.
+            if db.total_changes() == changes {
+                disk::sync_file(&self.root.join(index::LOG_FILE))?;
+            }
+            if writer.sweeps {
+                self.sweep(&db)?;
+            }
+        }
+        Ok(value)
+    }
+
+    /// Deletes retired packs, and whatever a killed writer left.
+    fn sweep(&self, db: &Db) -> Result<()> {
+        let live: HashSet<(pack::Name,)> =
+            db.rows("SELECT name FROM packs", [])?.into_iter().collect();
+        for entry in fs::read_dir(&self.packs.folder)? {
+            let file = entry?.file_name();
+            let name = file.to_str().and_then(pack::Name::of_file);
+            if file == SCRATCH_FILE || name.is_some_and(|name| !live.contains(&(name,))) {
+                // Windows keeps a file while it is mapped. A later sweep gets it.
+                let _ = disk::remove(&self.packs.folder.join(file));
+            }
+        }
+        self.sweep_key_locks();
+        Ok(())
+    }
+}
+
+impl Writer<'_> {
+    /// Makes sure that the store has a sound copy of each object, and gives their rows.
+    pub fn add_objects<'o>(
+        &mut self,
+        objects: impl Iterator<Item = &'o Object>,
+    ) -> Result<Vec<ObjectId>> {
+        let mut ids: HashMap<Digest, ObjectId> = HashMap::default();
+        let (mut order, mut missing, mut relied_on) = (Vec::new(), Vec::new(), HashSet::default());
+        for object in objects {
+            order.push(object.digest);
+            if ids.contains_key(&object.digest) {
+                continue;
+            }
+            let found = self.find(object.digest)?;
+            ids.insert(object.digest, found.map_or(0, |(id, _)| id));
+            match found {
+                Some((_, at)) if self.is_sound(at, object) => drop(relied_on.insert(at.pack)),
+                _ => missing.push((object, found)),
+            }
+        }
+        if self.durability == Durability::Synced {
+            relied_on.into_iter().try_for_each(|pack| self.sync_pack(pack))?;
+        }
+
+        // The copy that heals an object may be one that a named version needs.
+        let heals = missing.iter().any(|(_, found)| found.is_some());
+        let contents: Vec<_> =
+            missing.iter().map(|(new, _)| (new.digest, &new.bytes[..])).collect();
+        let locations =
+            self.write_packs(&contents, heals || self.durability == Durability::Synced)?;
+        let mut origins = HashMap::default();
+        for ((object, found), at) in missing.into_iter().zip(locations) {
+            if let Some((id, old)) = found {
+                self.relocate(id, old, at, Some(false))?;
+                continue;
+            }
+            let origin = (object.dialect.as_str(), object.producer.as_deref());
+            let origin = match origins.get(&origin) {
+                Some(&id) => id,
+                None => *origins.entry(origin).or_insert(self.origin(origin)?),
+            };
+            let row = (at.pack, at.offset, at.len, Hash(object.digest), origin);
+            let id = self.db.insert("INSERT INTO objects VALUES (NULL, ?, ?, ?, ?, ?, 0)", row)?;
+            ids.insert(object.digest, id);
+        }
+        Ok(order.iter().map(|digest| ids[digest]).collect())
+    }
+
+    pub(super) fn find(&self, digest: Digest) -> Result<Option<(ObjectId, Location)>> {
+        let sql = "SELECT id, pack, offset, len FROM objects WHERE digest = ?";
+        let row = self.db.row(sql, [Hash(digest)])?;
+        Ok(row.map(|(id, pack, offset, len)| (id, Location { pack, offset, len })))
+    }
+
+    fn is_sound(&self, at: Location, object: &Object) -> bool {
+        let is_sound = self.folder.packs.read(self.db, at).is_ok_and(|stored| {
+            stored == object.bytes || object::open_whole(stored, object.digest).is_some()
+        });
+        // A map outlives its file, which somebody may have deleted.
+        is_sound && self.pack_path(at.pack).is_ok_and(|path| path.exists())
+    }
+
+    fn pack_path(&self, id: i64) -> Result<PathBuf> {
+        Ok(self.folder.packs.path(self.db.value("SELECT name FROM packs WHERE id = ?", [id])?))
+    }
+
+    pub(super) fn origin(&self, origin: (&str, Option<&str>)) -> Result<i64> {
+        match self.db.row("SELECT id FROM origins WHERE dialect = ? AND producer IS ?", origin)? {
+            Some((id,)) => Ok(id),
+            None => self.db.insert("INSERT INTO origins VALUES (NULL, ?, ?)", origin),
+        }
+    }
+
+    /// Makes durable a pack that may have been written for the cache.
+    pub(super) fn sync_pack(&self, id: i64) -> Result<()> {
+        if self.db.run("UPDATE packs SET synced = 1 WHERE id = ? AND NOT synced", [id])? > 0 {
+            disk::sync_file(&self.pack_path(id)?)?;
+            disk::sync_folder(&self.folder.packs.folder)?;
+        }
+        Ok(())
+    }
+
+    /// Writes `.irm` files into as few packs as hold them, and says where each went.
+    pub(super) fn write_packs(
+        &mut self,
+        mut modules: &[(Digest, &[u8])],
+        sync: bool,
+    ) -> Result<Vec<Location>> {
+        let mut locations = Vec::with_capacity(modules.len());
+        while !modules.is_empty() {
+            let mut size = 0;
+            let fits = |(_, bytes): &&(_, &[u8])| {
+                size += bytes.len() as u64;
+                size <= PACK_BYTES
+            };
+            let count = modules.iter().take_while(fits).count().max(1);
+            self.write_pack(&modules[..count], sync, &mut locations)?;
+            modules = &modules[count..];
+        }
+        if sync && !locations.is_empty() {
+            disk::sync_folder(&self.folder.packs.folder)?;
+        }
+        Ok(locations)
+    }
+
+    fn write_pack(
+        &mut self,
+        modules: &[(Digest, &[u8])],
+        sync: bool,
+        locations: &mut Vec<Location>,
+    ) -> Result<()> {
+        let packs = &self.folder.packs;
+        self.db.run("UPDATE counters SET last_pack = last_pack + 1", [])?;
+        let id = self.db.value("SELECT last_pack FROM counters", [])?;
+        let head = pack::head(id, modules);
+        let name = pack::name(&head);
+        let mut size = head.len() as u64;
+        for (_, bytes) in modules {
+            locations.push(Location { pack: id, offset: size, len: bytes.len() as u64 });
+            size += bytes.len() as u64;
+        }
+        let (scratch, path) = (packs.folder.join(SCRATCH_FILE), packs.path(name));
+        self.created.extend([scratch.clone(), path.clone()]);
+        let write = || {
+            disk::write(
+                &scratch,
+                [&head[..]].into_iter().chain(modules.iter().map(|module| module.1)),
+            )
+        };
+        // Version control and archivers drop an empty folder.
+        if !packs.folder.exists() {
+            fs::create_dir(&packs.folder)?;
+            disk::sync_folder(&self.folder.root)?;
+        }
+        write()?;
+        if sync {
+            disk::sync_file(&scratch)?;
+        }
+        disk::rename(&scratch, &path)?;
+        self.db.run("INSERT INTO packs VALUES (?, ?, ?, 0, ?)", (id, name, size, sync)).map(drop)
+    }
+
+    /// Points an object at another copy of itself.
+    pub(super) fn relocate(
+        &self,
+        id: ObjectId,
+        old: Location,
+        new: Location,
+        compacted: Option<bool>,
+    ) -> Result<()> {
+        let sql = "UPDATE objects SET pack = ?, offset = ?, len = ?, compacted = coalesce(?, compacted) WHERE id = ?";
+        self.db.run(sql, (new.pack, new.offset, new.len, compacted, id))?;
+        self.count_dead(old.pack, old.len)
+    }
+
+    /// Forgets an object, unless a version or an entry still uses it.
+    pub(super) fn release(&self, id: ObjectId) -> Result<()> {
+        let sql = "SELECT pack, len FROM objects WHERE id = ?1
+            AND NOT EXISTS (SELECT 1 FROM versions WHERE object = ?1)
+            AND NOT EXISTS (SELECT 1 FROM entries WHERE object = ?1)";
+        let Some((pack, len)) = self.db.row(sql, [id])? else { return Ok(()) };
+        self.db.run("DELETE FROM objects WHERE id = ?", [id])?;
+        self.count_dead(pack, len)
+    }
+
+    fn count_dead(&self, pack: i64, len: u64) -> Result<()> {
+        let sql = "UPDATE packs SET dead = dead + ? + ? WHERE id = ?";
+        self.db.run(sql, (len, pack::ROW_BYTES, pack)).map(drop)
+    }
+}

@@ -1,0 +1,41 @@
+//! A module on its way into a store.
+
+use bytes::Bytes;
+
+use crate::dialects::Registry;
+use crate::error::Result;
+use crate::format::{Encoding, Storage};
+use crate::module::{Digest, Header, Module};
+
+/// An `.irm` whose digest is known to be true, so that it can stand for any other with that digest.
+#[derive(Clone)]
+pub(super) struct Object {
+    pub digest: Digest,
+    pub bytes: Bytes,
+    pub dialect: String,
+    pub producer: Option<String>,
+}
+
+impl Object {
+    /// The plain form of `module`.
+    pub fn new(module: &Module, registry: &Registry) -> Result<Self> {
+        // An .irm only claims its digest.
+        if module.is_stored() {
+            registry.verify(module)?;
+        }
+        let bytes = module.to_bytes(Encoding::Plain)?.into();
+        let header = module.header();
+        let (dialect, producer) = (header.dialect.clone(), producer(header).map(str::to_owned));
+        Ok(Self { digest: module.digest()?, bytes, dialect, producer })
+    }
+}
+
+pub(super) fn producer(header: &Header) -> Option<&str> {
+    header.producer.as_deref().or(header.release.as_deref())
+}
+
+/// The module in `bytes`, if every part of it is sound and it claims `digest`.
+pub(super) fn open_whole(bytes: Bytes, digest: Digest) -> Option<Module> {
+    let module = Module::from_storage(Storage::Memory(bytes), None).ok()?;
+    (module.digest().ok()? == digest && module.check_parts().is_ok()).then_some(module)
+}
