@@ -42,17 +42,23 @@ pub(super) fn name<'s>(
     module_version: u64,
 ) -> StoredOp<'s> {
     let from_history = || {
-        let (name, latest) = (schema.sole_meaning(id)?, schema.latest());
-        if latest.module_versions().is_some_and(|range| module_version >= *range.end()) {
-            // A later compiler may have given a retired ID to a new op.
-            return latest.by_id(id).map(StoredOp::of);
-        }
-        let has_one_revision = schema.first_release_with(name, 1).is_none();
-        has_one_revision.then_some(StoredOp { name: Some(name), ..StoredOp::unnamed(id) })
+        let name = schema.sole_meaning(id)?;
+        // An ID that was retired by then may have been given to a new op.
+        let (nearest, latest) = (nearest_release(schema, module_version), schema.latest());
+        let op = nearest.by_id(id).or_else(|| latest.by_id(id))?;
+        (std::ptr::eq(nearest, latest) || schema.first_release_with(name, 1).is_none())
+            .then_some(op)
     };
-    let named = match writer {
-        Some(table) => table.by_id(id).map(StoredOp::of),
-        None => from_history(),
-    };
-    named.unwrap_or(StoredOp::unnamed(id))
+    writer
+        .map_or_else(from_history, |table| table.by_id(id))
+        .map_or(StoredOp::unnamed(id), StoredOp::of)
+}
+
+/// The first release that writes this module version or a later one, or else the latest.
+fn nearest_release(schema: &Schema, module_version: u64) -> &Table {
+    let releases: Vec<_> = schema.releases().collect();
+    let is_older =
+        |table: &Table| table.module_versions().is_some_and(|it| *it.end() < module_version);
+    let nearest = releases.get(releases.partition_point(|release| is_older(release.table())));
+    nearest.map_or(schema.latest(), |release| release.table())
 }

@@ -1,0 +1,171 @@
+//! `pack`, `unpack`, `info` and `verify`, as processes.
+
+use std::fs;
+use std::path::Path;
+
+use serde_json::{Value, json};
+use snapbox::cmd::OutputAssert;
+
+use crate::support::{fixture_bytes, irmod};
+
+const BLUR: &str = "spirv/blur.comp.spv";
+const TILES: &str = "slang/2026.4.1/tiles.slang-module";
+
+struct Folder(tempfile::TempDir);
+
+impl Folder {
+    fn with(files: &[(&str, &[u8])]) -> Self {
+        let folder = Self(tempfile::tempdir().unwrap());
+        for (name, bytes) in files {
+            let path = folder.0.path().join(name);
+            fs::create_dir_all(path.parent().unwrap()).unwrap();
+            fs::write(path, bytes).unwrap();
+        }
+        folder
+    }
+
+    fn run(&self, arguments: &str) -> OutputAssert {
+        irmod(arguments.split(' ')).current_dir(self.0.path()).assert()
+    }
+
+    fn read(&self, name: &str) -> Vec<u8> {
+        fs::read(self.0.path().join(name)).unwrap()
+    }
+
+    fn files(&self, under: &str) -> Vec<String> {
+        let root = self.0.path().join(under);
+        let entries =
+            walkdir::WalkDir::new(&root).sort_by_file_name().into_iter().map(Result::unwrap);
+        let name =
+            |path: &Path| path.strip_prefix(&root).unwrap().to_str().unwrap().replace('\\', "/");
+        entries
+            .filter(|entry| entry.file_type().is_file())
+            .map(|entry| name(entry.path()))
+            .collect()
+    }
+}
+
+#[test]
+fn a_folder_packs_and_unpacks_whatever_else_is_in_it() {
+    let (blur, tiles) = (fixture_bytes(BLUR), fixture_bytes(TILES));
+    let folder = Folder::with(&[
+        ("in/a.spv", &blur),
+        ("in/deep/no-extension", &tiles),
+        ("in/notes.txt", b"hello"),
+    ]);
+    folder.run("pack in -o packed --compress").success().stdout_eq("").stderr_eq("");
+    assert_eq!(folder.files("packed"), ["a.spv.irm", "deep/no-extension.irm"]);
+    folder
+        .run("verify packed")
+        .success()
+        .stdout_eq("packed/a.spv.irm: ok\npacked/deep/no-extension.irm: ok\n");
+    folder.run("unpack packed -o out").success();
+    assert!(folder.read("out/a.spv") == blur && folder.read("out/deep/no-extension") == tiles);
+}
+
+#[test]
+fn packing_into_the_input_folder_can_be_repeated() {
+    let folder = Folder::with(&[("in/a.spv", &fixture_bytes(BLUR))]);
+    for command in ["pack in -o in/packed", "pack in -o in/packed"] {
+        folder.run(command).success();
+    }
+    assert_eq!(folder.files("in"), ["a.spv", "packed/a.spv.irm"]);
+    for command in [
+        "pack in/packed -o in/packed --compress",
+        "unpack in/packed -o in/packed",
+        "pack in/packed -o in/packed",
+    ] {
+        folder.run(command).success();
+    }
+    assert_eq!(folder.files("in"), ["a.spv", "packed/a.spv", "packed/a.spv.irm"]);
+}
+
+#[test]
+fn two_inputs_never_share_an_output() {
+    let folder =
+        Folder::with(&[("x/a.spv", &fixture_bytes(BLUR)), ("y/a.spv", &fixture_bytes(TILES))]);
+    let message = "error: out/a.spv.irm: both x/a.spv and y/a.spv would be written here\n";
+    folder.run("pack x/a.spv y/a.spv -o out").code(2).stderr_eq(message);
+    assert_eq!(folder.files(""), ["x/a.spv", "y/a.spv"]);
+}
+
+#[test]
+fn a_bad_file_gets_its_name_offset_and_cause_and_leaves_no_output() {
+    let blur = fixture_bytes(BLUR);
+    let packed = irmod::Registry::new()
+        .read(blur.clone())
+        .unwrap()
+        .to_bytes(irmod::Encoding::Plain)
+        .unwrap();
+    let converted = [&packed[..4], &packed[5..]].concat();
+    for (bytes, message) in [
+        (&[][..], "0: the file is empty"),
+        (b"\x7fELF\x02", "0: this is not a module that irmod knows: it starts with [..]"),
+        (&blur[..1001], "1000: the file is truncated: it ends inside a word"),
+        (&blur[..blur.len() - 4], "[..]: the file is truncated: it ends inside a function"),
+        (&fixture_bytes(TILES)[..900], "900: the file is truncated: it has 900 of 8596 bytes"),
+        (&packed[..900], "900: the file is truncated: it needs at least [..] bytes"),
+        (&converted, "0: the file is damaged, as if its line endings had been converted"),
+    ] {
+        let folder = Folder::with(&[("bad", bytes), ("kept", b"as it was")]);
+        for command in ["pack bad -o kept", "unpack bad -o out", "info bad", "verify bad"] {
+            folder
+                .run(command)
+                .code(2)
+                .stdout_eq("")
+                .stderr_eq(format!("error: bad: at offset {message}\n"));
+        }
+        assert_eq!(
+            (folder.files(""), folder.read("kept")),
+            (vec!["bad".into(), "kept".into()], b"as it was".to_vec())
+        );
+    }
+}
+
+#[test]
+fn a_bad_file_does_not_stop_the_others() {
+    let folder = Folder::with(&[("in/a.spv", b""), ("in/b.spv", &fixture_bytes(BLUR))]);
+    folder
+        .run("pack in -o out")
+        .code(2)
+        .stderr_eq("error: in/a.spv: at offset 0: the file is empty\n");
+    assert_eq!(folder.files("out"), ["b.spv.irm"]);
+}
+
+#[test]
+fn info_is_the_same_for_every_form() {
+    let folder = Folder::with(&[("native", &fixture_bytes(TILES))]);
+    folder.run("pack native -o plain").success();
+    folder.run("pack plain -o compressed --compress").success();
+    let output =
+        folder.run("info native plain compressed --as slang@v2026.14.1 --format json").success();
+    let lines =
+        serde_json::Deserializer::from_slice(&output.get_output().stdout).into_iter::<Value>();
+    let reports: Vec<_> = lines.map(Result::unwrap).collect();
+    assert_eq!(reports.len(), 3);
+    for report in &reports {
+        assert_eq!(report["file"], report["form"]);
+        assert_eq!(report["digest"], blake3::hash(&folder.read("native")).to_string());
+        let totals = ["dialect", "instructions", "unrecognized"].map(|key| report[key].clone());
+        assert_eq!(totals, [json!("slang"), json!(104), json!(1)]);
+        let add = report["ops"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .find(|op| op["name"] == "constexprAdd")
+            .unwrap();
+        assert_eq!([&add["id"], &add["reader_id"], &add["count"]], [737, 825, 4]);
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn pipes_work_as_files() {
+    let blur = fixture_bytes(BLUR);
+    let through = |command, input: Vec<u8>| {
+        let output =
+            irmod([command, "/dev/stdin", "-o", "/dev/stdout"]).stdin(input).assert().success();
+        output.get_output().stdout.clone()
+    };
+    assert!(through("unpack", through("pack", blur.clone())) == blur);
+}

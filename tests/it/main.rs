@@ -1,0 +1,13 @@
+//! The integration tests, as one binary so that they link once.
+
+#![cfg(feature = "cli")]
+
+mod commands;
+mod damage;
+mod docs;
+mod editing;
+mod loading;
+mod round_trip;
+mod slang;
+mod spirv;
+mod support;

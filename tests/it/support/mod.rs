@@ -1,0 +1,52 @@
+//! What several tests use.
+
+pub mod forest;
+pub mod irm;
+
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+
+use irmod::{Module, Registry};
+use snapbox::cmd::Command;
+
+/// A path in the repository.
+pub fn repository(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
+}
+
+pub fn fixture(path: &str) -> PathBuf {
+    repository("compat-fixtures").join(path)
+}
+
+pub fn fixture_bytes(path: &str) -> Vec<u8> {
+    std::fs::read(fixture(path)).unwrap()
+}
+
+pub fn fixture_module(path: &str) -> Module {
+    Registry::new().open(fixture(path)).unwrap()
+}
+
+/// Every module in one folder of the fixtures that irmod can read.
+pub fn native_fixtures(folder: &str) -> Vec<PathBuf> {
+    let found = Registry::find_modules(fixture(folder)).unwrap();
+    let readable = found.iter().filter(|path| !path.starts_with("2025.11.1"));
+    let paths: Vec<_> = readable.map(|path| fixture(folder).join(path)).collect();
+    assert!(!paths.is_empty());
+    paths
+}
+
+/// The `irmod` command.
+pub fn irmod(arguments: impl IntoIterator<Item: AsRef<OsStr>>) -> Command {
+    Command::new(env!("CARGO_BIN_EXE_irmod")).args(arguments).env_remove("IRMOD_STORE")
+}
+
+/// The same cases on every run.
+pub fn seeded(cases: u32) -> proptest::test_runner::Config {
+    let rng_seed = proptest::test_runner::RngSeed::Fixed(1);
+    proptest::test_runner::Config {
+        cases,
+        rng_seed,
+        failure_persistence: None,
+        ..Default::default()
+    }
+}
