@@ -39,6 +39,7 @@ pub mod limits;
 pub mod module;
 pub mod schema;
 pub mod store;
+pub mod text;
 
 pub use dialects::Registry;
 pub use error::{Error, ErrorKind, Place, Result};

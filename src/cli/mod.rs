@@ -1,6 +1,7 @@
 //! The command line: arguments and rendering.
 
 mod diff;
+mod dump;
 mod info;
 mod inputs;
 mod pack;
@@ -39,6 +40,7 @@ enum Command {
     Pack(pack::PackArgs),
     Unpack(pack::UnpackArgs),
     Info(info::Args),
+    Dump(dump::Args),
     Verify(verify::Args),
     Diff(diff::Args),
     Schema(schema::Args),
@@ -88,6 +90,7 @@ fn run(cli: Cli, out: &mut dyn Write) -> Result<Status> {
         Command::Unpack(args) => pack::unpack(args, &context, out),
         Command::Info(args) => info::run(args, &context, out),
         Command::Store(args) => store::run(args, &context, out),
+        Command::Dump(args) => dump::run(args, &context, out),
         Command::Verify(args) => verify::run(args, &context, out),
         Command::Diff(args) => diff::run(args, &context, out),
         Command::Schema(args) => schema::run(args, &context, out),

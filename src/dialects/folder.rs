@@ -10,7 +10,7 @@ use crate::error::{Error, InFile, Result};
 use crate::module::map_each;
 
 /// A file with one of these is meant as a module, so that a damaged one is reported and not skipped.
-const EXTENSIONS: &[&str] = &["irm", "spv", "slang-module", "dxil"];
+const EXTENSIONS: &[&str] = &["irm", "irt", "spv", "slang-module", "dxil"];
 
 impl Registry {
     /// The module files at any depth in a folder, as sorted paths relative to it. Other files,

@@ -7,6 +7,7 @@ mod registry;
 pub mod slang;
 pub mod spirv;
 mod summary;
+mod text;
 pub mod upstream;
 
 use native::{Naming, Native};

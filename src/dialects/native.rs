@@ -8,9 +8,9 @@ use bytes::Bytes;
 use super::{Registry, dxil, slang, spirv};
 use crate::error::{Error, InFile, Result};
 use crate::format::{self, Storage};
-use crate::limits;
 use crate::module::{Digest, Identity, Module, Op, Parts, View};
 use crate::schema::{Schema, Table};
+use crate::{limits, text};
 
 /// A native file format.
 pub(crate) struct Native {
@@ -32,10 +32,11 @@ pub(crate) struct Naming<'a> {
 const NATIVES: &[Native] = &[slang::NATIVE, spirv::NATIVE, dxil::NATIVE];
 
 /// Enough of a file to tell its kind.
-pub(super) const SIGNATURE_BYTES: u64 = 16;
+pub(super) const SIGNATURE_BYTES: u64 = 4096;
 
 impl Registry {
-    /// Opens a module file of any kind, told apart by content: an `.irm`, or a native file.
+    /// Opens a module file of any kind, told apart by content: an `.irm`, a native file or the text
+    /// form.
     pub fn open(&self, path: impl AsRef<Path>) -> Result<Module> {
         let path = path.as_ref();
         self.read_storage(Storage::open(path)?, Some(path.display().to_string())).in_file(path)
@@ -48,9 +49,12 @@ impl Registry {
         self.read_storage(Storage::Memory(Bytes::from_owner(bytes)), None)
     }
 
-    /// Whether a file that starts with these bytes is meant as a module. Give 16 or more.
+    /// Whether a file that starts with these bytes is meant as a module. Give 16 or more, and for
+    /// the text form enough to pass any comments at its start.
     pub fn is_module(start: &[u8]) -> bool {
-        is_irm(start) || NATIVES.iter().any(|native| (native.matches)(start))
+        is_irm(start)
+            || text::is_text(start) == Some(true)
+            || NATIVES.iter().any(|native| (native.matches)(start))
     }
 
     /// Whether [`to_native`](Self::to_native) can serve this dialect.
@@ -115,7 +119,11 @@ impl Registry {
             return Module::from_storage(storage, origin);
         }
         let Some(native) = NATIVES.iter().find(|native| (native.matches)(&start)) else {
-            return Err(foreign(&start));
+            let all = || storage.read(0, storage.len());
+            if text::is_text(&start) == Some(false) || text::is_text(&all()?) != Some(true) {
+                return Err(foreign(&start));
+            }
+            return self.read_text(&all()?);
         };
         let naming = Naming { schema: self.schema(native.dialect)?, reader: None };
         import(native, &storage.read(0, storage.len())?, naming)
@@ -136,9 +144,13 @@ fn is_irm(start: &[u8]) -> bool {
 fn foreign(start: &[u8]) -> Error {
     let cause = match start.is_empty() {
         true => "the file is empty".to_owned(),
+        false if start.starts_with(b"\xff\xfe") || start.starts_with(b"\xfe\xff") => {
+            "this is UTF-16 text, and the text form must be saved as UTF-8".to_owned()
+        }
         false => format!(
-            "this is not a module that irmod knows: it starts with \"{}\"",
-            start.escape_ascii()
+            "this is not a module that irmod knows: it starts with \"{}\"{}",
+            start[..start.len().min(16)].escape_ascii(),
+            if start.is_ascii() { ", and the text form starts with `.dialect NAME`" } else { "" }
         ),
     };
     Error::malformed(cause).at_offset(0)

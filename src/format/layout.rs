@@ -74,6 +74,11 @@ pub(super) const SHARD: Tag = *b"SYMB";
 pub(super) const CODE: Tag = *b"CODE";
 pub(super) const ATTACHMENT: Tag = *b"ATTA";
 
+/// Whether this version of irmod gives the tag a meaning.
+pub(crate) fn is_own_tag(tag: &Tag) -> bool {
+    [MANIFEST, BLOCK, SHARD, CODE, ATTACHMENT].contains(tag)
+}
+
 /// A reader that does not know the section must refuse the file.
 pub(super) const REQUIRED: u32 = 1;
 /// The section depends on the instructions.

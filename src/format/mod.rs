@@ -14,8 +14,8 @@ mod storage;
 pub(crate) mod wire;
 mod write;
 
-pub(crate) use layout::MAGIC;
 pub use layout::VERSION;
+pub(crate) use layout::{MAGIC, is_own_tag};
 pub(crate) use storage::Storage;
 
 /// The form in which a module is written. Both hold the same content and have the same digest.

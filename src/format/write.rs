@@ -48,6 +48,11 @@ impl Module {
         }
     }
 
+    /// The digest that the module would have if it stood for no native file.
+    pub(crate) fn content_digest(&self) -> Result<Digest> {
+        Ok(plain(self, None)?.1)
+    }
+
     fn settled_identity(&self) -> Result<Identity> {
         if self.identity().get().is_none() {
             self.to_bytes(Encoding::Plain)?;

@@ -134,6 +134,11 @@ impl Module {
         Ok(self.shard(shard_of(name, self.shard_count()))?.find(name))
     }
 
+    pub(super) fn targets_of(&self, name: &[u8]) -> Result<Vec<InstId>> {
+        let shard = self.shard(shard_of(name, self.shard_count()))?;
+        Ok(shard.iter().filter(|symbol| symbol.name == name).map(|it| it.target).collect())
+    }
+
     /// Every symbol, sorted by name.
     pub fn symbols(&self) -> Result<Vec<Symbol<'_>>> {
         let mut symbols = Vec::new();

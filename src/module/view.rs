@@ -1,6 +1,7 @@
 //! A module with its ops resolved.
 
 use std::fmt;
+use std::ops::Range;
 
 use super::{BLOCK_LEN, Children, Inst, InstId, Instructions, Module, Op, StoredOp};
 use crate::error::{Error, ErrorKind, Result};
@@ -69,9 +70,32 @@ impl<O: Copy> View<O> {
         }
     }
 
+    /// Every instruction that has this name, in order. There is at least one.
+    pub(crate) fn all_named(&self, name: &[u8]) -> Result<Vec<Inst<'_, O>>> {
+        self.symbol(name)?;
+        let mut targets = self.module.targets_of(name)?;
+        targets.sort_unstable();
+        targets.dedup();
+        targets.into_iter().map(|target| self.get(target)).collect()
+    }
+
+    /// The instructions at a range of positions. No walk from one of them leaves that range.
+    pub(crate) fn span(&self, range: Range<u32>) -> Result<Instructions<'_, O>> {
+        let blocks = range.start as usize / BLOCK_LEN..(range.end as usize).div_ceil(BLOCK_LEN);
+        self.module.touch_blocks(blocks)?;
+        Ok(Instructions::new(self, range))
+    }
+
     #[cold]
     fn not_found(&self, what: fmt::Arguments<'_>) -> Error {
         self.module.blame(Error::new(ErrorKind::NotFound, format_args!("the module has no {what}")))
+    }
+}
+
+impl Module {
+    /// A view for work that needs no meaning for the ops.
+    pub(crate) fn unresolved(&self) -> View<()> {
+        View { module: self.clone(), ops: vec![(); self.ops().len()].into() }
     }
 }
 

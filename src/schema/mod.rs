@@ -18,6 +18,7 @@
 //! # Ok::<(), irmod::Error>(())
 //! ```
 
+mod kind;
 pub(crate) mod model;
 mod op_def;
 mod source;
@@ -29,6 +30,7 @@ use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
 use foldhash::HashMap;
+pub(crate) use kind::Kind;
 use model::History;
 pub use model::{Availability, EnumDef, Enumerant, OperandDef, Quantifier, Version};
 pub use op_def::OpDef;

@@ -1,0 +1,90 @@
+//! The lines that are not instructions.
+
+use std::fmt::Write as _;
+use std::io::Write;
+
+use super::{Labels, NamedValues, Printer};
+use crate::error::Result;
+use crate::module::{Attachment, Binding, Label, Module};
+use crate::text::seal;
+use crate::text::syntax::{push_hex, push_name, push_string};
+
+const HEX_LINE_BYTES: usize = 48;
+
+pub(super) fn header(module: &Module) -> Result<String> {
+    let header = module.header();
+    let mut out = String::from(".dialect ");
+    push_name(&mut out, &header.dialect);
+    out += "\n.release ";
+    match &header.release {
+        Some(release) => push_name(&mut out, release),
+        None => out += "none",
+    }
+    out += "\n.version ";
+    out += &header.version.map_or("none".to_owned(), |version| version.to_string());
+    for (directive, text) in [("\n.name ", &header.name), ("\n.producer ", &header.producer)] {
+        if let Some(text) = text {
+            out += directive;
+            push_string(&mut out, text.as_bytes());
+        }
+    }
+    for (directive, digest) in [(".native", module.native_digest()), (".seal", seal::of(module)?)] {
+        out.extend(digest.map(|digest| format!("\n{directive} {digest}")));
+    }
+    Ok(out + "\n\n")
+}
+
+/// What the names in the instructions stand for, so that reading them needs no schema.
+pub(super) fn declarations(
+    printer: &Printer<'_>,
+    labels: &Labels<'_>,
+    values: &NamedValues<'_>,
+) -> String {
+    let mut out = String::from(if labels.has_native_ids() { "\n.native-ids\n" } else { "\n" });
+    for ((op, _), style) in printer.view.module().ops().zip(&printer.ops) {
+        let mut stable = String::from("stable ");
+        push_name(&mut stable, op.name.unwrap_or_default());
+        let attributes = [
+            op.name.is_none().then(|| "unnamed".to_owned()),
+            (op.name.is_some() && stable["stable ".len()..] != style.spelling).then_some(stable),
+            op.id.map(|id| format!("id {id}")),
+            (op.revision != 0).then(|| format!("revision {}", op.revision)),
+            op.raw.then(|| "raw".to_owned()),
+        ];
+        let attributes: Vec<_> = attributes.into_iter().flatten().collect();
+        let _ = match attributes.is_empty() {
+            true => writeln!(out, ".op {}", style.spelling),
+            false => writeln!(out, ".op {} [{}]", style.spelling, attributes.join(", ")),
+        };
+    }
+    for (kind, name, value) in values.iter() {
+        let _ = writeln!(out, ".value {kind}.{name} {value}");
+    }
+    out
+}
+
+pub(super) fn attachment(attachment: Attachment<'_>, out: &mut dyn Write) -> Result<()> {
+    let (directive, name) = match attachment.label() {
+        Label::Name(name) => ("\n.attachment ", name.as_bytes()),
+        Label::Section(tag) => ("\n.section ", &tag[..]),
+    };
+    let mut line = String::from(directive);
+    push_string(&mut line, name);
+    line += if attachment.binding() == Binding::Instructions { " [bound] {\n" } else { " {\n" };
+    out.write_all(line.as_bytes())?;
+
+    let mut write = |push: fn(&mut String, &[u8]), piece| {
+        line.replace_range(.., "  ");
+        push(&mut line, piece);
+        line.push('\n');
+        out.write_all(line.as_bytes())
+    };
+    let bytes = attachment.bytes()?;
+    let is_text = |text: &str| !text.contains(|c: char| c.is_control() && !c.is_whitespace());
+    if str::from_utf8(bytes).is_ok_and(is_text) {
+        bytes.split_inclusive(|&byte| byte == b'\n').try_for_each(|it| write(push_string, it))?;
+    } else {
+        bytes.chunks(HEX_LINE_BYTES).try_for_each(|piece| write(push_hex, piece))?;
+    }
+    Ok(out.write_all(b"}\n")?)
+}
