@@ -1,5 +1,6 @@
 //! The command line: arguments and rendering.
 
+mod check;
 mod diff;
 mod dump;
 mod info;
@@ -42,6 +43,7 @@ enum Command {
     Info(info::Args),
     Dump(dump::Args),
     Verify(verify::Args),
+    Check(check::Args),
     Diff(diff::Args),
     Schema(schema::Args),
     Store(store::Args),
@@ -92,6 +94,7 @@ fn run(cli: Cli, out: &mut dyn Write) -> Result<Status> {
         Command::Store(args) => store::run(args, &context, out),
         Command::Dump(args) => dump::run(args, &context, out),
         Command::Verify(args) => verify::run(args, &context, out),
+        Command::Check(args) => check::run(args, &context, out),
         Command::Diff(args) => diff::run(args, &context, out),
         Command::Schema(args) => schema::run(args, &context, out),
     }

@@ -1,5 +1,6 @@
 //! Whether one release can read what another wrote.
 
+pub mod check;
 mod report;
 pub mod table;
 

@@ -13,7 +13,7 @@ const DIRECTORY_OFFSET: usize = 32;
 pub(super) const PROGRAM: &[u8; 4] = b"DXIL";
 
 /// By `DXIL::ShaderKind`, spelled as the op tables do.
-const STAGES: [&str; 16] = [
+pub(super) const STAGES: [&str; 16] = [
     "Pixel",
     "Vertex",
     "Geometry",

@@ -19,6 +19,7 @@ mod metadata;
 mod names;
 mod records;
 pub(crate) mod table;
+pub(crate) mod usage;
 
 pub use table::schema;
 

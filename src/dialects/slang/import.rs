@@ -45,11 +45,7 @@ fn import_module(mut riff: Riff, schema: &Schema) -> Result<Parts> {
         |tag| container::blob(&mut riff, tag).map(|(blob, at)| (std::mem::take(blob), at));
     let (Some((blob, offset)), ast) = (take(&container::IR_TAG), take(&container::AST_TAG)) else {
         return Err(match riff.root.find_list(b"Simd") {
-            Some(old) => Error::unsupported(
-                "the module is from a Slang before 2025.13, which had no stable IDs for its ops; \
-                 recompile it",
-            )
-            .at_offset(old.offset),
+            Some(old) => Error::unsupported(super::loader::BEFORE_STABLE_IDS).at_offset(old.offset),
             None => Error::malformed("the file holds no module with IR").at_offset(0),
         });
     };

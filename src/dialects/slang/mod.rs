@@ -6,6 +6,7 @@ mod export;
 mod fossil;
 mod ids;
 mod import;
+pub(crate) mod loader;
 mod riff;
 mod scan;
 pub(crate) mod table;

@@ -32,10 +32,14 @@ enum Body {
     List(Tag, Vec<Chunk>),
 }
 
+/// With 8-byte alignment, padding takes the place of the first child's tag.
+pub(super) fn alignment(file: &[u8]) -> usize {
+    if file.get(12..16) == Some(&[0; 4]) { 8 } else { 2 }
+}
+
 impl Riff {
     pub fn parse(file: &Bytes) -> Result<Self> {
-        // With 8-byte alignment, padding takes the place of the first child's tag.
-        let alignment = if file.get(12..16) == Some(&[0; 4]) { 8 } else { 2 };
+        let alignment = alignment(file);
         let (root, end) = Chunk::parse(file, 0, alignment, 0)?;
         if end < file.len() {
             let message = format_args!("{} bytes follow the end of the module", file.len() - end);

@@ -7,6 +7,7 @@ mod operands;
 mod plan;
 mod scan;
 pub(crate) mod table;
+pub(crate) mod usage;
 
 pub use table::schema;
 

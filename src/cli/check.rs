@@ -1,0 +1,228 @@
+//! `irmod check`.
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use serde::Serialize;
+use serde_json::value::RawValue;
+
+use super::inputs::{self, Input};
+use super::{Context, Format, Status, plain, write_json};
+use crate::compat::check::{Answer, Checker, Group, Survey, Target, Verdict};
+use crate::error::{Error, Result};
+
+/// How many of a cause's files the text report names.
+const EXAMPLES: usize = 3;
+
+/// Say which modules a release accepts, why not the others, and the oldest release that would do
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  irmod check shaders/ --against spirv@1.3.268.0 --target vulkan1.1
+  irmod check build/ --against dxil@1.7.2308 --against slang@2026.14.1")]
+pub(super) struct Args {
+    /// Modules, or folders to search for them
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<PathBuf>,
+    /// The release that has to take them; give one for each dialect
+    #[arg(long, required = true, value_name = "RELEASE")]
+    against: Vec<String>,
+    /// The newest SPIR-V version (1.3, vulkan1.1) or shader model (6.6) that they may need
+    #[arg(long, value_name = "VERSION")]
+    target: Vec<Target>,
+    /// How to print the report
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+}
+
+#[derive(Serialize)]
+struct JsonReport<'a> {
+    accepted: bool,
+    modules: Vec<Box<RawValue>>,
+    errors: Vec<JsonError>,
+    releases: Vec<JsonSurvey<'a>>,
+}
+
+#[derive(Serialize)]
+struct JsonModule<'a> {
+    file: &'a str,
+    against: String,
+    accepted: bool,
+    #[serde(flatten)]
+    verdict: &'a Verdict,
+}
+
+#[derive(Serialize)]
+struct JsonError {
+    file: String,
+    message: String,
+}
+
+#[derive(Serialize)]
+struct JsonSurvey<'a> {
+    against: String,
+    target: Option<String>,
+    accepted: usize,
+    not_assured: usize,
+    rejected: usize,
+    oldest_release: Option<&'a str>,
+    causes: Vec<Group<'a>>,
+}
+
+pub(super) fn run(args: Args, context: &Context, out: &mut dyn Write) -> Result<Status> {
+    let checkers = checkers(&args, context)?;
+    let mut surveys: Vec<_> = checkers.iter().copied().map(Survey::new).collect();
+    let (mut modules, mut errors) = (Vec::new(), Vec::new());
+    let job = |input: &Input| judge(input, &checkers, context);
+    let status =
+        inputs::for_each(&inputs::expand(&args.files)?, out, job, |input, result, out| {
+            let file = input.path.display().to_string();
+            let (index, verdict) = match result {
+                Ok(judged) => judged,
+                Err(error) => {
+                    errors.push(JsonError { file, message: error.to_string() });
+                    return Ok(Status::Failed);
+                }
+            };
+            let accepted = verdict.answer == Answer::Accepted;
+            if args.format == Format::Json {
+                let against = checkers[index].table().to_string();
+                let module = JsonModule { file: &file, against, accepted, verdict: &verdict };
+                modules.push(serde_json::value::to_raw_value(&module).map_err(io::Error::from)?);
+            } else {
+                print_module(&file, &verdict, out)?;
+            }
+            surveys[index].add(&file, verdict);
+            Ok(if accepted { Status::Success } else { Status::Negative })
+        })?;
+
+    if args.format == Format::Json {
+        let (accepted, releases) = (status == Status::Success, surveys.iter().map(json).collect());
+        write_json(out, &JsonReport { accepted, modules, errors, releases })?;
+        return Ok(status);
+    }
+    surveys.iter().try_for_each(|survey| print_survey(survey, out))?;
+    if !errors.is_empty() {
+        writeln!(out, "{} could not be checked", counted(errors.len(), "file"))?;
+    }
+    Ok(status)
+}
+
+fn checkers<'r>(args: &Args, context: &'r Context) -> Result<Vec<Checker<'r>>> {
+    let mut checkers: Vec<Checker<'r>> = Vec::new();
+    for release in &args.against {
+        let checker = Checker::new(&context.registry, release)?;
+        let dialect = checker.table().dialect();
+        if position(&checkers, dialect).is_some() {
+            return Err(Error::invalid(format_args!("--against names two releases of {dialect}")));
+        }
+        checkers.push(checker);
+    }
+    for &target in &args.target {
+        let index = position(&checkers, target.dialect()).unwrap_or(0);
+        let checker = checkers[index].with_target(target)?;
+        if std::mem::replace(&mut checkers[index], checker).target().is_some() {
+            return Err(Error::invalid(format_args!(
+                "--target is given twice for {}",
+                target.dialect()
+            )));
+        }
+    }
+    Ok(checkers)
+}
+
+fn position(checkers: &[Checker<'_>], dialect: &str) -> Option<usize> {
+    checkers.iter().position(|checker| checker.table().dialect() == dialect)
+}
+
+/// The checker for a module's dialect, and its verdict.
+fn judge(input: &Input, checkers: &[Checker<'_>], context: &Context) -> Result<(usize, Verdict)> {
+    let module = match context.open(&input.path) {
+        Ok(module) => module,
+        Err(error) => {
+            let mut verdicts = checkers.iter().map(|it| it.check_failure(&error)).enumerate();
+            return verdicts.find_map(|(index, verdict)| Some((index, verdict?))).ok_or(error);
+        }
+    };
+    let dialect = &module.header().dialect;
+    let index = position(checkers, dialect).ok_or_else(|| {
+        let dialect = plain(dialect);
+        Error::invalid(format_args!(
+            "the module's dialect is {dialect}; add --against {dialect}@RELEASE"
+        ))
+    })?;
+    Ok((index, checkers[index].check(&module)?))
+}
+
+fn json<'a>(survey: &'a Survey<'_>) -> JsonSurvey<'a> {
+    JsonSurvey {
+        against: survey.checker().table().to_string(),
+        target: survey.checker().target().map(|target| target.to_string()),
+        accepted: survey.count(Answer::Accepted),
+        not_assured: survey.count(Answer::NotAssured),
+        rejected: survey.count(Answer::Rejected),
+        oldest_release: survey.oldest_release(),
+        causes: survey.groups(),
+    }
+}
+
+fn print_module(file: &str, verdict: &Verdict, out: &mut dyn Write) -> io::Result<()> {
+    let (answer, slangc) = match verdict.answer {
+        Answer::Accepted => ("accepted", "will load it"),
+        Answer::NotAssured => ("not assured", "may not load it"),
+        Answer::Rejected => ("rejected", "will not load it"),
+    };
+    let mut remarks = Vec::new();
+    if let Some(ir) = &verdict.ir {
+        remarks.push(format!("IR {}", if ir.resolves { "resolves" } else { "does not resolve" }));
+        remarks.push(format!("slangc {slangc}"));
+    }
+    remarks
+        .push(format!("oldest release: {}", verdict.oldest_release.as_deref().unwrap_or("none")));
+    writeln!(out, "{answer:<12} {} ({})", plain(file), plain(&remarks.join("; ")))
+}
+
+fn print_survey(survey: &Survey<'_>, out: &mut dyn Write) -> io::Result<()> {
+    let counts =
+        [Answer::Accepted, Answer::NotAssured, Answer::Rejected].map(|it| survey.count(it));
+    let (total, checker) = (counts.iter().sum(), survey.checker());
+    if total == 0 {
+        return Ok(());
+    }
+    print_groups("Causes", &survey.groups(), total, out)?;
+    print_groups("Why the IR does not resolve", &survey.ir_groups(), total, out)?;
+    let target = checker.target().map(|target| format!(" with {target}")).unwrap_or_default();
+    let release = format!("{}{target}", checker.table());
+    writeln!(out, "\n{} accepts {} of {}", plain(&release), counts[0], counted(total, "module"))?;
+    let them = if total == 1 { "it" } else { "them all" };
+    match survey.oldest_release().map(|it| format!("{}@{it}", checker.table().dialect())) {
+        Some(oldest) => {
+            writeln!(out, "the oldest release that accepts {them} is {}", plain(&oldest))
+        }
+        None => writeln!(out, "no known release accepts {them}"),
+    }
+}
+
+fn print_groups(
+    title: &str,
+    groups: &[Group<'_>],
+    total: usize,
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    if !groups.is_empty() {
+        writeln!(out, "\n{title}:")?;
+    }
+    for Group { cause, files } in groups {
+        writeln!(out, "  [{}] {}", cause.kind, plain(&cause.message))?;
+        if total > 1 {
+            let examples = files[..files.len().min(EXAMPLES)].join(", ");
+            let more = if files.len() > EXAMPLES { ", ..." } else { "" };
+            writeln!(out, "      {}: {}{more}", counted(files.len(), "module"), plain(&examples))?;
+        }
+    }
+    Ok(())
+}
+
+fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
