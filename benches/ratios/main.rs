@@ -9,6 +9,7 @@ mod memory;
 mod page;
 mod peers;
 mod report;
+mod tables;
 
 use corpus::Corpus;
 use report::Report;
@@ -20,6 +21,7 @@ const GROUPS: &[Group] = &[
     ("read", "Reading", formats::read),
     ("convert", "Converting", formats::convert),
     ("compress", "Compressing", formats::compress),
+    ("tables", "Checking a release", tables::diff),
 ];
 
 fn main() {

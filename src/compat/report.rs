@@ -258,18 +258,16 @@ pub struct Bump {
 
 impl fmt::Display for Bump {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self.level {
-            Level::None => return f.write_str("version bump needed: none"),
-            Level::Minor => "version bump needed: minor, as new modules may need a new reader",
-            Level::Major => "version bump needed: major, as old modules break",
-        })?;
-        if let Some(versions) = &self.module_versions {
-            let (oldest, newest) = (versions.start(), versions.end());
-            match self.level {
-                Level::Major => {
-                    write!(f, ": minimum module version {oldest}, maximum {newest} or more")?
-                }
-                _ => write!(f, ": maximum module version {newest} or more")?,
+        f.write_str("version bump needed: ")?;
+        match (self.level, self.module_versions.as_ref().map(|it| (it.start(), it.end()))) {
+            (Level::None, _) => return f.write_str("none"),
+            (Level::Minor, None) => f.write_str("minor, as new modules may need a new reader")?,
+            (Level::Major, None) => f.write_str("major, as old modules break")?,
+            (Level::Minor, Some((_, newest))) => {
+                write!(f, "minor, to maximum module version {newest}")?
+            }
+            (Level::Major, Some((oldest, newest))) => {
+                write!(f, "major, to minimum module version {oldest} and maximum {newest}")?
             }
         }
         f.write_str(match self.made {

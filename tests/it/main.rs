@@ -11,3 +11,4 @@ mod round_trip;
 mod slang;
 mod spirv;
 mod support;
+mod tables;

@@ -1,6 +1,6 @@
 //! Changes to the named values of operand kinds.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::check::Comparison;
 use super::definitions::operand_list;
@@ -42,23 +42,15 @@ impl Comparison<'_> {
                     "was removed".to_owned()
                 }
                 (Some(new), _) if new.value() != old.value() => format!("moved to {}", new.value()),
-                (Some(new), _) | (None, Some(new)) => {
+                (None, Some(new)) => format!("is now `{}`, with no alias", new.name()),
+                (Some(new), _) => {
                     let [before, after] = [old, new].map(Enumerant::parameters);
-                    let fit = Fit::of_parameters(before, after);
-                    if fit != Fit::Broken {
-                        severity = Severity::Warning;
-                        breaks =
-                            (Files::NONE, if fit == Fit::Wider { Files::ALL } else { Files::NONE });
+                    match Fit::of_parameters(before, after) {
+                        Fit::Same => continue,
+                        Fit::Wider => (severity, breaks.0) = (Severity::Warning, Files::NONE),
+                        Fit::Broken => {}
                     }
-                    match (fit, successor) {
-                        (Fit::Same, Some(_)) => continue,
-                        (Fit::Same, None) => format!("is now `{}`, with no alias", new.name()),
-                        _ => format!(
-                            "took {}, and now takes {}",
-                            operand_list(before),
-                            operand_list(after)
-                        ),
-                    }
+                    format!("took {}, and now takes {}", operand_list(before), operand_list(after))
                 }
             };
             let name = format!("{kind}.{}", old.name());
@@ -73,7 +65,8 @@ impl Comparison<'_> {
             self.push(finding.severity(severity).breaking(breaks.0, breaks.1));
         }
 
-        let is_new = |it: &&Enumerant| old.is_none_or(|old| old.enumerant(it.value()).is_none());
+        let known: HashSet<&str> = before.iter().flat_map(names).collect();
+        let is_new = |it: &&Enumerant| !names(it).any(|name| known.contains(name));
         let added: Vec<&Enumerant> = after.iter().filter(is_new).collect();
         if let Some(first) = added.first() {
             let names: Vec<&str> = added.iter().map(|it| it.name()).collect();

@@ -96,7 +96,9 @@ could have used, the finding is a note.";
     "A named value is gone, has another number or takes other parameters.",
 "Modules hold the number, in native and .irm files alike, so old ones are refused
 or misread. It is a warning for a value that only an extension supplies, since
-vendors revise those, and for a new name on an old number. New values are a note.
+vendors revise those. New values are a note. To rename a value, keep its old name
+as an alias: otherwise nothing shows that the number still means the same.
+
 Use `--deny enumerant-changed` to fail on the warnings too.";
 
     VERSION_NOT_BUMPED = "version-not-bumped", Error,

@@ -29,7 +29,7 @@ impl Comparison<'_> {
             }
         }
         let needed = old.as_ref().map(|old| {
-            let oldest = broken.map_or(*old.start(), |last| last.saturating_add(1));
+            let oldest = broken.map_or(*old.start(), |last: u64| last.saturating_add(1));
             oldest..=old.end().saturating_add(u64::from(level != Level::None)).max(oldest)
         });
         let (Some(old), Some(new), Some(least)) = (old, new, needed.clone()) else {
@@ -57,8 +57,10 @@ impl Comparison<'_> {
         let location = self.new.versions.and_then(|(_, at)| self.new.locate(at));
         let made = fault.is_none();
         if let Some((message, old_modules, new_modules)) = fault {
-            let range = [oldest.max(*least.start()), newest.max(*least.end())];
-            let help = format!("set the minimum to {} and the maximum to {}", range[0], range[1]);
+            let ends = [("minimum", oldest, *least.start()), ("maximum", newest, *least.end())];
+            let low = ends.into_iter().filter(|(_, has, needs)| has < needs);
+            let low: Vec<_> = low.map(|(end, _, needs)| format!("the {end} to {needs}")).collect();
+            let help = format!("raise {}", low.join(" and "));
             let finding =
                 Finding::new(&VERSION_NOT_BUMPED, message).help(help).at(location.clone());
             self.push(finding.breaking(old_modules, new_modules));

@@ -1,0 +1,4 @@
+return {
+	["add"] = 0,
+	["Terminator.jump"] = 1,
+}
