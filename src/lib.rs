@@ -41,6 +41,7 @@ pub mod schema;
 pub mod store;
 pub mod text;
 
+pub use compat::{Migrator, validate};
 pub use dialects::Registry;
 pub use error::{Error, ErrorKind, Place, Result};
 pub use format::Encoding;

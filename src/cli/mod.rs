@@ -5,6 +5,7 @@ mod diff;
 mod dump;
 mod info;
 mod inputs;
+mod migrate;
 mod pack;
 mod report;
 mod schema;
@@ -45,6 +46,7 @@ enum Command {
     Verify(verify::Args),
     Check(check::Args),
     Diff(diff::Args),
+    Migrate(migrate::Args),
     Schema(schema::Args),
     Store(store::Args),
 }
@@ -96,6 +98,7 @@ fn run(cli: Cli, out: &mut dyn Write) -> Result<Status> {
         Command::Verify(args) => verify::run(args, &context, out),
         Command::Check(args) => check::run(args, &context, out),
         Command::Diff(args) => diff::run(args, &context, out),
+        Command::Migrate(args) => migrate::run(args, &context),
         Command::Schema(args) => schema::run(args, &context, out),
     }
 }

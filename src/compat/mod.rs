@@ -1,7 +1,11 @@
 //! Whether one release can read what another wrote.
 
 pub mod check;
+mod migrate;
 mod report;
 pub mod table;
+mod validate;
 
+pub use migrate::{Migrator, Plan};
 pub use report::{Breaks, Bump, Excuse, Files, Finding, Level, Report, Rule, Severity};
+pub use validate::validate;

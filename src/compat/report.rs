@@ -133,6 +133,8 @@ impl fmt::Display for Breaks {
 pub enum Excuse {
     /// The oldest supported module version rose past every module that it breaks.
     Declared,
+    /// The schema declares a migration for the op.
+    Migrated,
     /// A maintainer accepted it, for this reason.
     Waived(String),
 }
@@ -141,6 +143,7 @@ impl fmt::Display for Excuse {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Declared => f.write_str("declared by the version bump"),
+            Self::Migrated => f.write_str("the schema declares a migration"),
             Self::Waived(reason) => write!(f, "waived: {reason}"),
         }
     }

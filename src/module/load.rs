@@ -67,7 +67,7 @@ impl Module {
         }
     }
 
-    fn version_problem(&self, table: &Table) -> Option<String> {
+    pub(crate) fn version_problem(&self, table: &Table) -> Option<String> {
         let (version, range) = (self.header().version?, table.module_versions()?);
         let (low, high) = (range.start(), range.end());
         let problem =
@@ -75,7 +75,11 @@ impl Module {
         (!range.contains(&version)).then(problem)
     }
 
-    fn refusal(&self, table: &Table, problems: impl IntoIterator<Item = String>) -> Error {
+    pub(crate) fn refusal(
+        &self,
+        table: &Table,
+        problems: impl IntoIterator<Item = String>,
+    ) -> Error {
         let (dialect, release, writer) = (table.dialect(), table.release(), self.header().writer());
         let mut message = format!("{dialect}@{release} cannot read this module from {writer}:");
         for problem in problems {
@@ -95,7 +99,7 @@ fn resolve<'t>(op: StoredOp<'_>, header: &Header, table: &'t Table) -> Option<&'
     }
 }
 
-fn why_unrecognized(op: StoredOp<'_>, schema: &Schema, table: &Table) -> String {
+pub(crate) fn why_unrecognized(op: StoredOp<'_>, schema: &Schema, table: &Table) -> String {
     let Some(name) = op.name else {
         return format!("op {op} has no name in any known release");
     };

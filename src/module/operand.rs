@@ -58,6 +58,17 @@ impl<'a> Operand<'a> {
     pub fn bytes(self) -> Option<&'a [u8]> {
         if let Self::Bytes(bytes) = self { Some(bytes) } else { None }
     }
+
+    /// What a message calls it.
+    pub(crate) fn describe(self) -> String {
+        match self {
+            Self::Ref(_) => "a reference".to_owned(),
+            Self::Null => "null".to_owned(),
+            Self::Literal(value) => format!("the number {value}"),
+            Self::Bytes(bytes) if str::from_utf8(bytes).is_ok() => "a string".to_owned(),
+            Self::Bytes(_) => "bytes that are not UTF-8".to_owned(),
+        }
+    }
 }
 
 impl From<InstId> for Operand<'_> {

@@ -12,7 +12,7 @@ use super::members::Members;
 use super::pairs::{Pairs, Recorded, recorded_names};
 use super::past::Anchor;
 use super::rules::*;
-use crate::compat::{Finding, Report, Severity};
+use crate::compat::{Excuse, Finding, Migrator, Report, Severity};
 use crate::dialects::upstream::{Input, Origin};
 use crate::error::{Error, Result};
 use crate::schema::{Ids, Schema, Table};
@@ -201,7 +201,26 @@ impl<'a> Comparison<'a> {
         }
         this.identities();
         this.enumerations();
+        this.excuse_migrated();
         this
+    }
+
+    fn excuse_migrated(&mut self) {
+        let (old, schema) = (self.old, self.schemas[1]);
+        if schema.history().migrations.is_empty() || !self.new.coverage.stable_names {
+            return;
+        }
+        let migrator = Migrator::new(schema);
+        let carries = migrator.carries(self.new.release());
+        for (finding, _) in &mut self.changes {
+            if [&REMOVED, &OPERANDS_CHANGED].contains(&finding.rule)
+                && finding.severity == Severity::Error
+                && finding.op.as_ref().and_then(|name| old.op(name).ok()).is_some_and(&carries)
+            {
+                finding.breaks.old_modules_in_new_reader.irm = false;
+                finding.excuse(Excuse::Migrated);
+            }
+        }
     }
 
     pub fn recorded(&self) -> &Recorded<'a> {

@@ -6,7 +6,7 @@ use foldhash::{HashMap, HashSet};
 
 use crate::schema::{OpDef, Table};
 
-pub(super) struct Members<'a> {
+pub(crate) struct Members<'a> {
     table: &'a Table,
     by_class: OnceCell<HashMap<&'a str, Vec<&'a OpDef>>>,
 }

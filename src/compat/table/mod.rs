@@ -32,5 +32,6 @@ pub use check::{check, diff, lint};
 pub use decisions::Decisions;
 pub use keep::{NewRelease, import, release};
 pub use matrix::{Cell, Reading, reading};
+pub(crate) use members::Members;
 pub use rules::{RULES, rule};
 pub use update::{Updated, update};

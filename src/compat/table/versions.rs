@@ -14,7 +14,7 @@ impl Comparison<'_> {
         // The newest module version that the changes break.
         let mut broken = None;
         for (finding, last_affected) in &mut self.changes {
-            if finding.excuse.is_some() {
+            if finding.excuse.as_ref().is_some_and(|excuse| *excuse != Excuse::Migrated) {
                 continue;
             }
             if finding.severity == Severity::Error && finding.breaks.old_modules_in_new_reader.any()

@@ -11,9 +11,9 @@ pub(crate) const AST: &str = "ast";
 
 // Arrays of the IR that cannot be shared out among the instructions, because an op of a later
 // compiler takes from them.
-pub(super) const LITERALS: &str = "literals";
+pub(crate) const LITERALS: &str = "literals";
 pub(super) const STRING_LENGTHS: &str = "string-lengths";
-pub(super) const STRING_BYTES: &str = "string-bytes";
+pub(crate) const STRING_BYTES: &str = "string-bytes";
 
 pub(super) const MODULE_TAG: Tag = *b"smod";
 pub(super) const IR_TAG: Tag = *b"ir  ";

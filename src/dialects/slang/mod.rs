@@ -1,7 +1,7 @@
 //! Slang: `.slang-module` files and the tables of its IR.
 
 mod archive;
-mod container;
+pub(crate) mod container;
 mod export;
 mod fossil;
 mod ids;

@@ -93,6 +93,11 @@ impl<'t> Builder<'t> {
         self.table
     }
 
+    /// The header as it stands.
+    pub fn header(&self) -> &Header {
+        &self.header
+    }
+
     /// The header, to name the module or its producer.
     pub fn header_mut(&mut self) -> &mut Header {
         self.unchanged = None;

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::enums::EnumDef;
+use super::migration::Migration;
 use super::op::{Op, Spot};
 
 #[derive(Default, Serialize, Deserialize)]
@@ -17,6 +18,7 @@ pub(crate) struct History {
     pub next_id: u32,
     /// Parents come before their children. The working table, if any, is last.
     pub releases: Vec<Release>,
+    pub migrations: Vec<Migration>,
 }
 
 /// What a dialect's tables promise.
@@ -166,6 +168,11 @@ impl History {
             snapshot.apply(&self.releases[index]);
         }
         snapshot
+    }
+
+    /// The release or working table that follows on the stable line.
+    pub fn successor(&self, release: usize) -> Option<usize> {
+        self.releases.iter().position(|next| next.parent == Some(release) && !next.preview)
     }
 
     /// The newest frozen release that is not a preview.

@@ -52,6 +52,13 @@ impl OperandDef {
     }
 }
 
+/// Whether an operand's position alone says which of these it is: the required ones come first,
+/// and only the last can repeat.
+pub(crate) fn is_positional(operands: &[OperandDef]) -> bool {
+    operands
+        .is_sorted_by(|a, b| a.quantifier <= b.quantifier && a.quantifier != Quantifier::Variadic)
+}
+
 impl FromStr for OperandDef {
     type Err = String;
 

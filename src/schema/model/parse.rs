@@ -19,7 +19,7 @@ pub(crate) const UNRELEASED: &str = "unreleased";
 pub(crate) const RELEASED: &str = "released";
 
 const TOP_KEYS: &str = "dialect, module_versions, ops, enums, bits, reserved, next_id, release, \
-    exact_operands, version_bumps";
+    migrate_from, exact_operands, version_bumps";
 const RELEASE_KEYS: &str = "name, tag, after, preview, frozen, module_versions, ops, enums, bits, \
     reserved, undefined, shadowed";
 
@@ -27,6 +27,7 @@ pub(crate) fn parse(text: &str) -> Parsed<History> {
     Node::document(text, |root| {
         let mut parser = Parser::default();
         let (mut releases, mut working) = (Vec::new(), Vec::new());
+        let mut migrations = None;
         for field in root.entries()? {
             let history = &mut parser.history;
             match field.key {
@@ -34,6 +35,7 @@ pub(crate) fn parse(text: &str) -> Parsed<History> {
                 "exact_operands" => history.conventions.exact_operands = field.bool()?,
                 "version_bumps" => history.conventions.version_bumps = field.bool()?,
                 "next_id" => history.next_id = field.number()?,
+                "migrate_from" => migrations = Some(field),
                 "release" => releases = field.list(Ok)?,
                 _ => working.push(field),
             }
@@ -49,6 +51,9 @@ pub(crate) fn parse(text: &str) -> Parsed<History> {
         }
         if parser.history.releases.is_empty() {
             return Err(root.mistake("the schema has no ops: list them under `[ops]`"));
+        }
+        if let Some(table) = migrations {
+            parser.history.migrations = super::migration::parse(&parser.history, table)?;
         }
         Ok(parser.history)
     })

@@ -92,6 +92,16 @@ impl<'a> Node<'a> {
         self.value.get_ref().as_bool().ok_or_else(|| self.expected("true or false"))
     }
 
+    pub fn signed(self) -> Parsed<i64> {
+        let digits = self.value.get_ref().as_integer().ok_or_else(|| self.expected("a number"))?;
+        i64::from_str_radix(digits.as_str(), digits.radix()).map_err(|cause| self.mistake(cause))
+    }
+
+    pub fn float(self) -> Parsed<f64> {
+        let float = self.value.get_ref().as_float().and_then(|it| it.as_str().parse().ok());
+        float.ok_or_else(|| self.expected("a number with a point, such as 1.0"))
+    }
+
     pub fn number<T: TryFrom<u64>>(self) -> Parsed<T> {
         let digits = self.value.get_ref().as_integer().ok_or_else(|| self.expected("a number"))?;
         let number = u64::from_str_radix(digits.as_str(), digits.radix()).ok();

@@ -1,0 +1,55 @@
+//! `irmod migrate`.
+
+use std::ffi::OsStr;
+use std::path::PathBuf;
+
+use super::{Context, Status};
+use crate::compat::Migrator;
+use crate::error::{InFile, Result};
+use crate::files;
+use crate::format::Encoding;
+
+/// Rewrite a module for another release, or say which op prevents it
+#[derive(clap::Args)]
+#[command(after_help = "Example:
+  irmod migrate --schema calc.toml program.irm --to calc@1 -o program-1.irm")]
+pub(super) struct Args {
+    /// The module
+    file: PathBuf,
+    /// The release that is to read it
+    #[arg(long, value_name = "RELEASE")]
+    to: String,
+    /// The file to write: an .irm, text if its name ends in .irt, or native if FILE is and the name
+    /// ends in neither
+    #[arg(short, long, value_name = "OUT")]
+    output: PathBuf,
+    /// Keep only the IR of a Slang or DXIL module, which then has no native file
+    #[arg(long)]
+    ir_only: bool,
+}
+
+pub(super) fn run(args: Args, context: &Context) -> Result<Status> {
+    let registry = &context.registry;
+    let table = registry.table(&args.to)?;
+    let migrator = Migrator::new(registry.schema(table.dialect())?);
+    let encode = || {
+        let module = context.open(&args.file)?;
+        if module.is_stored() {
+            registry.verify(&module)?;
+        }
+        let migrated = match args.ir_only {
+            true => migrator.migrate_ir(&module, table.release())?,
+            false => migrator.migrate(&module, table.release())?,
+        };
+        let is_native = !migrated.is_stored() && migrated.native_digest().is_some();
+        match args.output.extension().and_then(OsStr::to_str) {
+            Some("irt") => Ok(registry.printer(&migrated, None)?.to_text()?.into_bytes()),
+            extension if is_native && extension != Some("irm") => registry.to_native(&migrated),
+            _ if module.is_compressed() => migrated.to_bytes(Encoding::Compressed),
+            _ => migrated.to_bytes(Encoding::Plain),
+        }
+    };
+    let bytes = encode().in_file(&args.file)?;
+    files::replace(&args.output, |out| Ok(out.write_all(&bytes)?))?;
+    Ok(Status::Success)
+}

@@ -1,0 +1,77 @@
+//! Taking a module along a route.
+
+use super::Direction;
+use super::route::{Route, Stage, Step};
+use crate::error::Result;
+use crate::module::{Builder, Module, StoredOp};
+use crate::schema::Table;
+
+impl Route<'_> {
+    /// Takes every step that fits. An instruction that none fits stays as it is, and so does a
+    /// module that needs none.
+    pub fn travel(&self, module: &Module, downward_too: bool) -> Result<Module> {
+        let is_older = module.header().release.as_deref().is_some_and(|it| self.follows(it));
+        let mut module = module.clone();
+        for stage in &self.stages {
+            let is_wanted = downward_too || stage.direction == Direction::Up;
+            if is_wanted && module.ops().any(|(op, _)| !stage.steps_for(op).is_empty()) {
+                let mut builder = stage.apply(&module)?;
+                // A module from a newer writer must go on saying so.
+                if is_older {
+                    stamp(&mut builder, self.target);
+                }
+                module = builder.finish()?;
+            }
+        }
+        Ok(module)
+    }
+
+    /// The module as the target would have written it, with that release's name, version and IDs.
+    pub fn arrive(&self, module: &Module) -> Result<Module> {
+        let view = module.inspect(self.target)?;
+        let mut builder = module.edit(self.target)?;
+        stamp(&mut builder, self.target);
+        for inst in view.instructions()? {
+            if let Some(op) = inst.op().known().filter(|op| StoredOp::of(op) != inst.stored_op()) {
+                builder.inst(inst.id()).op(op);
+            }
+        }
+        builder.finish()
+    }
+}
+
+impl<'m> Stage<'m> {
+    fn apply(&self, module: &Module) -> Result<Builder<'m>> {
+        let view = module.inspect(self.from)?;
+        let steps: Vec<_> = module.ops().map(|(op, _)| self.steps_for(op)).collect();
+        let mut builder = module.edit(self.to)?;
+        for inst in view.instructions()?.filter(|inst| !steps[inst.op_index()].is_empty()) {
+            let operands: Vec<_> = inst.operands().collect();
+            for step in steps[inst.op_index()] {
+                let (op, operands) = match (*step, self.direction) {
+                    (Step::Rewrite(op, mapping), Direction::Up) => (op, mapping.up(&operands)),
+                    (Step::Rewrite(op, mapping), Direction::Down) => (op, mapping.down(&operands)),
+                    (Step::Hook(hook), _) => {
+                        (hook.run)(inst, &mut builder)?;
+                        break;
+                    }
+                };
+                if let Some(operands) = operands {
+                    builder.inst(inst.id()).op(op).clear_operands().operands(operands);
+                    break;
+                }
+            }
+        }
+        Ok(builder)
+    }
+}
+
+/// Leaves a builder unchanged if its header says this already.
+fn stamp(builder: &mut Builder<'_>, table: &Table) {
+    let release = Some(table.release().to_owned());
+    let version = table.module_versions().map(|range| *range.end());
+    if (&builder.header().release, builder.header().version) != (&release, version) {
+        let header = builder.header_mut();
+        (header.release, header.version) = (release, version);
+    }
+}

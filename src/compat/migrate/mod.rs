@@ -1,0 +1,226 @@
+//! Rewriting a module for another release.
+
+mod apply;
+mod native;
+mod obstacles;
+mod rewrite;
+mod route;
+
+use std::fmt;
+
+use route::{Reach, Route};
+
+use crate::dialects::Registry;
+use crate::error::{Error, Result};
+use crate::module::{Builder, Inst, Module, Op, VersionFit, View};
+use crate::schema::{OpDef, Schema};
+
+/// Takes modules from one release of a dialect to another, by the steps that its schema declares
+/// and by hooks. `docs/migration.md` describes both.
+///
+/// ```
+/// use irmod::{Migrator, Operand, Schema, text};
+///
+/// let schema = Schema::parse(
+///     r#"
+///     dialect = "calc"
+///     ops.print = { operands = ["value: int", "newline: bool"] }
+///     migrate_from.1.print = { defaults = { newline = true } }
+///
+///     [[release]]
+///     name = "1"
+///     ops.print = { operands = ["value: int"] }
+///     "#,
+/// )?;
+/// let old = text::parse(".dialect calc\n.release 1\nprint 7", &schema)?;
+///
+/// let migrator = Migrator::new(&schema);
+/// let view = migrator.load(&old, "latest")?;
+/// let operands: Vec<_> = view.instructions()?.flat_map(|inst| inst.operands()).collect();
+/// assert_eq!(operands, [Operand::Literal(7), Operand::Literal(1)]);
+/// assert_eq!(migrator.migrate(view.module(), "1")?.digest()?, old.digest()?);
+/// # Ok::<(), irmod::Error>(())
+/// ```
+pub struct Migrator<'s> {
+    schema: &'s Schema,
+    hooks: Vec<Hook<'s>>,
+}
+
+/// What a module's header and op list tell of its migration to a release.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Plan {
+    /// The release has all its ops, and supports its version.
+    Unneeded,
+    /// There are steps for all that the release lacks.
+    Possible,
+    /// There are, but some fit only certain operands, so only [`Migrator::migrate`] can tell.
+    DependsOnOperands,
+    /// There are not, for these reasons.
+    Blocked(Vec<String>),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Direction {
+    Up,
+    Down,
+}
+
+type HookFn = dyn Fn(Inst<'_, Op<'_>>, &mut Builder<'_>) -> Result<()> + Send + Sync;
+
+struct Hook<'s> {
+    /// The index of the earlier of its two releases.
+    release: usize,
+    direction: Direction,
+    op: &'s OpDef,
+    run: Box<HookFn>,
+}
+
+impl<'s> Migrator<'s> {
+    /// A migrator with the schema's declared steps, and no hooks.
+    pub fn new(schema: &'s Schema) -> Self {
+        Self { schema, hooks: Vec::new() }
+    }
+
+    /// Adds a hook that takes an op of `release` up to the release after it.
+    ///
+    /// It is called for each instruction with that op. The builder holds the whole module, under
+    /// the same IDs, and its [`table`](Builder::table) is the later release's. Whatever the hook
+    /// makes goes on through the later steps.
+    pub fn up(
+        self,
+        release: &str,
+        op: &str,
+        hook: impl Fn(Inst<'_, Op<'_>>, &mut Builder<'_>) -> Result<()> + Send + Sync + 'static,
+    ) -> Result<Self> {
+        self.hook(Direction::Up, release, op, Box::new(hook))
+    }
+
+    /// Adds a hook that takes an op of the release after `release` down to `release`. It leaves
+    /// alone an instruction that it cannot express there, which then stops the migration.
+    pub fn down(
+        self,
+        release: &str,
+        op: &str,
+        hook: impl Fn(Inst<'_, Op<'_>>, &mut Builder<'_>) -> Result<()> + Send + Sync + 'static,
+    ) -> Result<Self> {
+        self.hook(Direction::Down, release, op, Box::new(hook))
+    }
+
+    fn hook(
+        mut self,
+        direction: Direction,
+        name: &str,
+        op: &str,
+        run: Box<HookFn>,
+    ) -> Result<Self> {
+        let release = self.schema.index_of(name)?;
+        let last = || Error::invalid(format_args!("nothing follows release `{name}`"));
+        let next = self.schema.history().successor(release).ok_or_else(last)?;
+        let [old, new] = [release, next].map(|index| self.schema.table_at(index));
+        let (from, to) = if direction == Direction::Up { (old, new) } else { (new, old) };
+        let op = from.op(op)?;
+        if to.by_stable_name(op.stable_name()).is_some_and(|it| it.revision() == op.revision()) {
+            return Err(Error::invalid(format_args!(
+                "a hook for `{}` would never run: {to} reads it as it is. If its operands have a \
+                 new meaning, raise its `revision`",
+                op.name()
+            )));
+        }
+        self.hooks.push(Hook { release, direction, op, run });
+        Ok(self)
+    }
+
+    /// Like [`Module::load`], after any upward steps. An op that no step takes to `release` reads as
+    /// [`Op::Unrecognized`]. A module that needs no step is still read in place.
+    pub fn load(&self, module: &Module, release: &str) -> Result<View<Op<'s>>> {
+        let table = self.schema.table(release)?;
+        let view = module.inspect(table)?;
+        if view.unrecognized().next().is_none() && module.version_fit(table) != VersionFit::Below {
+            return Ok(view);
+        }
+        let route = self.route(release)?;
+        if module.header().version.is_some_and(|version| !route.lifts(version)) {
+            return module.load(table);
+        }
+        route.travel(module, false).map_err(|error| module.blame(error))?.inspect(table)
+    }
+
+    /// Like [`Module::load_strict`], after any upward steps.
+    pub fn load_strict(&self, module: &Module, release: &str) -> Result<View<Op<'s>>> {
+        let (view, table) = (self.load(module, release)?, self.schema.table(release)?);
+        let is_newer = module.version_fit(table) == VersionFit::Above;
+        if view.unrecognized().next().is_none() && !is_newer {
+            return Ok(view);
+        }
+        let mut problems = Vec::from_iter(module.version_problem(table).filter(|_| is_newer));
+        problems.extend(obstacles::of_ops(self.schema, &self.route(release)?, &view, false));
+        Err(module.refusal(table, problems))
+    }
+
+    /// The module as `release` would have written it, by steps in either direction.
+    ///
+    /// Unless nothing is lost and that release has every op, this fails with
+    /// [`ErrorKind::Incompatible`](crate::ErrorKind::Incompatible), and names each op and the
+    /// release that it needs. A module of a dialect with native files is never rewritten: it comes
+    /// back as it is if `release` loads it.
+    pub fn migrate(&self, module: &Module, release: &str) -> Result<Module> {
+        let route = self.route(release)?;
+        module.inspect(route.target)?;
+        if Registry::has_native_format(self.schema.dialect()) {
+            return native::unchanged(self.schema, module, route.target);
+        }
+        self.rewrite(module, &route)
+    }
+
+    /// The instructions and symbols of a Slang or DXIL module, as `release` numbers them. The
+    /// attachments that tie it to its compiler are left out, so it has no native file any more.
+    pub fn migrate_ir(&self, module: &Module, release: &str) -> Result<Module> {
+        let route = self.route(release)?;
+        let bare = native::without_container(self.schema, module, route.target)?;
+        self.rewrite(&bare, &route).map_err(|error| module.blame(error))
+    }
+
+    /// Whether [`migrate`](Self::migrate) has the steps that it needs. Reads no instruction.
+    pub fn plan(&self, module: &Module, release: &str) -> Result<Plan> {
+        let route = self.route(release)?;
+        let view = module.inspect(route.target)?;
+        let worst = view.unrecognized().map(|(op, _)| route.reach_of(op)).max();
+        let mut problems = Vec::from_iter(obstacles::of_version(self.schema, &route, module));
+        problems.extend(obstacles::foreseen(self.schema, &route, &view));
+        Ok(match (worst, module.version_fit(route.target)) {
+            _ if !problems.is_empty() => Plan::Blocked(problems),
+            (None, VersionFit::Within) => Plan::Unneeded,
+            (None | Some(Reach::Always), VersionFit::Within | VersionFit::Below) => Plan::Possible,
+            _ => Plan::DependsOnOperands,
+        })
+    }
+
+    /// Whether the schema declares a way up to a release for an op of an earlier one.
+    pub(crate) fn carries(&self, release: &str) -> impl Fn(&OpDef) -> bool {
+        let route = self.route(release).ok();
+        move |op| route.as_ref().is_some_and(|route| route.leads_up_from(op))
+    }
+
+    fn route(&self, release: &str) -> Result<Route<'_>> {
+        Ok(Route::new(self.schema, self.schema.index_of(release)?, &self.hooks))
+    }
+
+    fn rewrite(&self, module: &Module, route: &Route<'_>) -> Result<Module> {
+        let blame = |error| module.blame(error);
+        let moved = route.travel(module, true).map_err(blame)?;
+        let view = moved.inspect(route.target)?;
+        let mut problems = Vec::from_iter(obstacles::of_version(self.schema, route, module));
+        problems.extend(obstacles::of_ops(self.schema, route, &view, true));
+        problems.extend(obstacles::of_operands(self.schema, route.target, &view)?);
+        match problems.is_empty() {
+            true => route.arrive(&moved).map_err(blame),
+            false => Err(obstacles::refusal(module, route.target, problems)),
+        }
+    }
+}
+
+impl fmt::Debug for Migrator<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Migrator({}, {} hooks)", self.schema.dialect(), self.hooks.len())
+    }
+}
