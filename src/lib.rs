@@ -30,6 +30,7 @@
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod cli;
+pub mod codegen;
 pub mod compat;
 pub mod dialects;
 mod error;
@@ -40,6 +41,7 @@ pub mod module;
 pub mod schema;
 pub mod store;
 pub mod text;
+pub mod typed;
 
 pub use compat::{Migrator, validate};
 pub use dialects::Registry;
@@ -48,3 +50,4 @@ pub use format::Encoding;
 pub use module::{Builder, Digest, Inst, InstId, Module, Op, Operand, SymbolKind, View};
 pub use schema::{Schema, Table};
 pub use store::Store;
+pub use typed::{Dialect, OpEnum};

@@ -201,6 +201,20 @@ impl<'s> Migrator<'s> {
         move |op| route.as_ref().is_some_and(|route| route.leads_up_from(op))
     }
 
+    /// The release and the stable name of an op for which the schema declares a hook in vain.
+    pub(crate) fn missing_hook(&self) -> Option<(&str, &str)> {
+        let history = self.schema.history();
+        history.migrations.iter().find_map(|migration| {
+            let has_hook = |name: &str| {
+                let place = (migration.release, Direction::Up, name);
+                self.hooks.iter().any(|it| (it.release, it.direction, it.op.stable_name()) == place)
+            };
+            let mut rules = migration.rules.iter();
+            let (name, _) = rules.find(|(name, rewrite)| rewrite.is_none() && !has_hook(name))?;
+            Some((history.releases[migration.release].name.as_str(), name.as_str()))
+        })
+    }
+
     fn route(&self, release: &str) -> Result<Route<'_>> {
         Ok(Route::new(self.schema, self.schema.index_of(release)?, &self.hooks))
     }

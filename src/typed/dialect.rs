@@ -1,0 +1,193 @@
+//! An enum of ops, bound to its schema.
+
+use std::fmt;
+use std::hash::Hash;
+use std::sync::OnceLock;
+
+use foldhash::HashMap;
+
+use crate::compat::table::{Decisions, check};
+use crate::compat::{Migrator, validate};
+use crate::error::{Error, Result};
+use crate::module::{Builder, Module, Op, View};
+use crate::schema::{OpDef, Schema, Table};
+
+const LATEST: &str = "latest";
+
+/// An enum whose variants are the ops of a schema. Their order and discriminants are never stored.
+///
+/// ```
+/// use irmod::{Dialect, OpEnum};
+///
+/// #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+/// enum Opcode {
+///     Push,
+///     Add,
+/// }
+///
+/// impl OpEnum for Opcode {
+///     const SCHEMA: &str = "dialect = 'calc'\n[ops]\npush = { operands = ['n: int'] }\nadd = {}";
+///     const NAMES: &[(Self, &str)] = &[(Self::Push, "push"), (Self::Add, "add")];
+/// }
+///
+/// static CALC: Dialect<Opcode> = Dialect::new();
+///
+/// let mut builder = CALC.builder();
+/// builder.push(None, CALC.def(Opcode::Push)).operand(7);
+/// let view = CALC.load(&builder.finish()?)?;
+/// assert_eq!(view.instructions()?.next().map(|inst| inst.op()), Some(Opcode::Push));
+/// # Ok::<(), irmod::Error>(())
+/// ```
+pub trait OpEnum: Copy + Eq + Hash + 'static {
+    /// The schema's TOML, usually from `include_str!`.
+    const SCHEMA: &'static str;
+    /// A variant for each op of the schema's latest table.
+    const NAMES: &'static [(Self, &'static str)];
+    /// The variant for an op that the schema lacks. With none, a module that has such an op is
+    /// refused.
+    const UNRECOGNIZED: Option<Self> = None;
+}
+
+type Hooks = fn(Migrator<'static>) -> Result<Migrator<'static>>;
+
+/// Builds and loads modules as the latest release of an [`OpEnum`]'s schema. Keep it in a `static`.
+///
+/// # Panics
+///
+/// Every method panics if the schema does not parse, or the enum or a hook does not match it.
+/// [`assert_compatible`](Self::assert_compatible) finds that in a test.
+pub struct Dialect<E> {
+    hooks: Hooks,
+    schema: OnceLock<Schema>,
+    bound: OnceLock<Bound<E>>,
+}
+
+struct Bound<E> {
+    table: &'static Table,
+    migrator: Migrator<'static>,
+    /// By index in the table.
+    variants: Vec<E>,
+    defs: HashMap<E, &'static OpDef>,
+}
+
+impl<E: OpEnum> Dialect<E> {
+    /// A dialect whose migrations are all in its schema.
+    #[expect(clippy::new_without_default, reason = "only a `static` is of any use")]
+    pub const fn new() -> Self {
+        Self::with_hooks(Ok)
+    }
+
+    /// A dialect with migration hooks, which `hooks` adds by [`Migrator::up`] and
+    /// [`Migrator::down`].
+    pub const fn with_hooks(hooks: fn(Migrator<'static>) -> Result<Migrator<'static>>) -> Self {
+        Self { hooks, schema: OnceLock::new(), bound: OnceLock::new() }
+    }
+
+    /// The schema, with its whole history.
+    pub fn schema(&'static self) -> &'static Schema {
+        self.schema.get_or_init(|| {
+            Schema::parse(E::SCHEMA).unwrap_or_else(|error| panic!("{self:?}: {error}"))
+        })
+    }
+
+    /// The table that the enum stands for.
+    #[inline]
+    pub fn table(&'static self) -> &'static Table {
+        self.bound().table
+    }
+
+    /// The definition of an op, for [`Builder::push`].
+    ///
+    /// # Panics
+    ///
+    /// If the variant is not among [`OpEnum::NAMES`].
+    #[inline]
+    pub fn def(&'static self, op: E) -> &'static OpDef {
+        self.bound().defs.get(&op).expect("this variant is no op of the schema")
+    }
+
+    /// An empty module.
+    pub fn builder(&'static self) -> Builder<'static> {
+        Builder::new(self.table())
+    }
+
+    /// Loads a module from any release, as [`Migrator::load`] does. After that,
+    /// [`Inst::op`](crate::Inst::op) is one look-up in an array.
+    pub fn load(&'static self, module: &Module) -> Result<View<E>> {
+        match E::UNRECOGNIZED {
+            Some(_) => self.bound().migrator.load(module, LATEST).map(|view| self.typed(view)),
+            None => self.load_whole(module),
+        }
+    }
+
+    /// Like [`load`](Self::load), but refuses a module with any unrecognized op, as an interpreter
+    /// should. The error names each, and the release that has it.
+    pub fn load_whole(&'static self, module: &Module) -> Result<View<E>> {
+        let migrator = &self.bound().migrator;
+        let view = migrator.load(module, LATEST)?;
+        if view.unrecognized().next().is_none() {
+            return Ok(self.typed(view));
+        }
+        migrator.load_strict(module, LATEST).map(|view| self.typed(view))
+    }
+
+    /// The module as `release` would have written it. See [`Migrator::migrate`].
+    pub fn migrate(&'static self, module: &Module, release: &str) -> Result<Module> {
+        self.bound().migrator.migrate(module, release)
+    }
+
+    /// Checks operands and parents against the schema. See [`validate`].
+    pub fn validate(&'static self, module: &Module) -> Result<()> {
+        validate(module, self.table())
+    }
+
+    /// For a test: panics if the schema breaks modules of its last release, if someone has edited a
+    /// release, or if a hook that it declares is missing.
+    #[track_caller]
+    pub fn assert_compatible(&'static self) {
+        let report = check(self.schema(), &Decisions::default());
+        assert!(report.passes(), "the schema breaks its released history:\n{report}");
+        if let Some((release, op)) = self.bound().migrator.missing_hook() {
+            panic!("the schema declares a hook for `{op}` of release {release}, but there is none");
+        }
+    }
+
+    fn typed(&'static self, view: View<Op<'_>>) -> View<E> {
+        let variants = &self.bound().variants;
+        view.map_ops(|op| {
+            let variant = op.known().and_then(|op| variants.get(op.index()).copied());
+            variant.or(E::UNRECOGNIZED).expect("every op has been recognized")
+        })
+    }
+
+    #[inline]
+    fn bound(&'static self) -> &'static Bound<E> {
+        self.bound.get_or_init(|| self.bind().unwrap_or_else(|error| panic!("{self:?}: {error}")))
+    }
+
+    fn bind(&'static self) -> Result<Bound<E>> {
+        let table = self.schema().latest();
+        let (mut variants, mut defs) = (vec![None; table.ops().len()], HashMap::default());
+        for &(variant, name) in E::NAMES {
+            let op = table.op(name)?;
+            let is_taken =
+                variants.get_mut(op.index()).is_none_or(|it| it.replace(variant).is_some());
+            if is_taken || defs.insert(variant, op).is_some() {
+                return Err(Error::invalid(format_args!(
+                    "`{name}` or its variant is listed twice"
+                )));
+            }
+        }
+        let variant = |(variant, op): (Option<E>, &OpDef)| {
+            variant.ok_or_else(|| Error::invalid(format_args!("`{}` has no variant", op.name())))
+        };
+        let variants = variants.into_iter().zip(table.ops()).map(variant).collect::<Result<_>>()?;
+        Ok(Bound { table, migrator: (self.hooks)(Migrator::new(self.schema()))?, variants, defs })
+    }
+}
+
+impl<E> fmt::Debug for Dialect<E> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Dialect<{}>", std::any::type_name::<E>())
+    }
+}

@@ -1,0 +1,8 @@
+//! Reading and writing modules through an enum of ops: one that [`codegen`](crate::codegen)
+//! generates, or one of your own.
+
+mod dialect;
+mod fields;
+
+pub use dialect::{Dialect, OpEnum};
+pub use fields::{Field, Fields, Many, trailing};
