@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::io::Write;
 use std::path::PathBuf;
 
-use super::{Context, Status};
+use super::{Context, Format, Status, write_json};
 use crate::error::{InFile, Result};
 
 /// Print a module as text, which `pack` reads back
@@ -21,15 +21,20 @@ pub(super) struct Args {
     /// Print only the instruction with this name, and its descendants
     #[arg(long, value_name = "NAME")]
     symbol: Option<OsString>,
+    /// How to print it
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
 }
 
 pub(super) fn run(args: Args, context: &Context, out: &mut dyn Write) -> Result<Status> {
     let reader = args.reader.map(|release| context.registry.table(&release)).transpose()?;
     let module = context.open(&args.file)?;
     let printer = context.registry.printer(&module, reader).in_file(&args.file)?;
-    match &args.symbol {
-        Some(name) => printer.write_symbol(name.as_encoded_bytes(), out),
-        None => printer.write(out),
+    match (args.symbol.as_ref().map(|name| name.as_encoded_bytes()), args.format) {
+        (None, Format::Text) => printer.write(out),
+        (None, Format::Json) => printer.data().and_then(|data| write_json(out, &data)),
+        (Some(name), Format::Text) => printer.write_symbol(name, out),
+        (Some(name), Format::Json) => printer.symbol_data(name).and_then(|it| write_json(out, &it)),
     }
     .in_file(&args.file)?;
     Ok(Status::Success)

@@ -48,7 +48,7 @@ fn method(code: &mut Code, op: &Op<'_>) {
     let rest =
         operands(Quantifier::Variadic, |it| format!("{it}.into_iter().map(Field::into_operand)"));
 
-    let mut call = format!(".push(self.parent, &DIALECT.table().ops()[{}])", op.def.index());
+    let mut call = format!(".push(self.parent, DIALECT.def(Op::{}))", op.variant);
     if !required.is_empty() {
         call += &format!(".operands([{required}])");
     }

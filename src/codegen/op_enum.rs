@@ -29,6 +29,8 @@ pub(super) fn write(code: &mut Code, plan: &Plan<'_>, schema_file: &str) {
                 code.line(format_args!("(Self::{}, {:?}),", op.variant, op.def.name()));
             }
         });
+        code.line("#[inline]");
+        code.block("fn position(self) -> usize", |code| code.line("self as usize"));
     });
 
     code.item("The flags that the schema gives an op.");

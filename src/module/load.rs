@@ -54,7 +54,11 @@ impl Module {
                 table.dialect()
             ))));
         }
-        let resolve = |(op, _)| resolve(op, header, table).map_or(Op::Unrecognized, Op::Known);
+        let outdated = self.outdated_ops(table)?;
+        let is_current = |op: &&OpDef| !outdated.contains(&(op.stable_name(), op.revision()));
+        let resolve = |(op, _)| {
+            resolve(op, header, table).filter(is_current).map_or(Op::Unrecognized, Op::Known)
+        };
         Ok(View { ops: self.ops().map(resolve).collect(), module: self.clone() })
     }
 
@@ -108,6 +112,9 @@ pub(crate) fn why_unrecognized(op: StoredOp<'_>, schema: &Schema, table: &Table)
     }
     let problem = match table.by_stable_name(name) {
         None => format!("`{op}` is missing"),
+        Some(known) if known.revision() == op.revision => {
+            return format!("`{op}` was written while it was unreleased and had other operands");
+        }
         Some(known) => {
             let (stored, known) = (op.revision, known.revision());
             format!("`{op}` has operand revision {stored}, and the reader's is {known}")

@@ -11,6 +11,7 @@ mod builder;
 mod check;
 mod columns;
 mod digest;
+pub(crate) mod draft;
 mod header;
 mod inst;
 mod load;

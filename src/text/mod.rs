@@ -15,6 +15,7 @@
 //! [`Registry`](crate::Registry) reads and prints the text form for any dialect that it has, and
 //! also gives a module back the digest of its native file.
 
+mod data;
 mod parse;
 mod print;
 mod seal;

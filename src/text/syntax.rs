@@ -66,10 +66,25 @@ pub(super) fn push_string(out: &mut String, bytes: &[u8]) {
 }
 
 pub(super) fn push_hex(out: &mut String, bytes: &[u8]) {
-    let digit = |value: u8| char::from(b"0123456789abcdef"[usize::from(value & 15)]);
     out.push_str("x\"");
-    out.extend(bytes.iter().flat_map(|&byte| [digit(byte >> 4), digit(byte)]));
+    push_hex_digits(out, bytes);
     out.push('"');
+}
+
+pub(super) fn push_hex_digits(out: &mut String, bytes: &[u8]) {
+    let digit = |value: u8| char::from(b"0123456789abcdef"[usize::from(value & 15)]);
+    out.extend(bytes.iter().flat_map(|&byte| [digit(byte >> 4), digit(byte)]));
+}
+
+pub(super) fn hex_bytes(digits: &str) -> Option<Vec<u8>> {
+    let (pairs, []) = digits.as_bytes().as_chunks() else { return None };
+    pairs.iter().map(hex_byte).collect()
+}
+
+#[inline]
+pub(super) fn hex_byte(pair: &[u8; 2]) -> Option<u8> {
+    let [high, low] = pair.map(|digit| char::from(digit).to_digit(16));
+    Some((high? << 4 | low?) as u8)
 }
 
 #[inline]

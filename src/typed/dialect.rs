@@ -1,10 +1,7 @@
 //! An enum of ops, bound to its schema.
 
 use std::fmt;
-use std::hash::Hash;
 use std::sync::OnceLock;
-
-use foldhash::HashMap;
 
 use crate::compat::table::{Decisions, check};
 use crate::compat::{Migrator, validate};
@@ -19,7 +16,7 @@ const LATEST: &str = "latest";
 /// ```
 /// use irmod::{Dialect, OpEnum};
 ///
-/// #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+/// #[derive(Clone, Copy, Debug, PartialEq)]
 /// enum Opcode {
 ///     Push,
 ///     Add,
@@ -38,7 +35,7 @@ const LATEST: &str = "latest";
 /// assert_eq!(view.instructions()?.next().map(|inst| inst.op()), Some(Opcode::Push));
 /// # Ok::<(), irmod::Error>(())
 /// ```
-pub trait OpEnum: Copy + Eq + Hash + 'static {
+pub trait OpEnum: Copy + PartialEq + 'static {
     /// The schema's TOML, usually from `include_str!`.
     const SCHEMA: &'static str;
     /// A variant for each op of the schema's latest table.
@@ -46,6 +43,12 @@ pub trait OpEnum: Copy + Eq + Hash + 'static {
     /// The variant for an op that the schema lacks. With none, a module that has such an op is
     /// refused.
     const UNRECOGNIZED: Option<Self> = None;
+
+    /// Its index in [`NAMES`](Self::NAMES). A large enum can give that faster than by this search.
+    #[inline]
+    fn position(self) -> usize {
+        Self::NAMES.iter().position(|entry| entry.0 == self).unwrap_or(Self::NAMES.len())
+    }
 }
 
 type Hooks = fn(Migrator<'static>) -> Result<Migrator<'static>>;
@@ -67,7 +70,8 @@ struct Bound<E> {
     migrator: Migrator<'static>,
     /// By index in the table.
     variants: Vec<E>,
-    defs: HashMap<E, &'static OpDef>,
+    /// By position in `E::NAMES`.
+    defs: Vec<&'static OpDef>,
 }
 
 impl<E: OpEnum> Dialect<E> {
@@ -103,7 +107,7 @@ impl<E: OpEnum> Dialect<E> {
     /// If the variant is not among [`OpEnum::NAMES`].
     #[inline]
     pub fn def(&'static self, op: E) -> &'static OpDef {
-        self.bound().defs.get(&op).expect("this variant is no op of the schema")
+        self.bound().defs.get(op.position()).expect("this variant is no op of the schema")
     }
 
     /// An empty module.
@@ -167,16 +171,17 @@ impl<E: OpEnum> Dialect<E> {
 
     fn bind(&'static self) -> Result<Bound<E>> {
         let table = self.schema().latest();
-        let (mut variants, mut defs) = (vec![None; table.ops().len()], HashMap::default());
+        let (mut variants, mut defs) = (vec![None; table.ops().len()], Vec::new());
         for &(variant, name) in E::NAMES {
             let op = table.op(name)?;
             let is_taken =
                 variants.get_mut(op.index()).is_none_or(|it| it.replace(variant).is_some());
-            if is_taken || defs.insert(variant, op).is_some() {
+            if is_taken || variant.position() != defs.len() {
                 return Err(Error::invalid(format_args!(
                     "`{name}` or its variant is listed twice"
                 )));
             }
+            defs.push(op);
         }
         let variant = |(variant, op): (Option<E>, &OpDef)| {
             variant.ok_or_else(|| Error::invalid(format_args!("`{}` has no variant", op.name())))

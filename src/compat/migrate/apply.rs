@@ -3,7 +3,7 @@
 use super::Direction;
 use super::route::{Route, Stage, Step};
 use crate::error::Result;
-use crate::module::{Builder, Module, StoredOp};
+use crate::module::{Builder, Module, StoredOp, draft};
 use crate::schema::Table;
 
 impl Route<'_> {
@@ -31,6 +31,9 @@ impl Route<'_> {
         let view = module.inspect(self.target)?;
         let mut builder = module.edit(self.target)?;
         stamp(&mut builder, self.target);
+        if module.attachment(draft::ATTACHMENT).is_some() {
+            builder.detach(draft::ATTACHMENT);
+        }
         for inst in view.instructions()? {
             if let Some(op) = inst.op().known().filter(|op| StoredOp::of(op) != inst.stored_op()) {
                 builder.inst(inst.id()).op(op);
@@ -45,7 +48,10 @@ impl<'m> Stage<'m> {
         let view = module.inspect(self.from)?;
         let steps: Vec<_> = module.ops().map(|(op, _)| self.steps_for(op)).collect();
         let mut builder = module.edit(self.to)?;
-        for inst in view.instructions()?.filter(|inst| !steps[inst.op_index()].is_empty()) {
+        for inst in view.instructions()? {
+            if steps[inst.op_index()].is_empty() || inst.op().known().is_none() {
+                continue;
+            }
             let operands: Vec<_> = inst.operands().collect();
             for step in steps[inst.op_index()] {
                 let (op, operands) = match (*step, self.direction) {

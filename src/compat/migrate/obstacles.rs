@@ -28,7 +28,9 @@ pub(super) fn of_version(schema: &Schema, route: &Route<'_>, module: &Module) ->
 /// The ops for which there is no step.
 pub(super) fn foreseen(schema: &Schema, route: &Route<'_>, view: &View<Op<'_>>) -> Vec<String> {
     let ops = view.unrecognized().map(|(op, _)| op);
-    let stuck = ops.filter(|&op| route.reach_of(op) > Reach::DependsOnOperands);
+    // The second sort is unrecognized for the operands that it had while it was unreleased.
+    let stuck =
+        ops.filter(|&op| route.reach_of(op) > Reach::DependsOnOperands || route.target_has(op));
     stuck.map(|op| of_op(schema, route, op, true)).collect()
 }
 
@@ -49,7 +51,7 @@ fn of_op(schema: &Schema, route: &Route<'_>, op: StoredOp<'_>, tried_all: bool) 
             "`{op}` needs the Rust hook for `{name}` of {}@{release}, which this program lacks",
             schema.dialect()
         ),
-        Reach::Always | Reach::DependsOnOperands if tried_all => {
+        Reach::DependsOnOperands if tried_all => {
             format!("{cause}; no migration keeps its operands")
         }
         _ => cause,

@@ -123,6 +123,11 @@ impl<'m> Route<'m> {
         stored_state(op).map_or(Reach::Never, |state| self.reach(state))
     }
 
+    pub fn target_has(&self, op: StoredOp<'_>) -> bool {
+        let known = op.name.and_then(|name| self.target.by_stable_name(name));
+        known.is_some_and(|known| known.revision() == op.revision)
+    }
+
     /// Whether upward steps, or hooks that the schema declares, take an op to the target.
     pub fn leads_up_from(&self, op: &OpDef) -> bool {
         let starts_here = |stage: &Stage<'_>| {

@@ -4,7 +4,7 @@ use super::{Builder, NONE};
 use crate::error::{Error, Result};
 use crate::limits;
 use crate::module::{InstId, Module, OpList, Operand, Parts, Row, StoredOp, Symbol};
-use crate::module::{encode_blocks, shard_symbols};
+use crate::module::{draft, encode_blocks, shard_symbols};
 
 /// The nodes that are in the forest, in preorder.
 struct Order {
@@ -67,7 +67,8 @@ impl Builder<'_> {
             Some(Symbol { name, kind: *kind, target: InstId(*position(*target)?) })
         });
         let shards = shard_symbols(symbols.collect())?;
-        let attachments = std::mem::take(&mut self.attachments);
+        let mut attachments = std::mem::take(&mut self.attachments);
+        draft::record(self.table, &ops, &mut attachments);
         Ok(Parts { header: self.header, ops, blocks, shards, attachments })
     }
 

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::fmt::{self, Display};
 
 use crate::error::{Error, Place, Result};
-use crate::text::syntax::{self, is_word_byte};
+use crate::text::syntax::{self, hex_byte, hex_bytes, is_word_byte};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Token<'a> {
@@ -145,10 +145,8 @@ impl<'a> Lexer<'a> {
             Token::String(text) if !text.contains('\\') => text.as_bytes().into(),
             Token::String(text) => self.unescape(text)?.into(),
             Token::Hex(text) => {
-                let (pairs, odd) = text.as_bytes().as_chunks();
-                let bytes: Option<Vec<u8>> = pairs.iter().map(hex_byte).collect();
                 let wrong = || self.error("this string must hold pairs of hexadecimal digits");
-                bytes.filter(|_| odd.is_empty()).ok_or_else(wrong)?.into()
+                hex_bytes(text).ok_or_else(wrong)?.into()
             }
             _ => return Err(self.expected("a string in double quotes")),
         };
@@ -211,12 +209,6 @@ pub(super) fn place_after(text: &str) -> Place {
         line: text.matches('\n').count() as u32 + 1,
         column: line.chars().count() as u32 + 1,
     }
-}
-
-#[inline]
-fn hex_byte(pair: &[u8; 2]) -> Option<u8> {
-    let [high, low] = pair.map(|digit| char::from(digit).to_digit(16));
-    Some((high? << 4 | low?) as u8)
 }
 
 /// Takes the text after a backslash, and returns what follows the escape.

@@ -46,7 +46,9 @@ pub(crate) fn read<'s>(
     let table = directives.settle_header(schema_of);
 
     let no_ops = Table::empty(&directives.header.dialect);
-    let mut builder = Builder::new(&no_ops);
+    // Text that declares its ops is complete, and no table may add to it.
+    let own_table = table.as_ref().ok().filter(|_| directives.ops.is_empty());
+    let mut builder = Builder::new(own_table.copied().unwrap_or(&no_ops));
     *builder.header_mut() = directives.header.clone();
     instructions::read(text, &directives, table, &mut builder)?;
     directives.attachments.drain(..).for_each(|attachment| builder.attach_slot(attachment));

@@ -46,7 +46,7 @@ pub(super) fn declarations(
         push_name(&mut stable, op.name.unwrap_or_default());
         let attributes = [
             op.name.is_none().then(|| "unnamed".to_owned()),
-            (op.name.is_some() && stable["stable ".len()..] != style.spelling).then_some(stable),
+            op.name.is_some_and(|name| name != style.name).then_some(stable),
             op.id.map(|id| format!("id {id}")),
             (op.revision != 0).then(|| format!("revision {}", op.revision)),
             op.raw.then(|| "raw".to_owned()),

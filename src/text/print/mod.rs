@@ -35,6 +35,8 @@ pub struct Printer<'t> {
 
 struct OpStyle<'t> {
     /// No two ops of a module have the same.
+    name: String,
+    /// The name, in quotes if it needs them.
     spelling: String,
     /// By operand. The last one repeats.
     notations: Vec<Notation<'t>>,
@@ -55,7 +57,7 @@ impl<'t> Printer<'t> {
             Some(table) => module.inspect(table)?,
             None => module.unresolved().map_ops(|()| Op::Unrecognized),
         };
-        let mut spellings = vec![String::new(); view.ops().len()];
+        let mut names = vec![String::new(); view.ops().len()];
         let mut taken = HashSet::new();
         // A name goes to the op that the reader knows by it, before any other.
         let mut ops: Vec<_> = view.ops().enumerate().collect();
@@ -66,13 +68,15 @@ impl<'t> Printer<'t> {
             while !taken.insert(name.clone()) {
                 name = format!("{name}'{index}");
             }
-            push_name(&mut spellings[index], &name);
+            names[index] = name;
         }
-        let style = |((_, op, _), spelling): ((_, Op<'t>, _), _)| {
+        let style = |((_, op, _), name): ((_, Op<'t>, _), String)| {
             let notations = table.zip(op.known()).map(|(table, op)| hints.notations(table, op));
-            OpStyle { spelling, notations: notations.unwrap_or_default() }
+            let mut spelling = String::new();
+            push_name(&mut spelling, &name);
+            OpStyle { name, spelling, notations: notations.unwrap_or_default() }
         };
-        let ops = view.ops().zip(spellings).map(style).collect();
+        let ops = view.ops().zip(names).map(style).collect();
         Ok(Self { view, table, hints, ops })
     }
 
@@ -118,6 +122,19 @@ impl<'t> Printer<'t> {
         Ok(())
     }
 
+    pub(super) fn view(&self) -> &View<Op<'t>> {
+        &self.view
+    }
+
+    pub(super) fn has_reader(&self) -> bool {
+        self.table.is_some()
+    }
+
+    /// What the op at this index in the module's list is called.
+    pub(super) fn name(&self, op: usize) -> &str {
+        &self.ops[op].name
+    }
+
     fn write_lines(&self, labels: &Labels<'_>, out: &mut dyn Write) -> Result<NamedValues<'t>> {
         let Range { start, end } = labels.range();
         let starts: Vec<u32> = (start..end).step_by(BLOCK_LEN).collect();
@@ -161,7 +178,7 @@ impl<'t> Printer<'t> {
         if next_depth > depth {
             out.push_str(" {");
         }
-        if self.table.is_some() && inst.op().known().is_none() {
+        if self.has_reader() && inst.op().known().is_none() {
             out.push_str("  ; unrecognized");
         }
         out.push('\n');

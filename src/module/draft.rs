@@ -1,0 +1,70 @@
+//! Keeping track of operands while a table is unreleased.
+//!
+//! A revision counts changes between releases, so it stays the same while someone swaps an op's
+//! operands back and forth in the working table. A module written from such a table therefore
+//! records the operands of its ops, in an attachment with a line for each: the stable name, the
+//! revision and the operands, with tabs between.
+
+use std::collections::BTreeSet;
+
+use super::{AttachmentSlot, Binding, Label, Module, OpList, StoredOp};
+use crate::error::{Error, Result};
+use crate::schema::model::{Fit, UNRELEASED};
+use crate::schema::{OperandDef, Table};
+
+pub(crate) const ATTACHMENT: &str = "irmod.unreleased";
+
+/// Records how `table` reads those of `ops` that have no record yet.
+pub(super) fn record(table: &Table, ops: &OpList, attachments: &mut Vec<AttachmentSlot>) {
+    if table.release() != UNRELEASED || !table.conventions.exact_operands {
+        return;
+    }
+    let label = Label::Name(ATTACHMENT.to_owned());
+    let old = attachments.extract_if(.., |it| it.label == label).next();
+    let old = old.and_then(|it| it.bytes.into_inner()).unwrap_or_default();
+    let mut text = String::from_utf8_lossy(&old).into_owned();
+    let recorded: BTreeSet<_> = entries(&text).flatten().map(|entry| entry.op).collect();
+    let line = |(op, _): (StoredOp<'_>, _)| {
+        let known = table.by_stable_name(op.name?).filter(|it| it.revision() == op.revision)?;
+        let operands: String = known.operands().iter().map(|it| format!("\t{it}")).collect();
+        let is_new = !operands.is_empty() && !recorded.contains(&(op.name?, op.revision));
+        is_new.then(|| format!("{}\t{}{operands}\n", known.stable_name(), op.revision))
+    };
+    let new: String = ops.iter().filter_map(line).collect();
+    text += &new;
+    if !text.is_empty() {
+        attachments.push(AttachmentSlot::new(ATTACHMENT, Binding::Independent, text));
+    }
+}
+
+impl Module {
+    /// The stable name and revision of each op whose recorded operands `table` would misread.
+    pub(super) fn outdated_ops(&self, table: &Table) -> Result<BTreeSet<(&str, u32)>> {
+        let Some(attachment) = self.attachment(ATTACHMENT) else { return Ok(BTreeSet::new()) };
+        let damaged =
+            || self.blame(Error::malformed(format_args!("the {attachment:?} is damaged")));
+        let mut outdated = BTreeSet::new();
+        for entry in entries(str::from_utf8(attachment.bytes()?).map_err(|_| damaged())?) {
+            let Entry { op, operands } = entry.ok_or_else(damaged)?;
+            let Some(known) = table.by_stable_name(op.0) else { continue };
+            let breaks = |old, new| Fit::of_parameters(old, new) == Fit::Broken;
+            if breaks(&operands, known.operands()) && breaks(known.operands(), &operands) {
+                outdated.insert(op);
+            }
+        }
+        Ok(outdated)
+    }
+}
+
+struct Entry<'a> {
+    op: (&'a str, u32),
+    operands: Vec<OperandDef>,
+}
+
+fn entries(text: &str) -> impl Iterator<Item = Option<Entry<'_>>> {
+    text.lines().map(|line| {
+        let mut fields = line.split('\t');
+        let op = (fields.next()?, fields.next()?.parse().ok()?);
+        Some(Entry { op, operands: fields.map(|it| it.parse().ok()).collect::<Option<_>>()? })
+    })
+}
