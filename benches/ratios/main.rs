@@ -6,6 +6,7 @@
 mod corpus;
 mod formats;
 mod memory;
+mod own_ir;
 mod page;
 mod peers;
 mod report;
@@ -21,6 +22,7 @@ const GROUPS: &[Group] = &[
     ("read", "Reading", formats::read),
     ("convert", "Converting", formats::convert),
     ("compress", "Compressing", formats::compress),
+    ("own-ir", "Your own IR", own_ir::measure),
     ("tables", "Checking a release", tables::diff),
 ];
 

@@ -1,0 +1,162 @@
+//! A dialect of one's own: generated types, the builder, and the text form.
+
+use std::process::{Command, Stdio};
+
+use irmod::{Encoding, Inst, InstId, Module, SymbolKind};
+use ops::{Build, DIALECT, Decode, Node};
+use serde::Serialize;
+
+use crate::corpus::Corpus;
+use crate::formats::visit_all;
+use crate::report::{Report, Target};
+
+include!("../../examples/tally/language/v3/ops.rs");
+
+/// Each statement is ten instructions.
+const STATEMENTS: u32 = 10;
+
+/// What a compiler's author would write with serde.
+#[derive(Serialize)]
+enum Serde {
+    Func { name: String, arity: u64, body: Vec<Serde> },
+    If { condition: u32, body: Vec<Serde> },
+    Call { callee: u32, arguments: Vec<u32> },
+    Number(i64),
+    Load(u64),
+    Store(u64, u32),
+    Add(u32, u32),
+    Less(u32, u32),
+    Scale(u32, i64),
+    Print(u32, bool),
+    Return(u32),
+}
+
+/// The same for any op set, as irmod's files are.
+#[derive(Serialize)]
+struct Row {
+    op: u16,
+    children: u32,
+    operands: Vec<u64>,
+}
+
+fn with_irmod(names: &[String]) -> Vec<u8> {
+    let mut builder = DIALECT.builder();
+    for name in names {
+        let function = builder.at(None).func(2);
+        builder.symbol(name, SymbolKind::Export, function);
+        for statement in 0..STATEMENTS {
+            let mut at = builder.at(function);
+            let (variable, number) = (at.load(0), at.number(statement.into()));
+            let sum = at.add(variable, number);
+            let scaled = at.scale(sum, 3);
+            at.store(1, scaled);
+            let condition = at.less(sum, scaled);
+            let region = at.if_(condition);
+            let mut at = builder.at(region);
+            let result = at.call(function, [sum, number]);
+            at.print(result, true);
+            at.return_(result);
+        }
+    }
+    builder.finish().unwrap().to_bytes(Encoding::Plain).unwrap()
+}
+
+fn with_enum(names: &[String]) -> Vec<u8> {
+    let mut functions = Vec::new();
+    for (name, function) in names.iter().zip((0..).step_by(1 + 10 * STATEMENTS as usize)) {
+        let mut body = Vec::new();
+        for statement in 0..STATEMENTS {
+            let id = function + 1 + 10 * statement;
+            body.push(Serde::Load(0));
+            body.push(Serde::Number(statement.into()));
+            body.push(Serde::Add(id, id + 1));
+            body.push(Serde::Scale(id + 2, 3));
+            body.push(Serde::Store(1, id + 3));
+            body.push(Serde::Less(id + 2, id + 3));
+            let call = Serde::Call { callee: function, arguments: vec![id + 2, id + 1] };
+            let region = vec![call, Serde::Print(id + 7, true), Serde::Return(id + 7)];
+            body.push(Serde::If { condition: id + 5, body: region });
+        }
+        functions.push(Serde::Func { name: name.clone(), arity: 2, body });
+    }
+    postcard::to_stdvec(&functions).unwrap()
+}
+
+fn with_rows(names: &[String]) -> Vec<u8> {
+    let mut rows = Vec::new();
+    for function in (0..).step_by(1 + 10 * STATEMENTS as usize).take(names.len()) {
+        let mut push = |op, children, operands: &[u64]| {
+            rows.push(Row { op, children, operands: operands.to_vec() });
+        };
+        push(0, 7 * STATEMENTS, &[2]);
+        for statement in 0..STATEMENTS.into() {
+            let id = function + 1 + 10 * statement;
+            push(1, 0, &[0]);
+            push(2, 0, &[statement]);
+            push(3, 0, &[id, id + 1]);
+            push(4, 0, &[id + 2, 3]);
+            push(5, 0, &[1, id + 3]);
+            push(6, 0, &[id + 2, id + 3]);
+            push(7, 3, &[id + 5]);
+            push(8, 0, &[function, id + 2, id + 1]);
+            push(9, 0, &[id + 7, 1]);
+            push(10, 0, &[id + 7]);
+        }
+    }
+    postcard::to_stdvec(&(names, rows)).unwrap()
+}
+
+/// Reads an instruction's op and operands, as `formats::visit` does.
+#[inline]
+fn visit(inst: Inst<'_, ops::Op>) -> u64 {
+    let id = |id: InstId| id.index() as u64;
+    let operands = match inst.decode().unwrap() {
+        Node::Add { lhs, rhs }
+        | Node::Sub { lhs, rhs }
+        | Node::Mul { lhs, rhs }
+        | Node::Div { lhs, rhs }
+        | Node::Rem { lhs, rhs }
+        | Node::Pow { lhs, rhs }
+        | Node::Less { lhs, rhs } => id(lhs) + id(rhs),
+        Node::If { condition } | Node::ExitUnless { condition } => id(condition),
+        Node::Call { callee, arguments } => id(callee) + arguments.map(id).sum::<u64>(),
+        Node::Func { arity: number } | Node::Load { slot: number } => number,
+        Node::Number { value } => value.cast_unsigned(),
+        Node::Scale { value, factor } => id(value).wrapping_add_signed(factor),
+        Node::Store { slot, value } => slot + id(value),
+        Node::Print { value, newline } => id(value) + u64::from(newline),
+        Node::Return { value } => id(value),
+        Node::Text { text } => text.len() as u64,
+        Node::Loop | Node::Unrecognized(_) => 0,
+    };
+    operands.wrapping_add(inst.op() as u64)
+}
+
+pub fn measure(corpus: &Corpus, report: &mut Report) {
+    const BUILD: &str = "Build and write a module";
+    for (input, functions) in [("303 instructions", 3), ("101,000 instructions", 1000)] {
+        let names: Vec<_> = (0..functions).map(|index| format!("function{index}")).collect();
+        let module = Module::from_bytes(with_irmod(&names)).unwrap();
+        let typed = || {
+            let view = DIALECT.load(&module).unwrap();
+            view.instructions().unwrap().map(visit).fold(0, u64::wrapping_add)
+        };
+        let labels = ["Walk through generated types", input, "the untyped view"];
+        report.race(labels, Target::AtMost(1.1), typed, || visit_all(&module, DIALECT.table()));
+        let (ours, target) = (|| with_irmod(&names), Target::Faster(1.0));
+        report.race([BUILD, input, "postcard, rows"], target, ours, || with_rows(&names));
+        report.race([BUILD, input, "postcard, an enum"], target, ours, || with_enum(&names));
+    }
+
+    let libclc = corpus.libclc();
+    let run = |program, arguments: &[&str]| {
+        let mut command = Command::new(program);
+        command.args(arguments).arg(&libclc.files[0]).stdout(Stdio::null());
+        command.status().is_ok_and(|status| status.success())
+    };
+    if run("spirv-dis", &[]) {
+        let dump = || assert!(run(env!("CARGO_BIN_EXE_irmod"), &["dump"]));
+        let labels = ["`irmod dump`", libclc.name, "spirv-dis"];
+        report.race(labels, Target::Faster(3.0), dump, || run("spirv-dis", &[]));
+    }
+}
