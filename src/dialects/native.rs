@@ -31,6 +31,9 @@ pub(crate) struct Naming<'a> {
 
 const NATIVES: &[Native] = &[slang::NATIVE, spirv::NATIVE, dxil::NATIVE];
 
+/// From this size, a second thread saves more than it costs.
+const PARALLEL_BYTES: usize = 256 << 10;
+
 /// Enough of a file to tell its kind.
 pub(super) const SIGNATURE_BYTES: u64 = 4096;
 
@@ -131,7 +134,6 @@ impl Registry {
 
     fn export(&self, module: &Module, out: &mut dyn Write) -> Result<()> {
         let native = native_of(module)?;
-        module.check_instructions()?;
         (native.export)(module, self.schema(native.dialect)?, out)
     }
 }
@@ -165,8 +167,12 @@ fn native_of(module: &Module) -> Result<&'static Native> {
 }
 
 fn import(native: &Native, bytes: &Bytes, naming: Naming<'_>) -> Result<Module> {
-    let module = (native.import)(bytes, naming)?.into_module()?;
-    module.identity().get_or_init(|| Identity::Native(Digest::of(bytes)));
+    // An importer starts with a pass that only one core can make.
+    let (decode, hash) = (|| (native.import)(bytes, naming), || Digest::of(bytes));
+    let (parts, digest) =
+        if bytes.len() < PARALLEL_BYTES { (decode(), hash()) } else { rayon::join(decode, hash) };
+    let module = parts?.into_module()?;
+    module.identity().get_or_init(|| Identity::Native(digest));
     let mut comparison = Comparison { rest: bytes, differs: false };
     (native.export)(&module, naming.schema, &mut comparison)?;
     if comparison.differs || !comparison.rest.is_empty() {

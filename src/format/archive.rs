@@ -1,4 +1,4 @@
-//! Columns as an rkyv archive: the content of a block or a shard.
+//! A sheet of numbers as an rkyv archive: the content of a block or a shard.
 
 use bytes::Bytes;
 use rkyv::rancor;
@@ -6,36 +6,45 @@ use rkyv::ser::writer::IoWriter;
 use rkyv::util::AlignedVec;
 
 use crate::error::{Error, Result};
-use crate::module::Columns;
+use crate::module::{Layout, Sheet};
 
 #[derive(rkyv::Archive, rkyv::Serialize)]
-struct Stored<'a, const N: usize> {
-    lens: [u32; N],
+struct Stored<'a, const F: usize, const C: usize> {
     #[rkyv(with = rkyv::with::AsVec)]
     data: &'a [u8],
-    widths: [u8; N],
+    records: u32,
+    column_lens: [u32; C],
+    field_widths: [u8; F],
+    column_widths: [u8; C],
 }
 
-/// The number of bytes that [`write`] appends.
-pub(super) fn len<const N: usize>(columns: &Columns<N>) -> usize {
-    columns.data().len().next_multiple_of(align_of::<ArchivedStored<'_, N>>())
-        + size_of::<ArchivedStored<'_, N>>()
+/// The number of bytes that [`write()`] appends.
+pub(super) fn len<const F: usize, const C: usize>(sheet: &Sheet<F, C>) -> usize {
+    sheet.data().len().next_multiple_of(align_of::<ArchivedStored<'_, F, C>>())
+        + size_of::<ArchivedStored<'_, F, C>>()
 }
 
-pub(super) fn write<const N: usize>(columns: &Columns<N>, out: &mut Vec<u8>) {
-    let stored = Stored { lens: columns.lens(), data: columns.data(), widths: columns.widths() };
+pub(super) fn write<const F: usize, const C: usize>(sheet: &Sheet<F, C>, out: &mut Vec<u8>) {
+    let Layout { records, field_widths, column_lens, column_widths } = *sheet.layout();
+    let stored = Stored { data: sheet.data(), records, column_lens, field_widths, column_widths };
     rkyv::api::high::to_bytes_in::<_, rancor::Panic>(&stored, IoWriter::new(out))
         .expect("a block is far smaller than rkyv's limit, and a Vec takes any write");
 }
 
-/// The columns share `bytes`, unless those are misaligned.
-pub(super) fn read<const N: usize>(mut bytes: Bytes) -> Result<Columns<N>> {
-    if !bytes.as_ptr().cast::<ArchivedStored<'_, N>>().is_aligned() {
+/// The sheet shares `bytes`, unless those are misaligned.
+pub(super) fn read<const F: usize, const C: usize>(mut bytes: Bytes) -> Result<Sheet<F, C>> {
+    if !bytes.as_ptr().cast::<ArchivedStored<'_, F, C>>().is_aligned() {
         let mut aligned = AlignedVec::<8>::with_capacity(bytes.len());
         aligned.extend_from_slice(&bytes);
         bytes = Bytes::from_owner(aligned);
     }
-    let stored = rkyv::access::<ArchivedStored<'_, N>, rancor::Failure>(&bytes)
+    let stored = rkyv::access::<ArchivedStored<'_, F, C>, rancor::Failure>(&bytes)
         .map_err(|_| Error::malformed("the section is not a valid archive"))?;
-    Columns::new(stored.lens.map(u32::from), stored.widths, bytes.slice_ref(&stored.data))
+    let layout = Layout {
+        records: stored.records.into(),
+        field_widths: stored.field_widths,
+        column_lens: stored.column_lens.map(u32::from),
+        column_widths: stored.column_widths,
+    };
+    Sheet::new(layout, bytes.slice_ref(&stored.data))
 }

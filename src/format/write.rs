@@ -102,8 +102,8 @@ impl<'a> Section<'a> {
     fn len(&self) -> usize {
         match &self.content {
             Content::Bytes(bytes) => bytes.len(),
-            Content::Block(block) => archive::len(block.columns()),
-            Content::Shard(shard) => archive::len(shard.columns()),
+            Content::Block(block) => archive::len(block.sheet()),
+            Content::Shard(shard) => archive::len(shard.sheet()),
         }
     }
 
@@ -164,8 +164,8 @@ fn assemble(sections: &[Section<'_>]) -> Result<(Vec<u8>, Digest)> {
         let start = out.len();
         match &section.content {
             Content::Bytes(bytes) => out.extend_from_slice(bytes),
-            Content::Block(block) => archive::write(block.columns(), &mut out),
-            Content::Shard(shard) => archive::write(shard.columns(), &mut out),
+            Content::Block(block) => archive::write(block.sheet(), &mut out),
+            Content::Shard(shard) => archive::write(shard.sheet(), &mut out),
         }
         let entry = SectionEntry {
             tag: section.tag,

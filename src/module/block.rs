@@ -1,37 +1,43 @@
-//! A run of instructions as columns: the unit that is hashed, checked and read in place.
+//! A run of instructions: the unit that is hashed, checked and read in place.
 
 use std::num::NonZeroU32;
 
-use super::columns::{Columns, Values};
+use super::sheet::{self, Record, Sheet, Values};
 use super::{InstId, Module, Operand, Operands};
 use crate::error::{Error, Result};
 
 /// Instructions in every block but the last.
 pub(crate) const BLOCK_LEN: usize = 2048;
 
-// One value per instruction. An optional one is stored plus one, or as 0 if it is absent.
-const OP: usize = 0;
-const TYPE: usize = 1;
-const DESCENDANTS: usize = 2;
-const NATIVE_ID: usize = 3;
-const LOCATION: usize = 4;
-/// Where each instruction's operands start, and where the last one's end.
-const OPERAND_OFFSETS: usize = 5;
-const OPERANDS: usize = 6;
-const WIDE_LITERALS: usize = 7;
-const HEAP_OFFSETS: usize = 8;
+// The fields of an instruction. An optional one is stored plus one, or as 0 if it is absent. One
+// more record at the end says where the last operands stop.
+const FIRST_OPERAND: usize = 0;
+const OP: usize = 1;
+const TYPE: usize = 2;
+const DESCENDANTS: usize = 3;
+const NATIVE_ID: usize = 4;
+const LOCATION: usize = 5;
+const FIELDS: usize = 6;
+
+const OPERANDS: usize = 0;
+const WIDE_LITERALS: usize = 1;
+const HEAP_OFFSETS: usize = 2;
+const COLUMNS: usize = 3;
 
 // The low two bits of an operand, which say what the rest is.
+const NUMBER: u32 = 1;
+const INDIRECT: u32 = 2;
 const TAG_REF: u32 = 0;
-const TAG_LITERAL: u32 = 1;
-const TAG_WIDE: u32 = 2;
-const TAG_BYTES: u32 = 3;
+const TAG_LITERAL: u32 = NUMBER;
+/// A string's number plus one, or 0 for a null operand.
+const TAG_BYTES: u32 = INDIRECT;
+const TAG_WIDE: u32 = INDIRECT | NUMBER;
 
 /// Literals from here up go in a column of their own, so that one does not widen every operand.
 const FIRST_WIDE_LITERAL: u64 = 1 << 14;
 
 #[derive(Clone)]
-pub(crate) struct Block(Columns<9>);
+pub(crate) struct Block(Sheet<FIELDS, COLUMNS>);
 
 /// An instruction without its operands.
 #[derive(Clone, Copy, Default)]
@@ -46,120 +52,145 @@ pub(crate) struct Row {
 
 impl Block {
     /// Checks all that the accessors rely on, for block `index` of `module`.
-    pub fn new(columns: Columns<9>, module: &Module, index: usize) -> Result<Self> {
+    pub fn new(sheet: Sheet<FIELDS, COLUMNS>, module: &Module, index: usize) -> Result<Self> {
         let require = |holds: bool, problem: &str| match holds {
             true => Ok(()),
             false => Err(Error::malformed(format_args!("block {index}: {problem}"))),
         };
-        let total = module.len() as u64;
-        let rows = (module.len() - index * BLOCK_LEN).min(BLOCK_LEN) as u32;
-        let len = |column| u64::from(columns.len(column));
+        let (layout, total, op_count) =
+            (sheet.layout(), module.len() as u64, module.op_list().len() as u64);
+        let len = |column: usize| u64::from(layout.column_lens[column]);
         require(
-            (OP..=LOCATION).all(|column| columns.len(column) == rows)
-                && columns.len(OPERAND_OFFSETS) == rows + 1,
+            layout.records as usize == (module.len() - index * BLOCK_LEN).min(BLOCK_LEN) + 1,
             "the number of instructions is not what the op list adds up to",
         )?;
-        require(columns.at_most(OP, module.op_list().len() as u64 - 1), "an op is not listed")?;
-        require(columns.at_most(TYPE, total), "a type refers past the last instruction")?;
-        require(columns.at_most(DESCENDANTS, total), "there are too many descendants")?;
-        require(columns.at_most(NATIVE_ID, u32::MAX.into()), "a native ID is too large")?;
-        require(columns.at_most(LOCATION, 1 << 32), "a source location is too large")?;
         require(
-            columns.divides(OPERAND_OFFSETS, len(OPERANDS))
-                && columns.divides(HEAP_OFFSETS, columns.heap().len() as u64),
+            layout.field_widths[..LOCATION].iter().all(|&width| width <= 4),
+            "a field is too wide",
+        )?;
+
+        let mut in_range = true;
+        let first_operands = (0..layout.records).map(|row| {
+            let record = sheet.record(row);
+            in_range &= (record.get(OP) < op_count) & (record.get(TYPE) <= total);
+            record.get(FIRST_OPERAND)
+        });
+        require(
+            sheet::divide(first_operands, len(OPERANDS))
+                && sheet::divide(sheet.column(HEAP_OFFSETS), sheet.heap().len() as u64),
             "offsets are out of order",
         )?;
-        let ends = [total + 1, FIRST_WIDE_LITERAL, len(WIDE_LITERALS), len(HEAP_OFFSETS) - 1];
+        require(in_range, "an op or a type is not there")?;
+        let ends =
+            [total, FIRST_WIDE_LITERAL, len(HEAP_OFFSETS), len(WIDE_LITERALS)].map(|end| end << 2);
         require(
-            columns.all(OPERANDS, |operand| operand >> 2 < ends[operand as usize & 3]),
+            sheet.column(OPERANDS).all(|operand| operand < ends[operand as usize & 3]),
             "an operand refers to something that is not there",
         )?;
-        Ok(Self(columns))
+        Ok(Self(sheet))
     }
 
-    pub fn columns(&self) -> &Columns<9> {
+    pub fn sheet(&self) -> &Sheet<FIELDS, COLUMNS> {
         &self.0
     }
 
     #[inline]
     pub fn len(&self) -> u32 {
-        self.0.len(OP)
+        self.0.layout().records - 1
     }
 
     pub fn operand_count(&self) -> usize {
-        self.0.len(OPERANDS) as usize
+        self.0.layout().column_lens[OPERANDS] as usize
     }
 
-    #[inline]
+    #[inline(always)]
+    fn record(&self, row: u32) -> Record<'_, FIELDS, COLUMNS> {
+        self.0.record(row)
+    }
+
+    #[inline(always)]
     pub fn op(&self, row: u32) -> usize {
-        self.0.get(OP, row) as usize
+        self.record(row).get(OP) as usize
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn ty(&self, row: u32) -> Option<InstId> {
-        (self.0.get(TYPE, row) as u32).checked_sub(1).map(InstId)
+        (self.record(row).get(TYPE) as u32).checked_sub(1).map(InstId)
     }
 
-    #[inline]
+    /// To be trusted only once the whole module is checked.
+    #[inline(always)]
     pub fn descendants(&self, row: u32) -> u32 {
-        self.0.get(DESCENDANTS, row) as u32
+        self.record(row).get(DESCENDANTS) as u32
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn native_id(&self, row: u32) -> Option<NonZeroU32> {
-        NonZeroU32::new(self.0.get(NATIVE_ID, row) as u32)
+        NonZeroU32::new(self.record(row).get(NATIVE_ID) as u32)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn location(&self, row: u32) -> Option<u32> {
-        self.0.get(LOCATION, row).checked_sub(1).map(|location| location as u32)
+        self.record(row).get(LOCATION).checked_sub(1).map(|location| location as u32)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn operands(&self, row: u32) -> Operands<'_> {
-        let offset = |row| self.0.get(OPERAND_OFFSETS, row) as u32;
-        Operands { block: self, range: offset(row)..offset(row + 1) }
+        let (start, end) = self.record(row).span();
+        Operands { block: self, run: self.0.run(OPERANDS, start as u32, end as u32) }
     }
 
     /// Every instruction in order.
     #[inline]
     pub fn rows(&self) -> impl Iterator<Item = (Row, Operands<'_>)> {
-        (0..self.len()).map(|row| {
-            let fields = Row {
-                op: self.op(row) as u32,
-                ty: self.ty(row),
-                descendants: self.descendants(row),
-                native_id: self.native_id(row),
-                location: self.location(row),
-            };
-            (fields, self.operands(row))
-        })
+        (0..self.len()).map(
+            #[inline(always)]
+            |row| {
+                let fields = Row {
+                    op: self.op(row) as u32,
+                    ty: self.ty(row),
+                    descendants: self.descendants(row),
+                    native_id: self.native_id(row),
+                    location: self.location(row),
+                };
+                (fields, self.operands(row))
+            },
+        )
     }
 
     #[inline(always)]
-    pub(super) fn operand(&self, index: u32) -> Operand<'_> {
-        let operand = self.0.get(OPERANDS, index);
-        let value = (operand >> 2) as u32;
-        let tag = operand as u32 & 3;
-        // Tests in order of likelihood predict better than a jump table.
-        if tag == TAG_REF {
-            return value.checked_sub(1).map(InstId).into();
-        }
-        if tag == TAG_LITERAL {
-            return Operand::Literal(value.into());
+    pub(super) fn operand(&self, stored: u64) -> Operand<'_> {
+        let (tag, value) = (stored as u32, (stored >> 2) as u32);
+        // Single bits, since a `match` on the whole tag becomes an indirect jump, which is slower.
+        if tag & INDIRECT == 0 {
+            return if tag & NUMBER == 0 {
+                Operand::Ref(InstId(value))
+            } else {
+                Operand::Literal(value.into())
+            };
         }
         std::hint::cold_path();
-        match tag {
-            TAG_WIDE => Operand::Literal(self.0.get(WIDE_LITERALS, value)),
-            _ => Operand::Bytes(self.0.slice(HEAP_OFFSETS, value)),
+        match (tag & NUMBER, value.checked_sub(1)) {
+            (NUMBER, _) => Operand::Literal(self.wide_literal(value)),
+            (_, Some(index)) => Operand::Bytes(self.string(index)),
+            (_, None) => Operand::Null,
         }
+    }
+
+    fn wide_literal(&self, index: u32) -> u64 {
+        self.0.get(WIDE_LITERALS, index)
+    }
+
+    fn string(&self, index: u32) -> &[u8] {
+        let offset = |index| self.0.get(HEAP_OFFSETS, index) as usize;
+        &self.0.heap()[offset(index)..offset(index + 1)]
     }
 }
 
 /// Collects the instructions of one block: first an instruction's operands, then its row.
 pub(crate) struct BlockWriter {
-    rows: Vec<Row>,
-    operand_offsets: Vec<u32>,
+    records: Vec<[u64; FIELDS]>,
+    first_operand: u64,
     operands: Vec<u32>,
     wide_literals: Vec<u64>,
     heap_offsets: Vec<u64>,
@@ -168,23 +199,23 @@ pub(crate) struct BlockWriter {
 
 impl BlockWriter {
     pub fn with_capacity(rows: usize) -> Self {
-        let mut operand_offsets = Vec::with_capacity(rows + 1);
-        operand_offsets.push(0);
+        let mut heap_offsets = Vec::with_capacity(64);
+        heap_offsets.push(0);
         Self {
-            rows: Vec::with_capacity(rows),
-            operand_offsets,
+            records: Vec::with_capacity(rows + 1),
+            first_operand: 0,
             operands: Vec::with_capacity(3 * rows),
-            wide_literals: Vec::new(),
-            heap_offsets: vec![0],
-            heap: Vec::new(),
+            wide_literals: Vec::with_capacity(32),
+            heap_offsets,
+            heap: Vec::with_capacity(512),
         }
     }
 
     #[inline(always)]
     pub fn operand(&mut self, operand: Operand<'_>) {
         let (tag, value) = match operand {
-            Operand::Ref(target) => (TAG_REF, target.0 + 1),
-            Operand::Null => (TAG_REF, 0),
+            Operand::Ref(target) => (TAG_REF, target.0),
+            Operand::Null => (TAG_BYTES, 0),
             Operand::Literal(value) if value < FIRST_WIDE_LITERAL => (TAG_LITERAL, value as u32),
             Operand::Literal(value) => {
                 self.wide_literals.push(value);
@@ -193,43 +224,35 @@ impl BlockWriter {
             Operand::Bytes(bytes) => {
                 self.heap.extend_from_slice(bytes);
                 self.heap_offsets.push(self.heap.len() as u64);
-                (TAG_BYTES, self.heap_offsets.len() as u32 - 2)
+                (TAG_BYTES, self.heap_offsets.len() as u32 - 1)
             }
         };
         self.operands.push(value << 2 | tag);
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn end_row(&mut self, row: Row) {
-        self.rows.push(row);
-        self.operand_offsets.push(self.operands.len() as u32);
+        self.records.push([
+            std::mem::replace(&mut self.first_operand, self.operands.len() as u64),
+            row.op.into(),
+            row.ty.map_or(0, |ty| ty.0 + 1).into(),
+            row.descendants.into(),
+            row.native_id.map_or(0, NonZeroU32::get).into(),
+            row.location.map_or(0, |location| u64::from(location) + 1),
+        ]);
     }
 
     pub fn set_descendants(&mut self, row: usize, descendants: u32) {
-        self.rows[row].descendants = descendants;
+        self.records[row][DESCENDANTS] = descendants.into();
     }
 
-    pub fn finish(&self) -> Result<Block> {
-        let len = self.rows.len();
-        let mut fields = Vec::with_capacity(4 * len);
-        fields.extend(self.rows.iter().map(|row| row.op));
-        fields.extend(self.rows.iter().map(|row| row.ty.map_or(0, |ty| ty.0 + 1)));
-        fields.extend(self.rows.iter().map(|row| row.descendants));
-        fields.extend(self.rows.iter().map(|row| row.native_id.map_or(0, NonZeroU32::get)));
-        let field = |column: usize| Values::U32(&fields[column * len..][..len]);
-        let locations: Vec<u64> =
-            self.rows.iter().map(|row| row.location.map_or(0, |at| u64::from(at) + 1)).collect();
+    pub fn finish(mut self) -> Result<Block> {
+        self.end_row(Row::default());
         let columns = [
-            field(OP),
-            field(TYPE),
-            field(DESCENDANTS),
-            field(NATIVE_ID),
-            Values::U64(&locations),
-            Values::U32(&self.operand_offsets),
             Values::U32(&self.operands),
             Values::U64(&self.wide_literals),
             Values::U64(&self.heap_offsets),
         ];
-        Columns::pack(columns, &self.heap).map(Block)
+        Sheet::pack(&self.records, columns, &self.heap).map(Block)
     }
 }

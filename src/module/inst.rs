@@ -101,7 +101,7 @@ impl<'a, O: Copy> Inst<'a, O> {
     /// The position after the last descendant.
     #[inline]
     pub(crate) fn end(self) -> u32 {
-        self.limit.min(self.id + 1 + self.block.descendants(self.row()))
+        self.limit.min((self.id + 1).saturating_add(self.block.descendants(self.row())))
     }
 }
 

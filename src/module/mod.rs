@@ -9,7 +9,6 @@ mod attachment;
 mod block;
 mod builder;
 mod check;
-mod columns;
 mod digest;
 pub(crate) mod draft;
 mod header;
@@ -18,6 +17,7 @@ mod load;
 mod op;
 mod operand;
 mod parts;
+mod sheet;
 mod symbols;
 mod view;
 
@@ -39,11 +39,11 @@ pub use view::View;
 
 pub(crate) use attachment::{AttachmentSlot, Label};
 pub(crate) use block::{BLOCK_LEN, Block, BlockWriter, Row};
-pub(crate) use columns::Columns;
 pub(crate) use digest::Identity;
 pub(crate) use load::why_unrecognized;
 pub(crate) use op::OpList;
 pub(crate) use parts::{Parts, encode_blocks, map_each};
+pub(crate) use sheet::{Layout, Sheet};
 pub(crate) use symbols::{SHARD_LEN, Shard, shard_symbols};
 
 use crate::error::{Error, Result};

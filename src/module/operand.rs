@@ -2,9 +2,9 @@
 
 use std::fmt;
 use std::iter::FusedIterator;
-use std::ops::Range;
 
 use super::Block;
+use super::sheet::Run;
 
 /// An instruction of one module: its position in preorder.
 ///
@@ -110,32 +110,32 @@ impl<'a> From<&'a str> for Operand<'a> {
 #[derive(Clone)]
 pub struct Operands<'a> {
     pub(super) block: &'a Block,
-    pub(super) range: Range<u32>,
+    pub(super) run: Run<'a>,
 }
 
 impl<'a> Iterator for Operands<'a> {
     type Item = Operand<'a>;
 
-    #[inline]
+    #[inline(always)]
     fn next(&mut self) -> Option<Operand<'a>> {
-        self.range.next().map(|index| self.block.operand(index))
+        Some(self.block.operand(self.run.next()?))
     }
 
     #[inline]
     fn nth(&mut self, n: usize) -> Option<Operand<'a>> {
-        self.range.nth(n).map(|index| self.block.operand(index))
+        Some(self.block.operand(self.run.nth(n)?))
     }
 
     #[inline]
     fn size_hint(&self) -> (usize, Option<usize>) {
-        self.range.size_hint()
+        self.run.size_hint()
     }
 }
 
 impl DoubleEndedIterator for Operands<'_> {
     #[inline]
     fn next_back(&mut self) -> Option<Self::Item> {
-        self.range.next_back().map(|index| self.block.operand(index))
+        Some(self.block.operand(self.run.next_back()?))
     }
 }
 

@@ -2,17 +2,18 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::columns::{Columns, Values};
+use super::sheet::{self, Sheet};
 use super::{InstId, Module};
 use crate::error::{Error, Result};
 use crate::limits;
 
 /// The mean number of symbols in a shard, at most.
-pub(crate) const SHARD_LEN: usize = 128;
+pub(crate) const SHARD_LEN: usize = 256;
 
-const KIND: usize = 0;
-const TARGET: usize = 1;
-const NAME_OFFSETS: usize = 2;
+// The fields of a symbol. One more record at the end says where the last name stops.
+const NAME_START: usize = 0;
+const KIND: usize = 1;
+const TARGET: usize = 2;
 
 /// A name for an instruction. A name can stand for several, and an instruction can have several.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -46,59 +47,65 @@ impl SymbolKind {
 
 /// The symbols whose names hash alike, sorted.
 #[derive(Clone)]
-pub(crate) struct Shard(Columns<3>);
+pub(crate) struct Shard(Sheet<3, 0>);
 
 impl Shard {
     /// Checks all that the accessors rely on.
-    pub fn new(columns: Columns<3>, module: &Module) -> Result<Self> {
-        let len = columns.len(KIND);
-        let sound = columns.len(TARGET) == len
-            && columns.len(NAME_OFFSETS).checked_sub(1) == Some(len)
-            && columns.at_most(KIND, SymbolKind::ALL.len() as u64 - 1)
-            && columns.all(TARGET, |target| target < module.len() as u64)
-            && columns.divides(NAME_OFFSETS, columns.heap().len() as u64);
-        sound.then_some(Self(columns)).ok_or_else(|| Error::malformed("a symbol is out of range"))
+    pub fn new(sheet: Sheet<3, 0>, module: &Module) -> Result<Self> {
+        let records = || (0..sheet.layout().records).map(|row| sheet.record(row));
+        let sound =
+            sheet::divide(records().map(|it| it.get(NAME_START)), sheet.heap().len() as u64)
+                && records().all(|it| {
+                    it.get(KIND) < SymbolKind::ALL.len() as u64
+                        && it.get(TARGET) < module.len() as u64
+                });
+        sound.then_some(Self(sheet)).ok_or_else(|| Error::malformed("a symbol is out of range"))
     }
 
-    fn pack<'a>(symbols: impl Iterator<Item = Symbol<'a>>) -> Result<Self> {
-        let (mut kinds, mut targets, mut offsets, mut names) = (vec![], vec![], vec![0], vec![]);
+    fn pack(symbols: &[Symbol<'_>]) -> Result<Self> {
+        let mut names = Vec::with_capacity(symbols.iter().map(|symbol| symbol.name.len()).sum());
+        let mut records = Vec::with_capacity(symbols.len() + 1);
         for symbol in symbols {
-            kinds.push(symbol.kind as u32);
-            targets.push(symbol.target.0);
+            records.push([names.len() as u64, symbol.kind as u64, symbol.target.0.into()]);
             names.extend_from_slice(symbol.name);
-            offsets.push(names.len() as u64);
         }
-        let columns = [Values::U32(&kinds), Values::U32(&targets), Values::U64(&offsets)];
-        Columns::pack(columns, &names).map(Self)
+        records.push([names.len() as u64, 0, 0]);
+        Sheet::pack(&records, [], &names).map(Self)
     }
 
-    pub fn columns(&self) -> &Columns<3> {
+    pub fn sheet(&self) -> &Sheet<3, 0> {
         &self.0
     }
 
+    fn len(&self) -> u32 {
+        self.0.layout().records - 1
+    }
+
     fn get(&self, row: u32) -> Symbol<'_> {
+        let record = self.0.record(row);
+        let (start, end) = record.span();
         Symbol {
-            name: self.0.slice(NAME_OFFSETS, row),
-            kind: SymbolKind::ALL[self.0.get(KIND, row) as usize],
-            target: InstId(self.0.get(TARGET, row) as u32),
+            name: &self.0.heap()[start as usize..end as usize],
+            kind: SymbolKind::ALL[record.get(KIND) as usize],
+            target: InstId(record.get(TARGET) as u32),
         }
     }
 
     fn iter(&self) -> impl Iterator<Item = Symbol<'_>> {
-        (0..self.0.len(KIND)).map(|row| self.get(row))
+        (0..self.len()).map(|row| self.get(row))
     }
 
     fn find(&self, name: &[u8]) -> Option<Symbol<'_>> {
-        let (mut low, mut high) = (0, self.0.len(KIND));
+        let (mut low, mut high) = (0, self.len());
         while low < high {
             let middle = low.midpoint(high);
-            if self.0.slice(NAME_OFFSETS, middle) < name {
+            if self.get(middle).name < name {
                 low = middle + 1;
             } else {
                 high = middle;
             }
         }
-        (low < self.0.len(KIND)).then(|| self.get(low)).filter(|symbol| symbol.name == name)
+        (low < self.len()).then(|| self.get(low)).filter(|symbol| symbol.name == name)
     }
 }
 
@@ -112,7 +119,7 @@ pub(crate) fn shard_symbols(mut symbols: Vec<Symbol<'_>>) -> Result<Vec<Shard>> 
     for symbol in symbols {
         shards[shard_of(symbol.name, count)].push(symbol);
     }
-    shards.into_iter().map(|shard| Shard::pack(shard.into_iter())).collect()
+    shards.iter().map(|shard| Shard::pack(shard)).collect()
 }
 
 fn shard_of(name: &[u8], shard_count: usize) -> usize {

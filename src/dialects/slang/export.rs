@@ -60,6 +60,7 @@ impl<'a> Loose<'a> {
 }
 
 fn ir(module: &Module, schema: &Schema) -> Result<Vec<u8>> {
+    module.check_instructions()?;
     let (blocks, loose) = (module.blocks()?, Loose::of(module)?);
     if blocks.first().is_none_or(|block| block.descendants(0) as usize + 1 != module.len()) {
         return Err(Error::invalid("a Slang module has exactly one root instruction"));

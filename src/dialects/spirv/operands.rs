@@ -2,13 +2,9 @@
 //! words, so every instruction can be written back.
 
 use super::binary::{self, Word, value};
-use super::plan::{self, Kind, Plan, Plans};
+use super::plan::{Kind, Plan, Plans, Step};
 use super::scan::Scan;
 use crate::module::{BlockWriter, Operand};
-use crate::schema::{EnumDef, Table};
-
-/// Enumerants have parameters that are enumerants, but no grammar nests them deeper than this.
-const MAX_DEPTH: u32 = 4;
 
 /// The instructions of `OpenCL.std` whose last operand is a literal: the vector loads, and the
 /// stores that round.
@@ -25,73 +21,82 @@ pub(super) struct Decoder<'a, 's> {
 
 // Each method returns `None` once no more can be decoded.
 impl Decoder<'_, '_> {
-    #[inline]
+    #[inline(always)]
     pub fn decode(mut self, plan: Option<&Plan<'_>>) {
-        if let Some(plan) = plan {
-            self.operands(plan, 0);
-        }
-        while self.word().is_some() {}
-    }
-
-    #[inline(always)]
-    fn operands(&mut self, plan: &Plan<'_>, depth: u32) -> Option<()> {
-        plan.operands.iter().try_for_each(|&step| self.step(step, plan.table, depth))
-    }
-
-    #[inline(always)]
-    fn step(&mut self, (kind, repeats): (Kind<'_>, bool), table: &Table, depth: u32) -> Option<()> {
-        loop {
-            match kind {
-                Kind::Id => self.id()?,
-                Kind::Word => drop(self.word()?),
-                _ if self.rest.is_empty() || depth > MAX_DEPTH => return None,
-                _ => self.complex(kind, table, depth)?,
-            }
-            if !repeats {
-                return Some(());
-            }
+        self.ids(plan.map_or(0, |plan| plan.leading_ids));
+        if !self.rest.is_empty() {
+            self.steps(plan.map_or(&[], |plan| &plan.rest));
+            while self.word().is_some() {}
         }
     }
 
-    fn complex(&mut self, kind: Kind<'_>, table: &Table, depth: u32) -> Option<()> {
+    fn steps(&mut self, steps: &[Step<'_>]) -> Option<()> {
+        for step in steps {
+            self.operand(step)?;
+            while step.repeats {
+                self.operand(step)?;
+            }
+        }
+        Some(())
+    }
+
+    #[inline(always)]
+    fn operand(&mut self, step: &Step<'_>) -> Option<()> {
+        // The commonest kinds come first, to spare them an indirect jump.
+        if let Kind::Word = step.kind {
+            return self.word().map(drop);
+        }
+        self.rest.first()?;
+        if let Kind::Enum(enumeration) = step.kind {
+            self.enumerant(step, enumeration.is_bits())
+        } else {
+            self.rare_operand(step.kind)
+        }
+    }
+
+    #[inline(never)]
+    fn rare_operand(&mut self, kind: Kind<'_>) -> Option<()> {
         match kind {
+            Kind::Id => self.ids(1),
             Kind::String => {
                 let text;
                 (text, self.rest) = binary::split_string(self.rest)?;
                 self.out.operand(Operand::Bytes(text));
-                Some(())
             }
-            Kind::Enum(enumeration) => self.enumerant(enumeration, table, depth),
-            Kind::IdThenWord => self.id().and_then(|()| self.word().map(drop)),
+            Kind::IdThenWord => {
+                self.ids(1);
+                self.word()?;
+            }
             Kind::Case => {
                 (0..self.selector_words()?).try_for_each(|_| self.word().map(drop))?;
-                self.id()
+                self.ids(1);
             }
             Kind::ExtendedOp => {
                 let op = self.word()?;
-                (0..self.extended_ids(op)?).try_for_each(|_| self.id()).and(None)
+                self.ids(self.extended_ids(op)?);
+                return None;
             }
             Kind::NestedOp => {
                 let plan = self.plans.get(self.word()?)?;
-                self.operands(plan, depth + 1).and(None)
+                self.ids(plan.leading_ids);
+                return None;
             }
-            Kind::Id | Kind::Word | Kind::Unexplained => None,
+            Kind::Word | Kind::Enum(_) | Kind::Unexplained => return None,
         }
+        Some(())
     }
 
-    fn enumerant(&mut self, enumeration: &EnumDef, table: &Table, depth: u32) -> Option<()> {
-        let mut remaining = self.word()?;
+    #[inline(always)]
+    fn enumerant(&mut self, step: &Step<'_>, is_bits: bool) -> Option<()> {
+        let mut value = self.word()?;
+        self.rest.first()?;
+        if !is_bits {
+            return self.steps(step.parameters.get(&value)?);
+        }
         // A mask has the parameters of each of its bits, from the lowest.
-        while !self.rest.is_empty() && (remaining != 0 || !enumeration.is_bits()) {
-            let lowest_bit = remaining & remaining.wrapping_neg();
-            let value = if enumeration.is_bits() { lowest_bit } else { remaining };
-            for parameter in enumeration.enumerant(value)?.parameters() {
-                self.step(plan::step(parameter, table), table, depth + 1)?;
-            }
-            remaining ^= value;
-            if remaining == 0 {
-                break;
-            }
+        while value != 0 {
+            self.steps(step.parameters.get(&(1 << value.trailing_zeros()))?)?;
+            value &= value - 1;
         }
         Some(())
     }
@@ -119,14 +124,17 @@ impl Decoder<'_, '_> {
         (is("GLSL.std.450") || is("NonSemantic.") || is("SPV_AMD_")).then_some(self.rest.len())
     }
 
+    /// Up to `count` ids. One that nothing defines stays a literal.
     #[inline(always)]
-    fn id(&mut self) -> Option<()> {
-        let id = *self.rest.split_off_first()?;
-        match self.scan.definition(id) {
-            Some(target) => self.out.operand(Operand::Ref(target)),
-            None => self.out.operand(Operand::Literal(value(id).into())),
+    fn ids(&mut self, count: usize) {
+        let ids;
+        (ids, self.rest) = self.rest.split_at(count.min(self.rest.len()));
+        for &id in ids {
+            match self.scan.definition(id) {
+                Some(target) => self.out.operand(Operand::Ref(target)),
+                None => self.out.operand(Operand::Literal(value(id).into())),
+            }
         }
-        Some(())
     }
 
     #[inline(always)]

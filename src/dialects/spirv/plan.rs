@@ -2,8 +2,13 @@
 
 use std::sync::{LazyLock, OnceLock};
 
+use foldhash::HashMap;
+
 use crate::dialects::Naming;
 use crate::schema::{EnumDef, OpDef, OperandDef, Quantifier, Table};
+
+/// Enumerants have parameters that are enumerants, but no grammar nests them deeper than this.
+pub(super) const MAX_DEPTH: u32 = 3;
 
 #[derive(Clone, Copy)]
 pub(super) enum Kind<'s> {
@@ -22,13 +27,22 @@ pub(super) enum Kind<'s> {
     Unexplained,
 }
 
+/// One operand, ready to decode. An optional one is there if words remain.
+pub(super) struct Step<'s> {
+    pub kind: Kind<'s>,
+    pub repeats: bool,
+    /// For an enumerant, what follows each value.
+    pub parameters: HashMap<u32, Vec<Step<'s>>>,
+}
+
 pub(super) struct Plan<'s> {
     pub op: &'s OpDef,
-    pub table: &'s Table,
     pub has_type: bool,
     pub has_result: bool,
-    /// Each operand after those two, and whether it repeats.
-    pub operands: Vec<(Kind<'s>, bool)>,
+    /// How many words after those two are ids. For most ops that is all of them.
+    pub leading_ids: usize,
+    /// The operands after the leading ids.
+    pub rest: Vec<Step<'s>>,
 }
 
 pub(super) struct Plans<'s> {
@@ -67,12 +81,16 @@ impl<'s> Plans<'s> {
         let mut operands = op.operands().iter().peekable();
         let mut take = |kind| operands.next_if(|operand| operand.kind() == kind).is_some();
         let (has_type, has_result) = (take("IdResultType"), take("IdResult"));
-        let operands = operands.map(|operand| step(operand, table)).collect();
-        Some(Box::new(Plan { op, table, has_type, has_result, operands }))
+        let mut steps = operands.map(|operand| Step::new(operand, table, 0)).peekable();
+        let mut leading_ids = 0usize;
+        while let Some(id) = steps.next_if(|step| matches!(step.kind, Kind::Id)) {
+            leading_ids = leading_ids.saturating_add(if id.repeats { usize::MAX } else { 1 });
+        }
+        Some(Box::new(Plan { op, has_type, has_result, leading_ids, rest: steps.collect() }))
     }
 }
 
-/// An operand's kind, and whether it repeats. One that is optional is there if words remain.
+/// An operand's kind, and whether it repeats.
 pub(super) fn step<'s>(operand: &OperandDef, table: &'s Table) -> (Kind<'s>, bool) {
     let kind = match operand.kind() {
         "LiteralInteger" | "LiteralFloat" => Kind::Word,
@@ -85,4 +103,23 @@ pub(super) fn step<'s>(operand: &OperandDef, table: &'s Table) -> (Kind<'s>, boo
         other => table.enumeration(other).map_or(Kind::Unexplained, Kind::Enum),
     };
     (kind, operand.quantifier() == Quantifier::Variadic)
+}
+
+impl<'s> Step<'s> {
+    fn new(operand: &OperandDef, table: &'s Table, depth: u32) -> Self {
+        let (mut kind, repeats) = step(operand, table);
+        let mut parameters = HashMap::default();
+        if let Kind::Enum(enumeration) = kind {
+            let enumerants = enumeration.enumerants().iter();
+            let step = |parameter| Self::new(parameter, table, depth + 1);
+            if enumerants.clone().all(|enumerant| enumerant.parameters().is_empty()) {
+                kind = Kind::Word;
+            } else if depth < MAX_DEPTH {
+                parameters.extend(
+                    enumerants.map(|it| (it.value(), it.parameters().iter().map(step).collect())),
+                );
+            }
+        }
+        Self { kind, repeats, parameters }
+    }
 }

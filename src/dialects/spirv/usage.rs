@@ -2,15 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::plan::{self, Kind};
+use super::plan::{self, Kind, MAX_DEPTH};
 use crate::error::Result;
 use crate::module::{Module, Operand, Operands, StoredOp};
 use crate::schema::{EnumDef, OpDef, Quantifier, Table};
 
 const OP_EXTENSION: u32 = 10;
-
-/// Enumerants have parameters that are enumerants, but no grammar nests them deeper than this.
-const MAX_DEPTH: u32 = 4;
 
 #[derive(Default)]
 pub(crate) struct Usage<'a> {

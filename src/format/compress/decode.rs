@@ -65,13 +65,12 @@ pub(super) fn instructions(
                 owner.set_descendants(parent as usize % BLOCK_LEN, position - parent);
             }
         }
-        blocks.push(Progress::Open(writer));
         // Most blocks wait only for the function that runs into the next one.
-        if let Some(before) = blocks.len().checked_sub(2)
-            && !ancestors.iter().any(|ancestor| ancestor.0 as usize / BLOCK_LEN == before)
-        {
-            blocks[before] = Progress::Done(blocks[before].block()?);
+        let is_open = |block| ancestors.iter().any(|open| open.0 as usize / BLOCK_LEN == block);
+        if let Some(before) = blocks.pop_if(|_| !is_open(start / BLOCK_LEN - 1)) {
+            blocks.push(Progress::Done(before.into_block()?));
         }
+        blocks.push(Progress::Open(writer));
     }
     if !ancestors.is_empty() {
         return Err(broken_forest());
@@ -81,7 +80,10 @@ pub(super) fn instructions(
     if shards.len() != module.shard_count() {
         return Err(Error::malformed("the symbols are not as many as the manifest says"));
     }
-    Ok(Decoded { blocks: blocks.iter().map(Progress::block).collect::<Result<_>>()?, shards })
+    Ok(Decoded {
+        blocks: blocks.into_iter().map(Progress::into_block).collect::<Result<_>>()?,
+        shards,
+    })
 }
 
 enum Progress {
@@ -90,10 +92,10 @@ enum Progress {
 }
 
 impl Progress {
-    fn block(&self) -> Result<Block> {
+    fn into_block(self) -> Result<Block> {
         match self {
             Self::Open(writer) => writer.finish(),
-            Self::Done(block) => Ok(block.clone()),
+            Self::Done(block) => Ok(block),
         }
     }
 }
