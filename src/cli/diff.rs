@@ -80,7 +80,10 @@ pub(super) fn run(args: Args, context: &Context, out: &mut dyn Write) -> Result<
         return explain(args.explain.flatten(), out);
     };
     let (old, new) = (Input::open(old, &context.registry)?, Input::open(new, &context.registry)?);
-    report::print(&table::diff(&old, &new, &args.check.decisions()?)?, args.check.format, out)
+    let report = table::diff(&old, &new, &args.check.decisions()?)?;
+    // The process is about to end, and freeing large tables op by op is a tenth of its time.
+    std::mem::forget((old, new));
+    report::print(&report, args.check.format, out)
 }
 
 fn explain(rule: Option<&Rule>, out: &mut dyn Write) -> Result<Status> {

@@ -271,11 +271,17 @@ impl<'a> Comparison<'a> {
                     "does not list them",
                 );
             }
-            if table.conventions.version_bumps && table.versions.is_none() {
-                skip("the rules on module versions", "gives none");
-            }
+
             skipped.extend(missing_ids(table, name));
         }
+        let lacking = match [self.old, self.new]
+            .map(|it| it.conventions.version_bumps && it.versions.is_none())
+        {
+            [false, false] => None,
+            [true, true] => Some("neither side gives any".into()),
+            [old, _] => Some(format!("{} gives none", if old { old_name } else { new_name })),
+        };
+        skipped.extend(lacking.map(|why| format!("the rules on module versions, as {why}")));
         skipped.dedup();
         skipped
     }

@@ -14,6 +14,11 @@ use crate::schema::{Ids, OpDef, Schema, Table, write};
 pub(super) fn faults(table: &Table, before: Option<&Table>) -> Vec<Finding> {
     let mut found = Vec::new();
     duplicate_names(table, before, &mut found);
+    // These would decode every op of a built-in table, only to find what a test already rules out.
+    if !table.sources.iter().any(|source| source.built_in) {
+        duplicate_aliases(table, before, &mut found);
+        unknown_parents(table, &mut found);
+    }
     if table.coverage.ids == Ids::Stable {
         duplicate_ids(table, before, &mut found);
         found.extend(table.ops().iter().filter(|op| op.id().is_none()).map(|op| {
@@ -33,7 +38,6 @@ pub(super) fn faults(table: &Table, before: Option<&Table>) -> Vec<Finding> {
         found
             .push(Finding::new(&UNUSED_ID, message).about(name, slot.id).at(table.locate(slot.at)));
     }
-    unknown_parents(table, &mut found);
     found
 }
 
@@ -69,6 +73,9 @@ fn duplicate_names(table: &Table, before: Option<&Table>, found: &mut Vec<Findin
                 .see(later.and_then(|_| table.locate(slot.at)), "first listed here"),
         );
     }
+}
+
+fn duplicate_aliases(table: &Table, before: Option<&Table>, found: &mut Vec<Finding>) {
     if table.ops().iter().all(|op| op.aliases().is_empty()) {
         return;
     }

@@ -220,7 +220,7 @@ impl Parser {
         let mut taken = HashSet::<String>::default();
         let mut found = Vec::with_capacity(entries.len());
         for &entry in entries {
-            let was = entry.entries()?.into_iter().find(|field| field.key == "was");
+            let was = entry.get("was");
             let former_names = was.map(Node::strings).transpose()?.unwrap_or_default();
             let mut stable_name = String::new();
             if let Some((was, first)) = was.zip(former_names.first()) {

@@ -54,6 +54,12 @@ impl<'a> Node<'a> {
         self.value.get_ref().is_table()
     }
 
+    /// One entry of a table.
+    pub fn get(self, key: &str) -> Option<Self> {
+        let (key, value) = self.value.get_ref().as_table()?.get_key_value(key)?;
+        Some(Self { key: key.get_ref(), at: Spot::new(0, key.span()), value })
+    }
+
     /// A table's entries, in the order of the file.
     pub fn entries(self) -> Parsed<Vec<Self>> {
         let table = self.value.get_ref().as_table().ok_or_else(|| self.expected("a table"))?;

@@ -2,7 +2,7 @@
 
 use irmod::Registry;
 use irmod::compat::Severity;
-use irmod::compat::table::{Reading, reading};
+use irmod::compat::table::{Decisions, Reading, lint, reading};
 use irmod::dialects::upstream::Input;
 use irmod::dialects::{dxil, slang, spirv};
 use irmod::schema::{Quantifier, Schema, Version};
@@ -151,6 +151,15 @@ fn the_precompiled_schemas_are_their_toml() {
         let parsed = Schema::parse(built_in.text()).unwrap();
         let report = compare(&Input::schema(built_in), &Input::schema(&parsed));
         assert!(report.findings.is_empty(), "{report}");
+        for release in parsed.releases() {
+            let [ours, theirs] = [built_in, &parsed].map(|schema| {
+                errors(&lint(
+                    &Input::release(schema, release.name()).unwrap(),
+                    &Decisions::default(),
+                ))
+            });
+            assert_eq!(ours, theirs);
+        }
     }
 }
 

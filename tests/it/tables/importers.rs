@@ -40,7 +40,7 @@ INST(Nop, nop, 0, 0)
 #define BASE(NAME) \\
     INST(NAME ## Type, NAME, 0, HOISTABLE)
 INST(Add, add, 2, 0)
-INST(ListType, List, 1, USE_OTHER | HOISTABLE)
+INST(ListType, std::List, 1, USE_OTHER | HOISTABLE)
 INST_RANGE(Type, ListType, ListType)
 ";
 
@@ -182,6 +182,11 @@ fn the_header_is_numbered_by_position_and_matched_by_struct_name() {
         listing_of("INST(Nop, nop, 0, 0)\nFOREACH_BASE_TYPE(BASE)")[16],
         "16 UIntPtrType hoistable"
     );
+    let older = Project::with(&[
+        ("defs.h", "INST(Nop, nop, 0, 0)\nFOREACH_BASE_TYPE(BASE)"),
+        ("slang-type-system-shared.h", "#define FOREACH_BASE_TYPE(X) \\\n X(Void) \\\n/* end */"),
+    ]);
+    assert_eq!(listing(&older.open("defs.h").unwrap()), ["0 Nop", "1 VoidType hoistable"]);
     let later = Project::with(&[("a.lua", INSTRUCTIONS), ("a-stable-names.lua", NAMES)]);
     let report = compare(&table_of(HEADER).unwrap(), &later.open("a.lua").unwrap());
     assert_eq!(errors(&report), ["renumbered Add"]);

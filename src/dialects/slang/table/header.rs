@@ -3,16 +3,21 @@
 use super::insts::unnamed_operands;
 use crate::dialects::upstream::tokens::Cursor;
 use crate::error::Result;
+use crate::schema::Source;
 use crate::schema::model::{Op, Traits};
 
-/// What `FOREACH_BASE_TYPE` expands to. Another header defines it.
+/// The header that defines `FOREACH_BASE_TYPE`.
+pub(super) const TYPES_HEADER: &str = "slang-type-system-shared.h";
+
+/// What that expanded to from 2022 on, for when its header is not at hand.
 const BASE_TYPES: [&str; 16] = [
     "Void", "Bool", "Int8", "Int16", "Int", "Int64", "UInt8", "UInt16", "UInt", "UInt64", "Half",
     "Float", "Double", "Char", "IntPtr", "UIntPtr",
 ];
 
 /// Ops go by their struct names, since mnemonics repeat.
-pub(super) fn ops(mut cursor: Cursor<'_>) -> Result<Vec<Op>> {
+pub(super) fn ops(mut cursor: Cursor<'_>, types_header: Option<&Source>) -> Result<Vec<Op>> {
+    let mut base_types = types_header.and_then(base_types).unwrap_or(BASE_TYPES.into());
     let mut ops = Vec::new();
     let mut push = |name: String, at, traits| {
         let traits = Traits { struct_name: Some(name.clone()), ..traits };
@@ -21,14 +26,18 @@ pub(super) fn ops(mut cursor: Cursor<'_>) -> Result<Vec<Op>> {
     while !cursor.at_end() {
         let at = cursor.peek().spot(0);
         if cursor.eat("FOREACH_BASE_TYPE (") {
-            for base in BASE_TYPES {
+            // Once is all that it makes sense to expand.
+            for base in std::mem::take(&mut base_types) {
                 let traits = Traits { flags: vec!["hoistable".into()], ..Traits::default() };
                 push(format!("{base}Type"), at, traits);
             }
         } else if cursor.eat("INST (") {
             let name = cursor.word()?;
             cursor.expect(",")?;
-            cursor.word()?;
+            // The mnemonic is only ever made into a string, so it may be any tokens.
+            while !cursor.sees(",") && !cursor.sees(")") && !cursor.at_end() {
+                cursor.next();
+            }
             cursor.expect(",")?;
             let sign = if cursor.eat("-") { -1 } else { 1 };
             let operands = unnamed_operands(sign * i64::from(cursor.number()?));
@@ -41,6 +50,15 @@ pub(super) fn ops(mut cursor: Cursor<'_>) -> Result<Vec<Op>> {
         }
     }
     Ok(ops)
+}
+
+/// The name in each `X(Name) \` line of the macro.
+fn base_types(header: &Source) -> Option<Vec<&str>> {
+    let lines = header.text().split_once("#define FOREACH_BASE_TYPE")?.1.lines().skip(1);
+    let names: Vec<_> = lines
+        .map_while(|line| Some(line.trim_start().strip_prefix("X(")?.split_once(')')?.0))
+        .collect();
+    (!names.is_empty()).then_some(names)
 }
 
 /// Reads `A | B)`.

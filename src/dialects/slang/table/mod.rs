@@ -38,7 +38,8 @@ pub(crate) fn import(tree: &Tree, path: &Path, source: &Arc<Source>) -> Result<O
     table.conventions.exact_operands = false;
     if source.text().lines().any(|line| line.trim_start().starts_with("INST(")) {
         let tokens = tokens(source.text(), Language::C);
-        table.set_listed_ops(header::ops(Cursor::new(source, &tokens))?);
+        let types_header = tree.read_if_there(&beside(path, header::TYPES_HEADER))?;
+        table.set_listed_ops(header::ops(Cursor::new(source, &tokens), types_header.as_deref())?);
         table.coverage.ids = Ids::Ordinal;
         table.sources.push(source.clone());
         return Ok(Some(table));
