@@ -6,6 +6,7 @@ mod commands;
 mod damage;
 mod docs;
 mod editing;
+mod frozen;
 mod loading;
 mod round_trip;
 mod slang;

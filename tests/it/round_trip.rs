@@ -140,3 +140,19 @@ fn lazy_reads_in_any_order_equal_an_eager_read() {
         }
     }
 }
+
+#[test]
+fn reading_allocates_nothing_per_instruction() {
+    // Few enough blocks to stay on this thread, whose allocations are the ones counted.
+    let allocations = |functions| {
+        let file = Forest::functions(functions).build(false).to_bytes(Encoding::Plain).unwrap();
+        let mut operands = 0;
+        let counted = allocation_counter::measure(|| {
+            let view = Module::from_bytes(file).unwrap().load(SCHEMA.latest()).unwrap();
+            operands = view.instructions().unwrap().flat_map(|inst| inst.operands()).count();
+        });
+        assert_eq!(operands, 100 * functions);
+        counted.count_total
+    };
+    assert_eq!(allocations(240) - allocations(1), 5, "one for each further block");
+}
