@@ -1,5 +1,6 @@
 //! The library's one error type.
 
+use std::borrow::Cow;
 use std::fmt;
 use std::io;
 use std::path::Path;
@@ -122,7 +123,7 @@ impl Error {
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match (self.file(), self.place()) {
+        match (self.file().map(plain), self.place()) {
             (Some(file), Some(Place::Text { line, column })) => {
                 write!(f, "{file}:{line}:{column}: ")?;
             }
@@ -151,6 +152,15 @@ impl From<io::Error> for Error {
     fn from(error: io::Error) -> Self {
         Self::new(ErrorKind::Io(error.kind()), error)
     }
+}
+
+/// Text from a user or a file, with the characters that would steer a terminal escaped.
+pub(crate) fn plain(text: &str) -> Cow<'_, str> {
+    if !text.contains(char::is_control) {
+        return text.into();
+    }
+    let escape = |c: char| if c.is_control() { c.escape_debug().to_string() } else { c.into() };
+    text.chars().map(escape).collect::<String>().into()
 }
 
 /// Adds the file's name to a failure.

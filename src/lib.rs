@@ -51,3 +51,7 @@ pub use module::{Builder, Digest, Inst, InstId, Module, Op, Operand, SymbolKind,
 pub use schema::{Schema, Table};
 pub use store::Store;
 pub use typed::{Dialect, OpEnum};
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/native-modules.md")]
+struct NativeModulesPage;

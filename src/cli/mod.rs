@@ -1,6 +1,7 @@
 //! The command line: arguments and rendering.
 
 mod check;
+mod completions;
 mod diff;
 mod dump;
 mod info;
@@ -12,7 +13,6 @@ mod schema;
 mod store;
 mod verify;
 
-use std::borrow::Cow;
 use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -20,7 +20,7 @@ use std::process::ExitCode;
 use clap::{Parser, Subcommand, ValueEnum};
 
 use crate::dialects::Registry;
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, ErrorKind, Result, plain};
 
 /// Stores compiler IR modules by stable op name, and checks that new releases can still read them.
 #[derive(Parser)]
@@ -49,6 +49,7 @@ enum Command {
     Migrate(migrate::Args),
     Schema(schema::Args),
     Store(store::Args),
+    Completions(completions::Args),
 }
 
 /// How a command ended, as its exit status.
@@ -100,13 +101,16 @@ fn run(cli: Cli, out: &mut dyn Write) -> Result<Status> {
         Command::Diff(args) => diff::run(args, &context, out),
         Command::Migrate(args) => migrate::run(args, &context),
         Command::Schema(args) => schema::run(args, &context, out),
+        Command::Completions(args) => completions::run(args, out),
     }
 }
 
 /// Prints an error, and gives the status that it stands for.
 fn report(error: &Error) -> Status {
+    let text = error.to_string();
+    let lines = text.lines().map(plain);
     // With no standard error, the exit status is all that is left to tell.
-    let _ = writeln!(io::stderr(), "error: {error}");
+    let _ = writeln!(io::stderr(), "error: {}", lines.collect::<Vec<_>>().join("\n"));
     match error.kind() {
         ErrorKind::Incompatible => Status::Negative,
         _ => Status::Failed,
@@ -117,15 +121,6 @@ fn report(error: &Error) -> Status {
 fn write_json(out: &mut dyn Write, value: &impl serde::Serialize) -> Result<()> {
     serde_json::to_writer(&mut *out, value).map_err(io::Error::from)?;
     Ok(writeln!(out)?)
-}
-
-/// Text from a user or a file, with the characters that would steer a terminal escaped.
-fn plain(text: &str) -> Cow<'_, str> {
-    if !text.contains(char::is_control) {
-        return text.into();
-    }
-    let escape = |c: char| if c.is_control() { c.escape_debug().to_string() } else { c.into() };
-    text.chars().map(escape).collect::<String>().into()
 }
 
 /// Standard output that drops what it is given once its pipe has closed, so that

@@ -169,3 +169,31 @@ fn pipes_work_as_files() {
     };
     assert!(through("unpack", through("pack", blur.clone())) == blur);
 }
+
+#[test]
+fn every_command_has_an_example_and_completes() {
+    fn check(path: &[&str], script: &str) {
+        let output = irmod(path).arg("--help").assert().success();
+        let help = str::from_utf8(&output.get_output().stdout).unwrap();
+        assert!(!help.contains('\x1b'), "colour is for terminals");
+        let Some((_, list)) = help.split_once("\nCommands:\n") else {
+            let example = format!(" {}", path.join(" "));
+            let examples = help.split_once("\nExample").map_or("", |(_, examples)| examples);
+            assert!(examples.contains(&example), "`irmod{example} --help` has no example");
+            return;
+        };
+        let names = list.lines().map_while(|line| line.split_whitespace().next());
+        for name in names.filter(|name| *name != "help") {
+            assert!(script.contains(name));
+            check(&[path, &[name]].concat(), script);
+        }
+    }
+    let script = irmod(["completions", "bash"]).assert().success();
+    check(&[], str::from_utf8(&script.get_output().stdout).unwrap());
+}
+
+#[test]
+fn a_files_name_cannot_steer_the_terminal() {
+    let output = irmod(["info", "a\x1b[2J\n::error::b"]).assert().code(2);
+    assert!(output.get_output().stderr.starts_with(b"error: a\\u{1b}[2J\\n::error::b: "));
+}

@@ -43,10 +43,17 @@ fn everything() -> Forest {
         node.native_id = NonZeroU32::new(index as u32 / 13);
         node.location = (index % 2 == 0).then_some(u32::MAX - index as u32);
         let text = Value::Bytes(format!("name{index}").into());
-        node.operands.extend([Value::Null, Value::Literal(u64::MAX >> (index % 64)), text, Value::Bytes(vec![0, 255])]);
+        node.operands.extend([
+            Value::Null,
+            Value::Literal(u64::MAX >> (index % 64)),
+            text,
+            Value::Bytes(vec![0, 255]),
+        ]);
     }
     let kinds = [SymbolKind::EntryPoint, SymbolKind::Export, SymbolKind::Import, SymbolKind::Local];
-    forest.symbols.extend((0..250).map(|index| (format!("name{index}").into(), kinds[index % 4], index)));
+    forest
+        .symbols
+        .extend((0..250).map(|index| (format!("name{index}").into(), kinds[index % 4], index)));
     forest.symbols.sort();
     forest.attachments.push(("notes".into(), b"kept".to_vec()));
     forest
@@ -77,8 +84,13 @@ fn every_form_opens_whole() {
 
 #[test]
 fn the_plain_bytes_change_only_with_the_format_version() {
-    assert_eq!(irmod::format::VERSION, 1, "freeze files of the new version, and compare with those");
-    let imported = NATIVES.map(|(name, native)| (name, Registry::new().open(fixture(native)).unwrap()));
+    assert_eq!(
+        irmod::format::VERSION,
+        1,
+        "freeze files of the new version, and compare with those"
+    );
+    let imported =
+        NATIVES.map(|(name, native)| (name, Registry::new().open(fixture(native)).unwrap()));
     for (name, module) in imported.into_iter().chain([("everything", everything().build(false))]) {
         let frozen = fixture_bytes(&path(&format!("{name}-plain")));
         assert!(module.to_bytes(Encoding::Plain).unwrap() == frozen, "{name}");

@@ -1,0 +1,26 @@
+//! `irmod completions`.
+
+use std::io::Write;
+
+use clap::CommandFactory;
+use clap_complete::Shell;
+
+use super::{Cli, Status};
+use crate::error::Result;
+
+/// Print a script that completes irmod's commands in a shell
+#[derive(clap::Args)]
+#[command(after_help = "Example:
+  irmod completions bash > ~/.local/share/bash-completion/completions/irmod")]
+pub(super) struct Args {
+    /// The shell
+    shell: Shell,
+}
+
+pub(super) fn run(args: Args, out: &mut dyn Write) -> Result<Status> {
+    // Into memory first, because the generator panics if a write fails.
+    let mut script = Vec::new();
+    clap_complete::generate(args.shell, &mut Cli::command(), "irmod", &mut script);
+    out.write_all(&script)?;
+    Ok(Status::Success)
+}
