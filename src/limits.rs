@@ -26,6 +26,10 @@ pub const MATRIX_RELEASES: u64 = 256;
 pub const BITCODE_NUMBERS_PER_BYTE: u64 = 8;
 /// Bytes in the name or the tag of a stored module.
 pub const NAME_BYTES: u64 = 4096;
+/// Bytes in what one push adds to one name on a remote, which is about a million versions.
+pub const RECORD_BYTES: u64 = 64 << 20;
+/// Bytes in a bundle's head, and in each of its pages, vocabularies and groups once decompressed.
+pub const BUNDLE_PART_BYTES: u64 = 256 << 20;
 
 /// Refuses `found` of `what` if that is more than `limit`.
 #[inline]

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::path::Path;
 
+use super::compress::Effort;
 use super::layout::{self, ALIGNMENT, FileHeader, HASH_BYTES, SectionEntry, Tag};
 use super::{Encoding, archive, compress, manifest};
 use crate::error::Result;
@@ -23,8 +24,14 @@ impl Module {
                 self.identity().get_or_init(|| Identity::Content(root));
                 Ok(bytes)
             }
-            Encoding::Compressed => compressed(self),
+            Encoding::Compressed => compressed(self, Effort::Best),
         }
+    }
+
+    /// The compressed form, at a chosen effort.
+    pub(crate) fn compress(&self, effort: Effort) -> Result<Vec<u8>> {
+        self.check_instructions()?;
+        compressed(self, effort)
     }
 
     /// Writes an `.irm` file. It appears whole, by rename, or not at all.
@@ -128,19 +135,19 @@ pub(super) fn plain(module: &Module, identity: Option<Identity>) -> Result<(Vec<
     assemble(&sections)
 }
 
-fn compressed(module: &Module) -> Result<Vec<u8>> {
+fn compressed(module: &Module, effort: Effort) -> Result<Vec<u8>> {
     let manifest = manifest::write(module, Some(module.settled_identity()?));
-    let packed = compress::pack(&manifest)?;
+    let packed = compress::pack(&manifest, effort)?;
     let manifest = Section::required(layout::MANIFEST, Content::Bytes(manifest.into()));
     let (code, attachments) = rayon::join(
         || {
-            let (code, packed) = compress::encode(module)?;
+            let (code, packed) = compress::encode(module, effort)?;
             Result::<_>::Ok(
                 Section::required(layout::CODE, Content::Bytes(code.into())).or_packed(packed),
             )
         },
         || {
-            let pack = |attachment: Attachment<'_>| compress::pack(attachment.bytes()?);
+            let pack = |attachment: Attachment<'_>| compress::pack(attachment.bytes()?, effort);
             let section =
                 |attachment| Ok(Section::attachment(attachment)?.or_packed(pack(attachment)?));
             module.attachments().map(section).collect::<Result<Vec<_>>>()

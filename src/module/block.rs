@@ -242,6 +242,10 @@ impl BlockWriter {
         ]);
     }
 
+    pub fn ops_mut(&mut self) -> impl Iterator<Item = &mut u64> {
+        self.records.iter_mut().map(|record| &mut record[OP])
+    }
+
     pub fn set_descendants(&mut self, row: usize, descendants: u32) {
         self.records[row][DESCENDANTS] = descendants.into();
     }

@@ -5,7 +5,7 @@ use std::sync::Mutex;
 use super::Store;
 use super::folder::{Durability, locked};
 use super::object::Object;
-use super::version::{Version, check_name};
+use super::version::{Select, Version, check_name, check_tag};
 use crate::error::Result;
 use crate::module::Module;
 
@@ -15,6 +15,7 @@ use crate::module::Module;
 pub struct Batch<'a> {
     store: &'a Store,
     puts: Mutex<Vec<(String, Object)>>,
+    tags: Vec<String>,
 }
 
 /// The outcome of a put.
@@ -30,11 +31,18 @@ pub struct Put {
 impl Store {
     /// Starts a batch of puts.
     pub fn batch(&self) -> Batch<'_> {
-        Batch { store: self, puts: Mutex::default() }
+        Batch { store: self, puts: Mutex::default(), tags: Vec::new() }
     }
 }
 
 impl Batch<'_> {
+    /// Gives this tag to every version that the batch puts, or finds to be the latest already.
+    pub fn tagged(mut self, tag: &str) -> Result<Self> {
+        check_tag(tag)?;
+        self.tags.push(tag.to_owned());
+        Ok(self)
+    }
+
     /// Adds a put, as [`Store::put`] would do it.
     pub fn put(&self, name: &str, module: &Module) -> Result<()> {
         check_name(name)?;
@@ -48,7 +56,14 @@ impl Batch<'_> {
         let (folder, puts) = (self.store.folder()?, std::mem::take(&mut *locked(&self.puts)));
         let outcomes = folder.write(Durability::Synced, |writer| {
             let ids = writer.add_objects(puts.iter().map(|(_, object)| object))?;
-            puts.iter().zip(ids).map(|((name, object), id)| writer.put(name, object, id)).collect()
+            let put = |((name, object), id): (&(String, _), _)| {
+                let mut put = writer.put(name, object, id)?;
+                for tag in &self.tags {
+                    put.version = writer.tag(name, Select::Latest, tag)?;
+                }
+                Ok(put)
+            };
+            puts.iter().zip(ids).map(put).collect()
         })?;
         self.store.options.tolerate(folder.merge_small_packs());
         Ok(outcomes)

@@ -31,7 +31,7 @@ impl Store {
             Ok(module)
         };
         // Quietly, since the second look meets the same trouble.
-        if let Ok(Some(found)) = self.local_entry(key) {
+        if let Ok(Some(found)) = self.try_entry(key) {
             return hit(found);
         }
         let _lock = self.lock_key(key);
@@ -42,7 +42,7 @@ impl Store {
         let start = Instant::now();
         let module = compile()?;
         self.options.tolerate(self.insert_entries(&[(key, module.clone())], start.elapsed()));
-        Ok(self.local_entry(key).ok().flatten().map_or(module, |(mapped, _)| mapped))
+        Ok(self.try_entry(key).ok().flatten().map_or(module, |(mapped, _)| mapped))
     }
 
     /// The module cached under `key`. Every part of it has been checked: a damaged entry is a miss
@@ -55,6 +55,16 @@ impl Store {
     /// synced: a power cut may turn them into misses.
     pub fn insert(&self, entries: &[(Key, Module)]) -> Result<()> {
         self.insert_entries(entries, Duration::ZERO)
+    }
+
+    /// Like [`cached`](Self::cached), but never asks the remote.
+    pub fn cached_here(&self, key: Key) -> Option<Module> {
+        self.entry_here(key).map(|(module, _)| module)
+    }
+
+    /// Like [`insert`](Self::insert), for what is true only of this machine: the remote is not told.
+    pub fn insert_here(&self, entries: &[(Key, Module)]) -> Result<()> {
+        self.insert_objects(&self.encode(entries)?, Duration::ZERO)
     }
 
     /// Waits until no other thread or process holds `key`, and then holds it. Where the store
@@ -80,31 +90,49 @@ impl Store {
 
     /// An entry, and how long it took to compile.
     fn entry(&self, key: Key) -> Option<(Module, Duration)> {
-        let explain = |error: Error| error.context("a cache entry is unreadable");
-        self.options.tolerate(self.local_entry(key).map_err(explain)).flatten()
+        let entry = self.entry_here(key);
+        #[cfg(feature = "remote")]
+        let entry = entry.or_else(|| self.fetch_entry(key));
+        entry
     }
 
-    fn local_entry(&self, key: Key) -> Result<Option<(Module, Duration)>> {
+    fn entry_here(&self, key: Key) -> Option<(Module, Duration)> {
+        let explain = |error: Error| error.context("a cache entry is unreadable");
+        self.options.tolerate(self.try_entry(key).map_err(explain)).flatten()
+    }
+
+    fn try_entry(&self, key: Key) -> Result<Option<(Module, Duration)>> {
         self.folder().map_or(Ok(None), |folder| folder.entry(key))
     }
 
     fn insert_entries(&self, entries: &[(Key, Module)], cost: Duration) -> Result<()> {
-        let encode =
-            |(key, module): &(Key, _)| Ok((*key, Object::new(module, &self.options.registry)?));
-        let insert =
-            || self.insert_objects(&entries.iter().map(encode).collect::<Result<Vec<_>>>()?, cost);
-        insert().map_err(|error| error.context("cannot add to the cache"))
+        let objects = self.encode(entries)?;
+        #[cfg(feature = "remote")]
+        self.send_entries(entries, cost);
+        self.insert_objects(&objects, cost)
     }
 
-    fn insert_objects(&self, entries: &[(Key, Object)], cost: Duration) -> Result<()> {
-        let folder = self.folder()?;
-        let estimate = folder.write(Durability::Unsynced, |writer| writer.insert(entries, cost))?;
+    fn encode(&self, entries: &[(Key, Module)]) -> Result<Vec<(Key, Object)>> {
+        let encode =
+            |(key, module): &(Key, _)| Ok((*key, Object::new(module, &self.options.registry)?));
+        entries.iter().map(encode).collect::<Result<_>>().map_err(not_cached)
+    }
+
+    pub(super) fn insert_objects(&self, entries: &[(Key, Object)], cost: Duration) -> Result<()> {
+        let folder = self.folder().map_err(not_cached)?;
+        let estimate = folder
+            .write(Durability::Unsynced, |writer| writer.insert(entries, cost))
+            .map_err(not_cached)?;
         if estimate > self.options.cache_bytes {
             self.options.tolerate(folder.make_room(self.options.cache_bytes));
         }
         self.options.tolerate(folder.merge_small_packs());
         Ok(())
     }
+}
+
+fn not_cached(error: Error) -> Error {
+    error.context("cannot add to the cache")
 }
 
 /// Holds a key until it is dropped, or its process ends. See [`Store::lock_key`].

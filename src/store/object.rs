@@ -23,7 +23,11 @@ impl Object {
         if module.is_stored() {
             registry.verify(module)?;
         }
-        let bytes = module.to_bytes(Encoding::Plain)?.into();
+        Self::checked(module.to_bytes(Encoding::Plain)?.into(), module)
+    }
+
+    /// For a module that has been checked already, and its bytes.
+    pub fn checked(bytes: Bytes, module: &Module) -> Result<Self> {
         let header = module.header();
         let (dialect, producer) = (header.dialect.clone(), producer(header).map(str::to_owned));
         Ok(Self { digest: module.digest()?, bytes, dialect, producer })
@@ -38,4 +42,9 @@ pub(super) fn producer(header: &Header) -> Option<&str> {
 pub(super) fn open_whole(bytes: Bytes, digest: Digest) -> Option<Module> {
     let module = Module::from_storage(Storage::Memory(bytes), None).ok()?;
     (module.digest().ok()? == digest && module.check_parts().is_ok()).then_some(module)
+}
+
+/// Whether two modules have the same content, whatever their digests claim.
+pub(super) fn is_same(a: &Module, b: &Module) -> bool {
+    matches!([a, b].map(|module| module.to_bytes(Encoding::Plain)), [Ok(a), Ok(b)] if a == b)
 }

@@ -4,9 +4,11 @@ use std::fmt;
 use std::io::{self, Write};
 use std::path::Path;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 
-use super::Store;
+use super::bundle::Bundle;
 use super::folder::Folder;
+use super::{Backend, Store};
 use crate::dialects::Registry;
 use crate::error::{Error, InFile, Result};
 
@@ -17,7 +19,10 @@ pub struct Options {
     pub(super) create: bool,
     pub(super) cache_bytes: u64,
     pub(super) registry: Registry,
+    #[cfg(feature = "remote")]
+    pub(super) remote: Option<super::Remote>,
     on_warning: Arc<dyn Fn(&Error) + Send + Sync>,
+    on_progress: Arc<dyn Fn(u64, u64) + Send + Sync>,
 }
 
 impl Options {
@@ -31,6 +36,9 @@ impl Options {
             create: true,
             cache_bytes: Self::DEFAULT_CACHE_BYTES,
             registry: Registry::new(),
+            #[cfg(feature = "remote")]
+            remote: None,
+            on_progress: Arc::new(|_, _| {}),
             on_warning: Arc::new(|error| drop(writeln!(io::stderr(), "warning: {error}"))),
         }
     }
@@ -57,15 +65,54 @@ impl Options {
         Self { on_warning: Arc::new(on_warning), ..self }
     }
 
-    /// Opens the store at `path`.
+    /// What to call, from any thread, with how much of a long job is done and how much there is. A
+    /// job with several stages starts again for each.
+    pub fn on_progress(self, on_progress: impl Fn(u64, u64) + Send + Sync + 'static) -> Self {
+        Self { on_progress: Arc::new(on_progress), ..self }
+    }
+
+    /// A remote to ask for a name or a cache entry that the store lacks. New cache entries are sent
+    /// there too; named versions only by [`Store::push`].
+    #[cfg(feature = "remote")]
+    pub fn remote(self, remote: super::Remote) -> Self {
+        Self { remote: Some(remote), ..self }
+    }
+
+    /// Opens the store or the bundle at `path`.
     pub fn open(self, path: impl AsRef<Path>) -> Result<Store> {
         let path = path.as_ref();
-        Ok(Store { folder: Folder::open(path, self.create).in_file(path)?, options: self })
+        let backend = match path.is_file() {
+            true => Bundle::open(path).map(|bundle| Backend::Bundle(bundle.into())),
+            false => Folder::open(path, self.create).map(|folder| Backend::Folder(folder.into())),
+        };
+        Ok(Store { path: path.to_owned(), backend: backend.in_file(path)?, options: self })
+    }
+
+    pub(super) fn warn(&self, warning: &Error) {
+        (self.on_warning)(warning);
     }
 
     /// Turns a failure into a warning.
     pub(super) fn tolerate<T>(&self, result: Result<T>) -> Option<T> {
-        result.inspect_err(|error| (self.on_warning)(error)).ok()
+        result.inspect_err(|error| self.warn(error)).ok()
+    }
+
+    pub(super) fn progress(&self, total: u64) -> Progress<'_> {
+        Progress { options: self, done: AtomicU64::new(0), total }
+    }
+}
+
+/// One stage of a long job.
+pub(super) struct Progress<'a> {
+    options: &'a Options,
+    done: AtomicU64,
+    total: u64,
+}
+
+impl Progress<'_> {
+    pub fn add(&self, amount: u64) {
+        let done = self.done.fetch_add(amount, Ordering::Relaxed) + amount;
+        (self.options.on_progress)(done.min(self.total), self.total);
     }
 }
 

@@ -2,14 +2,19 @@
 //!
 //! Each `.irm` checks itself, and the pack is named after the hash of all that comes before them.
 
+use bytes::Bytes;
+
 use super::version::short_hash;
+use crate::error::{Error, Result};
 use crate::module::Digest;
 
 const MAGIC: [u8; 8] = *b"\x89IRP\r\n\x1a\n";
 const VERSION: u32 = 1;
 
-pub(super) const EXTENSION: &str = "pack";
+const EXTENSION: &str = "pack";
 
+/// The magic number, the version, the number of rows and the pack's own number.
+pub(super) const HEADER_BYTES: u64 = 24;
 /// A digest and a length.
 pub(super) const ROW_BYTES: u64 = 40;
 
@@ -23,6 +28,38 @@ pub(super) fn head(id: i64, modules: &[(Digest, &[u8])]) -> Vec<u8> {
         head.extend_from_slice(&(bytes.len() as u64).to_le_bytes());
     }
     head
+}
+
+/// The digest, offset and length of each module in the pack that should have this name.
+pub(super) fn table(pack: &[u8], expected: Name) -> Result<Vec<(Digest, u64, u64)>> {
+    let count =
+        pack.get(12..).and_then(<[u8]>::first_chunk).map_or(0, |count| u32::from_le_bytes(*count));
+    let mut end = HEADER_BYTES + u64::from(count) * ROW_BYTES;
+    let head = usize::try_from(end)
+        .ok()
+        .and_then(|end| pack.get(..end))
+        .filter(|head| name(head) == expected);
+    let head = head.ok_or_else(|| Error::malformed("the pack's table is damaged").at_offset(0))?;
+    if head[..8] != MAGIC || head[8..12] != VERSION.to_le_bytes() {
+        return Err(Error::unsupported("the pack needs a newer irmod").at_offset(0));
+    }
+    let row = |row: &[u8; ROW_BYTES as usize]| {
+        let digest = Digest::from(*row.first_chunk().expect("a row starts with a digest"));
+        let (offset, len) =
+            (end, u64::from_le_bytes(*row.last_chunk().expect("and ends in a length")));
+        end = end.saturating_add(len);
+        (digest, offset, len)
+    };
+    Ok(head[HEADER_BYTES as usize..].as_chunks().0.iter().map(row).collect())
+}
+
+/// The bytes of one module, unchecked.
+#[inline]
+pub(super) fn slice(pack: &Bytes, offset: u64, len: u64) -> Result<Bytes> {
+    match offset.checked_add(len) {
+        Some(end) if end <= pack.len() as u64 => Ok(pack.slice(offset as usize..end as usize)),
+        _ => Err(Error::malformed("the pack is truncated")),
+    }
 }
 
 /// The name of the pack that starts with `head`.

@@ -1,6 +1,6 @@
 //! Versions, and the ways to pick one.
 
-use std::fmt;
+use std::fmt::{self, Write};
 use std::time::{Duration, SystemTime};
 
 use crate::error::{Error, ErrorKind, Result};
@@ -108,6 +108,30 @@ pub(super) fn check_name(name: &str) -> Result<()> {
     if name.is_empty() { Err(Error::invalid("a name cannot be empty")) } else { Ok(()) }
 }
 
+/// A tag must not read as anything else after an `@`.
+pub(super) fn check_tag(tag: &str) -> Result<()> {
+    limits::check("bytes in a tag", tag.len() as u64, limits::NAME_BYTES)?;
+    if tag.is_empty() || tag.contains('@') || Select::parse(tag) != Select::Tag(tag) {
+        let rule = "it may not be empty, `latest`, a version number or a digest, or hold an `@`";
+        return Err(Error::invalid(format_args!("{tag:?} cannot be a tag: {rule}")));
+    }
+    Ok(())
+}
+
+/// What errors call a stored module.
+pub(super) fn reference(name: &str, number: u64) -> String {
+    let mut text = String::with_capacity(name.len() + 16);
+    text.push_str("store:");
+    // Every get comes here, so the usual name takes the short way.
+    match name.bytes().fold(true, |plain, byte| plain & (b' '..=b'~').contains(&byte)) {
+        true => text.push_str(name),
+        false => text.extend(name.escape_debug()),
+    }
+    text.push('@');
+    let _ = write!(text, "{number}");
+    text
+}
+
 /// What identifies a version on every machine: the hash of its name, its digest and the version
 /// that it followed. So two machines that put the same things agree, and others can tell.
 pub(super) type Lineage = [u8; 16];
@@ -138,4 +162,9 @@ pub(super) fn time_at(seconds: u64) -> SystemTime {
     /// The last second of the year 9999, which every platform can hold and print.
     const LATEST: u64 = 253_402_300_799;
     SystemTime::UNIX_EPOCH + Duration::from_secs(seconds.min(LATEST))
+}
+
+/// Small enough for the index to add two.
+pub(super) fn micros(duration: Duration) -> u64 {
+    duration.as_micros().min(1 << 60) as u64
 }

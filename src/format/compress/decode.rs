@@ -10,7 +10,9 @@ use super::symbols;
 use crate::error::{Error, Result};
 use crate::format::wire::take_step;
 use crate::limits;
-use crate::module::{BLOCK_LEN, Block, BlockWriter, Module, Operand, Row, Shard, shard_symbols};
+use crate::module::{
+    BLOCK_LEN, Block, BlockWriter, Module, OpList, Operand, Row, Shard, shard_symbols,
+};
 
 /// The parts that a `CODE` section stands for.
 pub(crate) struct Decoded {
@@ -19,18 +21,56 @@ pub(crate) struct Decoded {
 }
 
 pub(super) fn instructions(
-    mut streams: Readers<'_>,
+    streams: Readers<'_>,
     shapes: &Shapes,
     module: &Module,
 ) -> Result<Decoded> {
-    let len = module.len();
+    let (blocks, shards) = parts(streams, shapes, module.len(), module.op_list().len(), true)?;
+    if shards.len() != module.shard_count() {
+        return Err(Error::malformed("the symbols are not as many as the manifest says"));
+    }
+    Ok(Decoded {
+        blocks: blocks.into_iter().map(Progress::into_block).collect::<Result<_>>()?,
+        shards,
+    })
+}
+
+/// For shapes whose ops are in a list that other modules share. Also gives the module's own list.
+pub(super) fn with_own_ops(
+    streams: Readers<'_>,
+    shapes: &Shapes,
+    len: usize,
+    shared: &OpList,
+) -> Result<(OpList, Decoded)> {
+    let (mut blocks, shards) = parts(streams, shapes, len, shared.len(), false)?;
+    let mut counts = vec![0; shared.len()];
+    blocks.iter_mut().flat_map(Progress::ops).for_each(|op| counts[*op as usize] += 1);
+    let (ops, indexes) = OpList::canonical(shared.iter().map(|(op, _)| op).zip(counts));
+    blocks.iter_mut().flat_map(Progress::ops).for_each(|op| *op = indexes[*op as usize].into());
+    Ok((
+        ops,
+        Decoded {
+            blocks: blocks.into_iter().map(Progress::into_block).collect::<Result<_>>()?,
+            shards,
+        },
+    ))
+}
+
+/// To `finish_early` saves memory, but leaves no way to change the blocks.
+fn parts(
+    mut streams: Readers<'_>,
+    shapes: &Shapes,
+    len: usize,
+    op_count: usize,
+    finish_early: bool,
+) -> Result<(Vec<Progress>, Vec<Shard>)> {
     if len > streams.get(Stream::Shapes).0.len() {
         return Err(Error::malformed("there are fewer instructions than the op list adds up to"));
     }
     let scope_depth = streams.get(Stream::Shapes).u32()? as usize;
     let mut decoder = Decoder {
         streams,
-        references: History::new(module.op_list().len(), len),
+        references: History::new(op_count, len),
         ids: NativeIds::new(len),
         location: 0,
         strings: Vec::new(),
@@ -67,7 +107,7 @@ pub(super) fn instructions(
         }
         // Most blocks wait only for the function that runs into the next one.
         let is_open = |block| ancestors.iter().any(|open| open.0 as usize / BLOCK_LEN == block);
-        if let Some(before) = blocks.pop_if(|_| !is_open(start / BLOCK_LEN - 1)) {
+        if let Some(before) = blocks.pop_if(|_| finish_early && !is_open(start / BLOCK_LEN - 1)) {
             blocks.push(Progress::Done(before.into_block()?));
         }
         blocks.push(Progress::Open(writer));
@@ -77,13 +117,7 @@ pub(super) fn instructions(
     }
     let shards = shard_symbols(symbols::decode(&mut decoder.streams, len, &decoder.strings)?)?;
     decoder.streams.finish()?;
-    if shards.len() != module.shard_count() {
-        return Err(Error::malformed("the symbols are not as many as the manifest says"));
-    }
-    Ok(Decoded {
-        blocks: blocks.into_iter().map(Progress::into_block).collect::<Result<_>>()?,
-        shards,
-    })
+    Ok((blocks, shards))
 }
 
 enum Progress {
@@ -92,6 +126,11 @@ enum Progress {
 }
 
 impl Progress {
+    fn ops(&mut self) -> impl Iterator<Item = &mut u64> {
+        let writer = if let Self::Open(writer) = self { Some(writer) } else { None };
+        writer.into_iter().flat_map(BlockWriter::ops_mut)
+    }
+
     fn into_block(self) -> Result<Block> {
         match self {
             Self::Open(writer) => writer.finish(),

@@ -9,11 +9,14 @@ use crate::error::Result;
 use crate::format::wire::{put_bytes, step};
 use crate::module::{Module, Operand};
 
-/// A module with fewer instructions has its streams interleaved.
-const COLUMNS_FROM: usize = 1000;
-
-/// `codes` gives each instruction's shape. The module is sound.
-pub(super) fn instructions(module: &Module, shapes: &Shapes, codes: &[u32]) -> Result<Writers> {
+/// `codes` gives each instruction's shape, whose op is one of `op_count`. The module is sound.
+pub(super) fn instructions(
+    module: &Module,
+    shapes: &Shapes,
+    codes: &[u32],
+    op_count: usize,
+    mut streams: Writers,
+) -> Result<Writers> {
     let blocks = module.blocks()?;
     let rows = || blocks.iter().flat_map(|block| block.rows());
     let mut uses = vec![0; module.len()];
@@ -22,13 +25,12 @@ pub(super) fn instructions(module: &Module, shapes: &Shapes, codes: &[u32]) -> R
         targets.for_each(|target| uses[target.index()] += 1);
     }
 
-    let mut streams = Writers::new(module.len() < COLUMNS_FROM);
     // Under a single root, the scopes are that root's children.
     let has_one_root =
         rows().next().is_some_and(|(row, _)| row.descendants as usize + 1 == module.len());
     streams.put(Stream::Shapes, has_one_root);
     let mut next_scope = u32::from(has_one_root);
-    let mut references = Encoder::new(module.op_list().len(), uses);
+    let mut references = Encoder::new(op_count, uses);
     let mut ids = NativeIds::new(module.len());
     let mut last_location = 0;
     let mut strings = Vec::new();
@@ -52,7 +54,7 @@ pub(super) fn instructions(module: &Module, shapes: &Shapes, codes: &[u32]) -> R
             streams.put(Stream::Locations, step(last_location, location));
             last_location = location;
         }
-        let site = |slot| Site { position, op: row.op, slot };
+        let site = |slot| Site { position, op: shape.op, slot };
         if row.ty.is_some() {
             references.encode(&mut streams, site(0), row.ty);
         }

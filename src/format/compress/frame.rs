@@ -7,7 +7,14 @@ use super::pointers;
 use crate::error::{Error, Result};
 use crate::limits;
 
-const LEVEL: i32 = 19;
+/// How hard zstd tries. Either result decodes the same way.
+#[derive(Clone, Copy)]
+pub(crate) enum Effort {
+    /// For what somebody is waiting to send.
+    Quick = 5,
+    /// For what is kept.
+    Best = 19,
+}
 
 /// Up to this ratio, a frame's stated size is trusted with an allocation.
 const USUAL_RATIO: u64 = 64;
@@ -19,7 +26,7 @@ pub(crate) struct Packed {
 }
 
 /// Compresses bytes of unknown kind.
-pub(crate) fn pack(bytes: &[u8]) -> Result<Packed> {
+pub(crate) fn pack(bytes: &[u8], effort: Effort) -> Result<Packed> {
     let mut content = Cow::Borrowed(bytes);
     let mut pointers = false;
     if pointers::SIZES.contains(&bytes.len()) {
@@ -31,13 +38,17 @@ pub(crate) fn pack(bytes: &[u8]) -> Result<Packed> {
             content = Cow::Owned(swapped);
         }
     }
-    Ok(Packed { pointers, ..pack_pieces(&[content])? })
+    Ok(Packed { pointers, frame: pack_pieces(&[content], effort, &[])? })
 }
 
 /// Compresses pieces into one frame. Each large one starts a block, to get its own entropy tables.
-pub(super) fn pack_pieces(pieces: &[impl AsRef<[u8]>]) -> Result<Packed> {
+pub(crate) fn pack_pieces(
+    pieces: &[impl AsRef<[u8]>],
+    effort: Effort,
+    dictionary: &[u8],
+) -> Result<Vec<u8>> {
     const OWN_BLOCK_BYTES: usize = 256;
-    let mut encoder = zstd::Encoder::new(Vec::new(), LEVEL)?;
+    let mut encoder = zstd::Encoder::with_dictionary(Vec::new(), effort as i32, dictionary)?;
     let len: usize = pieces.iter().map(|piece| piece.as_ref().len()).sum();
     encoder.set_pledged_src_size(Some(len as u64))?;
     for piece in pieces.iter().map(AsRef::as_ref) {
@@ -46,28 +57,36 @@ pub(super) fn pack_pieces(pieces: &[impl AsRef<[u8]>]) -> Result<Packed> {
         }
         encoder.write_all(piece)?;
     }
-    Ok(Packed { frame: encoder.finish()?, pointers: false })
+    Ok(encoder.finish()?)
 }
 
 pub(crate) fn unpack(frame: &[u8], pointers: bool) -> Result<Vec<u8>> {
+    let mut content = unpack_with(frame, &[], limits::MODULE_BYTES)?;
+    if pointers && pointers::SIZES.contains(&content.len()) {
+        pointers::swap(&mut content);
+    }
+    Ok(content)
+}
+
+/// The content of a frame, of at most `limit` bytes. The dictionary may be empty.
+pub(crate) fn unpack_with(frame: &[u8], dictionary: &[u8], limit: u64) -> Result<Vec<u8>> {
     let Ok(Some(len)) = zstd::zstd_safe::get_frame_content_size(frame) else {
         return Err(Error::malformed("the section is not a zstd frame with a size"));
     };
-    limits::check("decompressed bytes", len, limits::MODULE_BYTES)?;
-    let content = if len <= USUAL_RATIO * frame.len() as u64 {
-        zstd::bulk::decompress(frame, len as usize)
-    } else {
+    limits::check("decompressed bytes", len, limit)?;
+    let decompress = || {
+        if len <= USUAL_RATIO * frame.len() as u64 {
+            return zstd::bulk::Decompressor::with_dictionary(dictionary)?
+                .decompress(frame, len as usize);
+        }
         let mut content = Vec::new();
-        let decoder = zstd::Decoder::with_buffer(frame)?;
+        let decoder = zstd::Decoder::with_dictionary(frame, dictionary)?;
         decoder.single_frame().take(len + 1).read_to_end(&mut content).map(|_| content)
     };
-    let mut content =
-        content.map_err(|error| Error::malformed(format_args!("cannot decompress: {error}")))?;
+    let content = decompress()
+        .map_err(|error| Error::malformed(format_args!("cannot decompress: {error}")))?;
     if content.len() as u64 != len {
         return Err(Error::malformed("the section is not of the size that it states"));
-    }
-    if pointers && pointers::SIZES.contains(&content.len()) {
-        pointers::swap(&mut content);
     }
     Ok(content)
 }

@@ -11,25 +11,33 @@ mod native_ids;
 mod pointers;
 mod references;
 mod shapes;
+mod shared;
 mod streams;
 mod symbols;
 
 pub(crate) use decode::Decoded;
-pub(crate) use frame::{Packed, pack, unpack};
+pub(crate) use frame::{Effort, Packed, pack, pack_pieces, unpack, unpack_with};
+pub(crate) use shared::{Coded, Vocabulary};
 
 use super::wire::Reader;
 use crate::error::Result;
 use crate::module::Module;
 use shapes::Shapes;
 
+/// A module with fewer instructions has its streams interleaved.
+const COLUMNS_FROM: usize = 1000;
+
 /// The content of a `CODE` section, as it is and through zstd.
-pub(super) fn encode(module: &Module) -> Result<(Vec<u8>, Packed)> {
+pub(super) fn encode(module: &Module, effort: Effort) -> Result<(Vec<u8>, Packed)> {
     let (shapes, codes) = Shapes::of(module)?;
     let mut table = Vec::new();
     shapes.write(&mut table);
-    let mut pieces = encode::instructions(module, &shapes, &codes)?.into_pieces();
+    let streams = streams::Writers::new(module.len() < COLUMNS_FROM);
+    let mut pieces =
+        encode::instructions(module, &shapes, &codes, module.op_list().len(), streams)?
+            .into_pieces();
     pieces[0].splice(..0, table);
-    Ok((pieces.concat(), frame::pack_pieces(&pieces)?))
+    Ok((pieces.concat(), Packed { frame: pack_pieces(&pieces, effort, &[])?, pointers: false }))
 }
 
 /// The blocks and shards of `module`, from the content of its `CODE` section.

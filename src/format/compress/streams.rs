@@ -27,6 +27,19 @@ fn routes(interleaved: bool) -> [u8; COUNT] {
     })
 }
 
+/// Strings in the last buffer, and all else in the first.
+const HALVES: [u8; COUNT] = {
+    let mut routes = [0; COUNT];
+    routes[COUNT - 1] = COUNT as u8 - 1;
+    routes
+};
+
+fn halves<T: Default>(code: T, text: T) -> [T; COUNT] {
+    let mut buffers: [T; COUNT] = Default::default();
+    (buffers[0], buffers[COUNT - 1]) = (code, text);
+    buffers
+}
+
 pub(super) struct Writers {
     buffers: [Vec<u8>; COUNT],
     routes: [u8; COUNT],
@@ -35,6 +48,17 @@ pub(super) struct Writers {
 impl Writers {
     pub fn new(interleaved: bool) -> Self {
         Self { buffers: Default::default(), routes: routes(interleaved) }
+    }
+
+    /// Appends strings to `text`, and all else to `code`.
+    pub fn continuing(code: Vec<u8>, text: Vec<u8>) -> Self {
+        Self { buffers: halves(code, text), routes: HALVES }
+    }
+
+    /// What [`continuing`](Self::continuing) was given, with all that was put since.
+    pub fn into_halves(self) -> [Vec<u8>; 2] {
+        let [code, .., text] = self.buffers;
+        [code, text]
     }
 
     #[inline]
@@ -76,6 +100,10 @@ impl<'a> Readers<'a> {
         }
         pieces.finish()?;
         Ok(Self { buffers, routes })
+    }
+
+    pub fn of_halves(code: Reader<'a>, text: Reader<'a>) -> Self {
+        Self { buffers: halves(code, text), routes: HALVES }
     }
 
     #[inline(always)]

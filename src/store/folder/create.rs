@@ -11,13 +11,9 @@ use super::index::{self, Db};
 use super::{locks, packs};
 use crate::error::{Error, ErrorKind, InFile, Result};
 use crate::store::disk;
+use crate::store::marker::{Marker, is_empty};
 
-pub(super) const MARKER_FILE: &str = "irmod-store";
-const MARKER_START: &str = "irmod store, format ";
-const VERSION: u32 = 1;
-
-/// What a file system or a desktop puts in a folder that its user takes for empty.
-const CLUTTER: &[&str] = &["lost+found", ".DS_Store"];
+const MARKER: Marker = Marker { file: "irmod-store", kind: "store", version: 1 };
 
 #[derive(PartialEq)]
 enum State {
@@ -33,7 +29,7 @@ pub(super) fn prepare(root: &Path, create: bool) -> Result<()> {
         return Ok(());
     }
     // Looks again, since what fills the folder may be a store that was begun just now.
-    if found == State::Unmarked && !is_empty(root)? && state(root)? == State::Unmarked {
+    if found == State::Unmarked && !is_empty(root, |_| false)? && state(root)? == State::Unmarked {
         return Err(Error::invalid("this folder is not a store, and is not empty"));
     }
     if !create && !holds_packs(root)? {
@@ -41,14 +37,14 @@ pub(super) fn prepare(root: &Path, create: bool) -> Result<()> {
     }
     let existing = root.ancestors().find(|folder| folder.exists()).unwrap_or(root);
     fs::create_dir_all(root)?;
-    let marker = root.join(MARKER_FILE);
+    let marker = root.join(MARKER.file);
     File::options().append(true).create(true).open(&marker)?;
     let _lock = locks::lock_store(root)?;
     if state(root)? == State::Ready {
         return Ok(());
     }
-    // Otherwise the store was in use, and only its marker has been emptied.
-    if !holds_packs(root)? && !index_is_in_use(root) {
+    // An index appears whole. Packs with none are damage, which an empty index would make worse.
+    if !holds_packs(root)? && !root.join(index::FILE).exists() {
         fs::create_dir_all(root.join(packs::FOLDER))?;
         create_index(root)?;
     }
@@ -58,7 +54,7 @@ pub(super) fn prepare(root: &Path, create: bool) -> Result<()> {
             break;
         }
     }
-    disk::write(&marker, [format!("{MARKER_START}{VERSION}\n").as_bytes()])?;
+    disk::write(&marker, [MARKER.text().as_bytes()])?;
     disk::sync_file(&marker)
 }
 
@@ -66,46 +62,24 @@ fn create_index(root: &Path) -> Result<()> {
     let (scratch, path) = (root.join("index.tmp"), root.join(index::FILE));
     disk::remove(&scratch)?;
     disk::announce(disk::Step::Write(&scratch))?;
-    drop(Db::create(&scratch)?);
+    Db::create(&scratch)?.finish()?;
     disk::sync_file(&scratch)?;
     disk::rename(&scratch, &path)
 }
 
-/// The index appears whole, so one that is there needs no more work.
-fn index_is_in_use(root: &Path) -> bool {
-    root.join(index::FILE).exists()
-}
-
 fn state(root: &Path) -> Result<State> {
-    let path = root.join(MARKER_FILE);
+    let path = root.join(MARKER.file);
     let mut marker = Vec::new();
-    match File::open(&path).and_then(|file| file.take(256).read_to_end(&mut marker)) {
+    match File::open(&path).and_then(|file| file.take(Marker::MAX_BYTES).read_to_end(&mut marker)) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(State::Unmarked),
         result => result.in_file(&path)?,
     };
-    let version =
-        || str::from_utf8(&marker).ok()?.lines().next()?.strip_prefix(MARKER_START)?.parse().ok();
-    match version() {
-        Some(VERSION) => Ok(State::Ready),
-        Some(version) => Err(Error::unsupported(format_args!(
-            "the store has format version {version}, and this irmod reads version {VERSION}"
-        ))),
-        None if marker.is_empty() => Ok(State::Unfinished),
-        None => Err(Error::malformed(format_args!(
-            "this is damaged, or from a newer irmod: it should say \"{MARKER_START}{VERSION}\""
-        ))
-        .in_file(path)),
+    if marker.is_empty() {
+        return Ok(State::Unfinished);
     }
+    MARKER.check(&marker).in_file(path).map(|()| State::Ready)
 }
 
 fn holds_packs(root: &Path) -> Result<bool> {
-    Ok(!is_empty(&root.join(packs::FOLDER))?)
-}
-
-fn is_empty(folder: &Path) -> Result<bool> {
-    let is_clutter = |entry: fs::DirEntry| CLUTTER.iter().any(|name| entry.file_name() == *name);
-    match fs::read_dir(folder) {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(true),
-        entries => Ok(entries?.all(|entry| entry.is_ok_and(is_clutter))),
-    }
+    Ok(!is_empty(&root.join(packs::FOLDER), |_| false)?)
 }

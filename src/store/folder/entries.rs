@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use foldhash::HashMap;
 
-use super::index::{self, Hash};
+use super::index::{self, Db, Hash};
 use super::packs::Location;
 use super::space::{BLOCK_BYTES, ENTRY_BYTES};
 use super::writer::{Durability, Writer};
@@ -14,7 +14,7 @@ use crate::format::Storage;
 use crate::module::{Digest, Module};
 use crate::store::Key;
 use crate::store::object::Object;
-use crate::store::version::{now, short_hash};
+use crate::store::version::{micros, now, short_hash};
 
 /// Hits are saved with the next write, on closing, or once they are this many or this old.
 const UNSAVED_HITS: usize = 4096;
@@ -40,10 +40,6 @@ pub(super) fn seal(key: Key, digest: Digest) -> i64 {
     i64::from_le_bytes(short_hash(&[key.as_bytes(), digest.as_bytes()]))
 }
 
-pub(super) fn micros(duration: Duration) -> u64 {
-    duration.as_micros().min(1 << 60) as u64
-}
-
 impl Folder {
     /// The whole, checked module under `key`, and how long it took to compile.
     pub fn entry(&self, key: Key) -> Result<Option<(Module, Duration)>> {
@@ -60,33 +56,22 @@ impl Folder {
         Ok(entry)
     }
 
-    pub(super) fn find_entry(&self, key: Key) -> Result<Option<(Module, Duration)>> {
-        let sql =
-            "SELECT seal,cost,pack,offset,len FROM entries JOIN objects ON id=object WHERE key=?";
-        let mut failed = None;
-        loop {
-            let db = self.pool.take()?;
-            let Some((stated, cost, pack, offset, len)) =
-                db.row::<(i64, _, _, _, _)>(sql, [Hash(key)])?
-            else {
-                return Ok(None);
-            };
-            let at = Location { pack, offset, len };
-            let open = || {
-                let module =
-                    Module::from_storage(Storage::Memory(self.packs.read(&db, at)?), None)?;
-                if seal(key, module.digest()?) != stated {
-                    return Err(index::damaged("it points at another module"));
-                }
-                module.check_parts()?;
-                Ok(Some((module, Duration::from_micros(cost))))
-            };
-            match open() {
-                // A writer may have moved the module since it was looked up.
-                Err(_) if failed.replace(at) != Some(at) => self.packs.unmap(pack),
-                result => return result,
+    fn find_entry(&self, key: Key) -> Result<Option<(Module, Duration)>> {
+        let find = |db: &Db| {
+            let sql = "SELECT seal,cost,pack,offset,len FROM entries JOIN objects ON id=object WHERE key=?";
+            let row = db.row::<(i64, u64, _, _, _)>(sql, [Hash(key)])?;
+            Ok(row.map(|(seal, cost, pack, offset, len)| {
+                (Location { pack, offset, len }, (seal, cost))
+            }))
+        };
+        self.follow(find, |bytes, (stated, cost)| {
+            let module = Module::from_storage(Storage::Memory(bytes), None)?;
+            if seal(key, module.digest()?) != stated {
+                return Err(index::damaged("it points at another module"));
             }
-        }
+            module.check_parts()?;
+            Ok((module, Duration::from_micros(cost)))
+        })
     }
 
     pub fn count_hit(&self, saved: Duration) {

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::time::Duration;
 
+use rusqlite::backup::Progress;
 use rusqlite::config::DbConfig;
 use rusqlite::types::{Assign, FromSql, FromSqlResult, ValueRef};
 use rusqlite::{Connection, ErrorCode, OpenFlags, OptionalExtension, Params, Row, ToSql};
@@ -18,6 +19,8 @@ use crate::store::{Key, pack};
 pub(super) const FILE: &str = "index.sqlite";
 pub(super) const LOG_FILE: &str = "index.sqlite-wal";
 
+const SCHEMA: &str = concat!("BEGIN;", include_str!("schema.sql"), "COMMIT;");
+
 /// Writers queue on the store's own lock, so SQLite waits only for recovery and checkpoints.
 const PATIENCE: Duration = Duration::from_secs(60);
 
@@ -25,20 +28,59 @@ const PATIENCE: Duration = Duration::from_secs(60);
 pub(in crate::store) struct Db(Connection);
 
 impl Db {
-    /// Makes an empty index.
+    /// Starts an empty index in a scratch file, which is of use only after [`finish`](Self::finish).
     pub fn create(path: &Path) -> Result<Self> {
         let db = Self(Connection::open(path)?);
         db.script(
             "PRAGMA auto_vacuum = INCREMENTAL; PRAGMA synchronous = OFF; PRAGMA journal_mode = OFF",
         )?;
-        db.script(concat!("BEGIN;", include_str!("schema.sql"), "COMMIT;"))?;
-        db.script("PRAGMA journal_mode = WAL")?;
+        db.script(SCHEMA)?;
         Ok(db)
     }
 
+    pub fn finish(self) -> Result<()> {
+        self.script("PRAGMA journal_mode = WAL")?;
+        Ok(self.0.close().map_err(|(_, error)| error)?)
+    }
+
     pub fn open(path: &Path) -> Result<Self> {
-        let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
-        Self::configure(Connection::open_with_flags(path, flags)?)
+        let flags = OpenFlags::SQLITE_OPEN_NO_MUTEX;
+        let open = Connection::open_with_flags(path, flags | OpenFlags::SQLITE_OPEN_READ_WRITE);
+        let db = Self::configure(open.map_err(|error| {
+            if path.exists() { error.into() } else { damaged("it is missing") }
+        })?)?;
+        // With no log, nobody is writing. SQLite would want to make one, and here it cannot.
+        if db.0.is_readonly("main")? && !path.with_file_name(LOG_FILE).exists() {
+            let flags = flags | OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI;
+            return Self::configure(Connection::open_with_flags(immutable_uri(path), flags)?);
+        }
+        Ok(db)
+    }
+
+    /// Gives the index at `path` the content of another. Unlike a rename, this reaches the
+    /// processes that have it open.
+    pub fn restore(path: &Path, source: &Path) -> Result<()> {
+        let mut db = Self::configure(Connection::open(path)?)?;
+        let mut copy = |is_unreadable| -> Result<()> {
+            if is_unreadable {
+                db.0.set_db_config(DbConfig::SQLITE_DBCONFIG_RESET_DATABASE, true)?;
+                db.script("VACUUM")?;
+                db.0.set_db_config(DbConfig::SQLITE_DBCONFIG_RESET_DATABASE, false)?;
+            }
+            db.prepare_to_write(true)?;
+            db.0.restore("main", source, None::<fn(Progress)>)?;
+            db.script("PRAGMA journal_mode = WAL")
+        };
+        copy(false).or_else(|error| {
+            if error.kind() == ErrorKind::Malformed { copy(true) } else { Err(error) }
+        })
+    }
+
+    pub fn has_the_schema(&self) -> Result<bool> {
+        let model = Self(Connection::open_in_memory()?);
+        model.script(SCHEMA)?;
+        let sql = "SELECT name, sql FROM sqlite_schema ORDER BY name";
+        Ok(self.rows::<(String, Option<String>)>(sql, [])? == model.rows(sql, [])?)
     }
 
     fn configure(connection: Connection) -> Result<Self> {
@@ -74,8 +116,46 @@ impl Db {
     }
 
     pub fn rows<T: FromRow>(&self, sql: &str, params: impl Params) -> Result<Vec<T>> {
+        self.first_rows(sql, params, usize::MAX)
+    }
+
+    pub fn first_rows<T: FromRow>(
+        &self,
+        sql: &str,
+        params: impl Params,
+        limit: usize,
+    ) -> Result<Vec<T>> {
         let mut statement = self.0.prepare_cached(sql)?;
-        Ok(statement.query_map(params, |row| T::try_from(row))?.collect::<Result<_, _>>()?)
+        Ok(statement
+            .query_map(params, |row| T::try_from(row))?
+            .take(limit)
+            .collect::<Result<_, _>>()?)
+    }
+
+    pub fn column<T: FromSql>(&self, sql: &str, params: impl Params) -> Result<Vec<T>> {
+        Ok(self.rows(sql, params)?.into_iter().map(|(value,)| value).collect())
+    }
+
+    /// Visits the rows of a query without holding them all.
+    pub fn each<T: FromRow>(
+        &self,
+        sql: &str,
+        mut visit: impl FnMut(T) -> Result<()>,
+    ) -> Result<()> {
+        self.0.prepare(sql)?.query_map([], |row| T::try_from(row))?.try_for_each(|row| visit(row?))
+    }
+
+    /// The rows of a query that can be read, and whether those are all.
+    pub fn salvage<T: FromRow>(&self, sql: &str) -> (Vec<T>, bool) {
+        let (mut rows, mut is_whole) = (Vec::new(), true);
+        let mut read = || -> rusqlite::Result<()> {
+            for row in self.0.prepare(sql)?.query_map([], |row| Ok(T::try_from(row)))? {
+                row?.map_or_else(|_| is_whole = false, |row| rows.push(row));
+            }
+            Ok(())
+        };
+        let has_ended = read().is_ok();
+        (rows, has_ended && is_whole)
     }
 
     /// Chooses whether the next commit waits for the disk. Either way, a checkpoint does.
@@ -99,6 +179,11 @@ impl Db {
     }
 }
 
+fn immutable_uri(path: &Path) -> String {
+    let bytes = path.as_os_str().as_encoded_bytes().iter();
+    format!("file:{}?immutable=1", bytes.map(|byte| format!("%{byte:02x}")).collect::<String>())
+}
+
 pub(in crate::store) trait FromRow:
     for<'a> TryFrom<&'a Row<'a>, Error = rusqlite::Error>
 {
@@ -115,6 +200,10 @@ pub(super) struct Pool {
 impl Pool {
     pub fn new(path: PathBuf) -> Self {
         Self { path, idle: Mutex::default() }
+    }
+
+    pub fn clear(&self) {
+        locked(&self.idle).clear();
     }
 
     pub fn take(&self) -> Result<Pooled<'_>> {
@@ -146,6 +235,7 @@ impl Drop for Pooled<'_> {
 }
 
 pub(super) fn damaged(cause: impl std::fmt::Display) -> Error {
+    let cause = cause.to_string().replace(char::is_control, " ");
     Error::malformed(format_args!(
         "the index is damaged ({cause}); `irmod store verify --repair` keeps what is sound"
     ))

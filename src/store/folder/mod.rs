@@ -3,12 +3,19 @@
 //! Readers take no lock. Writers queue on one, publish a pack before the index names it, and
 //! delete a pack only once the index has durably forgotten it.
 
+mod collect;
 mod create;
 mod entries;
+mod get;
+#[cfg(feature = "remote")]
+mod history;
 mod index;
 mod locks;
 mod packs;
+mod rebuild;
 mod space;
+mod tags;
+mod verify;
 mod versions;
 mod writer;
 
@@ -17,13 +24,20 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use bytes::Bytes;
+
+pub(super) use get::Snapshot;
 pub(super) use locks::LockFile;
 pub(super) use writer::Durability;
+#[cfg(feature = "remote")]
+pub(super) use {history::History, tags::Tag, versions::Record, writer::Writer};
 
-use crate::error::{InFile, Result};
+use super::object;
+use crate::error::{Error, InFile, Result};
+use crate::module::{Digest, Module};
 use entries::Usage;
 use index::{Db, Pool};
-use packs::Packs;
+use packs::{Location, Packs};
 
 /// Whoever opens an idle store reads the index's whole log, so it is kept shorter than this.
 const IDLE_LOG_BYTES: u64 = 256 << 10;
@@ -63,13 +77,48 @@ impl Folder {
     }
 
     /// Saves what is only in memory, and leaves the index quick to open.
-    pub fn close(&self) -> Result<()> {
+    pub fn close(&self) {
         self.save_usage();
         let log_len = || fs::metadata(self.root.join(index::LOG_FILE)).map_or(0, |log| log.len());
         // SQLite drops a damaged log in silence, so named versions do not rest in it.
         let is_due = self.has_synced.load(Ordering::Relaxed)
             || self.has_written.load(Ordering::Relaxed) && log_len() > IDLE_LOG_BYTES;
-        if is_due { self.pool.take()?.checkpoint().in_file(&self.root) } else { Ok(()) }
+        if is_due {
+            // All is safe in the log, and a later process will try again.
+            let _ = self.checkpoint();
+        }
+    }
+
+    fn checkpoint(&self) -> Result<()> {
+        self.pool.take().and_then(|db| db.checkpoint()).in_file(&self.root)
+    }
+
+    /// The stored bytes of the module with this digest, and that module, checked whole.
+    pub fn object(&self, digest: Digest) -> Result<Option<(Bytes, Module)>> {
+        let find = |db: &Db| Ok(writer::find(db, digest)?.map(|(_, at)| (at, ())));
+        let open = |bytes: Bytes, ()| match object::open_whole(bytes.clone(), digest) {
+            Some(module) => Ok((bytes, module)),
+            None => Err(Error::malformed(format_args!("the module {digest:.12} is damaged"))),
+        };
+        self.follow(find, open).in_file(&self.root)
+    }
+
+    /// Opens what `find` finds, and looks again if a writer has moved that in between.
+    #[inline]
+    fn follow<Row, T>(
+        &self,
+        find: impl Fn(&Db) -> Result<Option<(Location, Row)>>,
+        open: impl Fn(Bytes, Row) -> Result<T>,
+    ) -> Result<Option<T>> {
+        let mut failed = None;
+        loop {
+            let db = self.pool.take()?;
+            let Some((at, row)) = find(&db)? else { return Ok(None) };
+            match self.packs.read(&db, at).and_then(|bytes| open(bytes, row)) {
+                Err(_) if failed.replace(at) != Some(at) => self.packs.unmap(at.pack),
+                result => return result.map(Some),
+            }
+        }
     }
 }
 

@@ -8,7 +8,7 @@ use foldhash::HashMap;
 
 use super::index::{self, Db};
 use super::locked;
-use crate::error::{Error, InFile, Place, Result};
+use crate::error::{InFile, Result};
 use crate::format::map::map_owned;
 use crate::store::pack;
 
@@ -42,10 +42,7 @@ impl Packs {
     /// The bytes at `at`, unchecked.
     #[inline]
     pub fn read(&self, db: &Db, at: Location) -> Result<Bytes> {
-        let slice = |map: &Bytes| match at.offset.checked_add(at.len) {
-            Some(end) if end <= map.len() as u64 => Ok(map.slice(at.offset as usize..end as usize)),
-            _ => Err(Error::malformed("its pack is truncated").at(Place::Offset(map.len() as u64))),
-        };
+        let slice = |map: &Bytes| pack::slice(map, at.offset, at.len);
         if let Some(map) = locked(&self.maps).get(&at.pack) {
             return slice(map);
         }

@@ -37,12 +37,13 @@ CREATE TABLE removed (
     name TEXT,
     number INTEGER,
     lineage BLOB NOT NULL,
+    seal INTEGER NOT NULL,
     PRIMARY KEY (name, number)
 ) WITHOUT ROWID;
 CREATE TABLE tags (
     name TEXT,
     tag TEXT,
-    number INTEGER NOT NULL,
+    number INTEGER NOT NULL, -- 0 once the tag is removed
     time INTEGER NOT NULL, -- microseconds since 1970
     seal INTEGER NOT NULL,
     PRIMARY KEY (name, tag)
@@ -55,6 +56,12 @@ CREATE TABLE entries (
     used INTEGER NOT NULL -- microseconds since 1970
 ) WITHOUT ROWID;
 CREATE INDEX entries_by_object ON entries (object);
+CREATE TABLE fetched ( -- copies of remotes' records
+    path TEXT,
+    etag TEXT,
+    body BLOB NOT NULL,
+    PRIMARY KEY (path, etag)
+) WITHOUT ROWID;
 CREATE TABLE counters (
     last_pack INTEGER NOT NULL,
     cache_bytes INTEGER NOT NULL, -- never less than what cache entries take on disk

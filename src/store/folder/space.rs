@@ -33,7 +33,7 @@ fn crowded_packs(db: &Db) -> Result<Vec<i64>> {
 }
 
 /// The bytes of packs that hold nothing: dead objects, and the rest of a last block.
-fn wasted_bytes(db: &Db) -> Result<u64> {
+pub(super) fn wasted_bytes(db: &Db) -> Result<u64> {
     let sql = "SELECT coalesce(sum(dead + iif(synced, 0, ?1 - size % ?1)), 0) FROM packs";
     db.value(sql, [BLOCK_BYTES])
 }
@@ -42,18 +42,19 @@ fn wasted_bytes(db: &Db) -> Result<u64> {
 pub(super) struct Candidate {
     pub key: Key,
     pub object: ObjectId,
+    pub used: u64,
     /// What evicting it frees, once all that were used earlier have gone.
     pub bytes: u64,
 }
 
 /// Every cache entry, least recently used first.
 pub(super) fn candidates(db: &Db) -> Result<Vec<Candidate>> {
-    let sql = "SELECT key, object, iif(EXISTS (SELECT 1 FROM versions WHERE versions.object = id), 0, len)
+    let sql = "SELECT key, object, used, iif(EXISTS (SELECT 1 FROM versions WHERE versions.object = id), 0, len)
         FROM entries JOIN objects ON id = object ORDER BY used DESC";
     let mut unclaimed: HashMap<ObjectId, u64> = HashMap::default();
-    let candidate = |(Hash(key), object, len)| {
+    let candidate = |(Hash(key), object, used, len)| {
         let bytes = ENTRY_BYTES + std::mem::take(unclaimed.entry(object).or_insert(len));
-        Candidate { key, object, bytes }
+        Candidate { key, object, used, bytes }
     };
     let mut candidates: Vec<_> = db.rows(sql, [])?.into_iter().map(candidate).collect();
     candidates.reverse();

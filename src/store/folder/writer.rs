@@ -108,6 +108,20 @@ impl Folder {
     }
 }
 
+pub(super) fn find(db: &Db, digest: Digest) -> Result<Option<(ObjectId, Location)>> {
+    let row =
+        db.row("SELECT id, pack, offset, len FROM objects WHERE digest = ?", [Hash(digest)])?;
+    Ok(row.map(|(id, pack, offset, len)| (id, Location { pack, offset, len })))
+}
+
+/// The row of a dialect and a producer.
+pub(super) fn origin(db: &Db, origin: (&str, Option<&str>)) -> Result<i64> {
+    match db.row("SELECT id FROM origins WHERE dialect = ? AND producer IS ?", origin)? {
+        Some((id,)) => Ok(id),
+        None => db.insert("INSERT INTO origins VALUES (NULL, ?, ?)", origin),
+    }
+}
+
 impl Writer<'_> {
     /// Makes sure that the store has a sound copy of each object, and gives their rows.
     pub fn add_objects<'o>(
@@ -121,7 +135,7 @@ impl Writer<'_> {
             if ids.contains_key(&object.digest) {
                 continue;
             }
-            let found = self.find(object.digest)?;
+            let found = find(self.db, object.digest)?;
             ids.insert(object.digest, found.map_or(0, |(id, _)| id));
             match found {
                 Some((_, at)) if self.is_sound(at, object) => drop(relied_on.insert(at.pack)),
@@ -147,19 +161,13 @@ impl Writer<'_> {
             let origin = (object.dialect.as_str(), object.producer.as_deref());
             let origin = match origins.get(&origin) {
                 Some(&id) => id,
-                None => *origins.entry(origin).or_insert(self.origin(origin)?),
+                None => *origins.entry(origin).or_insert(self::origin(self.db, origin)?),
             };
             let row = (at.pack, at.offset, at.len, Hash(object.digest), origin);
             let id = self.db.insert("INSERT INTO objects VALUES (NULL, ?, ?, ?, ?, ?, 0)", row)?;
             ids.insert(object.digest, id);
         }
         Ok(order.iter().map(|digest| ids[digest]).collect())
-    }
-
-    pub(super) fn find(&self, digest: Digest) -> Result<Option<(ObjectId, Location)>> {
-        let sql = "SELECT id, pack, offset, len FROM objects WHERE digest = ?";
-        let row = self.db.row(sql, [Hash(digest)])?;
-        Ok(row.map(|(id, pack, offset, len)| (id, Location { pack, offset, len })))
     }
 
     fn is_sound(&self, at: Location, object: &Object) -> bool {
@@ -172,13 +180,6 @@ impl Writer<'_> {
 
     fn pack_path(&self, id: i64) -> Result<PathBuf> {
         Ok(self.folder.packs.path(self.db.value("SELECT name FROM packs WHERE id = ?", [id])?))
-    }
-
-    pub(super) fn origin(&self, origin: (&str, Option<&str>)) -> Result<i64> {
-        match self.db.row("SELECT id FROM origins WHERE dialect = ? AND producer IS ?", origin)? {
-            Some((id,)) => Ok(id),
-            None => self.db.insert("INSERT INTO origins VALUES (NULL, ?, ?)", origin),
-        }
     }
 
     /// Makes durable a pack that may have been written for the cache.
@@ -220,7 +221,7 @@ impl Writer<'_> {
         locations: &mut Vec<Location>,
     ) -> Result<()> {
         let packs = &self.folder.packs;
-        self.db.run("UPDATE counters SET last_pack = last_pack + 1", [])?;
+        self.db.run("UPDATE counters SET last_pack = max(last_pack, (SELECT coalesce(max(id), 0) FROM packs)) + 1", [])?;
         let id = self.db.value("SELECT last_pack FROM counters", [])?;
         let head = pack::head(id, modules);
         let name = pack::name(&head);

@@ -1,0 +1,121 @@
+//! `irmod store list`, `log`, `tag` and `rm`.
+
+use super::location::resolve;
+use super::render::{self, Report};
+use crate::cli::{Context, Status};
+use crate::error::Result;
+use crate::store::Version;
+
+/// List the names, each with its latest version
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  irmod store list shaders/")]
+pub(super) struct ListArgs {
+    /// Only the names that start with this
+    #[arg(default_value = "", hide_default_value = true)]
+    prefix: String,
+}
+
+/// List the versions of a name, newest first
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  irmod store log lighting")]
+pub(super) struct LogArgs {
+    name: String,
+}
+
+/// Tag a version, or move a tag to it
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  irmod store tag lighting@2 stable
+  irmod store tag lighting stable --delete")]
+pub(super) struct TagArgs {
+    #[arg(value_name = "NAME[@VERSION]")]
+    name: String,
+    tag: String,
+    /// The version; NAME is then taken literally
+    #[arg(long)]
+    version: Option<String>,
+    /// Remove the tag; NAME is then taken literally
+    #[arg(short, long, conflicts_with = "version")]
+    delete: bool,
+}
+
+/// Remove a version, or a name with all its versions
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  irmod store rm lighting@1
+  irmod store rm lighting
+
+The space comes back with `irmod store gc`.")]
+pub(super) struct RmArgs {
+    #[arg(value_name = "NAME[@VERSION]")]
+    name: String,
+    /// The version; NAME is then taken literally
+    #[arg(long)]
+    version: Option<String>,
+    /// Every version; NAME is then taken literally
+    #[arg(long, conflicts_with = "version")]
+    all: bool,
+}
+
+pub(super) fn list(args: ListArgs, context: &Context, report: &mut Report<'_>) -> Result<Status> {
+    for log in context.store_if_any()?.into_iter().flat_map(|store| store.list(&args.prefix)) {
+        let log = log?;
+        let latest = log.last().expect("a name has a version");
+        let mut json = render::version_json(latest);
+        json["versions"] = log.len().into();
+        report.print(&json, [line(latest, render::reference(latest))])?;
+    }
+    Ok(Status::Success)
+}
+
+pub(super) fn log(args: LogArgs, context: &Context, report: &mut Report<'_>) -> Result<Status> {
+    let log = context.store(false)?.log(&args.name)?;
+    let width = log.last().map_or(0, |latest| latest.number.to_string().len());
+    for version in log.iter().rev() {
+        let producer = version.producer.as_deref().unwrap_or_default();
+        report.print(
+            &render::version_json(version),
+            [format!("{:width$}  {}", version.number, line(version, producer.into()))],
+        )?;
+    }
+    Ok(Status::Success)
+}
+
+/// What varies most in width comes last, so that lines align without being held back.
+fn line(version: &Version, label: String) -> String {
+    let Version { digest, dialect, tags, .. } = version;
+    let tags = if tags.is_empty() { String::new() } else { format!("  [{}]", tags.join(", ")) };
+    format!("{digest:.12}  {}  {dialect:5}  {label}{tags}", render::time(version))
+}
+
+pub(super) fn tag(args: TagArgs, context: &Context, report: &mut Report<'_>) -> Result<Status> {
+    let store = context.store(false)?;
+    if args.delete {
+        return store.untag(&args.name, &args.tag).map(|()| Status::Success);
+    }
+    let version = resolve(store, &args.name, args.version.as_deref(), |name, select| {
+        store.tag(name, select.unwrap_or_default(), &args.tag)
+    })?;
+    report.print(
+        &render::version_json(&version),
+        [format!("{} is {}", render::reference(&version), args.tag)],
+    )?;
+    Ok(Status::Success)
+}
+
+pub(super) fn rm(args: RmArgs, context: &Context, report: &mut Report<'_>) -> Result<Status> {
+    let store = context.store(false)?;
+    let removed = match args.all {
+        true => store.remove(&args.name, None),
+        false => resolve(store, &args.name, args.version.as_deref(), |name, select| {
+            store.remove(name, select)
+        }),
+    };
+    for version in removed? {
+        report.print(
+            &render::version_json(&version),
+            [format!("removed {}", render::reference(&version))],
+        )?;
+    }
+    Ok(Status::Success)
+}

@@ -1,0 +1,90 @@
+//! `irmod store put`.
+
+use std::path::{Path, PathBuf};
+
+use super::render::{self, Report};
+use crate::cli::inputs::{self, Input};
+use crate::cli::{Context, Status};
+use crate::error::{Error, Result};
+use crate::store::Put;
+
+/// A folder is put in batches of about this many bytes, since a batch waits in memory.
+const BATCH_BYTES: u64 = 256 << 20;
+
+/// Add a version of a module, or of each module in a folder
+#[derive(clap::Args)]
+#[command(
+    override_usage = "irmod store put NAME FILE\n       irmod store put --dir DIR",
+    after_help = "Examples:
+  irmod store put lighting lighting.slang-module --tag v1.2
+  irmod store put --dir shaders/ --prefix game/"
+)]
+pub(super) struct Args {
+    /// Any text; it is only a name, never a path
+    #[arg(required_unless_present = "dir")]
+    name: Option<String>,
+    /// The module
+    #[arg(required_unless_present = "dir")]
+    file: Option<PathBuf>,
+    /// Put every module in a folder, named by its path there
+    #[arg(long, conflicts_with_all = ["name", "file"])]
+    dir: Option<PathBuf>,
+    /// Start each of those names with this
+    #[arg(long, conflicts_with = "name", default_value = "", hide_default_value = true)]
+    prefix: String,
+    /// Tag what is put
+    #[arg(long)]
+    tag: Vec<String>,
+}
+
+pub(super) fn run(args: Args, context: &Context, report: &mut Report<'_>) -> Result<Status> {
+    let start_batch = || -> Result<_> {
+        let batch = context.store(true)?.batch();
+        args.tag.iter().try_fold(batch, |batch, tag| batch.tagged(tag))
+    };
+    if let Some((name, file)) = args.name.as_ref().zip(args.file.as_ref()) {
+        let (module, batch) = (context.open(file)?, start_batch()?);
+        batch.put(name, &module)?;
+        return print(&batch.commit()?, report).map(|()| Status::Success);
+    }
+    let folder = args.dir.as_ref().expect("clap requires one or the other");
+    if !folder.is_dir() {
+        return Err(Error::invalid("this is not a folder").in_file(folder));
+    }
+    let (inputs, mut worst) = (inputs::expand(std::slice::from_ref(folder))?, Status::Success);
+    let mut bytes = 0;
+    let ends_batch = |input: &Input| {
+        bytes = bytes % BATCH_BYTES + input.path.metadata().map_or(0, |file| file.len());
+        bytes >= BATCH_BYTES
+    };
+    for inputs in inputs.split_inclusive(ends_batch) {
+        let batch = start_batch()?;
+        let put = |input: &Input| {
+            batch.put(&name_of(&args.prefix, &input.relative)?, &context.open(&input.path)?)
+        };
+        worst =
+            worst.max(inputs::for_each(inputs, report.out, put, |_, _, _| Ok(Status::Success))?);
+        let mut puts = batch.commit()?;
+        puts.sort_unstable_by(|a, b| a.version.name.cmp(&b.version.name));
+        print(&puts, report)?;
+    }
+    Ok(worst)
+}
+
+/// With `/` between folders on every system.
+fn name_of(prefix: &str, relative: &Path) -> Result<String> {
+    let parts: Option<Vec<_>> = relative.iter().map(|part| part.to_str()).collect();
+    let parts =
+        parts.ok_or_else(|| Error::invalid("the path is not UTF-8, so it cannot be a name"))?;
+    Ok(format!("{prefix}{}", parts.join("/")))
+}
+
+fn print(puts: &[Put], report: &mut Report<'_>) -> Result<()> {
+    puts.iter().try_for_each(|Put { version, is_new }| {
+        let mut json = render::version_json(version);
+        json["new"] = (*is_new).into();
+        let note = if *is_new { "" } else { "  unchanged" };
+        report
+            .print(&json, [format!("{}  {:.12}{note}", render::reference(version), version.digest)])
+    })
+}

@@ -1,0 +1,174 @@
+//! `irmod store gc`, `compact`, `verify` and `stats`.
+
+use std::num::NonZeroUsize;
+use std::time::Duration;
+
+use serde_json::json;
+
+use super::location::parse_size;
+use super::render::{self, Report, count, size};
+use crate::cli::{Context, Status};
+use crate::error::Result;
+use crate::store::{Collect, Compacted, Damage, Stats, Store};
+
+/// Evict cache entries, and give back the space of all that was removed
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  irmod store gc --max-size 500MB --max-age 30d
+  irmod store gc --keep 5 --dry-run
+
+Named versions go only with --keep.")]
+pub(super) struct GcArgs {
+    /// Keep at most this much of the cache, most recently used first [default: IRMOD_CACHE_SIZE, or 2GiB]
+    #[arg(long, value_name = "SIZE", value_parser = parse_size)]
+    max_size: Option<u64>,
+    /// Evict the cache entries that have not been used for this long
+    #[arg(long, value_name = "TIME", value_parser = humantime::parse_duration)]
+    max_age: Option<Duration>,
+    /// Remove all but the newest N versions of each name, apart from those with a tag
+    #[arg(long, value_name = "N")]
+    keep: Option<NonZeroUsize>,
+    /// Only show what would go
+    #[arg(long)]
+    dry_run: bool,
+}
+
+/// Compress cold modules and merge the packs
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  irmod store compact --older-than 7d")]
+pub(super) struct CompactArgs {
+    /// Leave plain, and so quickest to read, what was put or hit within this time
+    #[arg(long, value_name = "TIME", value_parser = humantime::parse_duration)]
+    older_than: Option<Duration>,
+}
+
+/// Check every byte of the store
+#[derive(clap::Args)]
+#[command(after_help = "Example:
+  irmod store verify --repair
+
+The exit status is 1 if damage is left.")]
+pub(super) struct VerifyArgs {
+    /// Remove what is damaged, and keep all else
+    #[arg(long)]
+    repair: bool,
+}
+
+/// Show what the store holds, and what its cache has saved
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  irmod store stats --format json")]
+pub(super) struct StatsArgs {}
+
+pub(super) fn gc(args: GcArgs, context: &Context, report: &mut Report<'_>) -> Result<Status> {
+    let mut rule = Collect::default().dry_run(args.dry_run);
+    rule = args.max_size.map_or(rule, |bytes| rule.max_bytes(bytes));
+    rule = args.max_age.map_or(rule, |age| rule.max_age(age));
+    rule = args.keep.map_or(rule, |count| rule.keep_versions(count.get()));
+    let collected =
+        context.store_if_any()?.map(|store| store.collect(rule)).transpose()?.unwrap_or_default();
+
+    let json = json!({
+        "dry_run": args.dry_run,
+        "entries": collected.entries.iter().map(ToString::to_string).collect::<Vec<_>>(),
+        "versions": collected.versions.iter().map(render::version_json).collect::<Vec<_>>(),
+        "bytes": collected.bytes,
+    });
+    let verb = if args.dry_run { "would remove" } else { "removed" };
+    let lines =
+        collected.versions.iter().map(|version| format!("{verb} {}", render::reference(version)));
+    let (entries, versions) = (
+        count(collected.entries.len() as u64, "cache entry"),
+        count(collected.versions.len() as u64, "version"),
+    );
+    report.print(
+        &json,
+        lines
+            .chain([format!("{verb} {entries} and {versions}, freeing {}", size(collected.bytes))]),
+    )?;
+    Ok(Status::Success)
+}
+
+pub(super) fn compact(
+    args: CompactArgs,
+    context: &Context,
+    report: &mut Report<'_>,
+) -> Result<Status> {
+    let Compacted { compressed, bytes_before, bytes_after } =
+        context.store(false)?.compact(args.older_than.unwrap_or_default())?;
+    let json = json!({ "compressed": compressed, "bytes_before": bytes_before, "bytes_after": bytes_after });
+    let (modules, before, after) =
+        (count(compressed, "module"), size(bytes_before), size(bytes_after));
+    report
+        .print(&json, [format!("compressed {modules}; the store went from {before} to {after}")])?;
+    Ok(Status::Success)
+}
+
+pub(super) fn verify(
+    args: VerifyArgs,
+    context: &Context,
+    report: &mut Report<'_>,
+) -> Result<Status> {
+    let found = if args.repair { Store::repair } else { Store::verify }(context.store(false)?)?;
+    let references = |damage: &Damage| {
+        damage.versions.iter().map(|(name, number)| format!("{name}@{number}")).collect::<Vec<_>>()
+    };
+    let describe = |damage: &Damage| json!({ "cause": damage.cause.to_string(), "versions": references(damage), "entries": damage.entries });
+    let json = json!({
+        "sound": found.modules,
+        "damage": found.damage.iter().map(describe).collect::<Vec<_>>(),
+        "recovered": found.recovered,
+        "repaired": args.repair,
+    });
+
+    let (mut lines, verb) = (Vec::new(), if args.repair { "removed" } else { "spoils" });
+    for damage in &found.damage {
+        lines.push(format!("damaged: {}", damage.cause));
+        let entries = (damage.entries > 0).then(|| count(damage.entries, "cache entry"));
+        lines.extend(
+            references(damage).into_iter().chain(entries).map(|lost| format!("  {verb} {lost}")),
+        );
+    }
+    lines.extend(
+        found.recovered.iter().map(|name| format!("a module whose name was lost is now {name}")),
+    );
+    let (sound, faults) =
+        (count(found.modules, "sound module"), count(found.damage.len() as u64, "fault"));
+    lines.push(match (found.damage.is_empty(), args.repair) {
+        (true, _) => format!("{sound}, and no damage"),
+        (false, true) => format!("{sound}; repaired {faults}"),
+        (false, false) => format!("{sound}, and {faults}"),
+    });
+    report.print(&json, lines)?;
+    Ok(if found.damage.is_empty() || args.repair { Status::Success } else { Status::Negative })
+}
+
+pub(super) fn stats(context: &Context, report: &mut Report<'_>) -> Result<Status> {
+    let stats = context.store_if_any()?.map(Store::stats).transpose()?.unwrap_or_default();
+    let Stats { names, versions, modules, entries, packs, bytes, cache_bytes, hits, misses, saved } =
+        stats;
+    let json = json!({
+        "names": names,
+        "versions": versions,
+        "modules": modules,
+        "entries": entries,
+        "packs": packs,
+        "bytes": bytes,
+        "cache_bytes": cache_bytes,
+        "hits": hits,
+        "misses": misses,
+        "seconds_saved": saved.as_secs_f64(),
+    });
+    let rows = [
+        ("store", context.store_path()?.display().to_string()),
+        ("size", size(bytes).to_string()),
+        ("names", names.to_string()),
+        ("versions", versions.to_string()),
+        ("modules", modules.to_string()),
+        ("cache entries", format!("{entries} in {}", size(cache_bytes))),
+        ("hits", hits.to_string()),
+        ("misses", misses.to_string()),
+        ("time saved", format!("{:.1} s", saved.as_secs_f64())),
+    ];
+    report.print(&json, rows.map(|(label, value)| format!("{label:13}  {value}")))?;
+    Ok(Status::Success)
+}

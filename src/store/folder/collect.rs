@@ -1,0 +1,178 @@
+//! Collecting and compacting on request, and counting what there is.
+
+use std::time::Duration;
+
+use bytes::Bytes;
+
+use super::index::{Db, Hash};
+use super::packs::Location;
+use super::space::{Moving, candidates, wasted_bytes};
+use super::versions::each_log;
+use super::writer::{Durability, PACK_BYTES, Writer};
+use super::{Folder, locks};
+use crate::error::{InFile, Result};
+use crate::format::compress::Effort;
+use crate::module::Digest;
+use crate::store::map_all;
+use crate::store::version::{micros, now};
+use crate::store::{Collect, Collected, Compacted, Options, Stats, object};
+
+impl Folder {
+    pub fn stats(&self) -> Result<Stats> {
+        self.save_usage();
+        let bytes = self.disk_bytes();
+        self.read(|db| {
+            let count = |sql| db.value(sql, []);
+            let live: u64 = candidates(db)?.iter().map(|entry| entry.bytes).sum();
+            Ok(Stats {
+                names: count("SELECT count(DISTINCT name) FROM versions")?,
+                versions: count("SELECT count(*) FROM versions")?,
+                modules: count("SELECT count(*) FROM objects")?,
+                entries: count("SELECT count(*) FROM entries")?,
+                packs: count("SELECT count(*) FROM packs")?,
+                bytes,
+                cache_bytes: live + wasted_bytes(db)?,
+                hits: count("SELECT hits FROM counters")?,
+                misses: count("SELECT misses FROM counters")?,
+                saved: Duration::from_micros(count("SELECT saved FROM counters")?),
+            })
+        })
+    }
+
+    fn disk_bytes(&self) -> u64 {
+        let files = walkdir::WalkDir::new(&self.root).into_iter().flatten();
+        let files = files.filter_map(|file| file.metadata().ok()).filter(|file| file.is_file());
+        files.map(|file| file.len()).sum()
+    }
+
+    pub fn collect(&self, rule: Collect) -> Result<Collected> {
+        self.save_usage();
+        self.write(Durability::Synced, |writer| {
+            // A dry run does the same to the index and undoes it, so it cannot say anything else.
+            writer.db.run("SAVEPOINT collect", [])?;
+            let (collected, live) = writer.collect(rule)?;
+            if rule.dry_run {
+                writer.db.run("ROLLBACK TO collect", [])?;
+                return Ok(collected);
+            }
+            writer.reclaim(0)?;
+            writer.set_cache_bytes(live)?;
+            Ok(collected)
+        })
+        .and_then(|collected| self.checkpoint().map(|()| collected))
+    }
+
+    pub fn compact(&self, cold_after: Duration, options: &Options) -> Result<Compacted> {
+        self.save_usage();
+        let bytes_before = self.disk_bytes();
+        let cold_before = now().saturating_sub(cold_after);
+        let mut cold = &self.read(|db| cold_objects(db, cold_before))?[..];
+        let progress = options.progress(cold.iter().map(|object| object.1).sum());
+        let mut compressed = 0;
+        while !cold.is_empty() {
+            let objects;
+            (objects, cold) = cold.split_at(pack_worth(cold.iter().map(|object| object.1)));
+            // Without the lock, since this is the slow part.
+            let packed = map_all(objects, |&(digest, len)| {
+                let packed = self.compress(digest);
+                progress.add(len);
+                Ok(options.tolerate(packed).flatten().map(|bytes| (digest, bytes)))
+            })?;
+            compressed += self
+                .write(Durability::Synced, |writer| writer.replace(packed.into_iter().flatten()))?;
+        }
+        self.write(Durability::Synced, |writer| writer.merge_all())?;
+        let shrink = || {
+            let _lock = locks::lock_store(&self.root)?;
+            self.pool.take()?.script("VACUUM")
+        };
+        shrink().in_file(&self.root)?;
+        self.checkpoint()?;
+        Ok(Compacted { compressed, bytes_before, bytes_after: self.disk_bytes() })
+    }
+
+    /// The smallest form of an object, which has been read back. None if the object has gone.
+    fn compress(&self, digest: Digest) -> Result<Option<Bytes>> {
+        let Some((stored, module)) = self.object(digest)? else { return Ok(None) };
+        let packed = Bytes::from(module.compress(Effort::Best)?);
+        let is_better = packed.len() < stored.len()
+            && object::open_whole(packed.clone(), digest)
+                .is_some_and(|copy| object::is_same(&copy, &module));
+        Ok(Some(if is_better { packed } else { stored }))
+    }
+}
+
+/// How many of the first objects fill one pack.
+fn pack_worth(lens: impl Iterator<Item = u64>) -> usize {
+    let totals = lens.scan(0, |total, len| Some(std::mem::replace(total, *total + len)));
+    totals.take_while(|&before| before < PACK_BYTES).count()
+}
+
+/// Each object, with its length, that is still plain and has not been put or hit since `before`.
+fn cold_objects(db: &Db, before: Duration) -> Result<Vec<(Digest, u64)>> {
+    let sql = "SELECT digest, len FROM objects WHERE NOT compacted
+        AND NOT EXISTS (SELECT 1 FROM versions WHERE object = id AND time > ?)
+        AND NOT EXISTS (SELECT 1 FROM entries WHERE object = id AND used > ?)
+        ORDER BY pack, offset";
+    let rows = db.rows(sql, (before.as_secs(), micros(before)))?;
+    Ok(rows.into_iter().map(|(Hash(digest), len)| (digest, len)).collect())
+}
+
+impl Writer<'_> {
+    /// Changes only the index. Also gives the bytes that the remaining cache entries take.
+    fn collect(&self, rule: Collect) -> Result<(Collected, u64)> {
+        let mut collected = Collected::default();
+        if let Some(keep) = rule.keep_versions {
+            each_log(self.db, |mut log| {
+                log.truncate(log.len().saturating_sub(keep));
+                for version in log.into_iter().filter(|version| version.tags.is_empty()) {
+                    self.remove_version(&version.name, version.number)?;
+                    collected.versions.push(version);
+                }
+                Ok(())
+            })?;
+        }
+        let oldest = rule.max_age.map_or(0, |age| micros(now().saturating_sub(age)));
+        let candidates = candidates(self.db)?;
+        let mut live: u64 = candidates.iter().map(|entry| entry.bytes).sum();
+        for entry in &candidates {
+            if entry.used >= oldest && rule.max_bytes.is_none_or(|cap| live <= cap) {
+                break;
+            }
+            self.evict(entry)?;
+            collected.entries.push(entry.key);
+            live -= entry.bytes;
+        }
+        collected.bytes = self.db.value("SELECT coalesce(sum(dead), 0) FROM packs", [])?;
+        Ok((collected, live))
+    }
+
+    /// Stores the compacted form of each object that is still there, and counts those that shrank.
+    fn replace(&mut self, objects: impl Iterator<Item = (Digest, Bytes)>) -> Result<u64> {
+        let mut moving = Vec::new();
+        for (digest, content) in objects {
+            if let Some((id, from)) = super::writer::find(self.db, digest)? {
+                moving.push(Moving { id, digest, from, content });
+            }
+        }
+        self.move_objects(&moving, Some(true))?;
+        // At once, so that compacting never needs room for two copies of the store.
+        let sql =
+            "SELECT id FROM packs WHERE NOT EXISTS (SELECT 1 FROM objects WHERE pack = packs.id)";
+        self.rewrite(&self.db.column(sql, [])?)?;
+        let shrank = |Moving { from: Location { len, .. }, content, .. }: &&Moving| {
+            (content.len() as u64) < *len
+        };
+        Ok(moving.iter().filter(shrank).count() as u64)
+    }
+
+    fn merge_all(&mut self) -> Result<()> {
+        let sql = "SELECT id FROM packs WHERE dead > 0 OR size < ?";
+        let mut packs = self.db.column(sql, [PACK_BYTES / 2])?;
+        if packs.len() == 1 && self.db.value::<u64>("SELECT sum(dead) FROM packs", [])? == 0 {
+            packs.clear();
+        }
+        self.rewrite(&packs)?;
+        self.set_cache_bytes(candidates(self.db)?.iter().map(|entry| entry.bytes).sum())
+    }
+}

@@ -1,0 +1,223 @@
+//! Finding damage, and removing it.
+
+use std::path::Path;
+
+use bytes::Bytes;
+
+use super::index::{self, Db, Hash};
+use super::space::is_lost;
+use super::versions::{each_log, removal_seal};
+use super::writer::{Durability, ObjectId, Writer};
+use super::{Folder, entries, tags};
+use crate::error::{Error, ErrorKind, InFile, Place, Result};
+use crate::format::Storage;
+use crate::format::map::map_owned;
+use crate::module::{Digest, Module};
+use crate::store::map_all;
+use crate::store::{Damage, Options, Verified, object, pack};
+
+/// The damage in a store, as the index knows it.
+#[derive(Default)]
+struct Faults {
+    report: Verified,
+    packs: Vec<i64>,
+    /// Each with the pack that it was in.
+    objects: Vec<(ObjectId, i64)>,
+}
+
+/// An object's row: its ID, digest, offset, length, dialect and producer.
+type Row = (ObjectId, Hash<Digest>, u64, u64, String, Option<String>);
+
+impl Folder {
+    pub fn verify(&self, options: &Options) -> Result<Verified> {
+        match self.index_damage()? {
+            Some(cause) => Ok(Verified { damage: vec![cause.into()], ..Verified::default() }),
+            None => Ok(self.check_packs(options)?.report),
+        }
+    }
+
+    pub fn repair(&self, options: &Options) -> Result<Verified> {
+        let mut report = Verified::default();
+        if let Some(cause) = self.index_damage()? {
+            report = self.rebuild_index(cause).in_file(&self.root)?;
+        }
+        loop {
+            let faults = self.check_packs(options)?;
+            report.modules = faults.report.modules;
+            // Another writer may have carried a damaged object off to a new pack meanwhile.
+            let is_done = self.write(Durability::Synced, |writer| writer.excise(&faults))?;
+            report.damage.extend(faults.report.damage);
+            if is_done {
+                return Ok(report);
+            }
+        }
+    }
+
+    fn index_damage(&self) -> Result<Option<Error>> {
+        // Not a pooled connection, which would check its own memory of the file.
+        let check = || {
+            let db = Db::open(&self.root.join(index::FILE))?;
+            db.run("BEGIN", [])?;
+            check_index(&db)
+        };
+        match check().in_file(self.root.join(index::FILE)) {
+            Err(error) if error.kind() == ErrorKind::Malformed => Ok(Some(error)),
+            result => result.map(|()| None),
+        }
+    }
+
+    /// Takes packs in the order of their making, so that an object that moves is met again.
+    fn check_packs(&self, options: &Options) -> Result<Faults> {
+        let total =
+            self.read(|db| db.value("SELECT coalesce(sum(size - dead), 0) FROM packs", []))?;
+        let progress = options.progress(total);
+        let (mut faults, mut last) = (Faults::default(), 0);
+        let next = |db: &Db, last: i64| {
+            let sql = "SELECT id, name, size FROM packs WHERE id > ? ORDER BY id";
+            let Some((id, name, size)) = db.row::<(i64, _, u64)>(sql, [last])? else {
+                return Ok(None);
+            };
+            let sql = "SELECT objects.id, digest, offset, len, dialect, producer
+                FROM objects JOIN origins ON origins.id = origin WHERE pack = ? ORDER BY offset";
+            Ok(Some((id, name, size, db.rows::<Row>(sql, [id])?)))
+        };
+        while let Some((id, name, size, rows)) = self.read(|db| next(db, last))? {
+            last = id;
+            let path = self.packs.path(name);
+            let bytes = match map_owned(&path).in_file(&path) {
+                Err(error) if !is_lost(error.kind()) => return Err(error),
+                Err(_)
+                    if !self
+                        .read(|db| db.value("SELECT count(*) FROM packs WHERE id = ?", [id]))? =>
+                {
+                    continue;
+                }
+                bytes => bytes.map_err(|_| Error::malformed("the pack is missing").in_file(&path)),
+            };
+            let results = map_all(&rows, |row| {
+                progress.add(row.3);
+                Ok(match &bytes {
+                    Ok(bytes) => check_object(bytes, row, options)
+                        .map_err(|error| locate(&error, &path, row.2)),
+                    Err(error) => Err(Error::malformed(error.message()).in_file(&path)),
+                })
+            })?;
+            let found_before = faults.report.damage.len();
+            for (row, result) in rows.iter().zip(results) {
+                let Err(cause) = result else {
+                    faults.report.modules += 1;
+                    continue;
+                };
+                faults.objects.push((row.0, id));
+                faults.report.damage.push(self.read(|db| spoiled(db, row.0, cause))?);
+            }
+            if faults.report.damage.len() == found_before {
+                let rest =
+                    bytes.and_then(|bytes| check_rest(&bytes, name, size, &rows)).in_file(&path);
+                faults.report.damage.extend(rest.err().map(Damage::from));
+            }
+            faults.packs.extend((faults.report.damage.len() > found_before).then_some(id));
+        }
+        Ok(faults)
+    }
+}
+
+fn locate(error: &Error, pack: &Path, start: u64) -> Error {
+    let within = if let Some(Place::Offset(offset)) = error.place() { offset } else { 0 };
+    Error::malformed(error.message()).in_file(pack).at(Place::Offset(start + within))
+}
+
+fn spoiled(db: &Db, object: ObjectId, cause: Error) -> Result<Damage> {
+    let versions =
+        db.rows("SELECT name, number FROM versions WHERE object = ? ORDER BY 1, 2", [object])?;
+    let entries = db.value("SELECT count(*) FROM entries WHERE object = ?", [object])?;
+    Ok(Damage { cause, versions, entries })
+}
+
+fn check_object(pack: &Bytes, row: &Row, options: &Options) -> Result<()> {
+    let (_, Hash(digest), offset, len, dialect, producer) = row;
+    let module = Module::from_storage(Storage::Memory(pack::slice(pack, *offset, *len)?), None)?;
+    let header = module.header();
+    if module.digest()? != *digest
+        || header.dialect != *dialect
+        || object::producer(header) != producer.as_deref()
+    {
+        return Err(Error::malformed("this is not the module that the index says"));
+    }
+    options.registry.verify(&module)
+}
+
+/// Checks all of a pack but its live objects.
+fn check_rest(bytes: &Bytes, name: pack::Name, size: u64, live: &[Row]) -> Result<()> {
+    if bytes.len() as u64 != size {
+        return Err(Error::malformed(format_args!("the pack should have {size} bytes")));
+    }
+    for (digest, offset, len) in pack::table(bytes, name)? {
+        let is_dead = len > 0 && live.binary_search_by_key(&offset, |row| row.2).is_err();
+        if is_dead && object::open_whole(pack::slice(bytes, offset, len)?, digest).is_none() {
+            let error = Error::malformed("a module that is no longer used is damaged");
+            return Err(error.at(Place::Offset(offset)));
+        }
+    }
+    Ok(())
+}
+
+fn check_index(db: &Db) -> Result<()> {
+    let finding: String = db.value("PRAGMA integrity_check(1)", [])?;
+    if finding != "ok" {
+        return Err(index::damaged(finding.lines().last().unwrap_or_default()));
+    }
+    if !db.has_the_schema()? {
+        return Err(index::damaged("its tables are not a store's"));
+    }
+    let strays = "SELECT EXISTS (SELECT 1 FROM objects WHERE pack NOT IN (SELECT id FROM packs)
+            OR origin NOT IN (SELECT id FROM origins) OR offset < 0 OR len < 0)
+        OR EXISTS (SELECT 1 FROM packs WHERE id > (SELECT last_pack FROM counters) OR dead NOT BETWEEN 0 AND size)
+        OR (SELECT count(*) FROM counters WHERE min(cache_bytes, hits, misses, saved) >= 0) != 1";
+    if db.value(strays, [])? {
+        return Err(index::damaged("its tables disagree"));
+    }
+    db.rows::<(pack::Name, u64, u64, bool)>("SELECT name, size, dead, synced FROM packs", [])?;
+    db.each(
+        "SELECT digest, offset, len, compacted FROM objects",
+        |_: (Hash<Digest>, u64, u64, bool)| Ok(()),
+    )?;
+    each_log(db, |_| Ok(()))?;
+    db.each("SELECT DISTINCT name FROM tags", |(name,): (String,)| {
+        tags::tags(db, &name).map(drop)
+    })?;
+    let require =
+        |is_sound: bool, place| is_sound.then_some(()).ok_or_else(|| index::damaged(place));
+    db.each(
+        "SELECT name, number, lineage, seal FROM removed",
+        |(name, number, lineage, seal): (String, _, _, i64)| {
+            require(removal_seal(&name, number, lineage) == seal, "in a removed version")
+        },
+    )?;
+    let sql = "SELECT key, digest, seal, cost, used FROM entries LEFT JOIN objects ON id = object";
+    db.each(sql, |(Hash(key), Hash(digest), seal, _, _): (_, _, i64, u64, u64)| {
+        require(entries::seal(key, digest) == seal, "in a cache entry")
+    })
+}
+
+impl Writer<'_> {
+    /// Removes damaged objects and all that uses them. False if one is no longer where it was found.
+    fn excise(&mut self, faults: &Faults) -> Result<bool> {
+        let mut is_done = true;
+        for &(object, pack) in &faults.objects {
+            if self.db.row("SELECT pack FROM objects WHERE id = ?", [object])? != Some((pack,)) {
+                is_done = false;
+                continue;
+            }
+            self.db.run("DELETE FROM entries WHERE object = ?", [object])?;
+            let sql = "SELECT name, number FROM versions WHERE object = ?";
+            for (name, number) in self.db.rows::<(String, u64)>(sql, [object])? {
+                self.remove_version(&name, number)?;
+            }
+            self.release(object)?;
+        }
+        faults.packs.iter().for_each(|&pack| self.folder.packs.unmap(pack));
+        self.rewrite(&faults.packs)?;
+        Ok(is_done)
+    }
+}

@@ -1,0 +1,175 @@
+//! From a URL and variables to a client, without leaking what the variables hold.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use object_store::aws::AmazonS3Builder;
+use object_store::local::LocalFileSystem;
+use object_store::path::Path;
+use object_store::prefix::PrefixStore;
+use object_store::{BackoffConfig, ClientOptions, ObjectStore, RetryConfig};
+use url::Url;
+
+use crate::error::{Error, Result};
+
+/// Set to `1`, this lets credentials come from the metadata service of an instance or a container.
+const INSTANCE_CREDENTIALS: &str = "IRMOD_INSTANCE_CREDENTIALS";
+/// The first that is set counts.
+const ENDPOINTS: [&str; 3] = ["AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL", "AWS_ENDPOINT"];
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(3);
+
+pub(super) struct Settings {
+    pub url: String,
+    pub place: Place,
+    variables: BTreeMap<String, String>,
+}
+
+pub(super) enum Place {
+    Folder(PathBuf),
+    Bucket { name: String, prefix: Path },
+}
+
+impl Settings {
+    pub fn new(text: &str, variables: impl Iterator<Item = (String, String)>) -> Result<Self> {
+        // The text is not repeated in an error, since a mistyped URL may hold a password.
+        let unknown = || Error::invalid("a remote is s3://BUCKET/PREFIX or file:///FOLDER");
+        let url = Url::parse(text).map_err(|_| unknown())?;
+        if has_credentials(&url) {
+            return Err(Error::invalid(
+                "a remote's URL takes no credentials, `?` or `#`: use AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY",
+            ));
+        }
+        let place = match (url.scheme(), url.host_str()) {
+            ("file", _) => Place::Folder(url.to_file_path().map_err(|()| unknown())?),
+            ("s3", Some(bucket)) if url.port().is_none() => {
+                let prefix = Path::from_url_path(url.path()).map_err(|_| unknown())?;
+                Place::Bucket { name: bucket.to_owned(), prefix }
+            }
+            _ => return Err(unknown()),
+        };
+        // A secret that was pasted or read from a file often ends in a line break.
+        let variables = variables.map(|(name, value)| (name, value.trim().to_owned()));
+        let is_ours = |name: &str| name.starts_with("AWS_") || name == INSTANCE_CREDENTIALS;
+        let variables =
+            variables.filter(|(name, value)| is_ours(name) && !value.is_empty()).collect();
+        Ok(Self { url: url.as_str().trim_end_matches('/').to_owned(), place, variables })
+    }
+
+    pub fn client(&self) -> Result<Arc<dyn ObjectStore>> {
+        match &self.place {
+            Place::Folder(folder) => {
+                std::fs::read_dir(folder)?;
+                let files = LocalFileSystem::new_with_prefix(folder).map_err(Error::invalid)?;
+                Ok(Arc::new(files.with_fsync(true)))
+            }
+            Place::Bucket { name, prefix } => {
+                // Fails only if the program has chosen its own provider, which will do as well.
+                #[allow(
+                    deprecated,
+                    reason = "the alternative takes minutes to compile, and needs more tools"
+                )]
+                let _ = rustls::crypto::ring::default_provider().install_default();
+                let bucket = self.builder()?.with_bucket_name(name).build();
+                let bucket = bucket
+                    .map_err(|error| Error::invalid(self.without_secrets(error.to_string())))?;
+                Ok(Arc::new(PrefixStore::new(bucket, prefix.clone())))
+            }
+        }
+    }
+
+    fn builder(&self) -> Result<AmazonS3Builder> {
+        self.check_credentials()?;
+        let backoff = BackoffConfig {
+            init_backoff: Duration::from_millis(10),
+            max_backoff: Duration::from_secs(1),
+            base: 3.0,
+        };
+        let retry = RetryConfig { backoff, max_retries: 3, retry_timeout: Duration::from_secs(2) };
+        let options =
+            ClientOptions::new().with_connect_timeout(CONNECT_TIMEOUT).with_timeout_disabled();
+        let endpoint = ENDPOINTS.iter().find_map(|name| self.variables.get(*name));
+        let is_plain = endpoint.is_some_and(|endpoint| endpoint.starts_with("http://"));
+        // Reading the system's certificates takes longer than a request nearby.
+        let options = options.with_allow_http(is_plain).with_no_system_certificates(is_plain);
+        let mut builder = AmazonS3Builder::new().with_retry(retry).with_client_options(options);
+        for (name, value) in &self.variables {
+            if let Ok(key) = name.to_ascii_lowercase().parse() {
+                builder = builder.with_config(key, value);
+            }
+        }
+        let Some(endpoint) = endpoint else { return Ok(builder) };
+        match Url::parse(endpoint) {
+            Ok(url) if ["http", "https"].contains(&url.scheme()) && !has_credentials(&url) => {
+                Ok(builder.with_endpoint(endpoint))
+            }
+            _ => Err(Error::invalid(
+                "AWS_ENDPOINT_URL must be an http:// or https:// URL with no credentials",
+            )),
+        }
+    }
+
+    /// With no credentials, the client would go and ask the instance's metadata service.
+    fn check_credentials(&self) -> Result<()> {
+        let value = |name| self.variables.get(name).map(String::as_str);
+        let has = |names: [_; 2]| names.into_iter().all(|name| value(name).is_some());
+        let is_on = |name| matches!(value(name), Some("1" | "true"));
+        // The client panics on what cannot go in a header.
+        for name in ["AWS_ACCESS_KEY_ID", "AWS_SESSION_TOKEN", "AWS_REGION", "AWS_DEFAULT_REGION"] {
+            if value(name).is_some_and(|value| !value.bytes().all(|byte| byte.is_ascii_graphic())) {
+                return Err(Error::invalid(format_args!(
+                    "{name} holds a space or an odd character"
+                )));
+            }
+        }
+        if has(["AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY"])
+            || has(["AWS_WEB_IDENTITY_TOKEN_FILE", "AWS_ROLE_ARN"])
+            || is_on("AWS_SKIP_SIGNATURE")
+            || is_on(INSTANCE_CREDENTIALS)
+        {
+            return Ok(());
+        }
+        Err(Error::invalid(format_args!(
+            "there are no credentials: set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, \
+             or {INSTANCE_CREDENTIALS}=1 to ask this machine's metadata service"
+        )))
+    }
+
+    /// A message with every credential taken out, in case a server has repeated one.
+    pub fn without_secrets(&self, message: String) -> String {
+        let is_secret =
+            |name: &str| ["KEY", "TOKEN", "PROXY"].iter().any(|word| name.contains(word));
+        let mut secrets: Vec<_> =
+            self.variables.iter().filter(|(name, _)| is_secret(name)).collect();
+        // One may be a part of another.
+        secrets.sort_by_key(|(_, value)| std::cmp::Reverse(value.len()));
+        secrets.into_iter().fold(message, |message, (_, value)| message.replace(value, "***"))
+    }
+}
+
+fn has_credentials(url: &Url) -> bool {
+    !url.username().is_empty() || url.password().or(url.query()).or(url.fragment()).is_some()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn credentials(variables: &[(&str, &str)]) -> Result<()> {
+        let variables = variables.iter().map(|&(name, value)| (name.into(), value.into()));
+        Settings::new("s3://bucket", variables)?.check_credentials()
+    }
+
+    #[test]
+    fn the_metadata_service_needs_consent() {
+        assert!(credentials(&[]).is_err());
+        assert!(credentials(&[("AWS_ACCESS_KEY_ID", ""), ("AWS_SECRET_ACCESS_KEY", "")]).is_err());
+        assert!(credentials(&[("AWS_CONTAINER_CREDENTIALS_RELATIVE_URI", "/role")]).is_err());
+        assert!(credentials(&[(INSTANCE_CREDENTIALS, "0")]).is_err());
+        assert!(credentials(&[(INSTANCE_CREDENTIALS, "1")]).is_ok());
+        assert!(
+            credentials(&[("AWS_ACCESS_KEY_ID", "a\r\n"), ("AWS_SECRET_ACCESS_KEY", "b")]).is_ok()
+        );
+    }
+}
