@@ -10,6 +10,7 @@ mod own_ir;
 mod page;
 mod peers;
 mod report;
+mod store;
 mod tables;
 
 use corpus::Corpus;
@@ -24,6 +25,10 @@ const GROUPS: &[Group] = &[
     ("compress", "Compressing", formats::compress),
     ("own-ir", "Your own IR", own_ir::measure),
     ("tables", "Checking a release", tables::diff),
+    ("store-get", "Getting from the store", store::get),
+    ("store-put", "Putting in the store", store::put),
+    ("store-scale", "A large store", store::scale),
+    ("store-bundles", "Bundles", store::bundles),
 ];
 
 fn main() {

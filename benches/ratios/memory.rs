@@ -7,6 +7,7 @@ use std::process::Command;
 use irmod::{Encoding, Registry};
 
 const FLAG: &str = "--peak-of-packing";
+const STORE_FLAG: &str = "--heap-of-getting";
 
 /// How far resident memory rises while a native file is read and encoded. Linux only.
 pub fn peak_of_packing(file: &Path, warm_up: &Path) -> Option<u64> {
@@ -15,8 +16,22 @@ pub fn peak_of_packing(file: &Path, warm_up: &Path) -> Option<u64> {
     String::from_utf8(output.unwrap().stdout).unwrap().trim().parse().ok()
 }
 
+/// The memory, apart from mapped files, that getting from a store of `count` names takes.
+pub fn heap_of_getting(store: &Path, count: usize) -> Option<u64> {
+    let mut child = Command::new(std::env::current_exe().unwrap());
+    let output = child.arg(STORE_FLAG).arg(store).arg(count.to_string()).output();
+    String::from_utf8(output.unwrap().stdout).unwrap().trim().parse().ok()
+}
+
 /// Does the child's part, if this process is that child.
 pub fn serve(arguments: &[String]) -> bool {
+    if let [flag, store, count] = arguments
+        && flag == STORE_FLAG
+    {
+        let _store = crate::store::get_scattered(store.as_ref(), count.parse().unwrap());
+        status("RssAnon:").inspect(|bytes| println!("{bytes}"));
+        return true;
+    }
     let [flag, file, warm_up] = arguments else { return false };
     if flag != FLAG {
         return false;
