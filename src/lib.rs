@@ -27,6 +27,7 @@
 //!
 //! [`Registry`] does the same for native files, such as Slang's and SPIR-V's.
 
+pub mod cache;
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod cli;

@@ -30,6 +30,8 @@ pub const NAME_BYTES: u64 = 4096;
 pub const RECORD_BYTES: u64 = 64 << 20;
 /// Bytes in a bundle's head, and in each of its pages, vocabularies and groups once decompressed.
 pub const BUNDLE_PART_BYTES: u64 = 256 << 20;
+/// Paths at which `irmod run` looks for the inputs of one command. Past it, the command runs uncached.
+pub const SEARCHED_PATHS: u64 = 1 << 20;
 
 /// Refuses `found` of `what` if that is more than `limit`.
 #[inline]

@@ -3,6 +3,7 @@
 //! `cargo bench -- FILTER` runs the groups whose names contain `FILTER`. `cargo bench -- --write`
 //! runs them all, and rewrites that page's tables and its chart.
 
+mod compile;
 mod corpus;
 mod formats;
 mod memory;
@@ -29,6 +30,7 @@ const GROUPS: &[Group] = &[
     ("store-put", "Putting in the store", store::put),
     ("store-scale", "A large store", store::scale),
     ("store-bundles", "Bundles", store::bundles),
+    ("run", "The compile cache", compile::cache),
 ];
 
 fn main() {

@@ -9,6 +9,7 @@ mod inputs;
 mod migrate;
 mod pack;
 mod report;
+mod run;
 mod schema;
 mod store;
 mod verify;
@@ -50,6 +51,7 @@ enum Command {
     Schema(schema::Args),
     Store(store::Args),
     Completions(completions::Args),
+    Run(run::Args),
 }
 
 /// How a command ended, as its exit status.
@@ -96,6 +98,7 @@ fn run(cli: Cli, out: &mut dyn Write) -> Result<Status> {
         Command::Info(args) => info::run(args, &context, out),
         Command::Store(args) => store::run(args, &context, out),
         Command::Dump(args) => dump::run(args, &context, out),
+        Command::Run(args) => run::run(args, &context),
         Command::Verify(args) => verify::run(args, &context, out),
         Command::Check(args) => check::run(args, &context, out),
         Command::Diff(args) => diff::run(args, &context, out),

@@ -9,6 +9,7 @@ mod editing;
 mod frozen;
 mod loading;
 mod round_trip;
+mod run;
 mod slang;
 mod spirv;
 mod support;

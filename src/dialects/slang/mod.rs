@@ -2,6 +2,7 @@
 
 mod archive;
 pub(crate) mod container;
+pub(crate) mod dependencies;
 mod export;
 mod fossil;
 mod ids;

@@ -80,6 +80,14 @@ impl Chunk {
         })
     }
 
+    /// Every data chunk, here or below, with its tag.
+    pub fn data_chunks(&self) -> Vec<(Tag, &Bytes)> {
+        match &self.body {
+            Body::Data(bytes) => vec![(self.tag, bytes)],
+            Body::List(_, children) => children.iter().flat_map(Self::data_chunks).collect(),
+        }
+    }
+
     fn children(&mut self) -> &mut [Chunk] {
         match &mut self.body {
             Body::List(_, children) => children,

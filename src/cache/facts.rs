@@ -1,0 +1,198 @@
+//! Everything that a result depends on, as a key and in words.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::env;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::folder::{PathFinder, WorkingFolder, bytes};
+use super::job::{HiddenPaths, Job};
+use super::program::Program;
+use super::search::Inputs;
+use super::{Run, declared};
+use crate::store::Key;
+
+/// Raise this whenever a fix makes the key cover more, so that no earlier entry is served.
+const PRODUCER: &str = "irmod run 1";
+
+/// What a fact is about.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+enum Subject {
+    Compiler,
+    Arguments,
+    Variable(Vec<u8>),
+    File(Vec<u8>),
+    Layout,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+struct Fact {
+    /// The subject, as the user knows it.
+    label: String,
+    hash: [u8; 32],
+}
+
+/// What holds for a run in any checkout of the same files.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(super) struct Facts(BTreeMap<Subject, Fact>);
+
+/// Where a result is cached.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct Keys {
+    /// For a result that any checkout would give. None if irmod could not tell such a result.
+    pub anywhere: Option<Key>,
+    /// For a result that holds only in this folder.
+    pub here: Key,
+}
+
+/// One look at all that a run depends on.
+pub(super) struct Observation {
+    pub job: Job,
+    pub inputs: Inputs,
+    pub facts: Facts,
+    pub keys: Keys,
+    pub paths: PathFinder,
+}
+
+/// A key in this module's own part of the store.
+pub(super) fn key(purpose: &str) -> Key {
+    Key::new(PRODUCER).with(purpose)
+}
+
+fn hash_all<T: AsRef<[u8]>>(key: Key, parts: impl IntoIterator<Item = T>) -> Key {
+    parts.into_iter().fold(key, Key::with)
+}
+
+impl Observation {
+    pub fn new(
+        run: &Run,
+        program: &Program,
+        folder: &WorkingFolder,
+        job: Job,
+        inputs: Inputs,
+    ) -> Self {
+        let hidden = job.hidden_paths.max(inputs.hidden_paths);
+        let mut facts = Facts::default();
+        facts.add(Subject::Compiler, "the compiler", program.identity());
+        facts.add(Subject::Arguments, "the command line", arguments(run, &job, hidden, folder));
+        for (name, value) in variables(run, &job) {
+            let subject = Subject::Variable(name.as_encoded_bytes().to_vec());
+            let label = format!("the variable {}", name.display());
+            facts.add(subject, label, Key::new(value.as_encoded_bytes()));
+        }
+        for file in &inputs.files {
+            // Which link leads where decides `#pragma once`, and the paths in a Slang module.
+            let hash = Key::new(folder.portable(&file.canonical)).with(file.digest.as_bytes());
+            facts.add(
+                Subject::File(folder.portable(&file.path)),
+                file.path.display().to_string(),
+                hash,
+            );
+        }
+        if hidden > HiddenPaths::None && job.compiler.is_some() {
+            facts.add(Subject::Layout, "the layout of the folders", layout(&job, &inputs, folder));
+        }
+
+        let files = inputs.files.iter().flat_map(|file| [&*file.path, &*file.canonical]);
+        let arguments = job.path_arguments.iter().map(|&(index, start)| tail(run, index, start));
+        let places: Vec<_> = [folder.path(), program.canonical()]
+            .into_iter()
+            .chain(files)
+            .chain(arguments)
+            .collect();
+        let anywhere = facts.key();
+        let keys = Keys {
+            anywhere: (hidden < HiddenPaths::Absolute).then_some(anywhere),
+            here: hash_all(anywhere, places.iter().map(|path| bytes(path))),
+        };
+        let is_checkout = |path: &&Path| *path != program.canonical() || job.compiler.is_none();
+        let paths = PathFinder::new(places.into_iter().filter(is_checkout));
+        Self { job, inputs, facts, keys, paths }
+    }
+}
+
+fn tail(run: &Run, index: usize, start: usize) -> &Path {
+    run.args[index].to_str().expect("a known compiler's arguments are text")[start..].as_ref()
+}
+
+fn arguments(run: &Run, job: &Job, hidden: HiddenPaths, folder: &WorkingFolder) -> Key {
+    let mut words: Vec<_> = run.args.iter().map(|word| word.as_encoded_bytes().to_vec()).collect();
+    if hidden == HiddenPaths::None {
+        for &(index, start) in &job.path_arguments {
+            words[index].splice(start.., folder.portable(tail(run, index, start)));
+        }
+    }
+    // An unknown program may act on the name that it is called by.
+    let name = Path::new(&run.program).file_name().filter(|_| job.compiler.is_none());
+    let paths = |paths: &[PathBuf]| hash_all(key("paths"), paths.iter().map(|path| bytes(path)));
+    let parts = [
+        hash_all(Key::new(name.unwrap_or_default().as_encoded_bytes()), words),
+        hash_all(key("variables"), run.variables.iter().map(|name| name.as_encoded_bytes())),
+        paths(&run.inputs),
+        paths(&run.outputs),
+        paths(run.depfile.as_slice()),
+    ];
+    hash_all(Key::new([hidden as u8, run.portable.into()]), parts.iter().map(Key::as_bytes))
+}
+
+fn variables<'a>(run: &'a Run, job: &'a Job) -> impl Iterator<Item = (OsString, OsString)> + 'a {
+    env::vars_os().filter(|(name, _)| {
+        // Windows ignores the case of names.
+        run.variables.iter().any(|declared| declared.eq_ignore_ascii_case(name))
+            || match job.compiler {
+                Some(compiler) => compiler.may_read_variable(name),
+                None => !run.portable && declared::may_read_variable(name),
+            }
+    })
+}
+
+/// All that a path from one input or search folder to another input can depend on.
+fn layout(job: &Job, inputs: &Inputs, folder: &WorkingFolder) -> Key {
+    let files = || inputs.files.iter().map(|file| &*file.canonical);
+    let holds_input = |path: &PathBuf| files().any(|file| file.starts_with(path));
+    let holders: Vec<_> =
+        job.folders.iter().map(|path| path.canonicalize().ok().filter(holds_input)).collect();
+    let way_in = folder.way_in(files().chain(holders.iter().flatten().map(PathBuf::as_path)));
+    // The folders as they are spelt too: a Slang module holds a hash of them, and the compiler's
+    // own folder is among them.
+    job.folders.iter().zip(&holders).fold(Key::new(bytes(&way_in)), |key, (given, holder)| {
+        key.with(bytes(given))
+            .with(holder.as_ref().map(|path| folder.portable(path)).unwrap_or_default())
+    })
+}
+
+impl Facts {
+    fn add(&mut self, subject: Subject, label: impl Into<String>, hash: Key) {
+        self.0.insert(subject, Fact { label: label.into(), hash: *hash.as_bytes() });
+    }
+
+    fn key(&self) -> Key {
+        self.0.iter().fold(key("result"), |key, (subject, fact)| {
+            let subject = postcard::to_stdvec(subject).expect("a subject is plain data");
+            key.with(subject).with(fact.hash)
+        })
+    }
+
+    /// How these facts differ from `earlier` ones, if they do.
+    pub fn changes_since(&self, earlier: &Self) -> Option<String> {
+        const SHOWN: usize = 5;
+        let subjects: BTreeSet<_> = self.0.keys().chain(earlier.0.keys()).collect();
+        let describe = |subject| match (earlier.0.get(subject), self.0.get(subject)) {
+            (Some(old), Some(new)) => {
+                (old.hash != new.hash).then(|| format!("{} changed", new.label))
+            }
+            (None, new) => new.map(|new| format!("{} is new", new.label)),
+            (Some(old), None) => {
+                Some(format!("{} is no longer there or no longer used", old.label))
+            }
+        };
+        let mut changes: Vec<_> = subjects.into_iter().filter_map(describe).collect();
+        if changes.len() > SHOWN {
+            let more = changes.split_off(SHOWN).len();
+            changes.push(format!("and {more} more"));
+        }
+        (!changes.is_empty()).then(|| changes.join("; "))
+    }
+}

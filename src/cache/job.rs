@@ -1,0 +1,68 @@
+//! What a command line reads and writes.
+
+use std::path::{Path, PathBuf};
+
+use super::disk;
+use super::program::Compiler;
+
+/// A command line, understood.
+#[derive(Debug, Default)]
+pub(super) struct Job {
+    /// None for a command whose files the user declares.
+    pub compiler: Option<Compiler>,
+    /// Where the search for inputs starts. Each must be there.
+    pub sources: Vec<(PathBuf, Role)>,
+    /// Source text that the arguments put before each source.
+    pub preamble: String,
+    /// Where includes and imports are looked for.
+    pub folders: Vec<PathBuf>,
+    /// Every file that is written, the depfiles among them.
+    pub outputs: Vec<PathBuf>,
+    pub depfiles: Vec<PathBuf>,
+    /// Each argument that ends in a path: its index, and where in it the path starts.
+    pub path_arguments: Vec<(usize, usize)>,
+    pub hidden_paths: HiddenPaths,
+}
+
+/// How a file is read, and so which others it may lead to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Role {
+    Source,
+    /// A compiled `.slang-module`.
+    Module,
+    /// A file that leads to no other.
+    Data,
+}
+
+/// Which paths may shape the outputs without being legible in them.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum HiddenPaths {
+    #[default]
+    None,
+    /// Paths as they were given, or from one input to another.
+    Given,
+    /// Any path at all.
+    Absolute,
+}
+
+impl Job {
+    pub fn may_hide(&mut self, paths: HiddenPaths) {
+        self.hidden_paths = self.hidden_paths.max(paths);
+    }
+
+    /// Whether the file at `path` is one of the outputs.
+    pub fn writes(&self, path: &Path) -> bool {
+        self.outputs.iter().any(|output| disk::is_same_entry(output, path))
+    }
+
+    pub fn add_output(&mut self, path: PathBuf) {
+        if !self.outputs.contains(&path) {
+            self.outputs.push(path);
+        }
+    }
+
+    pub fn add_depfile(&mut self, path: PathBuf) {
+        self.depfiles.push(path.clone());
+        self.add_output(path);
+    }
+}

@@ -1,0 +1,107 @@
+//! The hash of a program and its libraries, remembered for as long as none of them is touched.
+
+use std::env;
+use std::fs::File;
+use std::io::{Read, Seek};
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use serde::{Deserialize, Serialize};
+
+use super::Compiler;
+use super::libraries::{self, Libraries, Listing};
+use crate::cache::disk::{self, Stamp};
+use crate::cache::facts;
+use crate::cache::folder::bytes;
+use crate::cache::record::{decode, encode};
+use crate::error::{InFile, Result};
+use crate::store::{Key, Store};
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Installation {
+    pub hash: [u8; 32],
+    /// Whether the program is the compiler that it is named as.
+    pub has_mark: bool,
+    /// What follows the `#!` of a script.
+    pub interpreter_line: String,
+    pub module_folders: Vec<PathBuf>,
+    /// Every file that was hashed, and every empty place that the loader tries first.
+    stamps: Vec<(PathBuf, Option<Stamp>)>,
+    listings: Vec<Listing>,
+}
+
+impl Installation {
+    pub fn of(program: &Path, named: Option<Compiler>, store: &Store) -> Result<Self> {
+        let key = libraries::VARIABLES
+            .iter()
+            .fold(facts::key("program").with(bytes(program)), |key, name| {
+                key.with(env::var_os(name).unwrap_or_default().as_encoded_bytes())
+            });
+        if let Some(remembered) = decode(store.cached_here(key)).filter(Self::is_unchanged) {
+            return Ok(remembered);
+        }
+        let start = SystemTime::now();
+        let surveyed = Self::survey(program, named)?;
+        if surveyed
+            .stamps
+            .iter()
+            .filter_map(|(_, stamp)| *stamp)
+            .all(|stamp| stamp.is_settled(start))
+        {
+            // A store that cannot be written is reported when the result is saved.
+            let _ = store.insert_here(&[(key, encode(&surveyed))]);
+        }
+        Ok(surveyed)
+    }
+
+    pub fn is_unchanged(&self) -> bool {
+        self.stamps.iter().all(|(path, stamp)| Stamp::at(path) == *stamp)
+            && self.listings.iter().all(Listing::is_unchanged)
+    }
+
+    fn survey(program: &Path, named: Option<Compiler>) -> Result<Self> {
+        let (start, stamp, hash) = hash_file(program)?;
+        let interpreter_line = start.strip_prefix(b"#!").map(|rest| {
+            String::from_utf8_lossy(rest).lines().next().unwrap_or_default().to_owned()
+        });
+        let has_mark = match named.filter(|_| interpreter_line.is_none()) {
+            Some(named) => {
+                memchr::memmem::find(&disk::read(program)?.0, named.mark().as_bytes()).is_some()
+            }
+            None => false,
+        };
+        let Libraries { files, watched, listings, module_folders } =
+            Libraries::of(program, start.starts_with(b"\x7fELF"), named)?;
+        let mut stamps = vec![(program.to_owned(), Some(stamp))];
+        stamps.extend(watched);
+        let mut hash = Key::from(hash);
+        for path in files {
+            let (_, stamp, content) = hash_file(&path)?;
+            hash = hash.with(path.file_name().unwrap_or_default().as_encoded_bytes()).with(content);
+            stamps.push((path, Some(stamp)));
+        }
+        let interpreter_line = interpreter_line.unwrap_or_default();
+        Ok(Self {
+            hash: *hash.as_bytes(),
+            has_mark,
+            interpreter_line,
+            module_folders,
+            stamps,
+            listings,
+        })
+    }
+}
+
+/// A file's first bytes, its stamp from before it was read, and its hash.
+fn hash_file(path: &Path) -> Result<(Vec<u8>, Stamp, [u8; 32])> {
+    /// As much of a `#!` line as Linux reads.
+    const START_BYTES: u64 = 256;
+    let hash = || -> std::io::Result<_> {
+        let mut file = File::open(path)?;
+        let (stamp, mut start) = (Stamp::of(&file.metadata()?), Vec::new());
+        (&file).take(START_BYTES).read_to_end(&mut start)?;
+        file.rewind()?;
+        Ok((start, stamp, blake3::Hasher::new().update_reader(file)?.finalize().into()))
+    };
+    hash().in_file(path)
+}

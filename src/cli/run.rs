@@ -1,0 +1,92 @@
+//! `irmod run`.
+
+use std::ffi::OsString;
+use std::io::{self, Write};
+use std::path::PathBuf;
+use std::process::ExitStatus;
+
+use super::{Context, Status, plain};
+use crate::cache::{Outcome, Run, Verdict};
+use crate::error::{Error, Result};
+
+/// Run a compiler, or restore its result if nothing that it depends on has changed
+///
+/// slangc, glslc and glslangValidator are understood. For any other command, declare its files.
+/// The exit status is the command's.
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  irmod run -- slangc lighting.slang -o lighting.slang-module
+  irmod run --explain -- glslc -I include blur.comp -o blur.spv
+  irmod run --input blur.spv --output small.spv -- spirv-opt -Os blur.spv -o small.spv")]
+pub(super) struct Args {
+    /// A file or folder that the command reads
+    #[arg(long, value_name = "PATH")]
+    input: Vec<PathBuf>,
+    /// A file that the command writes
+    #[arg(long, value_name = "FILE")]
+    output: Vec<PathBuf>,
+    /// The file in which the command lists what it read, in Make's syntax
+    #[arg(long, value_name = "FILE")]
+    depfile: Option<PathBuf>,
+    /// An environment variable that the command reads
+    #[arg(long, value_name = "NAME")]
+    env: Vec<OsString>,
+    /// Share a declared command's results between folders and machines: it reads no variables
+    /// but those of --env, and hides no absolute path in its outputs
+    #[arg(long)]
+    portable: bool,
+    /// Say whether the run was a hit, and if not, why
+    #[arg(long, env = "IRMOD_EXPLAIN", value_parser = clap::builder::FalseyValueParser::new())]
+    explain: bool,
+    /// The compiler and its arguments
+    #[arg(required = true, trailing_var_arg = true, value_name = "COMMAND")]
+    command: Vec<OsString>,
+}
+
+pub(super) fn run(args: Args, context: &Context) -> Result<Status> {
+    let mut run = Run::new(&args.command[0])
+        .args(&args.command[1..])
+        .inputs(args.input)
+        .outputs(args.output)
+        .variables(args.env)
+        .portable(args.portable);
+    if let Some(path) = args.depfile {
+        run = run.depfile(path);
+    }
+    // The store is closed before the process can exit, so that its counters are saved.
+    let Outcome { status, verdict, store_error } =
+        match context.store_options().and_then(|options| options.open(context.store_path()?)) {
+            Ok(store) => run.execute(&store)?,
+            Err(error) => {
+                warn(&error);
+                run.execute_uncached("the store cannot be opened")?
+            }
+        };
+    store_error.iter().for_each(warn);
+    if args.explain {
+        say(&match verdict {
+            Verdict::Hit => "irmod: hit".to_owned(),
+            Verdict::Miss(cause) => format!("irmod: miss: {cause}"),
+            Verdict::Uncached(cause) => format!("irmod: not cached: {cause}"),
+        });
+    }
+    if status.success() { Ok(Status::Success) } else { std::process::exit(exit_code(status)) }
+}
+
+fn warn(error: &Error) {
+    say(&format!("warning: {error}"));
+}
+
+/// In one write, so that the lines of a parallel build stay whole.
+fn say(line: &str) {
+    let _ = io::stderr().write_all(format!("{}\n", plain(line)).as_bytes());
+}
+
+/// A command that a signal killed is reported as a shell would.
+fn exit_code(status: ExitStatus) -> i32 {
+    #[cfg(unix)]
+    if let Some(signal) = std::os::unix::process::ExitStatusExt::signal(&status) {
+        return 128 + signal;
+    }
+    status.code().unwrap_or(Status::Failed as i32)
+}

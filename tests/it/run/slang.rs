@@ -1,0 +1,167 @@
+//! `slangc`, in two releases.
+
+use std::fs;
+use std::path::Path;
+
+use super::glsl::check_lines;
+use super::project::{HIT, Project, slangc};
+
+pub const ENTRY: &str = "RWStructuredBuffer<int> result;
+[shader(\"compute\")] [numthreads(1, 1, 1)] void main() { result[0] = VALUE; }
+";
+
+fn project() -> Project {
+    let main = format!("import my_lib;\n#warning careful\n#define VALUE f()\n{ENTRY}");
+    Project::new(&[
+        ("src/main.slang", &main),
+        ("inc/my-lib.slang", "import deep.base;\npublic int f() { return g(); }\n"),
+        ("inc/deep/base.slang", "public int g() { return 1; }\n"),
+    ])
+}
+
+fn to_spirv(compiler: &str) -> String {
+    format!("{compiler} src/main.slang -I inc -target spirv -O0 -o main.spv")
+}
+
+fn precompile(project: &Project, source: &str, module: &str) {
+    assert!(project.direct(&[&slangc("NEW"), source, "-I", "inc", "-o", module]).status.success());
+}
+
+/// Copies the compiler and its libraries to `folder`, and gives its path there.
+fn install(release: &str, folder: &Path) -> String {
+    let _ = fs::remove_dir_all(folder);
+    let from = Path::new(&slangc(release)).parent().unwrap().join(".");
+    assert!(
+        std::process::Command::new("cp")
+            .arg("-Rp")
+            .arg(from)
+            .arg(folder)
+            .status()
+            .unwrap()
+            .success()
+    );
+    folder.join("slangc").display().to_string()
+}
+
+#[test]
+#[ignore = "needs slangc"]
+fn each_kind_of_output() {
+    let lines = [
+        (true, "src/main.slang -o main.slang-module"),
+        (true, "src/main.slang -entry main -o main.hlsl -reflection-json main.json"),
+        (false, "src/main.slang -target spirv -O0 -o main.spv -depfile main.d"),
+        (false, "src/main.slang -target spirv -O0 -g -source-embed-style u32 -o main.h"),
+        (false, "inc/my-lib.slang -I ROOT/src -o lib.slang-module"),
+    ];
+    let lines =
+        lines.map(|(portable, line)| (portable, format!("{} {line} -I inc", slangc("NEW"))));
+    check_lines(&project(), &lines);
+}
+
+#[test]
+#[ignore = "needs slangc"]
+fn compiled_imports_and_their_own_imports_are_inputs() {
+    let project = project();
+    let line = to_spirv(&slangc("NEW"));
+    project.miss_then_hit(&line, "first compile");
+    precompile(&project, "inc/deep/base.slang", "inc/deep/base.slang-module");
+    precompile(&project, "inc/my-lib.slang", "inc/my-lib.slang-module");
+    project.remove("inc/my-lib.slang");
+    project.remove("inc/deep/base.slang");
+    project.miss_then_hit(&line, "inc/my-lib.slang-module is new");
+
+    // No source and no depfile names this module: only the other module does.
+    project.write("other/base.slang", "public int g() { return 2; }\n");
+    precompile(&project, "other/base.slang", "inc/deep/base.slang-module");
+    project.miss_then_hit(&line, "inc/deep/base.slang-module changed");
+    // It is looked for beside the source that imported the other.
+    fs::create_dir(project.root.join("src/deep")).unwrap();
+    fs::copy(
+        project.root.join("inc/deep/base.slang-module"),
+        project.root.join("src/deep/base.slang-module"),
+    )
+    .unwrap();
+    project.miss_then_hit(&line, "src/deep/base.slang-module is new");
+}
+
+#[test]
+#[ignore = "needs slangc"]
+fn upgrading_misses_and_switching_back_hits() {
+    let (project, mut verdicts) = (project(), Vec::new());
+    for release in ["OLD", "NEW", "OLD"] {
+        let compiler = install(release, &project.outside("bin"));
+        verdicts
+            .push(project.compare(&format!("{compiler} inc/deep/base.slang -o base.slang-module")));
+    }
+    assert_eq!(verdicts[1..], ["miss: the compiler changed", HIT]);
+}
+
+#[test]
+#[ignore = "needs slangc"]
+fn the_compiler_is_its_libraries_and_its_folder() {
+    let project = project();
+    let module = |compiler: &str| format!("{compiler} inc/deep/base.slang -o base.slang-module");
+    project.miss_then_hit(&to_spirv(&slangc("NEW")), "");
+    project.miss_then_hit(&module(&slangc("NEW")), "");
+    let folder = project.outside("bin");
+    let compiler = install("NEW", &folder);
+    let line = to_spirv(&compiler);
+    assert_eq!(project.compare(&line), HIT);
+    // A module holds a hash of the search folders, and the compiler's own is one.
+    assert_eq!(project.compare(&module(&compiler)), "miss: the layout of the folders changed");
+
+    // The same size, time and inode, with one byte changed in a table that the loader never reads.
+    let files = fs::read_dir(&folder).unwrap().map(|entry| entry.unwrap().path());
+    let library = files
+        .filter(|path| path.to_string_lossy().contains(".so"))
+        .max_by_key(|path| path.metadata().unwrap().len())
+        .unwrap();
+    let (time, mut bytes) =
+        (library.metadata().unwrap().modified().unwrap(), fs::read(&library).unwrap());
+    *bytes.last_mut().unwrap() ^= 1;
+    fs::write(&library, bytes).unwrap();
+    fs::File::open(&library).unwrap().set_modified(time).unwrap();
+    project.miss_then_hit(&line, "the compiler changed");
+
+    fs::write(folder.join("libslang-tint.so"), "loaded on demand").unwrap();
+    project.miss_then_hit(&line, "the compiler changed");
+    // The compiler's library is looked for in ../lib first.
+    fs::create_dir(project.outside("lib")).unwrap();
+    let name = library.file_name().unwrap();
+    fs::copy(Path::new(&slangc("NEW")).with_file_name(name), project.outside("lib").join(name))
+        .unwrap();
+    project.miss_then_hit(&line, "the compiler changed");
+    fs::write(folder.join("my_lib.slang"), "public int f() { return 9; }\n").unwrap();
+    project.miss_then_hit(&line, "bin/my_lib.slang is new");
+}
+
+#[test]
+#[ignore = "needs slangc"]
+fn the_variables_that_slang_reads_count() {
+    let project = project();
+    let line = to_spirv(&slangc("NEW"));
+    project.miss_then_hit(&line, "");
+    assert_eq!(
+        project
+            .with_variable("EDITOR", "ed")
+            .run(&[], &line.split(' ').collect::<Vec<_>>())
+            .verdict,
+        HIT
+    );
+    project.remove("main.spv");
+    let name = "SLANG_USE_SPV_SOURCE_LANGUAGE_UNKNOWN";
+    project.with_variable(name, "1").miss_then_hit(&line, name);
+}
+
+#[test]
+#[ignore = "needs slangc"]
+fn what_irmod_cannot_follow_runs_uncached() {
+    let project = project();
+    let compiler = slangc("NEW");
+    project.uncached(&format!("{} -Dmy_lib=my_lib", to_spirv(&compiler)), "the macro `my_lib`");
+    project
+        .uncached(&format!("{compiler} src/main.slang -I inc -target cuda -o main.cu"), "`cuda`");
+    let utf16 = "\u{feff}import deep.base;".encode_utf16().flat_map(u16::to_le_bytes);
+    project.write("wide.slang", utf16.collect::<Vec<_>>());
+    project.uncached(&format!("{compiler} wide.slang -I inc -o wide.slang-module"), "UTF-16");
+}
