@@ -14,7 +14,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         let path = format!("schemas/{dialect}.toml");
         println!("cargo::rerun-if-changed={path}");
         let text = fs::read_to_string(&path)?;
-        let history = model::parse(&text).map_err(|mistake| {
+        let history = model::parse(&text, &mut |_| true).map_err(|mistake| {
             let line = text[..mistake.at.range().start].matches('\n').count() + 1;
             format!("{path}:{line}: {}", mistake.message)
         })?;

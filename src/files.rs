@@ -1,7 +1,7 @@
 //! Reading whole files within a limit, and replacing them without a half-written state.
 
 use std::fs::{self, File};
-use std::io::{BufWriter, Read, Write};
+use std::io::{self, BufWriter, Read, Write};
 use std::path::Path;
 
 use crate::error::{InFile, Result};
@@ -20,10 +20,18 @@ pub(crate) fn read(path: &Path, limit: u64) -> Result<Vec<u8>> {
 /// Reads an open file that reports `size`, which a pipe does wrongly.
 pub(crate) fn read_to_end(file: File, size: u64, limit: u64) -> Result<Vec<u8>> {
     limits::check("bytes", size, limit)?;
-    let mut bytes = Vec::with_capacity(size as usize);
+    let mut bytes = buffer(size)?;
     file.take(limit + 1).read_to_end(&mut bytes)?;
     limits::check("bytes", bytes.len() as u64, limit)?;
     Ok(bytes)
+}
+
+/// Room for as many bytes as a file says. Where there is not that much memory, this is an error and
+/// not the end of the process.
+pub(crate) fn buffer(len: u64) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    let reserved = bytes.try_reserve_exact(len.try_into().unwrap_or(usize::MAX));
+    reserved.map(|()| bytes).map_err(|_| io::ErrorKind::OutOfMemory.into())
 }
 
 /// Publishes what `fill` writes under `path`, by rename: a reader, even one that has the old file

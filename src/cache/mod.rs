@@ -30,6 +30,7 @@ mod program;
 mod record;
 mod search;
 mod session;
+mod words;
 
 use std::ffi::OsString;
 use std::path::PathBuf;

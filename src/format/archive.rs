@@ -18,6 +18,9 @@ struct Stored<'a, const F: usize, const C: usize> {
     column_widths: [u8; C],
 }
 
+/// An archive is at most this much longer than its sheet's data.
+pub(super) const MAX_OVERHEAD: u64 = 64;
+
 /// The number of bytes that [`write()`] appends.
 pub(super) fn len<const F: usize, const C: usize>(sheet: &Sheet<F, C>) -> usize {
     sheet.data().len().next_multiple_of(align_of::<ArchivedStored<'_, F, C>>())

@@ -122,6 +122,7 @@ pub(crate) fn read_ops(reader: &mut Reader<'_>) -> Result<OpList> {
     for _ in 0..len {
         let name;
         (name, names) = names.split_at_checked(reader.u32()? as usize).ok_or_else(broken)?;
+        limits::check_op_name(name)?;
         let bits = reader.number()?;
         let revision = u32::try_from(bits >> 2).map_err(|_| broken())?;
         let id = (bits & HAS_ID != 0).then(|| reader.u32()).transpose()?;

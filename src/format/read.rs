@@ -35,8 +35,12 @@ impl Module {
     /// [`Registry::verify`](crate::Registry::verify) also checks the digest of a native module.
     pub fn verify(&self) -> Result<()> {
         self.check_parts()?;
+        if !self.is_stored() {
+            return Ok(());
+        }
+        self.check_encoding()?;
         match self.identity().get() {
-            Some(&Identity::Content(stated)) if self.is_compressed() => {
+            Some(&Identity::Content(stated)) => {
                 match super::write::plain(self, None)?.1 == stated {
                     true => Ok(()),
                     false => Err(self.blame(Error::malformed("the content has another digest"))),
@@ -95,6 +99,12 @@ fn read_index(sections: &Sections) -> Result<(Manifest, Index)> {
 
     let mut index = Index::default();
     for (position, entry) in entries.iter().enumerate().skip(1) {
+        if matches!(entry.tag, layout::BLOCK | layout::SHARD) {
+            // The section is a little longer than its sheet, which is checked exactly once it is read.
+            let len = entry.len().saturating_sub(archive::MAX_OVERHEAD);
+            limits::check("bytes in a block", len, limits::BLOCK_BYTES)
+                .map_err(|error| error.at_offset(entry_offset(position)))?;
+        }
         let run = match entry.tag {
             layout::BLOCK => &mut index.blocks,
             layout::SHARD => &mut index.shards,

@@ -51,7 +51,7 @@ impl Storage {
             Self::File { file, .. } => {
                 let mut file = file.lock().unwrap_or_else(PoisonError::into_inner);
                 file.seek(SeekFrom::Start(offset))?;
-                let mut bytes = Vec::with_capacity(len as usize);
+                let mut bytes = files::buffer(len)?;
                 if (&mut *file).take(len).read_to_end(&mut bytes)? as u64 != len {
                     return Err(Error::malformed(
                         "the file has become shorter since it was opened",

@@ -5,6 +5,7 @@ use std::num::NonZeroU32;
 use super::sheet::{self, Record, Sheet, Values};
 use super::{InstId, Module, Operand, Operands};
 use crate::error::{Error, Result};
+use crate::limits;
 
 /// Instructions in every block but the last.
 pub(crate) const BLOCK_LEN: usize = 2048;
@@ -87,7 +88,31 @@ impl Block {
             sheet.column(OPERANDS).all(|operand| operand < ends[operand as usize & 3]),
             "an operand refers to something that is not there",
         )?;
-        Ok(Self(sheet))
+        let block = Self(sheet);
+        require(!block.shares_long_strings(), "operands share a string")?;
+        Ok(block)
+    }
+
+    /// Each user of a shared string would get a copy of it. With only short ones that is too little
+    /// to be worth a pass over the operands.
+    fn shares_long_strings(&self) -> bool {
+        let offsets = self.0.column(HEAP_OFFSETS);
+        let mut lens = offsets.clone().zip(offsets.skip(1)).map(|(start, end)| end - start);
+        let used = || {
+            let strings = self.0.column(OPERANDS).filter_map(|it| self.operand(it).bytes());
+            strings.map(|string| string.len() as u64).sum::<u64>()
+        };
+        lens.any(|len| len > limits::EXPANSION) && used() > self.0.heap().len() as u64
+    }
+
+    /// Whether writing these instructions gives this block.
+    pub(super) fn is_canonical(&self) -> Result<bool> {
+        let mut writer = BlockWriter::with_capacity(self.len() as usize);
+        for (row, operands) in self.rows() {
+            operands.for_each(|operand| writer.operand(operand));
+            writer.end_row(row);
+        }
+        Ok(writer.finish()?.0 == self.0)
     }
 
     pub fn sheet(&self) -> &Sheet<FIELDS, COLUMNS> {

@@ -1,6 +1,8 @@
 //! The checks that need a whole module. Each block checks itself when it is first read.
 
-use super::Module;
+use std::fmt;
+
+use super::{Module, map_each};
 use crate::error::{Error, Result};
 use crate::limits;
 
@@ -19,6 +21,29 @@ impl Module {
         self.check_instructions()?;
         self.check_symbols().map_err(|error| self.blame(error))?;
         self.attachments().try_for_each(|attachment| attachment.bytes().map(drop))
+    }
+
+    /// Checks that sound parts are in the one encoding of their content, on which the digest rests.
+    pub(crate) fn check_encoding(&self) -> Result<()> {
+        let require = |holds: bool, part: fmt::Arguments<'_>| match holds {
+            true => Ok(()),
+            false => Err(self.blame(Error::malformed(format_args!(
+                "{part} is not in the one encoding that the format allows"
+            )))),
+        };
+        let ops_hold = self.ops().is_sorted_by(|a, b| a.0 < b.0) && self.ops().all(|op| op.1 > 0);
+        require(ops_hold, format_args!("the op list"))?;
+        let is_sorted = self.attachments().is_sorted_by_key(|attachment| attachment.label());
+        require(is_sorted, format_args!("the order of the sections"))?;
+        if self.is_compressed() {
+            // Decoding made the blocks and shards afresh.
+            return Ok(());
+        }
+        let blocks = self.blocks()?;
+        map_each(blocks.len(), |index| {
+            require(blocks[index].is_canonical()?, format_args!("block {index}"))
+        })?;
+        require(self.has_canonical_shards()?, format_args!("the symbol index"))
     }
 
     fn check_forest(&self) -> Result<()> {

@@ -21,6 +21,7 @@ pub(crate) struct Parts {
 impl Parts {
     pub fn into_module(mut self) -> Result<Module> {
         limits::check("distinct ops", self.ops.len() as u64, limits::OPS)?;
+        self.ops.iter().filter_map(|(op, _)| op.name).try_for_each(limits::check_op_name)?;
         limits::check("attachments", self.attachments.len() as u64, limits::ATTACHMENTS)?;
         self.attachments.sort_by(|a, b| a.label.cmp(&b.label));
         Ok(Module(Arc::new(Inner {

@@ -16,7 +16,7 @@ const WINDOW: usize = MAX_RECORD + 8;
 
 const PADDING: usize = 40;
 
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub(crate) struct Sheet<const F: usize, const C: usize> {
     data: Bytes,
     layout: Layout<F, C>,
@@ -29,7 +29,7 @@ pub(crate) struct Sheet<const F: usize, const C: usize> {
 }
 
 /// All that is stored beside the buffer. Widths are in bytes.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(crate) struct Layout<const F: usize, const C: usize> {
     pub records: u32,
     pub field_widths: [u8; F],

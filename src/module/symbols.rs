@@ -166,6 +166,19 @@ impl Module {
         shard.map(Box::as_ref)
     }
 
+    /// Whether building the index gives these shards, which are known to be in order.
+    pub(super) fn has_canonical_shards(&self) -> Result<bool> {
+        let mut count = 0;
+        for index in 0..self.shard_count() {
+            let shard = self.shard(index)?;
+            count += shard.len() as usize;
+            if Shard::pack(&Vec::from_iter(shard.iter()))?.0 != shard.0 {
+                return Ok(false);
+            }
+        }
+        Ok(count.div_ceil(SHARD_LEN) == self.shard_count())
+    }
+
     /// Checks that a look-up would find every symbol.
     pub(super) fn check_symbols(&self) -> Result<()> {
         for index in 0..self.shard_count() {

@@ -90,7 +90,20 @@ impl Schema {
     }
 
     pub(crate) fn from_source(source: Arc<Source>) -> Result<Self> {
-        let mut history = model::parse(source.text()).map_err(|mistake| source.mistake(mistake))?;
+        let mut copies = limits::Copies::for_file(source.text().len());
+        let parsed = model::parse(source.text(), &mut |bytes| copies.add(bytes).is_ok());
+        let mut history = parsed.map_err(|mistake| match copies.add(0) {
+            Ok(()) => source.mistake(mistake),
+            Err(refusal) => source.locate(mistake.at.range().start, refusal),
+        })?;
+        let kinds = history.releases.iter().flat_map(|release| &release.enums);
+        kinds.map(|it| it.kind()).try_for_each(limits::check_op_name).in_file(&source.name)?;
+        for (_, op) in history.states() {
+            let class = op.traits.class.as_deref().unwrap_or_default();
+            let checked =
+                [op.name(), &op.stable_name, class].into_iter().try_for_each(limits::check_op_name);
+            checked.map_err(|error| source.locate(op.at.range().start, error))?;
+        }
         let changes = history.releases.iter().flat_map(|release| &release.changes);
         let ops = changes.map(|change| change.identity as u64 + 1).max().unwrap_or(0);
         limits::check("ops", ops, limits::OPS).in_file(&source.name)?;

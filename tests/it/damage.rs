@@ -138,6 +138,33 @@ fn a_false_digest_is_found() {
     }
 }
 
+#[test]
+fn another_encoding_of_the_same_content_is_found() {
+    let text =
+        ".dialect forest\nop1 [local \"a\"]\nop2\n.section \"AAAA\" {}\n.section \"BBBB\" {}";
+    let file = irmod::text::parse(text, &SCHEMA).unwrap().to_bytes(Encoding::Plain).unwrap();
+    /// The last byte of a sheet's padding, which is before its root.
+    fn padding(section: &mut Section, root_len: usize) -> &mut u8 {
+        let root = section.bytes.len() - root_len;
+        let len = usize::from(section.bytes[root + 4]);
+        &mut section.bytes[len - 1]
+    }
+    type Change = fn(&mut [Section]);
+    let changes: [(Change, &str); 5] = [
+        (|file| *file[0].bytes.iter_mut().find(|it| **it == b'1').unwrap() = b'3', "the op list"),
+        (|file| *padding(&mut file[1], 36) = 1, "block 0"),
+        (|file| *padding(&mut file[2], 16) = 1, "the symbol index"),
+        (|file| file.swap(3, 4), "the order of the sections"),
+        (|file| file.swap(1, 2), "another digest"),
+    ];
+    for (change, cause) in changes {
+        let mut sections = irm::sections(&file);
+        change(&mut sections);
+        let error = verify(&irm::assemble(&sections)).unwrap_err();
+        assert!(error.message().contains(cause), "{error}");
+    }
+}
+
 fn with_section(flags: u32) -> irmod::Result<Module> {
     let file = Forest::functions(1).build(false).to_bytes(Encoding::Plain).unwrap();
     let mut sections = irm::sections(&file);

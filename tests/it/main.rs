@@ -7,6 +7,8 @@ mod damage;
 mod docs;
 mod editing;
 mod frozen;
+#[cfg(target_os = "linux")]
+mod limits;
 mod loading;
 mod round_trip;
 mod run;

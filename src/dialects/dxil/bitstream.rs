@@ -120,7 +120,8 @@ fn damaged(problem: &str, offset: usize) -> Error {
 
 impl Reader<'_> {
     fn block(&mut self, depth: u64) -> Result<Block> {
-        limits::check("levels of nesting", depth, limits::SYNTAX_DEPTH)?;
+        limits::check("levels of nesting", depth, limits::SYNTAX_DEPTH)
+            .map_err(|error| error.at_offset(self.offset()))?;
         let (id, width) = (self.variable(8)?, self.variable(4)?);
         if !(2..=32).contains(&width) {
             return Err(self.error("a block's codes have an impossible width"));

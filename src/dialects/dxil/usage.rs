@@ -6,6 +6,7 @@ use foldhash::HashSet;
 
 use super::container::{LIBRARY, STAGES};
 use crate::error::Result;
+use crate::limits;
 use crate::module::{Inst, Module, Op, Operand, StoredOp};
 use crate::schema::{OpDef, Table};
 
@@ -32,7 +33,9 @@ impl<'a> Usage<'a> {
         for (op, ty) in calls.map(|call| (stored(call), call.ty())).collect::<HashSet<_>>() {
             let ty = ty.map(|ty| view.get(ty)).transpose()?;
             let callee = ty.and_then(|ty| ty.operand(0)?.bytes()).unwrap_or_default();
-            usage.callees.insert((op, String::from_utf8_lossy(callee).into_owned()));
+            let callee = String::from_utf8_lossy(callee);
+            limits::check_op_name(&callee).map_err(|error| module.blame(error))?;
+            usage.callees.insert((op, callee.into_owned()));
         }
         for stage in STAGES.into_iter().filter(|&stage| stage != LIBRARY) {
             let is_of_stage = |function: &&Inst<'_, _>| function.operand(1) == Some(stage.into());

@@ -6,6 +6,7 @@ use bytes::Bytes;
 
 use super::riff::Riff;
 use crate::error::{Error, Result};
+use crate::limits;
 use crate::module::{Attachment, AttachmentSlot, Binding};
 
 pub(super) const TAG: [u8; 4] = *b"Scon";
@@ -17,9 +18,6 @@ pub(super) const ATTACHMENT: &str = "archive";
 
 const UNCOMPRESSED: u32 = 0;
 const LZ4: u32 = 2;
-
-/// LZ4 cannot expand data more than this.
-const LZ4_MAX_RATIO: usize = 255;
 
 /// A file's entry starts with its stored size, its real size, and its path's length and type.
 const ENTRY_HEADER: usize = 16;
@@ -44,8 +42,8 @@ pub(super) fn unwrap(file: &Bytes, mut riff: Riff) -> Result<(Bytes, AttachmentS
         UNCOMPRESSED => {
             Ok((data, AttachmentSlot::new(ATTACHMENT, Binding::Independent, riff.to_vec()?)))
         }
-        LZ4 if len as usize / LZ4_MAX_RATIO > data.len() => Err(broken("sizes disagree")),
         LZ4 => {
+            limits::check_expansion(len.into(), data.len()).map_err(|it| it.at_offset(offset))?;
             let module = lz4_flex::block::decompress(&data, len as usize)
                 .map_err(|error| broken(&format!("LZ4 data is damaged: {error}")))?;
             Ok((

@@ -13,6 +13,7 @@ use super::scan::{Decoration, Scan};
 use super::{archive, container};
 use crate::dialects::Naming;
 use crate::error::{Error, Result};
+use crate::limits::Copies;
 use crate::module::{AttachmentSlot, BLOCK_LEN, Binding, BlockWriter, Header, InstId, OpList};
 use crate::module::{Operand, Parts, Row, Symbol, SymbolKind, encode_blocks, shard_symbols};
 use crate::schema::Schema;
@@ -80,6 +81,12 @@ fn import_ir(ir: &Ir<'_>, schema: &Schema) -> Result<Parts> {
         AttachmentSlot::new(name, Binding::Instructions, bytes.to_vec())
     };
 
+    let symbols: Vec<_> = scan.decorations.iter().filter_map(|d| symbol(ir, &scan, d)).collect();
+    let mut copies = Copies::for_file(ir.string_bytes.len() + size_of_val(ir.references));
+    for symbol in &symbols {
+        copies.add(symbol.name.len()).map_err(|error| ir.locate(symbol.name, error))?;
+    }
+
     Ok(Parts {
         header: Header {
             release: writer.map(|table| table.release().to_owned()),
@@ -92,9 +99,7 @@ fn import_ir(ir: &Ir<'_>, schema: &Schema) -> Result<Parts> {
         blocks: encode_blocks(ir.headers.len(), |range, out| {
             decode(ir, &scan, &op_indexes, range, out)
         })?,
-        shards: shard_symbols(
-            scan.decorations.iter().filter_map(|d| symbol(ir, &scan, d)).collect(),
-        )?,
+        shards: shard_symbols(symbols)?,
         attachments: loose.into_iter().map(attach).collect(),
     })
 }

@@ -96,7 +96,8 @@ impl<'a> Scan<'a> {
                 }
                 children => {
                     ancestors.push((position as u32, children));
-                    limits::check("levels of nesting", ancestors.len() as u64, limits::DEPTH)?;
+                    limits::check("levels of nesting", ancestors.len() as u64, limits::DEPTH)
+                        .map_err(|error| ir.locate(&ir.child_counts[position], error))?;
                 }
             }
         }

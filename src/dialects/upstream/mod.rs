@@ -151,6 +151,7 @@ impl Input {
             return Err(source.error(0, "the table has no ops"));
         }
         limits::check("ops", table.ops().len() as u64, limits::OPS).in_file(&name)?;
+        table.ops().iter().try_for_each(|op| limits::check_op_name(op.name())).in_file(&name)?;
         let schema = registry.schema(table.dialect())?.clone();
         Ok(Self { name, schema, origin: Origin::Upstream(table.into()) })
     }

@@ -1,11 +1,11 @@
 //! Sections as zstd frames.
 
 use std::borrow::Cow;
-use std::io::{Read, Write};
+use std::io::Write;
 
 use super::pointers;
 use crate::error::{Error, Result};
-use crate::limits;
+use crate::{files, limits};
 
 /// How hard zstd tries. Either result decodes the same way.
 #[derive(Clone, Copy)]
@@ -16,8 +16,8 @@ pub(crate) enum Effort {
     Best = 19,
 }
 
-/// Up to this ratio, a frame's stated size is trusted with an allocation.
-const USUAL_RATIO: u64 = 64;
+/// Starts a frame that zstd skips. Its length follows.
+const SKIPPABLE: u32 = 0x184D_2A50;
 
 pub(crate) struct Packed {
     pub frame: Vec<u8>,
@@ -57,7 +57,14 @@ pub(crate) fn pack_pieces(
         }
         encoder.write_all(piece)?;
     }
-    Ok(encoder.finish()?)
+    let mut frame = encoder.finish()?;
+    // A reader refuses what expands too much, so content that does is padded.
+    let padding = len.div_ceil(limits::EXPANSION as usize).saturating_sub(frame.len());
+    if padding > 0 {
+        frame.extend([SKIPPABLE, padding as u32].map(u32::to_le_bytes).as_flattened());
+        frame.resize(frame.len() + padding, 0);
+    }
+    Ok(frame)
 }
 
 pub(crate) fn unpack(frame: &[u8], pointers: bool) -> Result<Vec<u8>> {
@@ -74,16 +81,10 @@ pub(crate) fn unpack_with(frame: &[u8], dictionary: &[u8], limit: u64) -> Result
         return Err(Error::malformed("the section is not a zstd frame with a size"));
     };
     limits::check("decompressed bytes", len, limit)?;
-    let decompress = || {
-        if len <= USUAL_RATIO * frame.len() as u64 {
-            return zstd::bulk::Decompressor::with_dictionary(dictionary)?
-                .decompress(frame, len as usize);
-        }
-        let mut content = Vec::new();
-        let decoder = zstd::Decoder::with_dictionary(frame, dictionary)?;
-        decoder.single_frame().take(len + 1).read_to_end(&mut content).map(|_| content)
-    };
-    let content = decompress()
+    limits::check_expansion(len, frame.len())?;
+    let mut content = files::buffer(len)?;
+    zstd::bulk::Decompressor::with_dictionary(dictionary)
+        .and_then(|mut decompressor| decompressor.decompress_to_buffer(frame, &mut content))
         .map_err(|error| Error::malformed(format_args!("cannot decompress: {error}")))?;
     if content.len() as u64 != len {
         return Err(Error::malformed("the section is not of the size that it states"));

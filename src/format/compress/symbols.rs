@@ -6,6 +6,7 @@ use foldhash::HashMap;
 use super::streams::{Readers, Stream, Writers};
 use crate::error::{Error, Result};
 use crate::format::wire::{put_bytes, step, take_step};
+use crate::limits;
 use crate::module::{InstId, Module, Symbol, SymbolKind};
 
 /// Added to a symbol's kind when its name is written out.
@@ -53,6 +54,7 @@ pub(super) fn decode<'a>(
     let mut budget = reuse_budget(strings);
     let (mut target, mut number) = (0, 0);
     let count = streams.get(Stream::Symbols).count()?;
+    limits::check("symbols", count as u64, limits::SYMBOLS)?;
     let symbol = |_| {
         let reader = streams.get(Stream::Symbols);
         let code = reader.number()?;

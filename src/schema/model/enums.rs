@@ -16,7 +16,7 @@ pub struct EnumDef {
 }
 
 /// One named value of an [`EnumDef`].
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Hash, Serialize, Deserialize)]
 pub struct Enumerant {
     pub(crate) name: String,
     pub(crate) value: u32,

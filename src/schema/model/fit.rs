@@ -1,6 +1,7 @@
 //! Whether instructions written for one signature can be read under another.
 
-use std::slice;
+use std::borrow::Cow;
+use std::cell::OnceCell;
 
 use foldhash::HashSet;
 
@@ -19,14 +20,19 @@ pub(crate) enum Fit {
 
 impl Fit {
     pub fn of(old: &Traits, new: &Traits) -> Self {
+        let sets = OnceCell::new();
         let kinds = |before: &String, after: &String| {
             if before == after {
                 return Self::Same;
             }
             // A change in the overloads themselves is judged elsewhere.
+            let [old, new] = sets.get_or_init(|| [old, new].map(overload_sets));
             let (before, after) = (types(before, old), types(after, new));
-            let within = |a: &[String], b: &[String]| a.iter().all(|kind| b.contains(kind));
-            if within(before, after) || within(after, before) { Self::Same } else { Self::Broken }
+            if before.is_subset(&after) || after.is_subset(&before) {
+                Self::Same
+            } else {
+                Self::Broken
+            }
         };
         let result = old.result.as_ref().zip(new.result.as_ref());
         let result = result.map_or(Self::Same, |(before, after)| kinds(before, after));
@@ -67,11 +73,15 @@ impl Fit {
 }
 
 /// What a kind stands for: `T`, or `T0`, `T1` and so on, are the op's overloaded types.
-fn types<'a>(kind: &'a String, op: &'a Traits) -> &'a [String] {
+fn types<'a>(kind: &'a str, overloads: &'a [HashSet<&'a str>]) -> Cow<'a, HashSet<&'a str>> {
     let position =
         kind.strip_prefix('T').and_then(|n| n.parse().ok().or(n.is_empty().then_some(0)));
-    let overloads = position.and_then(|position: usize| op.overloads.get(position));
-    overloads.map_or(slice::from_ref(kind), Vec::as_slice)
+    let overloads = position.and_then(|position: usize| overloads.get(position));
+    overloads.map_or_else(|| Cow::Owned(HashSet::from_iter([kind])), Cow::Borrowed)
+}
+
+fn overload_sets(op: &Traits) -> Vec<HashSet<&str>> {
+    op.overloads.iter().map(|types| types.iter().map(String::as_str).collect()).collect()
 }
 
 /// Whether a name left its position for another, as when `lhs` and `rhs` swap.

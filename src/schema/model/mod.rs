@@ -12,6 +12,7 @@ mod op;
 mod operand;
 mod parse;
 mod value;
+mod weight;
 
 pub use enums::{EnumDef, Enumerant};
 pub(crate) use fit::Fit;

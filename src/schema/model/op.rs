@@ -10,7 +10,7 @@ use super::lazy::Lazy;
 use super::operand::OperandDef;
 
 /// A run of bytes in one of a table's source files.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) struct Spot {
     pub file: u8,
     start: u32,
@@ -73,7 +73,7 @@ impl Op {
 }
 
 /// All that loading a module does not need to know about an op.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Hash, Serialize, Deserialize)]
 pub(crate) struct Traits {
     pub aliases: Vec<String>,
     pub former_names: Vec<String>,
@@ -92,7 +92,7 @@ pub(crate) struct Traits {
 }
 
 /// Which modules may use an op or an enumerant.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Availability {
     /// The first SPIR-V version or shader model that has it. In SPIR-V, `None` means that only an

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 const REFERENCE: &str = "ref";
 
 /// One operand of an op, written `name: kind` with a final `?` or `*` if it is not required.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct OperandDef {
     name: String,
     pub(super) kind: String,
@@ -17,7 +17,7 @@ pub struct OperandDef {
 }
 
 /// How many times an operand appears.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum Quantifier {
     /// Exactly once.
     One,

@@ -11,6 +11,7 @@ use super::fit::Fit;
 use super::history::{Change, History, Release, Slot, SlotKind, Snapshot};
 use super::op::{Op, Traits};
 use super::value::{Node, Parsed};
+use super::weight::weight;
 
 /// The release name of a working table that differs from the last release.
 pub(crate) const UNRELEASED: &str = "unreleased";
@@ -23,7 +24,12 @@ const TOP_KEYS: &str = "dialect, module_versions, ops, enums, bits, reserved, ne
 const RELEASE_KEYS: &str = "name, tag, after, preview, frozen, module_versions, ops, enums, bits, \
     reserved, undefined, shadowed";
 
-pub(crate) fn parse(text: &str) -> Parsed<History> {
+/// What a table holds for each op, slot and enumeration, and for each release before it.
+const ENTRY_BYTES: usize = 32;
+
+/// A release is written as a change, and stands for a whole table. `may_copy` is told the bytes of
+/// what it repeats, and can stop the parse.
+pub(crate) fn parse(text: &str, may_copy: &mut dyn FnMut(usize) -> bool) -> Parsed<History> {
     Node::document(text, |root| {
         let mut parser = Parser::default();
         let (mut releases, mut working) = (Vec::new(), Vec::new());
@@ -45,6 +51,9 @@ pub(crate) fn parse(text: &str) -> Parsed<History> {
         }
         for release in releases {
             parser.release(release)?;
+            if !may_copy(std::mem::take(&mut parser.copied)) {
+                return Err(release.mistake("the releases repeat too much"));
+            }
         }
         if !working.is_empty() {
             parser.working_table(&working)?;
@@ -88,6 +97,8 @@ struct Parser {
     /// The table of release `base`, which the next release changes.
     table: Snapshot,
     base: Option<usize>,
+    /// The bytes that the current release repeats from earlier ones.
+    copied: usize,
 }
 
 impl Parser {
@@ -127,8 +138,9 @@ impl Parser {
             return Err(content[0].mistake(format_args!("`{}` needs `[ops]`", content[0].key)));
         };
         // The working table is whole: what it leaves out is gone.
+        let kept: HashSet<_> = release.enums.iter().map(|kept| kept.kind().to_owned()).collect();
         for gone in self.table.enums.values() {
-            if !release.enums.iter().any(|kept| kept.kind() == gone.kind()) {
+            if !kept.contains(gone.kind()) {
                 release.enums.push(EnumDef::new(gone.kind(), gone.is_bits(), vec![]).into());
             }
         }
@@ -141,6 +153,10 @@ impl Parser {
         if self.table.ops.iter().all(Option::is_none) {
             return Err(node.mistake("this table has no ops"));
         }
+        let Snapshot { ops, slots, enums, .. } = &self.table;
+        let names = slots.iter().map(|slot| slot.name.len()).chain(enums.keys().map(String::len));
+        self.copied += ENTRY_BYTES * (ops.len() + self.history.releases.len());
+        self.copied += names.map(|len| ENTRY_BYTES + len).sum::<usize>();
         self.base = Some(self.history.releases.len());
         self.history.releases.push(release);
         Ok(())
@@ -149,6 +165,8 @@ impl Parser {
     fn content(&mut self, release: &mut Release, fields: &[Node<'_>], known: &str) -> Parsed<()> {
         if self.base != release.parent {
             self.table = self.history.snapshot(release.parent);
+            let line = self.history.line(release.parent).into_iter();
+            self.copied += line.map(|it| self.history.releases[it].changes.len()).sum::<usize>();
         }
         for &field in fields {
             match field.key {
@@ -161,6 +179,8 @@ impl Parser {
                 "enums" | "bits" => {
                     for kind in field.entries()? {
                         let bits = field.key == "bits";
+                        let before = self.table.enums.get(kind.key);
+                        self.copied += before.map_or(0, |it| weight(it.enumerants()));
                         release.enums.push(self.enumeration(kind, bits, release.working)?.into());
                     }
                 }
@@ -272,6 +292,7 @@ impl Parser {
         let identity = *self.identities.entry(op.stable_name.clone()).or_insert(fresh);
         if let Some(last) = self.last_states.get(identity) {
             let before = self.table.op(identity).unwrap_or(last);
+            self.copied += weight(&*before.traits);
             let fits = |old: &Op| {
                 !self.history.conventions.exact_operands
                     || Fit::of(&old.traits, &op.traits) != Fit::Broken

@@ -165,10 +165,13 @@ impl<'a> Directives<'a> {
             Ok(true)
         })?;
         op.name.take_if(|name| name.is_empty());
+        limits::check_op_name(op.name.as_deref().unwrap_or_default())
+            .map_err(|error| error.at(lexer.place(at)))?;
         if self.ops.insert(spelling, op).is_some() {
             return Err(lexer.error_at(at, "this op is declared twice"));
         }
         limits::check("distinct ops", self.ops.len() as u64, limits::OPS)
+            .map_err(|error| error.at(lexer.place(at)))
     }
 
     fn attachment(&mut self, label: Label, at: usize, lexer: &mut Lexer<'a>) -> Result<()> {
@@ -189,6 +192,7 @@ impl<'a> Directives<'a> {
         }
         self.attachments.push(AttachmentSlot { label, binding, bytes: Bytes::from(bytes).into() });
         limits::check("attachments", self.attachments.len() as u64, limits::ATTACHMENTS)
+            .map_err(|error| error.at(lexer.place(at)))
     }
 }
 

@@ -7,11 +7,30 @@ use foldhash::{HashMap, HashSet};
 
 use crate::error::Result;
 use crate::limits;
-use crate::module::{BLOCK_LEN, Inst, InstId, Op, Symbol, View};
+use crate::module::{BLOCK_LEN, Inst, InstId, Module, Op, Symbol, View};
 use crate::text::syntax::{is_plain_word, push_number, push_string, symbol_keyword};
 
 /// A longer symbol, such as a mangled name, would drown the lines that refer to it.
 const MAX_LABEL_BYTES: usize = 64;
+
+/// The symbols of each instruction that has any, and its label if one of them gives it.
+pub(super) struct Names<'a>(HashMap<InstId, (Vec<Symbol<'a>>, Option<&'a str>)>);
+
+impl<'a> Names<'a> {
+    /// A name labels the first of its instructions that has no label yet.
+    pub fn of(module: &'a Module) -> Result<Self> {
+        let mut named = HashMap::<_, (Vec<_>, Option<_>)>::default();
+        for homonyms in module.symbols()?.chunk_by(|a, b| a.name == b.name) {
+            let mut free = str::from_utf8(homonyms[0].name).ok().filter(|name| can_label(name));
+            for &symbol in homonyms {
+                let (symbols, label) = named.entry(symbol.target).or_default();
+                symbols.push(symbol);
+                *label = label.or_else(|| free.take());
+            }
+        }
+        Ok(Self(named))
+    }
+}
 
 pub(super) struct Labels<'a> {
     /// The instructions that are printed.
@@ -19,8 +38,7 @@ pub(super) struct Labels<'a> {
     /// Where `entries` starts. It covers the whole blocks that printing `range` reads anyway.
     first: u32,
     entries: Vec<Entry>,
-    /// The symbols of each instruction that has any, and its label if one of them gives it.
-    named: HashMap<InstId, (Vec<Symbol<'a>>, Option<&'a str>)>,
+    names: &'a Names<'a>,
     has_native_ids: bool,
 }
 
@@ -34,7 +52,7 @@ struct Entry {
 }
 
 impl<'a> Labels<'a> {
-    pub fn new(view: &View<Op<'_>>, symbols: &[Symbol<'a>], range: Range<u32>) -> Result<Self> {
+    pub fn new(view: &View<Op<'_>>, names: &'a Names<'a>, range: Range<u32>) -> Result<Self> {
         let first = range.start - range.start % BLOCK_LEN as u32;
         let end = range.end.next_multiple_of(BLOCK_LEN as u32).min(view.module().len() as u32);
         let mut taken = HashSet::default();
@@ -44,9 +62,9 @@ impl<'a> Labels<'a> {
         };
         let entries = view.span(first..end)?.map(entry).collect();
         let has_native_ids = !taken.is_empty();
-        let mut labels = Self { range, first, entries, named: HashMap::default(), has_native_ids };
+        let mut labels = Self { range, first, entries, names, has_native_ids };
         labels.trace(view)?;
-        labels.name(symbols);
+        labels.mark_symbols();
         Ok(labels)
     }
 
@@ -67,18 +85,17 @@ impl<'a> Labels<'a> {
         Ok(())
     }
 
-    /// A name labels the first of its instructions that has no label yet.
-    fn name(&mut self, symbols: &[Symbol<'a>]) {
-        for homonyms in symbols.chunk_by(|a, b| a.name == b.name) {
-            let mut free = str::from_utf8(homonyms[0].name).ok().filter(|name| can_label(name));
-            for &symbol in homonyms {
-                let (symbols, label) = self.named.entry(symbol.target).or_default();
-                symbols.push(symbol);
-                *label = label.or_else(|| free.take());
-                if let Some(entry) = self.entry_mut(symbol.target) {
-                    entry.has_symbols = true;
-                }
+    /// Goes through the symbols or the entries, whichever are fewer.
+    fn mark_symbols(&mut self) {
+        let Names(named) = self.names;
+        if named.len() > self.entries.len() {
+            for (entry, id) in self.entries.iter_mut().zip(self.first..) {
+                entry.has_symbols = named.contains_key(&InstId(id));
             }
+            return;
+        }
+        for &id in named.keys() {
+            self.entry_mut(id).into_iter().for_each(|entry| entry.has_symbols = true);
         }
     }
 
@@ -129,7 +146,7 @@ impl<'a> Labels<'a> {
             out.push_str(keyword);
         };
         if entry.has_symbols {
-            for symbol in &self.named[&inst.id()].0 {
+            for symbol in &self.names.0[&inst.id()].0 {
                 start(out, symbol_keyword(symbol.kind));
                 if label.map(str::as_bytes) != Some(symbol.name) {
                     out.push(' ');
@@ -155,7 +172,7 @@ impl<'a> Labels<'a> {
     fn symbolic(&self, id: InstId) -> Option<&'a str> {
         match self.entry(id) {
             Some(entry) if !entry.has_symbols => None,
-            _ => self.named.get(&id)?.1,
+            _ => self.names.0.get(&id)?.1,
         }
     }
 

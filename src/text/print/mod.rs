@@ -9,7 +9,7 @@ use std::fmt;
 use std::io::Write;
 use std::ops::Range;
 
-use labels::Labels;
+use labels::{Labels, Names};
 use literals::NamedValues;
 pub(crate) use literals::{Hints, Notation};
 
@@ -86,7 +86,8 @@ impl<'t> Printer<'t> {
         // Fail before the first line, so that no cut-off text passes for a module.
         module.check_parts()?;
         out.write_all(directives::header(module)?.as_bytes())?;
-        let labels = Labels::new(&self.view, &module.symbols()?, 0..module.len() as u32)?;
+        let names = Names::of(module)?;
+        let labels = Labels::new(&self.view, &names, 0..module.len() as u32)?;
         let values = self.write_lines(&labels, out)?;
         out.write_all(directives::declarations(self, &labels, &values).as_bytes())?;
         module.attachments().try_for_each(|attachment| directives::attachment(attachment, out))
@@ -102,9 +103,9 @@ impl<'t> Printer<'t> {
     /// Writes each instruction that has this name, with its descendants. Reads only those and the
     /// symbol index.
     pub fn write_symbol(&self, name: impl AsRef<[u8]>, out: &mut dyn Write) -> Result<()> {
-        let symbols = self.view.module().symbols()?;
+        let names = Names::of(self.view.module())?;
         for root in self.view.all_named(name.as_ref())? {
-            let labels = Labels::new(&self.view, &symbols, root.id().0..root.end())?;
+            let labels = Labels::new(&self.view, &names, root.id().0..root.end())?;
             self.write_lines(&labels, out)?;
         }
         Ok(())

@@ -1,20 +1,28 @@
 //! Where each op may be used: the functions that test ranges of opcodes.
 
+use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
 
-use super::Row;
+use super::{Row, size_of_words};
 use crate::dialects::upstream::tokens::Cursor;
 use crate::error::Result;
+use crate::limits::Copies;
 use crate::schema::{Table, Version};
 
 const SETS: [(&str, &str); 2] = [("IsDxilOpWave", "wave"), ("IsDxilOpGradient", "gradient")];
 
-pub(super) fn read(start: Cursor<'_>, rows: &mut [Row<'_>], table: &mut Table) -> Result<()> {
+pub(super) fn read(
+    start: Cursor<'_>,
+    rows: &mut [Row<'_>],
+    table: &mut Table,
+    copies: &mut Copies,
+) -> Result<()> {
     rows.sort_by_key(|row| row.id);
     for (function, flag) in SETS {
         let body = start.after(&format!("OP : : {function} ( OpCode"));
         if let Some(mut cursor) = body.and_then(|it| it.after("return")) {
-            for row in matching(&mut cursor, ";", rows)? {
+            let mut left = (0..rows.len()).collect();
+            for row in take_matching(&mut cursor, ";", rows, &mut left)? {
                 rows[row].traits.flags.push(flag.into());
             }
         } else {
@@ -23,16 +31,17 @@ pub(super) fn read(start: Cursor<'_>, rows: &mut [Row<'_>], table: &mut Table) -
     }
     let models = start.after("OP : : GetMinShaderModelAndMask ( OpCode");
     table.coverage.availability = models.is_some();
-    models.map_or(Ok(()), |cursor| shader_models(cursor, rows))
+    models.map_or(Ok(()), |cursor| shader_models(cursor, rows, copies))
 }
 
 /// Reads `major = 6; minor = 0;`, then each `if (OPCODES) { ...; return; }`.
-fn shader_models(function: Cursor<'_>, rows: &mut [Row<'_>]) -> Result<()> {
+fn shader_models(function: Cursor<'_>, rows: &mut [Row<'_>], copies: &mut Copies) -> Result<()> {
     let mut cursor = function.find("major =").ok_or_else(|| function.expected("`major =`"))?;
     let default = version(&mut cursor)?;
     cursor = cursor.after(";").ok_or_else(|| cursor.expected("`mask =`"))?;
+    let mut left = (0..rows.len()).collect();
     while cursor.eat("if (") {
-        let matching = matching(&mut cursor, ")", rows)?;
+        let matching = take_matching(&mut cursor, ")", rows, &mut left)?;
         cursor.expect("{")?;
         // The first branch is for ops that DXC rewrites for older models before it emits them.
         if cursor.eat("if ( bWithTranslation ) {") {
@@ -44,10 +53,9 @@ fn shader_models(function: Cursor<'_>, rows: &mut [Row<'_>]) -> Result<()> {
         let stages = if cursor.eat("mask =") { stages(&mut cursor)? } else { Vec::new() };
         cursor.expect("return ; }")?;
         for row in matching {
+            copies.add(size_of_words(&stages)).map_err(|error| cursor.locate(error))?;
             let traits = &mut rows[row].traits;
-            if traits.availability.version.is_none() {
-                (traits.availability.version, traits.stages) = (Some(model), stages.clone());
-            }
+            (traits.availability.version, traits.stages) = (Some(model), stages.clone());
         }
     }
     cursor.expect("}")?;
@@ -82,16 +90,21 @@ fn stages(cursor: &mut Cursor<'_>) -> Result<Vec<String>> {
     }
 }
 
-/// Reads `(1 <= op && op <= 3) || op == 7` through `end`, and gives the rows that satisfy it.
-fn matching(cursor: &mut Cursor<'_>, end: &str, rows: &[Row<'_>]) -> Result<Vec<usize>> {
+/// Reads `(1 <= op && op <= 3) || op == 7` through `end`, and takes from `left` the rows that
+/// satisfy it.
+fn take_matching(
+    cursor: &mut Cursor<'_>,
+    end: &str,
+    rows: &[Row<'_>],
+    left: &mut BTreeSet<usize>,
+) -> Result<Vec<usize>> {
     let mut found = Vec::new();
     loop {
         let range = range(cursor)?;
         let first = rows.partition_point(|row| row.id < *range.start());
-        found.extend(first..rows.partition_point(|row| row.id <= *range.end()));
+        let len = rows[first..].partition_point(|row| row.id <= *range.end());
+        found.extend(left.extract_if(first..first + len, |_| true));
         if !cursor.eat("| |") {
-            found.sort_unstable();
-            found.dedup();
             return cursor.expect(end).map(|()| found);
         }
     }

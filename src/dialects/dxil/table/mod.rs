@@ -10,6 +10,7 @@ use std::sync::Arc;
 use crate::dialects::upstream::tokens::{Cursor, Language, tokens};
 use crate::dialects::upstream::tree::Tree;
 use crate::error::Result;
+use crate::limits::Copies;
 use crate::schema::model::{Op, Slot, SlotKind, Spot, Traits};
 use crate::schema::{Schema, Source, Table, built_in};
 
@@ -28,6 +29,11 @@ struct Row<'a> {
     traits: Traits,
 }
 
+/// The memory that a copy of these takes.
+fn size_of_words(words: &[String]) -> usize {
+    size_of_val(words) + words.iter().map(String::len).sum::<usize>()
+}
+
 /// The table in `source`, if it is DXC's.
 pub(crate) fn import(tree: &Tree, path: &Path, source: &Arc<Source>) -> Result<Option<Table>> {
     if !source.text().contains("OpCodeProperty") {
@@ -37,8 +43,9 @@ pub(crate) fn import(tree: &Tree, path: &Path, source: &Arc<Source>) -> Result<O
     let start = Cursor::new(source, &tokens);
     let mut rows = rows::read(start)?;
     let mut table = Table::empty("dxil");
-    limits::read(start, &mut rows, &mut table)?;
-    signatures::read(start, &mut rows)?;
+    let mut copies = Copies::for_file(source.text().len());
+    limits::read(start, &mut rows, &mut table, &mut copies)?;
+    signatures::read(start, &mut rows, &mut copies)?;
     // The shader model of each op says which modules may use it.
     table.conventions.version_bumps = false;
     table.sources.push(source.clone());

@@ -2,13 +2,14 @@
 
 use foldhash::HashMap;
 
-use super::Row;
+use super::{Row, size_of_words};
 use crate::dialects::upstream::tokens::Cursor;
 use crate::error::Result;
+use crate::limits::Copies;
 use crate::schema::{OperandDef, Quantifier};
 
 /// Gives each row its result and operands, if the file has them.
-pub(super) fn read(start: Cursor<'_>, rows: &mut [Row<'_>]) -> Result<()> {
+pub(super) fn read(start: Cursor<'_>, rows: &mut [Row<'_>], copies: &mut Copies) -> Result<()> {
     let function = start.after("OP : : GetOpFunc (");
     let Some(mut cursor) = function.and_then(|it| it.after("switch ( @ ) {")) else {
         return Ok(());
@@ -31,6 +32,7 @@ pub(super) fn read(start: Cursor<'_>, rows: &mut [Row<'_>]) -> Result<()> {
         let Some([result, _, operands @ ..]) = signatures.get(row.symbol).map(Vec::as_slice) else {
             continue;
         };
+        copies.add(result.len() + size_of_words(operands)).map_err(|error| cursor.locate(error))?;
         let operand = |kind: &String| OperandDef::new("", Some(kind), Quantifier::One);
         row.traits.result = Some(result.clone());
         row.traits.operands = operands.iter().map(operand).collect();

@@ -76,7 +76,13 @@ impl<'a> Ir<'a> {
     /// An error about `element`, which lies in one of the arrays. An empty one stands for the blob.
     #[cold]
     pub fn error(&self, element: &[u8], cause: &str) -> Error {
-        self.blob.error(if element.is_empty() { 0 } else { self.blob.position_of(element) }, cause)
+        self.locate(element, Error::malformed(cause))
+    }
+
+    /// Gives an error the place of `element`.
+    pub fn locate(&self, element: &[u8], error: Error) -> Error {
+        let at = if element.is_empty() { 0 } else { self.blob.position_of(element) };
+        error.at_offset(self.blob.offset + at)
     }
 }
 

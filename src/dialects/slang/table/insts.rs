@@ -2,6 +2,7 @@
 
 use super::lua::{self, Field, Value};
 use crate::error::Result;
+use crate::limits;
 use crate::schema::model::{Op, Traits};
 use crate::schema::{OperandDef, Quantifier, Source};
 
@@ -36,6 +37,7 @@ impl Walk<'_> {
         for item in lua::items(group) {
             let (entry, key, body) = self.entry(item)?;
             let name = format!("{prefix}{key}");
+            limits::check_op_name(&name).map_err(|it| self.source.locate(entry.token.start, it))?;
             let own = FLAGS.map(|(flag, _)| lua::get(body, flag).map(is_true));
             if lua::items(body).next().is_some() {
                 let passed =

@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
 use crate::error::Result;
+use crate::limits;
 use crate::schema::model::{Op, Spot, Traits};
 use crate::schema::{
     Availability, EnumDef, Enumerant, OperandDef, Quantifier, Source, Table, Version,
@@ -94,6 +95,7 @@ pub(super) fn read(source: &Source, start: usize, table: &mut Table) -> Result<(
     table.set_listed_ops(if lists_aliases { ops } else { fold_aliases(ops, is_same_op) });
 
     for kind in grammar.operand_kinds.iter().filter(|kind| !kind.enumerants.is_empty()) {
+        limits::check_op_name(&kind.kind).map_err(|error| source.locate(start, error))?;
         let listed = entries(&kind.enumerants)?;
         let listed = if lists_aliases { listed } else { fold_aliases(listed, |_, _| true) };
         let mut enumerants = Vec::new();
@@ -140,7 +142,9 @@ fn op(source: &Source, entry: Entry<'_>) -> Result<Op> {
         },
         ..Traits::default()
     };
-    Ok(Op::new(parse::<String>(source, entry.name.get())?, number.transpose()?, at, traits))
+    let name: String = parse(source, entry.name.get())?;
+    limits::check_op_name(&name).map_err(|error| source.locate(at.range().start, error))?;
+    Ok(Op::new(name, number.transpose()?, at, traits))
 }
 
 fn operand(operand: &Operand) -> OperandDef {
@@ -171,11 +175,12 @@ fn fold_aliases(listed: Vec<Op>, is_alias: fn(&Op, &Op) -> bool) -> Vec<Op> {
     }
     let fold = |(mut op, aliases): (Op, Vec<Op>)| {
         let mut traits = Traits::clone(&op.traits);
+        let mut listed: HashSet<_> = traits.availability.extensions.iter().cloned().collect();
         for alias in aliases {
             let (own, other) = (&mut traits.availability, &alias.traits.availability);
             own.version = own.version.into_iter().chain(other.version).min();
-            let new = other.extensions.iter().filter(|it| !own.extensions.contains(it));
-            own.extensions.extend(new.cloned().collect::<Vec<_>>());
+            let new = other.extensions.iter().filter(|&it| listed.insert(it.clone()));
+            own.extensions.extend(new.cloned());
             traits.aliases.push(alias.stable_name);
         }
         op.traits = traits.into();

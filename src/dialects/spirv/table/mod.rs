@@ -26,7 +26,7 @@ pub(crate) fn import(_: &Tree, _: &Path, source: &Arc<Source>) -> Result<Option<
     } else if tablegen::is_tablegen(source.text()) {
         // Each TableGen file has operand types of its own, which no other table shares.
         table.coverage.definitions = false;
-        tablegen::read(source, &mut table);
+        tablegen::read(source, &mut table)?;
     } else {
         return Ok(None);
     }

@@ -26,6 +26,12 @@ struct Parameter<'a> {
     required: bool,
 }
 
+struct Class<'a> {
+    parameters: Vec<Parameter<'a>>,
+    /// Which parameter is the opcode.
+    opcode: Option<usize>,
+}
+
 struct Argument {
     shape: Shape,
     number: Option<u32>,
@@ -43,8 +49,12 @@ pub(super) fn is_tablegen(text: &str) -> bool {
     definitions.any(|rest| rest.split_whitespace().next().and_then(op_name).is_some())
 }
 
-pub(super) fn read(source: &Source, table: &mut Table) {
+pub(super) fn read(source: &Source, table: &mut Table) -> Result<()> {
     let tokens = tokens(source.text(), Language::C);
+    // Each of any number of flaws may repeat a name.
+    for word in tokens.iter().filter(|token| token.kind == Kind::Word) {
+        limits::check_op_name(word.text).map_err(|error| source.locate(word.start, error))?;
+    }
     let cursor = Cursor::unplaced(&tokens);
     let mut reader = Reader { cursor, classes: HashMap::default(), flaws: Vec::new(), op: None };
     let mut ops = Vec::new();
@@ -61,6 +71,7 @@ pub(super) fn read(source: &Source, table: &mut Table) {
     }
     table.flaws = reader.flaws;
     table.set_listed_ops(ops);
+    Ok(())
 }
 
 /// `OpNop`, from `OpNop` or `inst_OpNop`.
@@ -71,7 +82,7 @@ fn op_name(def: &str) -> Option<&str> {
 
 struct Reader<'a> {
     cursor: Cursor<'a>,
-    classes: HashMap<&'a str, Vec<Parameter<'a>>>,
+    classes: HashMap<&'a str, Class<'a>>,
     flaws: Vec<Flaw>,
     /// The op whose `def` is being read.
     op: Option<&'a str>,
@@ -94,16 +105,15 @@ impl<'a> Reader<'a> {
             self.flaw(name, format!("in `{}`: {mistake}", name.text));
         }
         if keyword.text == "class" {
-            self.classes.insert(name.text, record.parameters);
+            let is_opcode =
+                |it: &Parameter<'_>| ["op", "opcode"].contains(&&*it.name.to_lowercase());
+            let opcode = record.parameters.iter().position(is_opcode);
+            self.classes.insert(name.text, Class { parameters: record.parameters, opcode });
             return None;
         }
         let opcode =
             record.parents.iter().find_map(|(class, given)| match self.classes.get(class) {
-                Some(parameters) => {
-                    let is_opcode =
-                        |it: &Parameter<'_>| ["op", "opcode"].contains(&&*it.name.to_lowercase());
-                    given.get(parameters.iter().position(is_opcode)?)?.number
-                }
+                Some(class) => given.get(class.opcode?)?.number,
                 None if given.len() == 1 => given[0].number,
                 None => None,
             });
@@ -263,7 +273,7 @@ impl<'a> Reader<'a> {
 
     /// What is wrong with giving `class` these arguments, if anything.
     fn misuse(&self, class: &str, given: &[Argument]) -> Option<String> {
-        let Some(parameters) = self.classes.get(class) else {
+        let Some(Class { parameters, .. }) = self.classes.get(class) else {
             return Some(format!("no class `{class}` is defined above"));
         };
         let wrong = parameters.iter().zip(given).find_map(|(parameter, argument)| {

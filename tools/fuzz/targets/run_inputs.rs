@@ -1,0 +1,53 @@
+//! What `irmod run` reads: depfiles, response files, and the includes and imports of sources.
+//!
+//! Through the library, an input would choose which files are opened. So this compiles the parsers
+//! alone.
+
+#![no_main]
+
+#[path = "../../../src/cache/depfile.rs"]
+mod depfile;
+#[allow(dead_code)]
+#[path = "../../../src/error.rs"]
+mod error;
+#[path = "../../../src/cache/search/includes.rs"]
+mod includes;
+#[path = "../../../src/cache/search/slang_tokens.rs"]
+mod slang_tokens;
+#[path = "../../../src/cache/words.rs"]
+mod words;
+
+/// In place of the disk, a path is its own file's content.
+mod disk {
+    pub fn read(path: &std::path::Path) -> crate::error::Result<(Vec<u8>, ())> {
+        Ok((path.as_os_str().as_encoded_bytes().to_vec(), ()))
+    }
+}
+
+use irmod_fuzz::seeds;
+
+irmod_fuzz::target!(["d", "rsp", "slang", "comp", "hlsl"].map(seeds::files).concat(), read);
+
+fn read(input: &[u8]) {
+    let source = includes::join_lines(input);
+    assert!(includes::names(&source).all(|name| !name.is_empty()));
+    assert!(slang_tokens::tokens(&source).len() <= source.len());
+
+    let text = String::from_utf8_lossy(input);
+    for word in words::possible_words(&text) {
+        let paths = words::possible_paths(word.as_ref());
+        assert!(paths.iter().all(|path| word.ends_with(path.to_str().unwrap())));
+    }
+
+    // A list of prerequisites, escaped again, reads the same.
+    let Ok(paths) = depfile::read((*text).as_ref()) else { return };
+    let mut rule = "target:".to_owned();
+    for path in &paths {
+        rule.push(' ');
+        for c in path.to_str().unwrap().chars() {
+            rule.extend(" \t#:\\".contains(c).then_some('\\').or((c == '$').then_some(c)));
+            rule.push(c);
+        }
+    }
+    assert_eq!(depfile::read(rule.as_ref()).unwrap(), paths);
+}

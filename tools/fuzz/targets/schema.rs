@@ -1,0 +1,7 @@
+//! Schemas and decisions files.
+
+#![no_main]
+
+use irmod_fuzz::{seeds, tables};
+
+irmod_fuzz::target!(seeds::files("toml"), tables::schema);

@@ -1,0 +1,7 @@
+//! The SPIR-V grammar in JSON.
+
+#![no_main]
+
+use irmod_fuzz::{seeds, tables};
+
+irmod_fuzz::target!(seeds::table_pairs("json"), tables::pair);

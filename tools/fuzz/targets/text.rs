@@ -1,0 +1,7 @@
+//! The text form.
+
+#![no_main]
+
+use irmod_fuzz::{modules, seeds};
+
+irmod_fuzz::target!(seeds::texts(), modules::text);
