@@ -1,6 +1,6 @@
 //! Starting from an existing module, and rearranging instructions.
 
-use super::{Builder, Held, NONE, Node};
+use super::{Builder, NONE};
 use crate::error::Result;
 use crate::module::{Binding, InstId, Module};
 use crate::schema::Table;
@@ -34,7 +34,7 @@ impl Module {
                 builder.stale.push(attachment.label().clone());
             }
         }
-        builder.unchanged = Some(self.clone());
+        (builder.original, builder.is_changed) = (Some(self.clone()), false);
         Ok(builder)
     }
 }
@@ -43,20 +43,8 @@ impl Builder<'_> {
     /// Removes an instruction with its descendants and their symbols. If anything still refers to
     /// them, [`finish`](Self::finish) fails.
     pub fn remove(&mut self, id: InstId) {
-        self.unchanged = None;
-        let Node { parent, previous, next, .. } = self.nodes[id.index()];
-        if parent == id.0 {
-            return;
-        }
-        match self.nodes.get_mut(previous as usize) {
-            Some(previous) => previous.next = next,
-            None => self.siblings(parent).first = next,
-        }
-        match self.nodes.get_mut(next as usize) {
-            Some(next) => next.previous = previous,
-            None => self.siblings(parent).last = previous,
-        }
-        self.nodes[id.index()].parent = id.0;
+        self.is_changed = true;
+        self.forest.remove(id.0);
     }
 
     /// Makes an instruction, with its descendants, the last child of `parent` or the last root.
@@ -65,7 +53,8 @@ impl Builder<'_> {
     ///
     /// If that would put it inside itself.
     pub fn move_into(&mut self, id: InstId, parent: impl Into<Option<InstId>>) {
-        self.relink(id, parent.into().map_or(NONE, |parent| parent.0), NONE);
+        self.is_changed = true;
+        self.forest.relocate(id.0, parent.into().map_or(NONE, |parent| parent.0), NONE);
     }
 
     /// Moves an instruction, with its descendants, to just before `sibling`.
@@ -74,33 +63,20 @@ impl Builder<'_> {
     ///
     /// If that would put it inside itself, or `sibling` has been removed.
     pub fn move_before(&mut self, id: InstId, sibling: InstId) {
-        let parent = self.nodes[sibling.index()].parent;
-        assert!(parent != sibling.0, "{sibling:?} has been removed");
+        let parent = self.forest.parent(sibling.0);
+        let parent = parent.unwrap_or_else(|| panic!("{sibling:?} has been removed"));
         if id != sibling {
-            self.relink(id, parent, sibling.0);
+            self.is_changed = true;
+            self.forest.relocate(id.0, parent, sibling.0);
         }
     }
 
     /// Redirects every type, operand and symbol through `target`, in one pass.
     pub fn replace_uses(&mut self, mut target: impl FnMut(InstId) -> InstId) {
-        self.unchanged = None;
-        let types = self.nodes.iter_mut().filter_map(|node| node.row.ty.as_mut());
-        let operands = self.operands.iter_mut().filter_map(|operand| match operand {
-            Held::Ref(id) => Some(id),
-            _ => None,
-        });
+        self.is_changed = true;
+        self.operands.redirect(&mut target);
+        let types = self.details.iter_mut().filter_map(|details| details.ty.as_mut());
         let symbols = self.symbols.iter_mut().map(|symbol| &mut symbol.2);
-        types.chain(operands).chain(symbols).for_each(|id| *id = target(*id));
-    }
-
-    fn relink(&mut self, id: InstId, parent: u32, next: u32) {
-        let mut ancestor = parent;
-        while ancestor != NONE {
-            assert!(ancestor != id.0, "{id:?} cannot move inside itself");
-            let above = self.nodes[ancestor as usize].parent;
-            ancestor = if above == ancestor { NONE } else { above };
-        }
-        self.remove(id);
-        self.link(id.0, parent, next);
+        types.chain(symbols).for_each(|id| *id = target(*id));
     }
 }

@@ -1,19 +1,11 @@
-//! Turning a builder's linked nodes into a module.
+//! Turning a builder's nodes into a module.
 
-use super::{Builder, NONE};
+use super::forest::{Moves, Order};
+use super::{Builder, Details, NONE};
 use crate::error::{Error, Result};
 use crate::limits;
-use crate::module::{InstId, Module, OpList, Operand, Parts, Row, StoredOp, Symbol};
-use crate::module::{draft, encode_blocks, shard_symbols};
-
-/// The nodes that are in the forest, in preorder.
-struct Order {
-    /// Each node, and its number of descendants.
-    nodes: Vec<(u32, u32)>,
-    /// The position of each of the builder's nodes, or `NONE`.
-    positions: Vec<u32>,
-    op_counts: Vec<u32>,
-}
+use crate::module::{Block, InstId, Module, OpList, Operand, Parts, Row, StoredOp, Symbol};
+use crate::module::{Shard, draft, encode_blocks, shard_symbols};
 
 impl Builder<'_> {
     /// Makes the module. Equal content gives equal bytes, in whatever order it was built.
@@ -21,7 +13,7 @@ impl Builder<'_> {
     /// Fails if a removed instruction is still in use, or if this is an edit of a module with an
     /// attachment that is bound to its instructions.
     pub fn finish(mut self) -> Result<Module> {
-        match self.unchanged.take() {
+        match self.original.take().filter(|_| !self.is_changed) {
             Some(module) => Ok(module),
             None => self.into_parts()?.into_module(),
         }
@@ -34,71 +26,66 @@ impl Builder<'_> {
             )));
         }
         limits::check("instructions", self.nodes.len() as u64, limits::INSTRUCTIONS)?;
-        limits::check("operands", self.operands.len() as u64, u32::MAX.into())?;
-        let order = self.order()?;
+        self.operands.check_len()?;
+        let Order { descendants, moves } = self.forest.order()?;
+        // Twice, so that the usual case is compiled with no look-ups.
+        let (ops, blocks, shards) = match moves {
+            None => self.encode(
+                &descendants,
+                |position| position,
+                |node| Some(node).filter(|node| node.index() < descendants.len()),
+            ),
+            Some(Moves { nodes, positions }) => self.encode(
+                &descendants,
+                |position| nodes[position] as usize,
+                |node| positions.get(node.index()).copied().filter(|&at| at != NONE).map(InstId),
+            ),
+        }?;
+        draft::record(self.table, &ops, &mut self.attachments);
+        Ok(Parts { header: self.header, ops, blocks, shards, attachments: self.attachments })
+    }
+
+    fn encode(
+        &self,
+        descendants: &[u32],
+        node_at: impl Fn(usize) -> usize + Sync,
+        position_of: impl Fn(InstId) -> Option<InstId> + Sync,
+    ) -> Result<(OpList, Vec<Block>, Vec<Shard>)> {
+        let mut counts = vec![0; self.table.ops().len() + self.other_ops.len()];
+        (0..descendants.len()).for_each(|at| counts[self.nodes[node_at(at)].op as usize] += 1);
         let all_ops = self.table.ops().iter().map(StoredOp::of);
         let all_ops = all_ops.chain(self.other_ops.iter().map(|(op, _)| op));
-        let (ops, op_indexes) = OpList::canonical(all_ops.zip(order.op_counts.iter().copied()));
-        let position = |id: InstId| order.positions.get(id.index()).filter(|&&at| at != NONE);
+        let (ops, op_indexes) = OpList::canonical(all_ops.zip(counts));
 
-        let blocks = encode_blocks(order.nodes.len(), |range, block| {
-            for &(id, descendants) in &order.nodes[range] {
-                let node = &self.nodes[id as usize];
-                let op = op_indexes[node.row.op as usize];
-                let follow = |target| match position(target) {
-                    Some(&position) => Ok(InstId(position)),
-                    None => Err(Error::invalid(format_args!(
-                        "%{id} (`{}`) refers to {target:?}, which is not in the module",
-                        ops.get(op as usize)
-                    ))),
-                };
+        let blocks = encode_blocks(descendants.len(), |range, block| {
+            for position in range {
+                let id = node_at(position);
+                let node = &self.nodes[id];
+                let op = op_indexes[node.op as usize];
+                let follow =
+                    |target| position_of(target).ok_or_else(|| dangling(id, &ops, op, target));
                 for operand in self.operands_of(node) {
-                    block.operand(match operand {
-                        Operand::Ref(target) => Operand::Ref(follow(target)?),
-                        other => other,
-                    });
+                    match operand {
+                        Operand::Ref(target) => block.operand(Operand::Ref(follow(target)?)),
+                        other => block.operand(other),
+                    }
                 }
-                let ty = node.row.ty.map(follow).transpose()?;
-                block.end_row(Row { op, ty, descendants, ..node.row });
+                let Details { ty, native_id, location } =
+                    self.details.get(id).copied().unwrap_or_default();
+                let (ty, descendants) = (ty.map(follow).transpose()?, descendants[position]);
+                block.end_row(Row { op, ty, descendants, native_id, location });
             }
             Ok(())
         })?;
         let symbols = self.symbols.iter().filter_map(|(name, kind, target)| {
-            Some(Symbol { name, kind: *kind, target: InstId(*position(*target)?) })
+            Some(Symbol { name, kind: *kind, target: position_of(*target)? })
         });
-        let shards = shard_symbols(symbols.collect())?;
-        let mut attachments = std::mem::take(&mut self.attachments);
-        draft::record(self.table, &ops, &mut attachments);
-        Ok(Parts { header: self.header, ops, blocks, shards, attachments })
+        Ok((ops, blocks, shard_symbols(symbols.collect())?))
     }
+}
 
-    fn order(&self) -> Result<Order> {
-        let mut order = Order {
-            nodes: Vec::with_capacity(self.nodes.len()),
-            positions: vec![NONE; self.nodes.len()],
-            op_counts: vec![0; self.table.ops().len() + self.other_ops.len()],
-        };
-        // The positions of the ancestors of `id`.
-        let mut ancestors = Vec::new();
-        let mut id = self.roots.first;
-        loop {
-            if let Some(node) = self.nodes.get(id as usize) {
-                let position = order.nodes.len();
-                order.positions[id as usize] = position as u32;
-                order.op_counts[node.row.op as usize] += 1;
-                order.nodes.push((id, 0));
-                id = node.next;
-                if node.children.first != NONE {
-                    ancestors.push(position);
-                    limits::check("levels of nesting", ancestors.len() as u64, limits::DEPTH)?;
-                    id = node.children.first;
-                }
-            } else if let Some(position) = ancestors.pop() {
-                order.nodes[position].1 = (order.nodes.len() - position - 1) as u32;
-                id = self.nodes[order.nodes[position].0 as usize].next;
-            } else {
-                return Ok(order);
-            }
-        }
-    }
+#[cold]
+fn dangling(id: usize, ops: &OpList, op: u32, target: InstId) -> Error {
+    let op = ops.get(op as usize);
+    Error::invalid(format_args!("%{id} (`{op}`) refers to {target:?}, which is not in the module"))
 }

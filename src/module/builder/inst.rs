@@ -2,7 +2,7 @@
 
 use std::num::NonZeroU32;
 
-use super::{Builder, Node};
+use super::{Builder, Details, Node};
 use crate::module::{InstId, Operand};
 use crate::schema::OpDef;
 
@@ -27,52 +27,55 @@ impl InstMut<'_, '_> {
 
     /// Changes the op, and keeps the rest.
     pub fn op(mut self, op: &OpDef) -> Self {
-        self.node().row.op = self.builder.op_slot(op);
+        self.node().op = self.builder.op_slot(op);
         self
     }
 
     /// Sets the type.
     #[inline]
     pub fn ty(mut self, ty: impl Into<Option<InstId>>) -> Self {
-        self.node().row.ty = ty.into();
+        self.set(ty.into(), |details| &mut details.ty);
         self
     }
 
     /// Sets the source location.
     #[inline]
     pub fn location(mut self, location: impl Into<Option<u32>>) -> Self {
-        self.node().row.location = location.into();
+        self.set(location.into(), |details| &mut details.location);
         self
     }
 
     /// Sets the number that a native file gives this instruction.
     #[inline]
     pub fn native_id(mut self, id: impl Into<Option<NonZeroU32>>) -> Self {
-        self.node().row.native_id = id.into();
+        self.set(id.into(), |details| &mut details.native_id);
         self
     }
 
     /// Appends an operand.
-    #[inline]
-    pub fn operand<'a>(mut self, operand: impl Into<Operand<'a>>) -> Self {
-        let old = self.node().operands.clone();
-        let held = self.builder.hold(operand.into());
-        let all = &mut self.builder.operands;
-        let mut start = old.start;
-        // An instruction's operands are contiguous, so only the last run can grow in place.
-        if old.end as usize != all.len() {
-            start = all.len() as u32;
-            all.extend_from_within(old.start as usize..old.end as usize);
-        }
-        all.push(held);
-        self.node().operands = start..self.builder.operands.len() as u32;
-        self
+    #[inline(always)]
+    pub fn operand<'a>(self, operand: impl Into<Operand<'a>>) -> Self {
+        self.operands([operand])
     }
 
     /// Appends several operands.
-    #[inline]
+    #[inline(always)]
     pub fn operands<'a>(self, operands: impl IntoIterator<Item: Into<Operand<'a>>>) -> Self {
-        operands.into_iter().fold(self, Self::operand)
+        let Builder { nodes, operands: pool, is_changed, .. } = self.builder;
+        let range = &mut nodes[self.id.index()].operands;
+        // An instruction's operands are contiguous, so only the last run can grow in place.
+        if range.end as usize != pool.held.len() {
+            std::hint::cold_path();
+            let old = range.start as usize..range.end as usize;
+            range.start = pool.held.len() as u32;
+            pool.held.extend_from_within(old);
+        }
+        for operand in operands {
+            let held = pool.hold(operand.into());
+            pool.held.push(held);
+        }
+        (range.end, *is_changed) = (pool.held.len() as u32, true);
+        self
     }
 
     /// Replaces the operand at `index`, as when a forward reference becomes known.
@@ -82,8 +85,8 @@ impl InstMut<'_, '_> {
     /// If the instruction has no operand there.
     pub fn set_operand<'a>(mut self, index: usize, operand: impl Into<Operand<'a>>) -> Self {
         let range = self.node().operands.clone();
-        let held = self.builder.hold(operand.into());
-        self.builder.operands[range.start as usize..range.end as usize][index] = held;
+        let held = self.builder.operands.hold(operand.into());
+        self.builder.operands.held[range.start as usize..range.end as usize][index] = held;
         self
     }
 
@@ -94,8 +97,20 @@ impl InstMut<'_, '_> {
     }
 
     #[inline]
+    fn set<T>(&mut self, value: Option<T>, field: impl FnOnce(&mut Details) -> &mut Option<T>) {
+        let Builder { details, is_changed, .. } = self.builder;
+        *is_changed = true;
+        if value.is_some() && details.len() <= self.id.index() {
+            details.resize(self.id.index() + 1, Details::default());
+        }
+        if let Some(details) = details.get_mut(self.id.index()) {
+            *field(details) = value;
+        }
+    }
+
+    #[inline]
     fn node(&mut self) -> &mut Node {
-        self.builder.unchanged = None;
+        self.builder.is_changed = true;
         &mut self.builder.nodes[self.id.index()]
     }
 }

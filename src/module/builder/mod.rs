@@ -2,14 +2,19 @@
 
 mod edit;
 mod finish;
+mod forest;
+mod held;
 mod inst;
 
 use std::fmt;
+use std::num::NonZeroU32;
 use std::ops::Range;
 
+use forest::{Forest, NONE};
+use held::Pool;
 pub use inst::InstMut;
 
-use super::{AttachmentSlot, Binding, Header, InstId, Label, Module, OpList, Operand, Row};
+use super::{AttachmentSlot, Binding, Header, InstId, Label, Module, OpList, Operand};
 use super::{StoredOp, SymbolKind};
 use crate::schema::{OpDef, Table};
 
@@ -23,46 +28,32 @@ pub struct Builder<'t> {
     /// Ops that are not the table's. A node's op counts through the table's and then these.
     other_ops: OpList,
     nodes: Vec<Node>,
-    roots: Siblings,
-    operands: Vec<Held>,
-    heap: Vec<u8>,
+    /// By node, up to the last one that has any.
+    details: Vec<Details>,
+    forest: Forest,
+    operands: Pool,
     symbols: Vec<(Box<[u8]>, SymbolKind, InstId)>,
     attachments: Vec<AttachmentSlot>,
     /// What was attached to the old instructions, and would be wrong for new ones.
     stale: Vec<Label>,
-    /// The module being edited, until something changes.
-    unchanged: Option<Module>,
+    /// The module being edited.
+    original: Option<Module>,
+    is_changed: bool,
 }
 
-/// No node.
-const NONE: u32 = u32::MAX;
+/// Room for this many nodes spares a small module most of its growing.
+const FIRST_NODES: usize = 512;
 
-#[derive(Clone)]
 struct Node {
-    row: Row,
+    op: u32,
     operands: Range<u32>,
-    /// The node itself, while it is not in the forest.
-    parent: u32,
-    previous: u32,
-    next: u32,
-    children: Siblings,
 }
 
-#[derive(Clone, Copy)]
-struct Siblings {
-    first: u32,
-    last: u32,
-}
-
-const NO_SIBLINGS: Siblings = Siblings { first: NONE, last: NONE };
-
-/// An operand whose bytes, if any, are in the builder's heap.
-#[derive(Clone, Copy)]
-enum Held {
-    Ref(InstId),
-    Null,
-    Literal(u64),
-    Bytes { start: usize, len: u32 },
+#[derive(Clone, Copy, Default)]
+struct Details {
+    ty: Option<InstId>,
+    native_id: Option<NonZeroU32>,
+    location: Option<u32>,
 }
 
 impl<'t> Builder<'t> {
@@ -77,14 +68,15 @@ impl<'t> Builder<'t> {
             table,
             header,
             other_ops: OpList::default(),
-            nodes: Vec::new(),
-            roots: NO_SIBLINGS,
-            operands: Vec::new(),
-            heap: Vec::new(),
+            nodes: Vec::with_capacity(FIRST_NODES),
+            details: Vec::new(),
+            forest: Forest::with_capacity(FIRST_NODES),
+            operands: Pool::with_capacity(2 * FIRST_NODES),
             symbols: Vec::new(),
             attachments: Vec::new(),
             stale: Vec::new(),
-            unchanged: None,
+            original: None,
+            is_changed: false,
         }
     }
 
@@ -100,7 +92,7 @@ impl<'t> Builder<'t> {
 
     /// The header, to name the module or its producer.
     pub fn header_mut(&mut self) -> &mut Header {
-        self.unchanged = None;
+        self.is_changed = true;
         &mut self.header
     }
 
@@ -128,13 +120,13 @@ impl<'t> Builder<'t> {
     /// Gives an instruction a name in the symbol index.
     pub fn symbol(&mut self, name: impl AsRef<[u8]>, kind: SymbolKind, target: InstId) {
         let target = self.inst(target).id();
-        self.unchanged = None;
+        self.is_changed = true;
         self.symbols.push((name.as_ref().into(), kind, target));
     }
 
     /// Takes every symbol with this name out of the index.
     pub fn remove_symbol(&mut self, name: impl AsRef<[u8]>) {
-        self.unchanged = None;
+        self.is_changed = true;
         self.symbols.retain(|symbol| *symbol.0 != *name.as_ref());
     }
 
@@ -147,13 +139,13 @@ impl<'t> Builder<'t> {
     /// Drops an attachment.
     pub fn detach(&mut self, name: &str) {
         let label = Label::Name(name.to_owned());
-        self.unchanged = None;
+        self.is_changed = true;
         self.attachments.retain(|attachment| attachment.label != label);
         self.stale.retain(|stale| *stale != label);
     }
 
     pub(crate) fn attach_slot(&mut self, attachment: AttachmentSlot) {
-        self.unchanged = None;
+        self.is_changed = true;
         self.attachments.push(attachment);
     }
 
@@ -165,17 +157,10 @@ impl<'t> Builder<'t> {
     #[inline]
     pub(crate) fn push_slot(&mut self, parent: Option<InstId>, op: u32) -> InstMut<'_, 't> {
         let parent = parent.map_or(NONE, |parent| self.inst(parent).id().0);
-        let (id, end) = (self.nodes.len() as u32, self.operands.len() as u32);
-        self.unchanged = None;
-        self.nodes.push(Node {
-            row: Row { op, ..Row::default() },
-            operands: end..end,
-            parent: id,
-            previous: NONE,
-            next: NONE,
-            children: NO_SIBLINGS,
-        });
-        self.link(id, parent, NONE);
+        let (id, end) = (self.nodes.len() as u32, self.operands.held.len() as u32);
+        self.is_changed = true;
+        self.nodes.push(Node { op, operands: end..end });
+        self.forest.push(parent);
         InstMut { builder: self, id: InstId(id) }
     }
 
@@ -183,56 +168,23 @@ impl<'t> Builder<'t> {
     fn op_slot(&mut self, op: &OpDef) -> u32 {
         match self.table.ops().get(op.index()) {
             Some(own) if std::ptr::eq(own, op) => op.index() as u32,
+            _ => self.foreign_op_slot(op),
+        }
+    }
+
+    /// For an op of another table, which may well be a second copy of this one.
+    fn foreign_op_slot(&mut self, op: &OpDef) -> u32 {
+        match self.table.ops().get(op.index()) {
+            Some(own) if StoredOp::of(own) == StoredOp::of(op) => op.index() as u32,
             _ => self.stored_op_slot(StoredOp::of(op)),
         }
     }
 
-    #[inline]
-    fn siblings(&mut self, parent: u32) -> &mut Siblings {
-        self.nodes.get_mut(parent as usize).map_or(&mut self.roots, |node| &mut node.children)
-    }
-
-    /// Puts a loose node under `parent`, before `next` or else last.
-    #[inline]
-    fn link(&mut self, id: u32, parent: u32, next: u32) {
-        let previous = match self.nodes.get_mut(next as usize) {
-            Some(next) => std::mem::replace(&mut next.previous, id),
-            None => std::mem::replace(&mut self.siblings(parent).last, id),
-        };
-        match self.nodes.get_mut(previous as usize) {
-            Some(previous) => previous.next = id,
-            None => self.siblings(parent).first = id,
-        }
-        let node = &mut self.nodes[id as usize];
-        (node.parent, node.previous, node.next) = (parent, previous, next);
-    }
-
-    #[inline]
-    fn hold(&mut self, operand: Operand<'_>) -> Held {
-        match operand {
-            Operand::Ref(target) => Held::Ref(target),
-            Operand::Null => Held::Null,
-            Operand::Literal(value) => Held::Literal(value),
-            Operand::Bytes(bytes) => {
-                let start = self.heap.len();
-                self.heap.extend_from_slice(bytes);
-                // A length that saturates is past the limit of a block, which `finish` reports.
-                Held::Bytes { start, len: bytes.len().try_into().unwrap_or(u32::MAX) }
-            }
-        }
-    }
-
-    #[inline]
+    #[inline(always)]
     fn operands_of(&self, node: &Node) -> impl ExactSizeIterator<Item = Operand<'_>> + use<'_> {
-        let (held, heap) = (&self.operands, &self.heap);
-        held[node.operands.start as usize..node.operands.end as usize].iter().map(
-            |held| match *held {
-                Held::Ref(target) => Operand::Ref(target),
-                Held::Null => Operand::Null,
-                Held::Literal(value) => Operand::Literal(value),
-                Held::Bytes { start, len } => Operand::Bytes(&heap[start..][..len as usize]),
-            },
-        )
+        let pool = &self.operands;
+        let held = &pool.held[node.operands.start as usize..node.operands.end as usize];
+        held.iter().map(|&held| pool.get(held))
     }
 }
 
