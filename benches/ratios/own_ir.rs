@@ -2,7 +2,7 @@
 
 use std::process::{Command, Stdio};
 
-use irmod::{Encoding, Inst, InstId, Module, SymbolKind};
+use irmod::{Encoding, Inst, InstId, Module, Operand, SymbolKind};
 use ops::{Build, DIALECT, Decode, Node};
 use serde::Serialize;
 
@@ -109,7 +109,7 @@ fn with_rows(names: &[String]) -> Vec<u8> {
 /// Reads an instruction's op and operands, as `formats::visit` does.
 #[inline]
 fn visit(inst: Inst<'_, ops::Op>) -> u64 {
-    let id = |id: InstId| id.index() as u64;
+    let (op, id) = (inst.op(), |id: InstId| id.index() as u64);
     let operands = match inst.decode().unwrap() {
         Node::Add { lhs, rhs }
         | Node::Sub { lhs, rhs }
@@ -129,10 +129,29 @@ fn visit(inst: Inst<'_, ops::Op>) -> u64 {
         Node::Text { text } => text.len() as u64,
         Node::Loop | Node::Unrecognized(_) => 0,
     };
-    operands.wrapping_add(inst.op() as u64)
+    operands.wrapping_add(op as u64)
+}
+
+/// The same with no generated code: a jump on the op's index, and operands by position.
+#[inline]
+fn visit_untyped(inst: Inst<'_, irmod::Op<'_>>) -> Option<u64> {
+    let (op, mut operands) = (inst.op().known()?.index(), inst.operands());
+    let id = |operand: Operand<'_>| Some(operand.target()?.index() as u64);
+    let sum = match op {
+        0 | 2 | 6 | 9 | 11 | 13 | 17 => id(operands.next()?)? + id(operands.next()?)?,
+        1 => operands.by_ref().map(id).sum::<Option<u64>>()?,
+        3 | 5 | 14 => id(operands.next()?)?,
+        4 | 7 | 10 => operands.next()?.literal()?,
+        12 | 15 => id(operands.next()?)?.wrapping_add(operands.next()?.literal()?),
+        16 => operands.next()?.literal()? + id(operands.next()?)?,
+        18 => operands.next()?.bytes()?.len() as u64,
+        _ => 0,
+    };
+    operands.next().is_none().then_some(sum.wrapping_add(op as u64))
 }
 
 pub fn measure(corpus: &Corpus, report: &mut Report) {
+    const WALK: &str = "Match on each instruction through generated types";
     const BUILD: &str = "Build and write a module";
     for (input, functions) in [("303 instructions", 3), ("101,000 instructions", 1000)] {
         let names: Vec<_> = (0..functions).map(|index| format!("function{index}")).collect();
@@ -141,8 +160,14 @@ pub fn measure(corpus: &Corpus, report: &mut Report) {
             let view = DIALECT.load(&module).unwrap();
             view.instructions().unwrap().map(visit).fold(0, u64::wrapping_add)
         };
-        let labels = ["Walk through generated types", input, "the untyped view"];
-        report.race(labels, Target::AtMost(1.1), typed, || visit_all(&module, DIALECT.table()));
+        let untyped = || {
+            let view = module.load(DIALECT.table()).unwrap();
+            let visit = |inst| visit_untyped(inst).unwrap();
+            view.instructions().unwrap().map(visit).fold(0, u64::wrapping_add)
+        };
+        report.race([WALK, input, "the untyped view"], Target::AtMost(1.1), typed, untyped);
+        let labels = [WALK, input, "the same, with no match on the op"];
+        report.race(labels, Target::None, typed, || visit_all(&module, DIALECT.table()));
         let (ours, target) = (|| with_irmod(&names), Target::Faster(1.0));
         report.race([BUILD, input, "postcard, rows"], target, ours, || with_rows(&names));
         report.race([BUILD, input, "postcard, an enum"], target, ours, || with_enum(&names));

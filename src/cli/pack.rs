@@ -13,6 +13,7 @@ use crate::format::Encoding;
 use crate::module::Module;
 
 const EXTENSION: &str = "irm";
+const TEXT_EXTENSION: &str = "irt";
 
 /// Convert modules to .irm files
 #[derive(clap::Args)]
@@ -48,9 +49,7 @@ struct Paths {
 
 pub(super) fn pack(args: PackArgs, context: &Context, out: &mut dyn Write) -> Result<Status> {
     let encoding = if args.compress { Encoding::Compressed } else { Encoding::Plain };
-    let rename = |path: &Path| {
-        if is_irm(path) { path.to_owned() } else { path.with_added_extension(EXTENSION) }
-    };
+    let rename = |path: &Path| without_own_extension(path).with_added_extension(EXTENSION);
     convert(&args.paths, context, out, rename, |module| {
         // An .irm has not been compared with its native file, as one that was just read has.
         if module.is_stored() {
@@ -61,12 +60,14 @@ pub(super) fn pack(args: PackArgs, context: &Context, out: &mut dyn Write) -> Re
 }
 
 pub(super) fn unpack(args: UnpackArgs, context: &Context, out: &mut dyn Write) -> Result<Status> {
-    let rename = |path: &Path| if is_irm(path) { path.with_extension("") } else { path.to_owned() };
-    convert(&args.paths, context, out, rename, |module| context.registry.to_native(module))
+    convert(&args.paths, context, out, without_own_extension, |module| {
+        context.registry.to_native(module)
+    })
 }
 
-fn is_irm(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension == EXTENSION)
+fn without_own_extension(path: &Path) -> PathBuf {
+    let is_own = path.extension().is_some_and(|it| it == EXTENSION || it == TEXT_EXTENSION);
+    if is_own { path.with_extension("") } else { path.to_owned() }
 }
 
 fn convert(

@@ -34,7 +34,9 @@ pub(super) fn write(code: &mut Code, plan: &Plan<'_>) {
 
     code.text.push('\n');
     code.block("impl<'a> Decode<'a> for Inst<'a, Op>", |code| {
-        code.line("#[inline(always)]");
+        // Inlined, it merges with the caller's `match`. In a debug build that would only give a
+        // recursive interpreter a huge stack frame.
+        code.line("#[cfg_attr(not(debug_assertions), inline(always))]");
         code.block("fn decode(self) -> Result<Node<'a>>", |code| decode(code, plan));
     });
 }
@@ -46,14 +48,14 @@ fn decode(code: &mut Code, plan: &Plan<'_>) {
         Quantifier::Variadic => "fields.many()?".to_owned(),
     };
     code.line("let mut fields = Fields::of(self);");
-    code.enclose("let node = match self.op() {", "};", |code| {
+    code.block("match self.op()", |code| {
         for op in &plan.ops {
-            code.line(format_args!("Op::{} => Node::{},", op.variant, variant(op, read)));
+            let node = variant(op, read);
+            let check = "fields.end().map(|()| node)";
+            code.line(format_args!("Op::{} => {{ let node = Node::{node}; {check} }}", op.variant));
         }
-        code.line("Op::Unrecognized => return Ok(Node::Unrecognized(self.stored_op())),");
+        code.line("Op::Unrecognized => Ok(Node::Unrecognized(self.stored_op())),");
     });
-    code.line("fields.end()?;");
-    code.line("Ok(node)");
 }
 
 /// `Name { field: VALUE }`, or `Name` alone.

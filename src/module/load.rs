@@ -120,6 +120,9 @@ pub(crate) fn why_unrecognized(op: StoredOp<'_>, schema: &Schema, table: &Table)
             format!("`{op}` has operand revision {stored}, and the reader's is {known}")
         }
     };
+    if let Some(last) = schema.last_ancestor_with(table, name, op.revision) {
+        return format!("{problem}; it was last in {last}");
+    }
     match schema.first_release_with(name, op.revision) {
         Some(release) => format!("{problem}; it is first in {}@{release}", schema.dialect()),
         None => format!("{problem}; no known release has it"),

@@ -166,6 +166,22 @@ impl Schema {
         having.min_by_key(|(release, _)| release.preview).map(|(release, _)| release.name.as_str())
     }
 
+    /// The newest release before `table`, on its own line, that has this op at this revision.
+    pub(crate) fn last_ancestor_with(
+        &self,
+        table: &Table,
+        stable_name: &str,
+        revision: u32,
+    ) -> Option<&Table> {
+        let first = self.index_of(self.first_release_with(stable_name, revision)?).ok()?;
+        let line = self.history().line(self.index_of(table.release()).ok());
+        let since = &line[line.iter().position(|&index| index == first)?..];
+        let has_it = |it: &&Table| {
+            it.by_stable_name(stable_name).is_some_and(|op| op.revision() == revision)
+        };
+        since.iter().rev().map(|&index| self.table_at(index)).find(has_it)
+    }
+
     /// The stable name of the op with this ID, if no release ever gave the ID to another.
     pub fn sole_meaning(&self, id: u32) -> Option<&str> {
         let meanings = self.0.meanings.get_or_init(|| {

@@ -119,7 +119,7 @@ impl<E: OpEnum> Dialect<E> {
     /// [`Inst::op`](crate::Inst::op) is one look-up in an array.
     pub fn load(&'static self, module: &Module) -> Result<View<E>> {
         match E::UNRECOGNIZED {
-            Some(_) => self.bound().migrator.load(module, LATEST).map(|view| self.typed(view)),
+            Some(_) => self.typed(self.bound().migrator.load(module, LATEST)?, E::UNRECOGNIZED),
             None => self.load_whole(module),
         }
     }
@@ -129,10 +129,8 @@ impl<E: OpEnum> Dialect<E> {
     pub fn load_whole(&'static self, module: &Module) -> Result<View<E>> {
         let migrator = &self.bound().migrator;
         let view = migrator.load(module, LATEST)?;
-        if view.unrecognized().next().is_none() {
-            return Ok(self.typed(view));
-        }
-        migrator.load_strict(module, LATEST).map(|view| self.typed(view))
+        let is_whole = view.unrecognized().next().is_none();
+        self.typed(if is_whole { view } else { migrator.load_strict(module, LATEST)? }, None)
     }
 
     /// The module as `release` would have written it. See [`Migrator::migrate`].
@@ -156,12 +154,15 @@ impl<E: OpEnum> Dialect<E> {
         }
     }
 
-    fn typed(&'static self, view: View<Op<'_>>) -> View<E> {
+    fn typed(&'static self, view: View<Op<'_>>, fallback: Option<E>) -> Result<View<E>> {
         let variants = &self.bound().variants;
-        view.map_ops(|op| {
-            let variant = op.known().and_then(|op| variants.get(op.index()).copied());
-            variant.or(E::UNRECOGNIZED).expect("every op has been recognized")
-        })
+        let variant =
+            |op: Op<'_>| op.known().and_then(|op| variants.get(op.index()).copied()).or(fallback);
+        // Every table knows the structural ops, and no enum does.
+        if let Some((op, ..)) = view.ops().find(|&(_, op, _)| variant(op).is_none()) {
+            return Err(view.module().refusal(self.table(), [format!("`{op}` is missing")]));
+        }
+        Ok(view.map_ops(|op| variant(op).expect("every op has a variant")))
     }
 
     #[inline]

@@ -95,8 +95,8 @@ impl<'a> Fields<'a> {
 
     /// Fails if any operand is left, since ignoring one could change what the instruction means.
     #[inline(always)]
-    pub fn end(self) -> Result<()> {
-        if self.rest.len() == 0 { Ok(()) } else { Err(misfit(self.module, self.id)) }
+    pub fn end(mut self) -> Result<()> {
+        if self.rest.next().is_none() { Ok(()) } else { Err(misfit(self.module, self.id)) }
     }
 }
 
@@ -116,7 +116,7 @@ pub struct Many<'a, T> {
 impl<'a, T: Field<'a>> Iterator for Many<'a, T> {
     type Item = T;
 
-    #[inline]
+    #[inline(always)]
     fn next(&mut self) -> Option<T> {
         self.operands.next().and_then(T::from_operand)
     }

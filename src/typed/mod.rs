@@ -6,3 +6,7 @@ mod fields;
 
 pub use dialect::{Dialect, OpEnum};
 pub use fields::{Field, Fields, Many, trailing};
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/codegen.md")]
+struct Manual;

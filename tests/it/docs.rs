@@ -9,13 +9,13 @@ use snapbox::cmd::Command;
 
 use crate::support::repository;
 
-struct Step {
-    command: String,
-    output: String,
-    status: i32,
+pub struct Step {
+    pub command: String,
+    pub output: String,
+    pub status: i32,
 }
 
-fn steps(page: &str) -> Vec<Step> {
+pub fn steps(page: &str) -> Vec<Step> {
     let mut steps: Vec<Step> = Vec::new();
     for block in page.split("```console\n").skip(1) {
         for line in block.lines().take_while(|line| *line != "```") {

@@ -7,12 +7,17 @@ mod damage;
 mod docs;
 mod editing;
 mod frozen;
+mod guide;
 #[cfg(target_os = "linux")]
 mod limits;
 mod loading;
+mod migration;
 mod round_trip;
 mod run;
 mod slang;
 mod spirv;
 mod support;
 mod tables;
+mod tally;
+mod text;
+mod typed;

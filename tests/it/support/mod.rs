@@ -2,6 +2,7 @@
 
 pub mod forest;
 pub mod irm;
+pub mod rustc;
 
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};

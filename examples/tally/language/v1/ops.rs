@@ -276,33 +276,31 @@ pub mod ops {
     }
 
     impl<'a> Decode<'a> for Inst<'a, Op> {
-        #[inline(always)]
+        #[cfg_attr(not(debug_assertions), inline(always))]
         fn decode(self) -> Result<Node<'a>> {
             let mut fields = Fields::of(self);
-            let node = match self.op() {
-                Op::AtMost => Node::AtMost { lhs: fields.one()?, rhs: fields.one()? },
-                Op::Call => Node::Call { callee: fields.one()?, arguments: fields.many()? },
-                Op::Div => Node::Div { lhs: fields.one()?, rhs: fields.one()? },
-                Op::ExitUnless => Node::ExitUnless { condition: fields.one()? },
-                Op::Func => Node::Func { arity: fields.one()? },
-                Op::If => Node::If { condition: fields.one()? },
-                Op::Less => Node::Less { lhs: fields.one()?, rhs: fields.one()? },
-                Op::Load => Node::Load { slot: fields.one()? },
-                Op::Loop => Node::Loop,
-                Op::Mul => Node::Mul { lhs: fields.one()?, rhs: fields.one()? },
-                Op::Negate => Node::Negate { value: fields.one()? },
-                Op::Number => Node::Number { value: fields.one()? },
-                Op::Plus => Node::Plus { lhs: fields.one()?, rhs: fields.one()? },
-                Op::Print => Node::Print { value: fields.one()? },
-                Op::Return => Node::Return { value: fields.one()? },
-                Op::Store => Node::Store { value: fields.one()?, slot: fields.one()? },
-                Op::Sub => Node::Sub { lhs: fields.one()?, rhs: fields.one()? },
-                Op::Text => Node::Text { text: fields.one()? },
-                Op::Trace => Node::Trace { value: fields.one()? },
-                Op::Unrecognized => return Ok(Node::Unrecognized(self.stored_op())),
-            };
-            fields.end()?;
-            Ok(node)
+            match self.op() {
+                Op::AtMost => { let node = Node::AtMost { lhs: fields.one()?, rhs: fields.one()? }; fields.end().map(|()| node) }
+                Op::Call => { let node = Node::Call { callee: fields.one()?, arguments: fields.many()? }; fields.end().map(|()| node) }
+                Op::Div => { let node = Node::Div { lhs: fields.one()?, rhs: fields.one()? }; fields.end().map(|()| node) }
+                Op::ExitUnless => { let node = Node::ExitUnless { condition: fields.one()? }; fields.end().map(|()| node) }
+                Op::Func => { let node = Node::Func { arity: fields.one()? }; fields.end().map(|()| node) }
+                Op::If => { let node = Node::If { condition: fields.one()? }; fields.end().map(|()| node) }
+                Op::Less => { let node = Node::Less { lhs: fields.one()?, rhs: fields.one()? }; fields.end().map(|()| node) }
+                Op::Load => { let node = Node::Load { slot: fields.one()? }; fields.end().map(|()| node) }
+                Op::Loop => { let node = Node::Loop; fields.end().map(|()| node) }
+                Op::Mul => { let node = Node::Mul { lhs: fields.one()?, rhs: fields.one()? }; fields.end().map(|()| node) }
+                Op::Negate => { let node = Node::Negate { value: fields.one()? }; fields.end().map(|()| node) }
+                Op::Number => { let node = Node::Number { value: fields.one()? }; fields.end().map(|()| node) }
+                Op::Plus => { let node = Node::Plus { lhs: fields.one()?, rhs: fields.one()? }; fields.end().map(|()| node) }
+                Op::Print => { let node = Node::Print { value: fields.one()? }; fields.end().map(|()| node) }
+                Op::Return => { let node = Node::Return { value: fields.one()? }; fields.end().map(|()| node) }
+                Op::Store => { let node = Node::Store { value: fields.one()?, slot: fields.one()? }; fields.end().map(|()| node) }
+                Op::Sub => { let node = Node::Sub { lhs: fields.one()?, rhs: fields.one()? }; fields.end().map(|()| node) }
+                Op::Text => { let node = Node::Text { text: fields.one()? }; fields.end().map(|()| node) }
+                Op::Trace => { let node = Node::Trace { value: fields.one()? }; fields.end().map(|()| node) }
+                Op::Unrecognized => Ok(Node::Unrecognized(self.stored_op())),
+            }
         }
     }
 

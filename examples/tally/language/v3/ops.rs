@@ -295,33 +295,31 @@ pub mod ops {
     }
 
     impl<'a> Decode<'a> for Inst<'a, Op> {
-        #[inline(always)]
+        #[cfg_attr(not(debug_assertions), inline(always))]
         fn decode(self) -> Result<Node<'a>> {
             let mut fields = Fields::of(self);
-            let node = match self.op() {
-                Op::Call => Node::Call { callee: fields.one()?, arguments: fields.many()? },
-                Op::Div => Node::Div { lhs: fields.one()?, rhs: fields.one()? },
-                Op::ExitUnless => Node::ExitUnless { condition: fields.one()? },
-                Op::Func => Node::Func { arity: fields.one()? },
-                Op::If => Node::If { condition: fields.one()? },
-                Op::Less => Node::Less { lhs: fields.one()?, rhs: fields.one()? },
-                Op::Load => Node::Load { slot: fields.one()? },
-                Op::Loop => Node::Loop,
-                Op::Mul => Node::Mul { lhs: fields.one()?, rhs: fields.one()? },
-                Op::Number => Node::Number { value: fields.one()? },
-                Op::Add => Node::Add { lhs: fields.one()?, rhs: fields.one()? },
-                Op::Pow => Node::Pow { lhs: fields.one()?, rhs: fields.one()? },
-                Op::Print => Node::Print { value: fields.one()?, newline: fields.one()? },
-                Op::Rem => Node::Rem { lhs: fields.one()?, rhs: fields.one()? },
-                Op::Return => Node::Return { value: fields.one()? },
-                Op::Scale => Node::Scale { value: fields.one()?, factor: fields.one()? },
-                Op::Store => Node::Store { slot: fields.one()?, value: fields.one()? },
-                Op::Sub => Node::Sub { lhs: fields.one()?, rhs: fields.one()? },
-                Op::Text => Node::Text { text: fields.one()? },
-                Op::Unrecognized => return Ok(Node::Unrecognized(self.stored_op())),
-            };
-            fields.end()?;
-            Ok(node)
+            match self.op() {
+                Op::Call => { let node = Node::Call { callee: fields.one()?, arguments: fields.many()? }; fields.end().map(|()| node) }
+                Op::Div => { let node = Node::Div { lhs: fields.one()?, rhs: fields.one()? }; fields.end().map(|()| node) }
+                Op::ExitUnless => { let node = Node::ExitUnless { condition: fields.one()? }; fields.end().map(|()| node) }
+                Op::Func => { let node = Node::Func { arity: fields.one()? }; fields.end().map(|()| node) }
+                Op::If => { let node = Node::If { condition: fields.one()? }; fields.end().map(|()| node) }
+                Op::Less => { let node = Node::Less { lhs: fields.one()?, rhs: fields.one()? }; fields.end().map(|()| node) }
+                Op::Load => { let node = Node::Load { slot: fields.one()? }; fields.end().map(|()| node) }
+                Op::Loop => { let node = Node::Loop; fields.end().map(|()| node) }
+                Op::Mul => { let node = Node::Mul { lhs: fields.one()?, rhs: fields.one()? }; fields.end().map(|()| node) }
+                Op::Number => { let node = Node::Number { value: fields.one()? }; fields.end().map(|()| node) }
+                Op::Add => { let node = Node::Add { lhs: fields.one()?, rhs: fields.one()? }; fields.end().map(|()| node) }
+                Op::Pow => { let node = Node::Pow { lhs: fields.one()?, rhs: fields.one()? }; fields.end().map(|()| node) }
+                Op::Print => { let node = Node::Print { value: fields.one()?, newline: fields.one()? }; fields.end().map(|()| node) }
+                Op::Rem => { let node = Node::Rem { lhs: fields.one()?, rhs: fields.one()? }; fields.end().map(|()| node) }
+                Op::Return => { let node = Node::Return { value: fields.one()? }; fields.end().map(|()| node) }
+                Op::Scale => { let node = Node::Scale { value: fields.one()?, factor: fields.one()? }; fields.end().map(|()| node) }
+                Op::Store => { let node = Node::Store { slot: fields.one()?, value: fields.one()? }; fields.end().map(|()| node) }
+                Op::Sub => { let node = Node::Sub { lhs: fields.one()?, rhs: fields.one()? }; fields.end().map(|()| node) }
+                Op::Text => { let node = Node::Text { text: fields.one()? }; fields.end().map(|()| node) }
+                Op::Unrecognized => Ok(Node::Unrecognized(self.stored_op())),
+            }
         }
     }
 

@@ -1,0 +1,71 @@
+//! Uses the code generated from the schema beside it. `typed.rs` compiles and runs this.
+
+#![warn(missing_docs)]
+
+use irmod::{Operand, text};
+use ops::{Access, Build, DIALECT, Decode, Flags, Node, Op, Option_};
+
+irmod::include_ops!("ops");
+
+fn main() -> irmod::Result<()> {
+    assert!(Op::Self_.is_terminator() && Op::Self_.is_terminator_branch());
+    assert!(Op::TerminatorExit.is_terminator() && !Op::TerminatorExit.is_terminator_branch());
+    assert_eq!(Op::Self_.flags(), Flags { side_effects: true, type_: true });
+    assert!(!Op::Unrecognized.is_terminator() && !Op::Unrecognized.flags().type_);
+    let names = [Op::Plus, Op::Unrecognized_, Op::Unrecognized].map(Op::name);
+    assert_eq!(names, [Some("+"), Some("Unrecognized"), None]);
+
+    let mut builder = DIALECT.builder();
+    let mut at = builder.at(None);
+    let exit = at.terminator_exit();
+    let push = at.push(i64::MIN, u64::MAX, -0.0, true, "é");
+    let finish =
+        at.finish(&[255], Operand::Null, Option_::Self_, Access::READ | Access::WRITE_BACK);
+    let matches = [at.match_(exit, None, None, []), at.match_(exit, None, Some("x"), [-1, 2])];
+    let (own, optional) = (at.unrecognized(), at.at(None, Some(exit)));
+    let module = builder.finish()?;
+    DIALECT.validate(&module)?;
+
+    let view = DIALECT.load(&module)?;
+    let Node::Push { self_: i64::MIN, id: u64::MAX, fields, node: true, value: "é" } =
+        view.get(push)?.decode()?
+    else {
+        panic!()
+    };
+    assert_eq!(fields.to_bits(), 1 << 63);
+    assert_eq!((view.get(push)?.id_(), view.get(exit)?.id_()), (Some(u64::MAX), None));
+    let finish = view.get(finish)?;
+    assert_eq!((finish.value_bytes(), finish.mode()), (Some(&[255][..]), Some(Option_::Self_)));
+    assert!(finish.access().unwrap().contains(Access::WRITE_BACK));
+    let [bare, full] = matches.map(|id| view.get(id).unwrap());
+    assert_eq!((bare.operands().len(), bare.label()), (1, None));
+    assert_eq!((full.else_(), full.label()), (None, Some("x")));
+    assert_eq!(full.value_int_list().unwrap().collect::<Vec<_>>(), [-1, 2]);
+    assert_eq!(view.get(own)?.op(), Op::Unrecognized_);
+    assert_eq!(view.get(optional)?.parent(), Some(exit));
+
+    let decode = |line: &str| {
+        let module =
+            text::parse(format!(".dialect awkward\n.op new\n%a = {line}"), DIALECT.schema())?;
+        let view = DIALECT.load(&module)?;
+        view.roots()?.next().unwrap().decode().map(|node| format!("{node:?}"))
+    };
+    assert!(decode("new 1")?.starts_with("Unrecognized(StoredOp { name: Some(\"new\")"));
+    let misfits = [
+        "+ %a",
+        "+ %a, %a, %a",
+        "+ %a, 1",
+        "push 1, 1, 1, 2, \"\"",
+        "push 1, 1, 1, 1, \"\\xff\"",
+        "finish \"\", 0, 1, 1",
+        "finish \"\", 0, 0, 2",
+        "match %a, null, null, 1, %a",
+    ];
+    for line in misfits {
+        assert!(
+            decode(line).unwrap_err().message().ends_with("this release does not allow"),
+            "{line}"
+        );
+    }
+    Ok(())
+}

@@ -1,0 +1,168 @@
+//! Generated code, an enum of one's own, and validation.
+
+use std::fs;
+
+use irmod::{
+    Builder, Dialect, Encoding, ErrorKind, OpEnum, Registry, Schema, codegen, text, validate,
+};
+use snapbox::cmd::Command;
+
+use crate::support::rustc::Crate;
+use crate::support::{native_fixtures, repository};
+
+#[test]
+fn generated_code_compiles_and_works_whatever_the_names() {
+    let scratch = tempfile::tempdir().unwrap();
+    let path = |name| scratch.path().join(name);
+    fs::create_dir(path("src")).unwrap();
+    for name in ["ops.toml", "src/main.rs"] {
+        fs::copy(repository("tests/it/awkward").join(name), path(name)).unwrap();
+    }
+    fs::write(path("build.rs"), "fn main() { irmod::codegen::build(\"ops.toml\") }").unwrap();
+    Command::new(Crate::at(scratch.path()).build(false)).assert().success();
+
+    fs::write(path("ops.toml"), "dialect = 'a'\n[ops]\nnop = { operand = [] }").unwrap();
+    let printed = Crate::at(scratch.path()).run_build_script();
+    assert!(printed.contains("\ncargo::error=ops.toml:3:9: unknown key `operand`"), "{printed}");
+}
+
+fn generate(ops: &str) -> irmod::Result<String> {
+    let scratch = tempfile::tempdir().unwrap();
+    let path = scratch.path().join("ops.toml");
+    fs::write(&path, format!("dialect = 'calc'\n[ops]\n{ops}")).unwrap();
+    codegen::source(path)
+}
+
+#[test]
+fn a_schema_that_would_not_compile_is_refused_with_its_line() {
+    let cases = [
+        ("b = { operands = ['x: itn'] }", "the operand `x: itn` is of an unknown kind"),
+        ("b = { operands = ['x*', 'y'] }", "the operands of `b` must be the required ones"),
+        ("b = { operands = ['x-y', 'x_y'] }", "both `x-y` and `x_y` would be `x_y` in Rust"),
+        ("b = { parents = ['fnuc'] }", "`b` lists the unknown parent `fnuc`"),
+        ("A = {}", "both `a` and `A` would be `A` in Rust"),
+        ("'+' = {}", "`+` makes no Rust name"),
+        ("b = { id = 1 }", "ID 1"),
+    ];
+    for (op, message) in cases {
+        let first = if op.contains("id = 1") { "a = { id = 1 }" } else { "a = {}" };
+        let error = generate(&format!("{first}\n{op}")).unwrap_err();
+        assert!(error.to_string().contains("ops.toml:4:"), "{error}");
+        assert!(error.message().contains(message), "{error}");
+    }
+}
+
+#[test]
+fn reordering_a_schema_changes_no_code_and_no_stored_byte() {
+    let ops = ["number = { operands = ['value: int'] }", "add = { operands = ['lhs', 'rhs'] }"];
+    let outputs = [ops.join("\n"), format!("{}\n{}", ops[1], ops[0])].map(|ops| {
+        let schema = Schema::parse(&format!("dialect = 'calc'\n[ops]\n{ops}")).unwrap();
+        let (mut builder, table) = (Builder::new(schema.latest()), schema.latest());
+        let one = builder.push(None, table.op("number").unwrap()).operand(1).id();
+        builder.push(None, table.op("add").unwrap()).operands([one, one]);
+        (generate(&ops).unwrap(), builder.finish().unwrap().to_bytes(Encoding::Plain).unwrap())
+    });
+    assert_eq!(outputs[0], outputs[1]);
+}
+
+macro_rules! own_enum {
+    ($dialect:ident: $name:ident { $($variant:ident = $op:literal),* }, $schema:expr) => {
+        #[derive(Clone, Copy, Debug, PartialEq)]
+        enum $name { $($variant),* }
+
+        impl OpEnum for $name {
+            const SCHEMA: &str = concat!("dialect = 'own'\n", $schema);
+            const NAMES: &[(Self, &str)] = &[$((Self::$variant, $op)),*];
+        }
+
+        static $dialect: Dialect<$name> = Dialect::new();
+    };
+}
+
+#[test]
+fn an_enum_of_ones_own_survives_reordering_and_refuses_what_it_lacks() {
+    own_enum!(OLD: Old { Push = "push", Pop = "pop" }, "ops = { push = {}, pop = {} }");
+    own_enum!(
+        NEW: New { Dup = "dup", Drop = "drop", Push = "push" },
+        "ops = { push = {}, dup = {}, drop = { was = 'pop' } }"
+    );
+    let build = |ops: &[New]| {
+        let mut builder = NEW.builder();
+        ops.iter().for_each(|&op| _ = builder.push(None, NEW.def(op)));
+        builder.finish().unwrap()
+    };
+    let view = OLD.load(&build(&[New::Push, New::Drop])).unwrap();
+    assert!(view.instructions().unwrap().map(|inst| inst.op()).eq([Old::Push, Old::Pop]));
+    let structural = text::parse(".dialect own\nirmod.type", OLD.schema()).unwrap();
+    assert_eq!(OLD.load(&structural).unwrap_err().kind(), ErrorKind::Incompatible);
+    let error = OLD.load(&build(&[New::Dup])).unwrap_err();
+    assert!(
+        error.kind() == ErrorKind::Incompatible && error.message().contains("`dup` is missing")
+    );
+}
+
+#[test]
+#[should_panic = "`pop` has no variant"]
+fn the_assertion_finds_an_op_with_no_variant() {
+    own_enum!(OWN: Own { Push = "push" }, "ops = { push = {}, pop = {} }");
+    OWN.assert_compatible();
+}
+
+#[test]
+#[should_panic = "`pop` was removed"]
+fn the_assertion_finds_a_break() {
+    own_enum!(
+        OWN: Own { Push = "push" },
+        "ops.push = {}\nrelease = [{ name = '1', ops = { push = {}, pop = {} } }]"
+    );
+    OWN.assert_compatible();
+}
+
+#[test]
+#[should_panic = "declares a hook for `pop` of release 1"]
+fn the_assertion_finds_a_missing_hook() {
+    own_enum!(
+        OWN: Own { Push = "push" },
+        "ops.push = {}\nmigrate_from.1.pop = 'hook'\n\
+         release = [{ name = '1', ops = { push = {}, pop = {} } }]"
+    );
+    OWN.assert_compatible();
+}
+
+#[test]
+fn validation_names_each_instruction_at_fault() {
+    let schema = Schema::read(repository("examples/tally/language/v3/ops.toml")).unwrap();
+    let text = ".dialect tally
+        .op later
+        %f = func 0 {
+          %n = number 1, 2
+          call %n
+          call %f, %n, 3
+          print %n, 2
+          text \"\\xff\"
+          exit_unless %n
+          %later = later 1 { exit_unless %n }
+          call %later
+        }
+        return";
+    let error = validate(&text::parse(text, &schema).unwrap(), schema.latest()).unwrap_err();
+    let expected = "the module is not valid in tally@3:
+  instruction 1 (`number`) has 2 operands, but takes 1
+  instruction 2 (`call`) has `number` as `callee: func`
+  instruction 3 (`call`) has the number 3 as `arguments*`
+  instruction 4 (`print`) has the number 2 as `newline: bool`
+  instruction 5 (`text`) has bytes that are not UTF-8 as `text: string`
+  instruction 6 (`exit_unless`) is in `func`, but belongs in `loop`
+  instruction 10 (`return`) has 0 operands, but takes 1
+  instruction 10 (`return`) has no parent, but belongs in `Region` or `func`";
+    assert_eq!(error.message(), expected);
+}
+
+#[test]
+fn what_real_compilers_wrote_is_valid() {
+    let registry = Registry::new();
+    for path in ["slang", "spirv", "dxil"].into_iter().flat_map(native_fixtures) {
+        let module = registry.open(path).unwrap();
+        validate(&module, registry.default_table(&module).unwrap()).unwrap();
+    }
+}
