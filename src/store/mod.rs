@@ -35,6 +35,8 @@ mod options;
 mod pack;
 #[cfg(feature = "remote")]
 mod remote;
+#[cfg(test)]
+mod tests;
 mod upkeep;
 mod version;
 

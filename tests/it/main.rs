@@ -16,6 +16,7 @@ mod round_trip;
 mod run;
 mod slang;
 mod spirv;
+mod store;
 mod support;
 mod tables;
 mod tally;

@@ -1,0 +1,165 @@
+use irmod::store::Export;
+use irmod::{Encoding, ErrorKind, Registry};
+use proptest::prelude::*;
+
+use super::versions::ODD_NAMES;
+use super::*;
+use crate::support::forest::{Forest, forests};
+use crate::support::{fixture_module, irm, native_fixtures, seeded};
+
+fn export(store: &Store, which: Export<'_>) -> (TempDir, Store) {
+    let folder = scratch();
+    store.export(folder.path().join("bundle"), which).unwrap();
+    let bundle = open(folder.path().join("bundle"));
+    (folder, bundle)
+}
+
+fn assert_same(store: &Store, bundle: &Store) {
+    let logs = |store: &Store| store.list("").collect::<Result<Vec<_>, _>>().unwrap();
+    assert_eq!(logs(store), logs(bundle));
+    for version in logs(store).concat() {
+        let plain = |store: &Store| {
+            store
+                .get(&version.name, Select::Number(version.number))
+                .unwrap()
+                .to_bytes(Encoding::Plain)
+                .unwrap()
+        };
+        assert!(plain(store) == plain(bundle), "{version:?}");
+    }
+    assert_sound(bundle);
+}
+
+#[test]
+fn a_bundle_is_a_read_only_copy_of_the_named_versions() {
+    let (_folder, store) = new_store();
+    let batch = store.batch();
+    for path in ["slang", "spirv", "dxil"].into_iter().flat_map(native_fixtures) {
+        batch
+            .put(path.file_name().unwrap().to_str().unwrap(), &Registry::new().open(&path).unwrap())
+            .unwrap();
+    }
+    (0..).zip(ODD_NAMES).for_each(|(seed, name)| batch.put(name, &module(seed)).unwrap());
+    // Enough names for several pages, a module too large for a group, and one from a later irmod.
+    (0..300).for_each(|seed| batch.put(&format!("many/{seed}"), &module(seed % 40)).unwrap());
+    batch.put("large", &noise(1, 300_000)).unwrap();
+    let mut sections = irm::sections(&module(7).to_bytes(Encoding::Plain).unwrap());
+    sections.push(irm::Section { tag: *b"NEWS", flags: 0, bytes: b"later".into(), offset: 0 });
+    batch.put("later", &Module::from_bytes(irm::assemble(&sections)).unwrap()).unwrap();
+    batch.commit().unwrap();
+    store.tag("lighting.slang-module", Select::Number(2), "stable").unwrap();
+    store.remove("lighting.slang-module", Some(Select::Number(1))).unwrap();
+
+    let (folder, bundle) = export(&store, Export::default());
+    assert_same(&store, &bundle);
+    assert_eq!(bundle.stats().unwrap().modules, store.stats().unwrap().modules);
+    assert_eq!(bundle.list("many/1").count(), 111);
+    for name in ["", "\0", "many/", "zzz"] {
+        assert_eq!(bundle.get(name, Select::Latest).unwrap_err().kind(), ErrorKind::NotFound);
+    }
+    let before = files(&folder);
+    assert_eq!(bundle.put("a", &module(1)).unwrap_err().kind(), ErrorKind::Invalid);
+    assert!(bundle.repair().is_err() && bundle.remove("a", None).is_err());
+    assert_eq!(files(&folder), before);
+
+    let (_folder, latest) = export(&bundle, Export::default().prefix("light").latest_only(true));
+    let log = store.log("lighting.slang-module").unwrap();
+    assert_eq!(latest.log("lighting.slang-module").unwrap(), log[log.len() - 1..]);
+    assert_eq!(export(&store, Export::default().prefix("none")).1.list("").count(), 0);
+}
+
+fn small_bundle() -> Vec<u8> {
+    let (_folder, store) = new_store();
+    store.put("a", &fixture_module("spirv/cutout.frag.spv")).unwrap();
+    store.put("b", &Forest::functions(1).build(false)).unwrap();
+    files(export(&store, Export::default()).0).pop_first().unwrap().1
+}
+
+/// Uses all of a bundle, and says whether it is sound.
+fn exercise(path: &Path, bytes: &[u8]) -> bool {
+    fs::write(path, bytes).unwrap();
+    let Ok(bundle) = Store::open(path) else { return false };
+    for name in ["a", "b"] {
+        let _ = bundle.get(name, Select::Latest).and_then(|module| Forest::of(&module));
+    }
+    let _ = (bundle.list("").count(), bundle.stats());
+    bundle.verify().unwrap().damage.is_empty()
+}
+
+#[test]
+fn any_damage_to_a_bundle_is_found() {
+    let (sound, folder) = (small_bundle(), scratch());
+    let path = folder.path().join("bundle");
+    assert!(exercise(&path, &sound));
+    for at in 0..sound.len() {
+        let mut damaged = sound.clone();
+        damaged[at] ^= 1 << (at % 8);
+        assert!(!exercise(&path, &damaged) && !exercise(&path, &sound[..at]), "{at}");
+    }
+    let mut newer = sound;
+    newer[8] = 2;
+    fs::write(&path, newer).unwrap();
+    assert_eq!(Store::open(&path).unwrap_err().kind(), ErrorKind::Unsupported);
+}
+
+/// A bundle's parts, decompressed, each with the rest of its row in the head. From `docs/store-layout.md`.
+fn parts(bundle: &[u8]) -> Vec<(Vec<u8>, Vec<u8>)> {
+    let end = bundle.len() - 36;
+    let head_len = u32::from_le_bytes(bundle[end..end + 4].try_into().unwrap()) as usize;
+    let (mut head, mut body, mut parts) = (&bundle[end - head_len..end], &bundle[12..], Vec::new());
+    while !head.is_empty() {
+        let number = head.split_off(..=head.iter().position(|byte| *byte < 0x80).unwrap()).unwrap();
+        let len = number.iter().rev().fold(0, |len, byte| len << 7 | usize::from(byte & 0x7f));
+        let rest_len =
+            [1, 1, 2, 2 + usize::from(*head.get(33).unwrap_or(&0))][usize::from(head[32])];
+        let rest = head.split_off(..32 + rest_len).unwrap()[32..].to_vec();
+        parts.push((zstd::decode_all(body.split_off(..len).unwrap()).unwrap(), rest));
+    }
+    parts
+}
+
+fn assemble(parts: &[(Vec<u8>, Vec<u8>)]) -> Vec<u8> {
+    let (mut bundle, mut head) = (b"\x89IRB\r\n\x1a\n\x01\0\0\0".to_vec(), Vec::new());
+    for (content, rest) in parts {
+        let frame = zstd::bulk::compress(content, 1).unwrap();
+        head.extend([frame.len() as u8 | 0x80, (frame.len() >> 7) as u8]);
+        head.extend(blake3::hash(&frame).as_bytes().iter().chain(rest));
+        bundle.extend(frame);
+    }
+    [&bundle[..], &head, &(head.len() as u32).to_le_bytes(), blake3::hash(&head).as_bytes()]
+        .concat()
+}
+
+#[test]
+fn damage_with_the_hashes_put_right_causes_no_panic() {
+    let (sound, folder) = (parts(&small_bundle()), scratch());
+    let path = folder.path().join("bundle");
+    assert!(exercise(&path, &assemble(&sound)));
+    for part in 0..sound.len() {
+        let content_len = sound[part].0.len();
+        for at in 0..content_len + sound[part].1.len() {
+            let mut parts = sound.clone();
+            let (content, rest) = &mut parts[part];
+            let byte = content.iter_mut().chain(rest).nth(at).unwrap();
+            *byte = [byte.wrapping_add(1), 0, 0xff][at % 3];
+            exercise(&path, &assemble(&parts));
+        }
+    }
+}
+
+proptest! {
+    #![proptest_config(seeded(16))]
+
+    #[test]
+    fn any_modules_come_out_of_their_groups_as_they_went_in(forests in proptest::collection::vec(forests(60), 1..6)) {
+        let (_folder, store) = new_store();
+        let batch = store.batch();
+        forests.iter().for_each(|forest| batch.put("a", &forest.build(false)).unwrap());
+        batch.put("two blocks", &Forest::functions(50).build(false)).unwrap();
+        batch.commit().unwrap();
+        let (folder, bundle) = export(&store, Export::default());
+        assert_same(&store, &bundle);
+        // None has had to fall back on an `.irm` of its own.
+        prop_assert!(!files(&folder)[Path::new("bundle")].windows(4).any(|magic| magic == b"\x89IRM"));
+    }
+}

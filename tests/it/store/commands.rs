@@ -1,0 +1,110 @@
+use serde_json::Value;
+
+use super::*;
+use crate::support::{fixture, fixture_bytes, irmod};
+
+fn json(store: &Path, arguments: &[&str]) -> Vec<Value> {
+    let output = command(store, arguments).args(["--format", "json"]).assert().success();
+    let lines = output.get_output().stdout.split_inclusive(|&byte| byte == b'\n');
+    lines.map(|line| serde_json::from_slice(line).unwrap()).collect()
+}
+
+#[test]
+fn get_gives_back_the_file_that_was_put() {
+    let folder = scratch();
+    let (store, out) = (folder.path().join("store"), folder.path().join("out"));
+    for file in ["spirv/blur.comp.spv", "slang/2026.14.1/lighting.slang-module", "dxil/tint.dxil"] {
+        command(&store, &["put", "a"]).arg(fixture(file)).assert().success();
+        command(&store, &["get", "a", "-o"]).arg(&out).assert().success().stdout_eq("");
+        assert_eq!(fs::read(&out).unwrap(), fixture_bytes(file));
+    }
+    let irm = out.with_extension("irm");
+    command(&store, &["get", "a@1", "-o"]).arg(&irm).assert().success();
+    assert_eq!(
+        Module::open(irm).unwrap().digest().unwrap(),
+        irmod::Digest::of(&fixture_bytes("spirv/blur.comp.spv"))
+    );
+    irmod(["unpack", "store:a@1", "--store"]).arg(&store).arg("-o").arg(&out).assert().success();
+    assert_eq!(fs::read(&out).unwrap(), fixture_bytes("spirv/blur.comp.spv"));
+    command(&store, &["get", "a@4", "-o"])
+        .arg(&out)
+        .assert()
+        .code(2)
+        .stderr_eq("error: \"a\" has no version 4\n");
+    command(&store, &["get", "a", "--for", "slang@2025.15.1", "-o"]).arg(&out).assert().code(1);
+    assert_eq!(fs::read(&out).unwrap(), fixture_bytes("spirv/blur.comp.spv"));
+}
+
+#[test]
+fn a_name_may_hold_an_at_sign_or_a_control_character() {
+    let (folder, store) = new_store();
+    for (seed, name) in [(1, "a"), (2, "a@1"), (3, "b@c"), (4, "\x1b[2J")] {
+        store.put(name, &module(seed)).unwrap();
+    }
+    let out = scratch();
+    let get = |arguments: &[&str]| {
+        command(&folder, &["get"])
+            .args(arguments)
+            .arg("-o")
+            .arg(out.path().join("out"))
+            .assert()
+            .success();
+        seed_of(&Module::open(out.path().join("out")).unwrap())
+    };
+    assert_eq!(
+        [get(&["a@1"]), get(&["a@1@1"]), get(&["a@1", "--version", "latest"]), get(&["b@c"])],
+        [1, 2, 2, 3]
+    );
+    command(&folder, &["rm", "a@1", "--all"]).assert().success().stdout_eq("removed a@1@1\n");
+    let listing = command(&folder, &["list"]).env("CLICOLOR_FORCE", "1").output().unwrap().stdout;
+    assert!(String::from_utf8(listing).unwrap().contains("\\u{1b}[2J@1"));
+}
+
+#[test]
+fn a_folder_is_put_by_relative_path_and_a_bad_file_stops_only_itself() {
+    let module = fixture_bytes("spirv/blur.comp.spv");
+    let content = [
+        ("top.spv", &module[..]),
+        ("in/deep.spv", &module),
+        ("bad.spv", &module[..99]),
+        ("notes.txt", b"text"),
+    ];
+    let (input, store) =
+        (folder_of(&content.map(|(path, bytes)| (path.into(), bytes.into())).into()), scratch());
+    let put = command(&store, &["put", "--prefix", "p/", "--tag", "v1", "--dir"]).arg(input.path());
+    put.assert().code(2).stderr_eq("error: [..]bad.spv: [..]\n");
+    let listed = json(store.path(), &["list"]);
+    assert_eq!(
+        listed.iter().map(|name| &name["name"]).collect::<Vec<_>>(),
+        ["p/in/deep.spv", "p/top.spv"]
+    );
+    assert_eq!((&listed[0]["tags"][0], &listed[0]["dialect"]), (&"v1".into(), &"spirv".into()));
+}
+
+#[test]
+fn every_report_has_a_json_form() {
+    let folder = scratch();
+    let (store, bundle) = (folder.path().join("store"), folder.path().join("bundle"));
+    assert_eq!(json(&store, &["stats"])[0]["names"], 0);
+    assert!(!store.exists());
+    let (file, remote) = (
+        fixture("spirv/blur.comp.spv"),
+        format!("file://{}", folder.path().join("remote").display()),
+    );
+    let reports: [(&[&str], &str, Value); 11] = [
+        (&["put", "a", file.to_str().unwrap()], "new", true.into()),
+        (&["tag", "a", "v1"], "tags", ["v1"].into()),
+        (&["log", "a"], "version", 1.into()),
+        (&["export", "-o", bundle.to_str().unwrap()], "versions", 1.into()),
+        (&["push", &remote], "modules", 1.into()),
+        (&["rm", "a@v1"], "name", "a".into()),
+        (&["gc", "--dry-run", "--max-size", "1MB", "--max-age", "30d"], "dry_run", true.into()),
+        (&["pull", &remote], "versions", 1.into()),
+        (&["compact"], "compressed", 1.into()),
+        (&["verify"], "sound", 1.into()),
+        (&["stats"], "versions", 1.into()),
+    ];
+    for (arguments, key, value) in reports {
+        assert_eq!(json(&store, arguments)[0][key], value, "{arguments:?}");
+    }
+}

@@ -1,0 +1,53 @@
+//! What the first release wrote, which every later one must open. Nothing may rewrite these files.
+
+use irmod::store::Remote;
+use irmod::{Digest, Registry};
+
+use super::*;
+use crate::support::fixture;
+
+/// Each version's name, number and tags, and the start of its digest.
+const VERSIONS: &str = "";
+
+fn assert_holds_the_versions(store: &Store) {
+    let mut found = String::new();
+    for version in store.list("").flat_map(Result::unwrap) {
+        let module = store.get(&version.name, Select::Number(version.number)).unwrap();
+        if module.native_digest().is_some() {
+            assert_eq!(Digest::of(&Registry::new().to_native(&module).unwrap()), version.digest);
+        }
+        found += &format!(
+            "{}@{} {:?} {:.16}\n",
+            version.name, version.number, version.tags, version.digest
+        );
+    }
+    assert_eq!(found, VERSIONS);
+    assert_sound(store);
+}
+
+#[test]
+fn the_first_bundle_opens() {
+    assert_holds_the_versions(&open(fixture("frozen/v1.irb")));
+}
+
+#[test]
+fn the_first_store_opens_and_takes_more() {
+    let copy = folder_of(&files(fixture("frozen/store-v1")));
+    let store = open(&copy);
+    assert_holds_the_versions(&store);
+    let entry = store.cached(Key::new("frozen 1").with("input")).unwrap();
+    assert_eq!(*Blob::of(&entry).unwrap(), *b"cached bytes");
+    assert_eq!(store.put("blur", &module(1)).unwrap().version.number, 4, "the third was removed");
+}
+
+#[test]
+fn the_first_remote_can_be_pulled() {
+    let (copy, folder) = (folder_of(&files(fixture("frozen/remote-v1"))), scratch());
+    let remote = Remote::new(&super::remotes::url_of(copy.path())).unwrap();
+    let store = strict().remote(remote.clone()).open(&folder).unwrap();
+    assert!(store.pull(&remote, &[]).unwrap().failures.is_empty());
+    assert_holds_the_versions(&store);
+    assert!(store.cached(Key::new("frozen 1").with("input")).is_some());
+    let original = folder_of(&files(fixture("frozen/store-v1")));
+    assert_eq!(open(&original).push(&remote, &[]).unwrap().versions, 0);
+}

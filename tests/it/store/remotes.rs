@@ -1,0 +1,317 @@
+use std::io::{Read, Write};
+use std::net::TcpListener;
+use std::time::{Duration, Instant};
+
+use irmod::ErrorKind;
+use irmod::store::{Collect, Remote, Transfer};
+
+use super::versions::{ODD_NAMES, impostor};
+use super::*;
+use crate::support::fixture_module;
+
+pub(super) fn url_of(folder: &Path) -> String {
+    let path = folder.to_str().unwrap().replace('\\', "/");
+    format!("file:///{}", path.trim_start_matches('/'))
+}
+
+fn new_remote() -> (TempDir, Remote) {
+    let folder = scratch();
+    let remote = Remote::new(&url_of(folder.path())).unwrap();
+    (folder, remote)
+}
+
+/// The versions and modules that a clean transfer moved.
+fn moved(transfer: irmod::Result<Transfer>) -> [u64; 2] {
+    let transfer = transfer.unwrap();
+    assert!(transfer.failures.is_empty() && transfer.diverged.is_empty(), "{transfer:?}");
+    [transfer.versions, transfer.modules]
+}
+
+fn only_what_is_missing_travels(remote: &Remote) {
+    let [(_a, a), (_b, b)] = [new_store(), new_store()];
+    (0..).zip(ODD_NAMES).for_each(|(seed, name)| drop(a.put(name, &module(seed)).unwrap()));
+    a.put("a", &fixture_module("spirv/blur.comp.spv")).unwrap();
+    a.tag("a", Select::Number(1), "stable").unwrap();
+    let count = ODD_NAMES.len() as u64 + 1;
+    assert_eq!(moved(a.push(remote, &["a"])), [2, 2]);
+    assert_eq!(moved(a.push(remote, &[])), [count - 2; 2]);
+    assert_eq!(moved(a.push(remote, &[])), [0, 0]);
+    b.insert(&[(key(0), module(0))]).unwrap();
+    assert_eq!(moved(b.pull(remote, &[])), [count, count - 1]);
+    assert_eq!([moved(b.pull(remote, &[])), moved(b.push(remote, &[]))], [[0, 0]; 2]);
+
+    b.put("a", &module(0)).unwrap();
+    b.tag("a", Select::Latest, "stable").unwrap();
+    assert_eq!([moved(b.push(remote, &[])), moved(a.pull(remote, &["a"]))], [[1, 0]; 2]);
+    let logs = |store: &Store| store.list("").collect::<Result<Vec<_>, _>>().unwrap();
+    assert_eq!(logs(&a), logs(&b));
+    a.untag("a", "stable").unwrap();
+    assert_eq!(
+        [moved(a.pull(remote, &[])), moved(a.push(remote, &[])), moved(b.pull(remote, &[]))],
+        [[0, 0]; 3]
+    );
+    assert!(logs(&b).concat().iter().all(|version| version.tags.is_empty()));
+    assert_eq!(b.pull(remote, &["typo"]).unwrap().failures[0].kind(), ErrorKind::NotFound);
+    assert_sound(&b);
+}
+
+fn racing_pushes_lose_nothing(remote: &Remote) {
+    let machines: Vec<_> = (0..6).map(|_| new_store()).collect();
+    for (seed, (_, store)) in (101..).zip(&machines) {
+        store.put("race", &module(100)).unwrap();
+        store.put("race", &module(seed)).unwrap();
+    }
+    let start = std::sync::Barrier::new(machines.len());
+    std::thread::scope(|scope| {
+        for (_, store) in &machines {
+            scope.spawn(|| {
+                start.wait();
+                assert!(store.push(remote, &["race"]).unwrap().failures.is_empty());
+            });
+        }
+    });
+    let fresh = new_store();
+    for (_, store) in machines.iter().chain([&fresh]) {
+        assert_eq!(store.pull(remote, &["race"]).unwrap().diverged, ["race"]);
+        let mut found: Vec<_> = seeds(store, "race").into_iter().map(|version| version.1).collect();
+        found.sort();
+        assert_eq!(found, Vec::from_iter(100..=106));
+    }
+    // The next put settles it.
+    machines[0].1.put("race", &module(200)).unwrap();
+    assert_eq!(moved(machines[0].1.push(remote, &["race"])), [1, 1]);
+    for (_, store) in &machines[1..] {
+        assert_eq!(moved(store.pull(remote, &["race"])), [1, 1]);
+        assert_eq!(seed_of(&store.get("race", Select::Latest).unwrap()), 200);
+    }
+}
+
+fn names_and_cache_entries_are_read_through(remote: &Remote) {
+    let folders = [scratch(), scratch()];
+    let [a, b] =
+        folders.each_ref().map(|folder| strict().remote(remote.clone()).open(folder).unwrap());
+    a.get_or_insert_with(key(1), || Ok::<_, ()>(module(1))).unwrap();
+    a.insert_here(&[(key(2), module(2))]).unwrap();
+    assert!(b.cached_here(key(1)).is_none() && b.cached(key(2)).is_none());
+    assert_eq!(seed_of(&b.get_or_insert_with(key(1), || Err("compiled again")).unwrap()), 1);
+    assert!(b.cached_here(key(1)).is_some());
+
+    assert_eq!(b.get("through", Select::Latest).unwrap_err().kind(), ErrorKind::NotFound);
+    a.put("through", &module(3)).unwrap();
+    a.tag("through", Select::Latest, "v1").unwrap();
+    moved(a.push(remote, &[]));
+    assert_eq!(seed_of(&b.get("through", Select::Tag("v1")).unwrap()), 3);
+}
+
+const SCENARIOS: [fn(&Remote); 3] = [
+    only_what_is_missing_travels,
+    racing_pushes_lose_nothing,
+    names_and_cache_entries_are_read_through,
+];
+
+#[test]
+fn machines_share_through_a_folder() {
+    for scenario in SCENARIOS {
+        scenario(&Remote::new(&url_of(&scratch().path().join("new"))).unwrap());
+    }
+}
+
+const SECRETS: [(&str, &str); 2] =
+    [("AWS_ACCESS_KEY_ID", "dummykey"), ("AWS_SECRET_ACCESS_KEY", "dummysecret")];
+
+fn bucket(url: &str, endpoint: &str) -> Remote {
+    Remote::with_variables(url, SECRETS.into_iter().chain([("AWS_ENDPOINT_URL", endpoint)]))
+        .unwrap()
+}
+
+#[test]
+#[ignore = "needs an S3 server, at IRMOD_TEST_S3"]
+fn machines_share_through_s3() {
+    let endpoint = std::env::var("IRMOD_TEST_S3").unwrap();
+    let (folder, store) = new_store();
+    let prefix = format!("s3://irmod-test/{}", folder.path().file_name().unwrap().display());
+    for (index, scenario) in SCENARIOS.iter().enumerate() {
+        scenario(&bucket(&format!("{prefix}/{index}"), &endpoint));
+    }
+    store.put("a", &module(1)).unwrap();
+    drop(store);
+    let push = |url: &str| {
+        command(&folder, &["push", url]).envs(SECRETS).env("AWS_ENDPOINT_URL", &endpoint)
+    };
+    push(&prefix)
+        .assert()
+        .success()
+        .stdout_eq("pushed 1 version and 0 tags; 1 module travelled, [..]\n");
+    push("s3://no-such-bucket")
+        .assert()
+        .code(2)
+        .stderr_eq("error: s3://no-such-bucket: [..]NoSuchBucket\n");
+    let wrong = push(&prefix).env("AWS_SECRET_ACCESS_KEY", "wrong");
+    wrong
+        .assert()
+        .code(2)
+        .stderr_eq("error: [..]: the remote refuses access: SignatureDoesNotMatch\n");
+    assert!(files(&folder).values().all(|bytes| !bytes.windows(5).any(|text| text == b"dummy")));
+}
+
+#[test]
+fn removing_a_version_is_no_divergence_and_a_pull_restores_it_in_its_place() {
+    let [(_a, a), (_b, b)] = [new_store(), new_store()];
+    let (_shared, remote) = new_remote();
+    a.put("x", &module(1)).unwrap();
+    moved(a.push(&remote, &[]));
+    moved(b.pull(&remote, &[]));
+    (2..=3).for_each(|seed| drop(a.put("x", &module(seed)).unwrap()));
+    a.collect(Collect::default().keep_versions(1)).unwrap();
+    assert_eq!(
+        [a.push(&remote, &[]), b.pull(&remote, &[]), a.pull(&remote, &[])].map(moved),
+        [[1, 1]; 3]
+    );
+    assert_eq!((seeds(&a, "x"), seeds(&b, "x")), (vec![(1, 1), (3, 3)], vec![(1, 1), (2, 3)]));
+}
+
+#[test]
+fn all_that_arrives_is_verified_and_a_transfer_resumes() {
+    let ((_a, a), (shared, remote)) = (new_store(), new_remote());
+    let native = fixture_module("spirv/blur.comp.spv");
+    for module in [&native, &module(2), &module(3)] {
+        a.put("x", module).unwrap();
+    }
+    moved(a.push(&remote, &[]));
+    let path = shared.path().join(format!("modules/{}.irm", native.digest().unwrap()));
+    let (sound, other) =
+        (fs::read(&path).unwrap(), module(2).to_bytes(irmod::Encoding::Plain).unwrap());
+    let (_b, b) = new_store();
+    for (round, bytes) in
+        [sound[..sound.len() / 2].to_vec(), other, impostor(&native)].into_iter().enumerate()
+    {
+        fs::write(&path, bytes).unwrap();
+        let pulled = b.pull(&remote, &[]).unwrap();
+        assert_eq!((pulled.failures.len(), pulled.modules), (1, if round == 0 { 3 } else { 1 }));
+        assert_eq!(seeds(&b, "x"), [(2, 2), (3, 3)]);
+    }
+    fs::remove_file(&path).unwrap();
+    assert_eq!([a.push(&remote, &[]), b.pull(&remote, &[])].map(moved), [[0, 1], [1, 1]]);
+    assert_eq!(a.log("x").unwrap(), b.log("x").unwrap());
+
+    // As if the push had been killed before its record, or that had been damaged since.
+    let (record, mut bytes) = files(shared.path().join("names")).pop_first().unwrap();
+    bytes[40] ^= 1;
+    fs::remove_file(shared.path().join("names").join(&record)).unwrap();
+    assert_eq!(moved(a.push(&remote, &[])), [3, 0]);
+    fs::write(shared.path().join("names").join(record), bytes).unwrap();
+    let (_c, c) = new_store();
+    assert_eq!(c.pull(&remote, &[]).unwrap().failures.len(), 1);
+    assert_eq!(c.stats().unwrap().versions, 0);
+}
+
+#[test]
+fn a_remote_entry_that_is_damaged_or_misplaced_is_a_miss_and_heals() {
+    let (shared, remote) = new_remote();
+    let compiles = |seed| {
+        let (folder, mut compiled) = (scratch(), false);
+        let store = listening().0.remote(remote.clone()).open(&folder).unwrap();
+        let entry = store.get_or_insert_with(key(seed), || {
+            Ok::<_, ()>(module(seed)).inspect(|_| compiled = true)
+        });
+        assert_eq!(seed_of(&entry.unwrap()), seed);
+        compiled
+    };
+    assert!(compiles(1));
+    let entry = |seed| shared.path().join(format!("cache/{}", key(seed)));
+    fs::copy(entry(1), entry(2)).unwrap();
+    fs::write(entry(1), "cut").unwrap();
+    assert_eq!([1, 2, 1, 2].map(compiles), [true, true, false, false]);
+}
+
+#[test]
+fn a_newer_remote_or_a_foreign_folder_is_left_untouched() {
+    let (_a, a) = new_store();
+    a.put("x", &module(1)).unwrap();
+    for (file, kind) in
+        [("irmod-remote", ErrorKind::Unsupported), ("notes.txt", ErrorKind::Invalid)]
+    {
+        let content = BTreeMap::from([(file.into(), b"irmod remote, format 2\n".to_vec())]);
+        let folder = folder_of(&content);
+        let remote = Remote::new(&url_of(folder.path())).unwrap();
+        assert_eq!(a.push(&remote, &[]).unwrap_err().kind(), kind);
+        assert!(a.pull(&remote, &[]).is_err());
+        assert_eq!(files(&folder), content);
+    }
+}
+
+/// A server of this test's own that gives each connection to `serve`, and its address.
+fn server(serve: fn(std::net::TcpStream)) -> String {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let address = format!("http://{}", listener.local_addr().unwrap());
+    std::thread::spawn(move || listener.incoming().flatten().for_each(serve));
+    address
+}
+
+#[test]
+fn a_remote_that_hangs_up_is_an_error_and_for_the_cache_a_miss() {
+    let (folder, (options, warnings)) = (scratch(), listening());
+    let remote = bucket("s3://bucket", &server(drop));
+    let store = options.remote(remote.clone()).open(&folder).unwrap();
+    for seed in 0..3 {
+        assert_eq!(
+            seed_of(&store.get_or_insert_with(key(seed), || Ok::<_, ()>(module(seed))).unwrap()),
+            seed
+        );
+    }
+    assert_eq!(warnings.lock().unwrap().len(), 1, "it is then left alone");
+    let errors =
+        [store.pull(&remote, &[]).unwrap_err(), store.get("a", Select::Latest).unwrap_err()];
+    assert!(
+        errors
+            .iter()
+            .all(|error| error.to_string().starts_with("s3://bucket: cannot reach the remote"))
+    );
+}
+
+#[test]
+fn a_silent_remote_delays_one_miss_and_not_a_whole_build() {
+    let (folder, endpoint, start) = (scratch(), server(std::mem::forget), Instant::now());
+    for seed in 0..20 {
+        let store = listening().0.remote(bucket("s3://bucket", &endpoint)).open(&folder).unwrap();
+        assert!(store.cached(key(seed)).is_none());
+    }
+    assert!(start.elapsed() < Duration::from_secs(60), "each would have waited 5 seconds");
+}
+
+#[test]
+fn credentials_are_never_printed() {
+    fn echo(mut stream: std::net::TcpStream) {
+        let mut request = [0; 4096];
+        let len = stream.read(&mut request).unwrap();
+        let body = String::from_utf8_lossy(&request[..len]).replace(['\r', '\n'], " ");
+        let body = &body[body.find("Credential").unwrap()..];
+        write!(
+            stream,
+            "HTTP/1.1 400 Bad\r\nConnection: close\r\nContent-Length: {}\r\n\r\n{body}",
+            body.len()
+        )
+        .unwrap();
+    }
+    let (folder, endpoint) = (scratch(), server(echo));
+    let run = |arguments: &[&str], endpoint: &str| {
+        let command =
+            command(&folder, arguments).envs(SECRETS).env("AWS_SESSION_TOKEN", "dummytoken");
+        let output = command
+            .env("AWS_ENDPOINT_URL", endpoint)
+            .env("IRMOD_REMOTE", arguments[1])
+            .output()
+            .unwrap();
+        let text = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
+        assert!(
+            !text.is_empty() && !text.contains("dummy") && !text.contains("Signature="),
+            "{text}"
+        );
+    };
+    run(&["pull", "s3://bucket"], &endpoint);
+    run(&["pull", "s3://dummykey:dummysecret@bucket"], &endpoint);
+    run(&["pull", "s3://dummykey:dummy/secret@bucket", "--help"], &endpoint);
+    run(&["pull", "s3://dummykey:dummy/secret@bucket"], &endpoint);
+    run(&["pull", "s3://bucket"], &endpoint.replace("//", "//dummy:dummy@"));
+    assert!(!format!("{:?}", bucket("s3://bucket", &endpoint)).contains("dummy"));
+}
