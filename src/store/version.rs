@@ -1,6 +1,6 @@
 //! Versions, and the ways to pick one.
 
-use std::fmt::{self, Write};
+use std::fmt;
 use std::time::{Duration, SystemTime};
 
 use crate::error::{Error, ErrorKind, Result};
@@ -128,7 +128,7 @@ pub(super) fn reference(name: &str, number: u64) -> String {
         false => text.extend(name.escape_debug()),
     }
     text.push('@');
-    let _ = write!(text, "{number}");
+    text.push_str(itoa::Buffer::new().format(number));
     text
 }
 

@@ -1,5 +1,7 @@
 //! Opening a named version.
 
+use bytes::Bytes;
+
 use super::Folder;
 use super::index::{self, Db, Pooled};
 use super::packs::Location;
@@ -28,11 +30,18 @@ pub(in crate::store) struct Snapshot<'a> {
 
 impl Folder {
     pub fn get(&self, name: &str, select: Select<'_>) -> Result<Module> {
+        let leased = self.lease.with(|db| {
+            let found = self.find(db, name, select).ok()?;
+            Some((found, self.packs.read(db, found.at)))
+        });
+        if let Some(Ok(module)) = leased.map(|(found, bytes)| found.open(name, bytes)) {
+            return Ok(module);
+        }
         let mut failed = None;
         loop {
             let db = self.pool.take().in_file(&self.root)?;
             let found = self.find(&db, name, select)?;
-            match self.open_version(&db, name, found) {
+            match found.open(name, self.packs.read(&db, found.at)) {
                 // A writer may have moved the module since it was looked up.
                 Err(_) if failed.replace(found) != Some(found) => self.packs.unmap(found.at.pack),
                 result => return result,
@@ -79,12 +88,15 @@ impl Folder {
             row.ok_or_else(|| version::no_such_name(name))?;
         Ok(Found { number, time, seal, parent, at: Location { pack, offset, len } })
     }
+}
 
+impl Found {
+    /// `bytes` is what came of reading at its location.
     #[inline]
-    fn open_version(&self, db: &Db, name: &str, found: Found) -> Result<Module> {
-        let Found { number, time, seal, parent, at } = found;
+    fn open(self, name: &str, bytes: Result<Bytes>) -> Result<Module> {
+        let Self { number, time, seal, parent, .. } = self;
         let origin = || version::reference(name, number);
-        let bytes = self.packs.read(db, at).map_err(|error| match error.kind() {
+        let bytes = bytes.map_err(|error| match error.kind() {
             ErrorKind::Io(_) => error.context(format_args!("cannot read {}", origin())),
             _ => Error::malformed(error.message()).in_file(origin()),
         })?;
@@ -101,6 +113,6 @@ impl Snapshot<'_> {
         let found = self.folder.find(&self.db, name, select)?;
         // The pack may have been merged away. A number is never reused, so it still means this version.
         let moved = |_| self.folder.get(name, Select::Number(found.number));
-        self.folder.open_version(&self.db, name, found).or_else(moved)
+        found.open(name, self.folder.packs.read(&self.db, found.at)).or_else(moved)
     }
 }

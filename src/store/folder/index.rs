@@ -170,9 +170,9 @@ impl Db {
         self.0.total_changes()
     }
 
-    /// Moves the log into the database and empties it, unless someone is using it.
+    /// Moves the log into the database and empties it, unless someone goes on using it.
     pub fn checkpoint(&self) -> Result<()> {
-        self.0.busy_timeout(Duration::ZERO)?;
+        self.0.busy_timeout(4 * super::lease::TERM)?;
         let result = self.script("PRAGMA wal_checkpoint(TRUNCATE)");
         self.0.busy_timeout(PATIENCE)?;
         result

@@ -8,7 +8,7 @@ use crate::error::{InFile, Result};
 use crate::module::Digest;
 use crate::store::Key;
 
-const STORE_LOCK: &str = "lock";
+pub(super) const STORE_LOCK: &str = "lock";
 const KEY_LOCKS: &str = "compiling";
 
 fn open(path: &Path) -> std::io::Result<File> {
@@ -16,10 +16,20 @@ fn open(path: &Path) -> std::io::Result<File> {
 }
 
 /// Waits for the right to change the store.
-pub(super) fn lock_store(root: &Path) -> Result<File> {
+pub(super) fn lock_store(root: &Path) -> Result<StoreLock> {
     let file = open(&root.join(STORE_LOCK))?;
     file.lock()?;
-    Ok(file)
+    Ok(StoreLock(file))
+}
+
+pub(super) struct StoreLock(File);
+
+impl Drop for StoreLock {
+    fn drop(&mut self) {
+        super::lease::revoke(&self.0);
+        // A child process that is just starting may share the file, and would keep it locked.
+        let _ = self.0.unlock();
+    }
 }
 
 /// A locked file that is deleted on release.

@@ -10,6 +10,7 @@ mod get;
 #[cfg(feature = "remote")]
 mod history;
 mod index;
+mod lease;
 mod locks;
 mod packs;
 mod rebuild;
@@ -45,6 +46,7 @@ const IDLE_LOG_BYTES: u64 = 256 << 10;
 pub(super) struct Folder {
     root: PathBuf,
     pool: Pool,
+    lease: lease::Lease,
     packs: Packs,
     usage: Mutex<Usage>,
     has_written: AtomicBool,
@@ -58,6 +60,7 @@ impl Folder {
         create::prepare(&root, create)?;
         Ok(Self {
             pool: Pool::new(root.join(index::FILE)),
+            lease: lease::Lease::new(&root),
             packs: Packs::new(root.join(packs::FOLDER)),
             usage: Mutex::default(),
             has_written: AtomicBool::new(false),
@@ -78,6 +81,7 @@ impl Folder {
 
     /// Saves what is only in memory, and leaves the index quick to open.
     pub fn close(&self) {
+        self.lease.close();
         self.save_usage();
         let log_len = || fs::metadata(self.root.join(index::LOG_FILE)).map_or(0, |log| log.len());
         // SQLite drops a damaged log in silence, so named versions do not rest in it.
@@ -90,6 +94,7 @@ impl Folder {
     }
 
     fn checkpoint(&self) -> Result<()> {
+        self.lease.close();
         self.pool.take().and_then(|db| db.checkpoint()).in_file(&self.root)
     }
 
@@ -110,6 +115,13 @@ impl Folder {
         find: impl Fn(&Db) -> Result<Option<(Location, Row)>>,
         open: impl Fn(Bytes, Row) -> Result<T>,
     ) -> Result<Option<T>> {
+        let leased = self.lease.with(|db| {
+            let (at, row) = find(db).ok()??;
+            Some((self.packs.read(db, at).ok()?, row))
+        });
+        if let Some(Ok(opened)) = leased.map(|(bytes, row)| open(bytes, row)) {
+            return Ok(Some(opened));
+        }
         let mut failed = None;
         loop {
             let db = self.pool.take()?;

@@ -12,11 +12,11 @@ use super::tags::Tag;
 use super::versions::{Record, removal_seal, reserve};
 use super::writer::{ObjectId, origin};
 use super::{Folder, entries, locks};
-use crate::error::{Error, InFile, Result};
+use crate::error::{InFile, Result};
 use crate::format::map::map_owned;
 use crate::module::Digest;
 use crate::store::version::{NO_PARENT, micros, now};
-use crate::store::{Damage, Verified, disk, object, pack};
+use crate::store::{disk, object, pack};
 
 /// The new index, until it has replaced the old.
 const SCRATCH_FILE: &str = "index.new";
@@ -26,8 +26,14 @@ const REBUILT_FILE: &str = "index.rebuilt";
 /// What a module is named, with its digest, if its own name is lost.
 const RECOVERED: &str = "recovered/";
 
+pub(super) struct Rebuilt {
+    /// The names and numbers of the versions that could not be kept.
+    pub lost: BTreeSet<(String, u64)>,
+    pub recovered: Vec<String>,
+}
+
 impl Folder {
-    pub(super) fn rebuild_index(&self, cause: Error) -> Result<Verified> {
+    pub(super) fn rebuild_index(&self) -> Result<Rebuilt> {
         let _lock = locks::lock_store(&self.root)?;
         let [path, scratch, rebuilt] =
             [index::FILE, SCRATCH_FILE, REBUILT_FILE].map(|file| self.root.join(file));
@@ -38,10 +44,10 @@ impl Folder {
         let new = Db::create(&scratch)?;
         new.run("BEGIN", [])?;
         let mut rebuild =
-            Rebuild { old, new: &new, objects: BTreeMap::new(), damage: cause.into() };
+            Rebuild { old, new: &new, objects: BTreeMap::new(), lost: BTreeSet::new() };
         rebuild.packs(self)?;
         let recovered = rebuild.names()?;
-        let damage = vec![rebuild.damage];
+        let lost = rebuild.lost;
         drop(rebuild.old);
         new.run("COMMIT", [])?;
         new.finish()?;
@@ -51,10 +57,11 @@ impl Folder {
         disk::announce(disk::Step::Commit { synced: true })?;
         Db::restore(&path, &rebuilt)?;
         self.pool.clear();
+        self.lease.close();
         for suffix in ["", "-wal", "-shm"] {
             disk::remove(&self.root.join(format!("{REBUILT_FILE}{suffix}")))?;
         }
-        Ok(Verified { modules: 0, damage, recovered })
+        Ok(Rebuilt { lost, recovered })
     }
 }
 
@@ -89,7 +96,7 @@ struct Rebuild<'a> {
     new: &'a Db,
     /// The sound modules, and their rows in the new index.
     objects: BTreeMap<Digest, ObjectId>,
-    damage: Damage,
+    lost: BTreeSet<(String, u64)>,
 }
 
 impl Rebuild<'_> {
@@ -222,7 +229,7 @@ impl Rebuild<'_> {
                 Some(&id) => record.save(self.new, &name, id)?,
                 None => {
                     reserve(self.new, &name, number, record.lineage(&name))?;
-                    self.damage.versions.push((name, number));
+                    self.lost.insert((name, number));
                 }
             }
         }
@@ -232,7 +239,7 @@ impl Rebuild<'_> {
             if *number < 1 << 32 {
                 reserve(self.new, name, *number, NO_PARENT)?;
             }
-            self.damage.versions.push((name.clone(), *number));
+            self.lost.insert((name.clone(), *number));
         }
         Ok(is_whole)
     }

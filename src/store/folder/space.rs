@@ -76,7 +76,9 @@ impl Folder {
             if writer.db.value::<u64>("SELECT cache_bytes FROM counters", [])? <= cap {
                 return Ok(());
             }
-            let candidates = candidates(writer.db)?;
+            let mut candidates = candidates(writer.db)?;
+            // One that cannot stay anyway must not push out the others first.
+            candidates.sort_by_key(|entry| entry.bytes <= live_goal);
             let mut live: u64 = candidates.iter().map(|entry| entry.bytes).sum();
             if live + wasted_bytes(writer.db)? > disk_goal {
                 for entry in &candidates {
@@ -129,23 +131,27 @@ impl Writer<'_> {
             let sql = "SELECT id, digest, offset, len FROM objects WHERE pack = ? ORDER BY offset";
             for (id, Hash(digest), offset, len) in self.db.rows(sql, [pack])? {
                 let at = Location { pack, offset, len };
-                // Damage moves with its object, and is found wherever that is.
+                // Damage moves with its object. What is not there stays, and so does its pack.
                 let content = match self.folder.packs.read(self.db, at) {
-                    Ok(content) => content,
-                    Err(error) if is_lost(error.kind()) => Bytes::new(),
-                    Err(error) => return Err(error),
+                    Err(error) if is_lost(error.kind()) => continue,
+                    content => content?,
                 };
                 if bytes + len > PACK_BYTES {
                     self.move_objects(&std::mem::take(&mut moving), None)?;
                     bytes = 0;
                 }
-                bytes += content.len() as u64 + pack::ROW_BYTES;
+                bytes += len + pack::ROW_BYTES;
                 moving.push(Moving { id, digest, from: at, content });
             }
         }
         self.move_objects(&moving, None)?;
         for &pack in packs {
-            self.db.run("DELETE FROM packs WHERE id = ?", [pack])?;
+            let sql = "SELECT name FROM packs WHERE id = ?1
+                AND NOT EXISTS (SELECT 1 FROM objects WHERE pack = ?1)";
+            if let Some((name,)) = self.db.row(sql, [pack])? {
+                self.db.run("DELETE FROM packs WHERE id = ?", [pack])?;
+                self.retired.push(name);
+            }
             self.folder.packs.unmap(pack);
         }
         Ok(())

@@ -5,6 +5,7 @@ use std::path::Path;
 use bytes::Bytes;
 
 use super::index::{self, Db, Hash};
+use super::rebuild::Rebuilt;
 use super::space::is_lost;
 use super::versions::{each_log, removal_seal};
 use super::writer::{Durability, ObjectId, Writer};
@@ -37,16 +38,25 @@ impl Folder {
     }
 
     pub fn repair(&self, options: &Options) -> Result<Verified> {
-        let mut report = Verified::default();
-        if let Some(cause) = self.index_damage()? {
-            report = self.rebuild_index(cause).in_file(&self.root)?;
+        let mut report = self.verify(options)?;
+        if report.damage.is_empty() {
+            return self.write(Durability::Synced, |writer| writer.rewrite(&[])).map(|()| report);
         }
+        // Even for a bad module, since the fault may be in what the index says of it.
+        let Rebuilt { mut lost, recovered } = self.rebuild_index().in_file(&self.root)?;
+        for damage in &mut report.damage {
+            damage.versions.retain(|version| lost.remove(version));
+        }
+        report.damage[0].versions.extend(lost);
+        report.recovered = recovered;
         loop {
             let faults = self.check_packs(options)?;
             report.modules = faults.report.modules;
             // Another writer may have carried a damaged object off to a new pack meanwhile.
             let is_done = self.write(Durability::Synced, |writer| writer.excise(&faults))?;
-            report.damage.extend(faults.report.damage);
+            report
+                .damage
+                .extend(faults.report.damage.into_iter().filter(|more| !more.versions.is_empty()));
             if is_done {
                 return Ok(report);
             }
@@ -153,7 +163,7 @@ fn check_rest(bytes: &Bytes, name: pack::Name, size: u64, live: &[Row]) -> Resul
         return Err(Error::malformed(format_args!("the pack should have {size} bytes")));
     }
     for (digest, offset, len) in pack::table(bytes, name)? {
-        let is_dead = len > 0 && live.binary_search_by_key(&offset, |row| row.2).is_err();
+        let is_dead = live.binary_search_by_key(&offset, |row| row.2).is_err();
         if is_dead && object::open_whole(pack::slice(bytes, offset, len)?, digest).is_none() {
             let error = Error::malformed("a module that is no longer used is damaged");
             return Err(error.at(Place::Offset(offset)));

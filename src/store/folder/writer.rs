@@ -37,6 +37,10 @@ pub(in crate::store) struct Writer<'a> {
     durability: Durability,
     /// Files to delete if the change is given up.
     created: Vec<PathBuf>,
+    /// Files to delete once it is made.
+    pub(super) retired: Vec<pack::Name>,
+    /// Packs that were found to hold a damaged copy.
+    spoiled: Vec<i64>,
     /// Whether files that the index does not name are to be deleted afterwards.
     pub(super) sweeps: bool,
 }
@@ -65,8 +69,15 @@ impl Folder {
         db.prepare_to_write(synced)?;
         db.run("BEGIN IMMEDIATE", [])?;
         let changes = db.total_changes();
-        let mut writer =
-            Writer { folder: self, db: &db, durability, created: Vec::new(), sweeps: false };
+        let mut writer = Writer {
+            folder: self,
+            db: &db,
+            durability,
+            created: Vec::new(),
+            retired: Vec::new(),
+            spoiled: Vec::new(),
+            sweeps: false,
+        };
         let changed = writer.save_usage().and_then(|()| change(&mut writer)).and_then(|value| {
             disk::announce(disk::Step::Commit { synced })?;
             Ok(value)
@@ -85,24 +96,36 @@ impl Folder {
                 disk::sync_file(&self.root.join(index::LOG_FILE))?;
             }
             if writer.sweeps {
-                self.sweep(&db)?;
+                self.sweep(&db, &writer.retired)?;
             }
         }
+        self.purge(&writer.spoiled);
         Ok(value)
     }
 
-    /// Deletes retired packs, and whatever a killed writer left.
-    fn sweep(&self, db: &Db) -> Result<()> {
-        let live: HashSet<(pack::Name,)> =
-            db.rows("SELECT name FROM packs", [])?.into_iter().collect();
-        for entry in fs::read_dir(&self.packs.folder)? {
-            let file = entry?.file_name();
-            let name = file.to_str().and_then(pack::Name::of_file);
-            if file == SCRATCH_FILE || name.is_some_and(|name| !live.contains(&(name,))) {
-                // Windows keeps a file while it is mapped. A later sweep gets it.
-                let _ = disk::remove(&self.packs.folder.join(file));
-            }
+    /// Gets rid of damaged copies that have been replaced. If that fails, they are only dead weight.
+    fn purge(&self, packs: &[i64]) {
+        if !packs.is_empty() {
+            let _ = self.write_locked(Durability::Synced, |writer| writer.rewrite(packs));
         }
+    }
+
+    /// Deletes retired packs, and whatever a killed writer left.
+    fn sweep(&self, db: &Db, retired: &[pack::Name]) -> Result<()> {
+        let mut unseen: HashSet<pack::Name> =
+            db.column("SELECT name FROM packs", [])?.into_iter().collect();
+        let mut strays = Vec::new();
+        for entry in fs::read_dir(&self.packs.folder).into_iter().flatten() {
+            let name = entry?.file_name().to_str().and_then(pack::Name::of_file);
+            strays.extend(name.filter(|name| !unseen.remove(name)));
+        }
+        // If a pack is missing, a stray may be that one, with its name damaged in the index.
+        strays.retain(|name| unseen.is_empty() || retired.contains(name));
+        let strays = strays.into_iter().map(|name| self.packs.path(name));
+        // Windows keeps a file while it is mapped. A later sweep gets it.
+        strays
+            .chain([self.packs.folder.join(SCRATCH_FILE)])
+            .for_each(|path| drop(disk::remove(&path)));
         self.sweep_key_locks();
         Ok(())
     }
@@ -156,6 +179,9 @@ impl Writer<'_> {
         for ((object, found), at) in missing.into_iter().zip(locations) {
             if let Some((id, old)) = found {
                 self.relocate(id, old, at, Some(false))?;
+                if !self.spoiled.contains(&old.pack) {
+                    self.spoiled.push(old.pack);
+                }
                 continue;
             }
             let origin = (object.dialect.as_str(), object.producer.as_deref());

@@ -180,6 +180,7 @@ impl Transport {
             .split_once("<Code>")
             .and_then(|(_, rest)| rest.split_once('<'))
             .map(|(code, _)| code);
+        let code = code.or_else(|| cause.split_once("status code: ")?.1.split(':').next());
         let cause = code.unwrap_or_else(|| cause.split(['<', '\n']).next().unwrap_or_default());
         let cause: String = self
             .settings

@@ -7,7 +7,13 @@ use super::*;
 use crate::support::fixture;
 
 /// Each version's name, number and tags, and the start of its digest.
-const VERSIONS: &str = "";
+const VERSIONS: &str = r#"blur@1 ["stable"] f2538228abfa72c4
+blur@2 [] 1b9878888cf98223
+large@1 [] b72a79a39238acae
+lighting@1 [] 933ebfecb4d68a38
+own/forest é@1 [] 7f4c53bdf13570a3
+tint@1 [] 48b72f3aa9201473
+"#;
 
 fn assert_holds_the_versions(store: &Store) {
     let mut found = String::new();
@@ -27,12 +33,12 @@ fn assert_holds_the_versions(store: &Store) {
 
 #[test]
 fn the_first_bundle_opens() {
-    assert_holds_the_versions(&open(fixture("frozen/v1.irb")));
+    assert_holds_the_versions(&open(fixture("frozen/bundle-1.irb")));
 }
 
 #[test]
 fn the_first_store_opens_and_takes_more() {
-    let copy = folder_of(&files(fixture("frozen/store-v1")));
+    let copy = folder_of(&files(fixture("frozen/store-1")));
     let store = open(&copy);
     assert_holds_the_versions(&store);
     let entry = store.cached(Key::new("frozen 1").with("input")).unwrap();
@@ -42,12 +48,12 @@ fn the_first_store_opens_and_takes_more() {
 
 #[test]
 fn the_first_remote_can_be_pulled() {
-    let (copy, folder) = (folder_of(&files(fixture("frozen/remote-v1"))), scratch());
+    let (copy, folder) = (folder_of(&files(fixture("frozen/remote-1"))), scratch());
     let remote = Remote::new(&super::remotes::url_of(copy.path())).unwrap();
     let store = strict().remote(remote.clone()).open(&folder).unwrap();
     assert!(store.pull(&remote, &[]).unwrap().failures.is_empty());
     assert_holds_the_versions(&store);
     assert!(store.cached(Key::new("frozen 1").with("input")).is_some());
-    let original = folder_of(&files(fixture("frozen/store-v1")));
+    let original = folder_of(&files(fixture("frozen/store-1")));
     assert_eq!(open(&original).push(&remote, &[]).unwrap().versions, 0);
 }
