@@ -22,3 +22,4 @@ mod tables;
 mod tally;
 mod text;
 mod typed;
+mod tour;
