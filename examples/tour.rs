@@ -23,7 +23,12 @@ pub(crate) fn tour(out: &mut impl Write) -> Result<()> {
 
     let put = store.put("tiles", &registry.read(original.clone())?)?;
     let module = store.get("tiles", Select::Latest)?;
-    writeln!(out, "stored tiles@{}: {} instructions from Slang 2026.4.1", put.version.number, module.len())?;
+    writeln!(
+        out,
+        "stored tiles@{}: {} instructions from Slang 2026.4.1",
+        put.version.number,
+        module.len()
+    )?;
 
     for release in ["slang@2026.4.1", "slang@2026.14.1", "slang@2025.21.1"] {
         let view = registry.load(&module, release)?;
@@ -32,7 +37,11 @@ pub(crate) fn tour(out: &mut impl Write) -> Result<()> {
         let add = add.expect("the module adds two constants");
         match add.op().known().and_then(|op| op.id()) {
             Some(id) => writeln!(out, "{release} reads constexprAdd as its op {id}")?,
-            None => writeln!(out, "{release} reads it as Unrecognized, with its {} operands", add.operands().len())?,
+            None => writeln!(
+                out,
+                "{release} reads it as Unrecognized, with its {} operands",
+                add.operands().len()
+            )?,
         }
     }
     writeln!(out, "unpacks to the same bytes: {}", registry.to_native(&module)? == original)?;

@@ -40,6 +40,7 @@ pub enum ErrorKind {
 
 /// A position in a file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Place {
     /// A byte offset in a binary file.
     Offset(u64),

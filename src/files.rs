@@ -44,9 +44,12 @@ pub(crate) fn replace(path: &Path, fill: impl FnOnce(&mut dyn Write) -> Result<(
     };
     let publish = || -> Result<()> {
         let existing = fs::metadata(path).ok();
-        // A rename would replace a device or a pipe, such as /dev/stdout, instead of feeding it.
-        if existing.as_ref().is_some_and(|metadata| !metadata.is_file()) {
-            return fill_file(&File::options().write(true).open(path)?);
+        // A rename would replace a device or a pipe instead of feeding it, or else the file that a
+        // shell has opened as /dev/stdout.
+        let is_descriptor =
+            (path.starts_with("/dev") || path.starts_with("/proc")) && path.is_symlink();
+        if is_descriptor || existing.as_ref().is_some_and(|metadata| !metadata.is_file()) {
+            return fill_file(&File::options().append(true).open(path)?);
         }
         // Write through a symbolic link, as other tools do.
         let target = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;

@@ -25,7 +25,16 @@
 //! # Ok::<(), irmod::Error>(())
 //! ```
 //!
-//! [`Registry`] does the same for native files, such as Slang's and SPIR-V's.
+//! # Which load to call
+//!
+//! | You have | Call | Which also |
+//! |---|---|---|
+//! | Generated ops, or an enum of your own | [`Dialect::load`] | migrates, and gives your enum |
+//! | A schema with migrations | [`Migrator::load`] | migrates |
+//! | Slang, SPIR-V or DXIL | [`Registry::load`] | names ops that were stored as bare IDs |
+//! | One table | [`Module::load`] | does nothing more |
+//!
+//! All read an unknown op as `Unrecognized`. To refuse it instead, see [`Module::load_strict`].
 
 pub mod cache;
 #[cfg(feature = "cli")]

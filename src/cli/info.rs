@@ -42,7 +42,9 @@ pub(super) fn run(args: Args, context: &Context, out: &mut dyn Write) -> Result<
     let job = |input: &Input| {
         let module = context.open(&input.path)?;
         let form = match (module.is_stored(), module.is_compressed()) {
-            (false, _) if module.native_digest().is_some() => "native",
+            (false, _) if module.native_digest().is_some() && !inputs::is_text(&input.path) => {
+                "native"
+            }
             (false, _) => "text",
             (true, false) => "plain",
             (true, true) => "compressed",

@@ -30,6 +30,11 @@ impl Context {
     }
 }
 
+/// Whether a file is named as the text form is.
+pub(super) fn is_text(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension == "irt")
+}
+
 /// Replaces each folder by the modules in it.
 pub(super) fn expand(arguments: &[PathBuf]) -> Result<Vec<Input>> {
     let mut inputs = Vec::new();

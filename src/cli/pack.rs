@@ -1,6 +1,6 @@
 //! `irmod pack` and `irmod unpack`.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -13,7 +13,6 @@ use crate::format::Encoding;
 use crate::module::Module;
 
 const EXTENSION: &str = "irm";
-const TEXT_EXTENSION: &str = "irt";
 
 /// Convert modules to .irm files
 #[derive(clap::Args)]
@@ -50,28 +49,34 @@ struct Paths {
 pub(super) fn pack(args: PackArgs, context: &Context, out: &mut dyn Write) -> Result<Status> {
     let encoding = if args.compress { Encoding::Compressed } else { Encoding::Plain };
     let rename = |path: &Path| without_own_extension(path).with_added_extension(EXTENSION);
-    convert(&args.paths, context, out, rename, |module| {
-        // An .irm has not been compared with its native file, as one that was just read has.
-        if module.is_stored() {
-            context.registry.verify(module)?;
-        }
-        module.to_bytes(encoding)
+    let inputs = inputs::expand(&args.paths.files)?;
+    convert(&args.paths, inputs, context, out, rename, |module| {
+        context.registry.to_irm(module, encoding)
     })
 }
 
 pub(super) fn unpack(args: UnpackArgs, context: &Context, out: &mut dyn Write) -> Result<Status> {
-    convert(&args.paths, context, out, without_own_extension, |module| {
+    let mut inputs = inputs::expand(&args.paths.files)?;
+    // Packing a folder into itself leaves each native file beside its .irm.
+    let packed = inputs.iter().filter(|input| has_own_extension(&input.path));
+    let beside: HashSet<_> = packed.map(|input| without_own_extension(&input.path)).collect();
+    inputs.retain(|input| !beside.contains(&input.path));
+    convert(&args.paths, inputs, context, out, without_own_extension, |module| {
         context.registry.to_native(module)
     })
 }
 
+fn has_own_extension(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension == EXTENSION) || inputs::is_text(path)
+}
+
 fn without_own_extension(path: &Path) -> PathBuf {
-    let is_own = path.extension().is_some_and(|it| it == EXTENSION || it == TEXT_EXTENSION);
-    if is_own { path.with_extension("") } else { path.to_owned() }
+    if has_own_extension(path) { path.with_extension("") } else { path.to_owned() }
 }
 
 fn convert(
     paths: &Paths,
+    mut inputs: Vec<Input>,
     context: &Context,
     out: &mut dyn Write,
     rename: impl Fn(&Path) -> PathBuf + Sync,
@@ -85,7 +90,6 @@ fn convert(
         true => paths.output.join(rename(&input.relative)),
         false => paths.output.clone(),
     };
-    let mut inputs = inputs::expand(&paths.files)?;
     leave_out_earlier_outputs(&mut inputs, paths, &target);
     let mut sources = HashMap::new();
     for input in &inputs {
@@ -119,7 +123,7 @@ fn leave_out_earlier_outputs(
     }
     let real = |path: &Path| path.canonicalize().ok();
     let moves = inputs.iter().map(|input| (real(&input.path), real(&target(input))));
-    let outputs: std::collections::HashSet<_> =
+    let outputs: HashSet<_> =
         moves.filter(|(from, to)| from != to).filter_map(|(_, to)| to).collect();
     inputs.retain(|input| real(&input.path).is_none_or(|path| !outputs.contains(&path)));
 }

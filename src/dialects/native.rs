@@ -7,8 +7,8 @@ use bytes::Bytes;
 
 use super::{Registry, dxil, slang, spirv};
 use crate::error::{Error, InFile, Result};
-use crate::format::{self, Storage};
-use crate::module::{Digest, Identity, Module, Op, Parts, View};
+use crate::format::{self, Encoding, Storage};
+use crate::module::{Digest, Identity, Module, Op, Parts, SymbolKind, View};
 use crate::schema::{Schema, Table};
 use crate::{limits, text};
 
@@ -70,12 +70,21 @@ impl Registry {
     pub fn to_native(&self, module: &Module) -> Result<Vec<u8>> {
         let mut bytes = Vec::new();
         self.export(module, &mut bytes).map_err(|error| module.blame(error))?;
-        match module.native_digest() {
-            Some(digest) if digest != Digest::of(&bytes) => {
-                Err(module.blame(Error::malformed("the module does not match its own digest")))
-            }
-            _ => Ok(bytes),
+        let checked = match module.native_digest() {
+            Some(digest) if digest == Digest::of(&bytes) => Ok(()),
+            Some(_) => Err(Error::malformed("the module does not match its own digest")),
+            None => self.check_symbols_survive(module, &bytes),
+        };
+        checked.map(|()| bytes).map_err(|error| module.blame(error))
+    }
+
+    /// The module as an `.irm`. Unlike [`Module::to_bytes`], this does not pass on the digest that
+    /// a stored module claims without checking it.
+    pub fn to_irm(&self, module: &Module, encoding: Encoding) -> Result<Vec<u8>> {
+        if module.is_stored() {
+            self.verify(module)?;
         }
+        module.to_bytes(encoding)
     }
 
     /// Checks a module's hashes and structure, and that it gives the native file that its digest
@@ -130,6 +139,27 @@ impl Registry {
         };
         let naming = Naming { schema: self.schema(native.dialect)?, reader: None };
         import(native, &storage.read(0, storage.len())?, naming)
+    }
+
+    /// A native file has no index: it has only the symbols that its instructions declare.
+    fn check_symbols_survive(&self, module: &Module, exported: &[u8]) -> Result<()> {
+        let mut symbols = module.symbols()?;
+        symbols.retain(|symbol| symbol.kind != SymbolKind::Local);
+        if symbols.is_empty() {
+            return Ok(());
+        }
+        let imported = self.read(exported.to_vec()).map_err(|error| {
+            Error::invalid(format_args!("the native file would not be readable: {error}"))
+        })?;
+        let declared = imported.symbols()?;
+        symbols.iter().find(|symbol| declared.binary_search(symbol).is_err()).map_or(
+            Ok(()),
+            |lost| {
+                let name = String::from_utf8_lossy(lost.name);
+                let problem = format!("has the symbol {name:?}, which no instruction declares");
+                Err(module.unwritable(lost.target, &problem))
+            },
+        )
     }
 
     fn export(&self, module: &Module, out: &mut dyn Write) -> Result<()> {

@@ -20,6 +20,7 @@ pub(crate) use storage::Storage;
 
 /// The form in which a module is written. Both hold the same content and have the same digest.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Encoding {
     /// Read in place, one block at a time. Equal modules give equal bytes.
     #[default]

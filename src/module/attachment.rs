@@ -12,6 +12,7 @@ use crate::error::Result;
 /// Whether an attachment is still true once the instructions change.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
 pub enum Binding {
     /// It is, so an edit keeps it.
     Independent,

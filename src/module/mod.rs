@@ -118,6 +118,11 @@ impl Module {
         self.0.len == 0
     }
 
+    /// The ID of the instruction at a position: the inverse of [`InstId::index`].
+    pub fn id_at(&self, index: usize) -> Option<InstId> {
+        (index < self.len()).then_some(InstId(index as u32))
+    }
+
     /// The ops that the module uses, each with its number of instructions. Reads no instruction.
     pub fn ops(&self) -> impl ExactSizeIterator<Item = (StoredOp<'_>, u32)> {
         self.0.ops.iter()

@@ -29,6 +29,7 @@ pub struct Symbol<'a> {
 /// Who a symbol is for. Of several with one name, a look-up prefers them in this order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
 pub enum SymbolKind {
     /// Where execution can start.
     EntryPoint,

@@ -158,6 +158,24 @@ fn info_is_the_same_for_every_form() {
     }
 }
 
+#[test]
+fn a_folder_that_was_packed_into_itself_unpacks() {
+    let folder = Folder::with(&[("in/a.spv", &fixture_bytes(BLUR))]);
+    folder.run("pack in -o in").success();
+    folder.run("unpack in -o out").success();
+    assert_eq!(folder.files("out"), ["a.spv"]);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_file_that_standard_output_appends_to_is_not_replaced() {
+    let folder = Folder::with(&[("a.spv", &fixture_bytes(BLUR)), ("log", b"kept")]);
+    let script = r#""$0" unpack a.spv -o /dev/stdout >> log"#;
+    let shell = snapbox::cmd::Command::new("sh").args(["-c", script, env!("CARGO_BIN_EXE_irmod")]);
+    shell.current_dir(folder.0.path()).assert().success();
+    assert!(folder.read("log") == [&b"kept"[..], &fixture_bytes(BLUR)].concat());
+}
+
 #[cfg(unix)]
 #[test]
 fn pipes_work_as_files() {

@@ -21,5 +21,5 @@ mod support;
 mod tables;
 mod tally;
 mod text;
-mod typed;
 mod tour;
+mod typed;

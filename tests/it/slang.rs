@@ -167,6 +167,15 @@ fn an_edit_under_another_table_is_written_with_the_writers_ids() {
 }
 
 #[test]
+fn an_edit_cannot_claim_a_module_version_that_the_writer_lacks() {
+    let (registry, module) = (Registry::new(), fixture_module(OLD_TILES));
+    let mut builder = module.edit(registry.table("slang@latest").unwrap()).unwrap();
+    builder.header_mut().version = Some(14);
+    let error = registry.to_native(&builder.finish().unwrap()).unwrap_err();
+    assert!(error.message().ends_with("slang@2026.4.1, which has no module version 14"));
+}
+
+#[test]
 fn a_module_in_a_core_archive_comes_back() {
     let module = fixture_bytes("slang/2025.15.1/tiles.slang-module");
     let chunk = |tag: &[u8], body: &[u8]| [tag, &(body.len() as u32).to_le_bytes(), body].concat();

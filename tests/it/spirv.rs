@@ -173,6 +173,21 @@ fn an_edit_that_spirv_cannot_hold_is_refused() {
 }
 
 #[test]
+fn a_symbol_or_location_that_the_file_would_lose_is_refused() {
+    let (registry, module) = (Registry::new(), fixture_module("spirv/blur.comp.spv"));
+    let edit = || module.edit(registry.table("spirv@latest").unwrap()).unwrap();
+    let (mut named, mut placed) = (edit(), edit());
+    named.symbol("other", SymbolKind::EntryPoint, module.symbol("main").unwrap().unwrap().target);
+    placed.inst(module.id_at(0).unwrap()).location(7);
+    for (builder, problem) in
+        [(named, "\"other\", which no instruction declares"), (placed, "has a location")]
+    {
+        let error = registry.to_native(&builder.finish().unwrap()).unwrap_err();
+        assert!(error.message().contains(problem), "{error}");
+    }
+}
+
+#[test]
 #[ignore = "needs spirv-dis"]
 fn op_counts_equal_those_of_spirv_dis() {
     for path in native_fixtures("spirv") {

@@ -65,6 +65,7 @@ fn ir(module: &Module, schema: &Schema) -> Result<Vec<u8>> {
     if blocks.first().is_none_or(|block| block.descendants(0) as usize + 1 != module.len()) {
         return Err(Error::invalid("a Slang module has exactly one root instruction"));
     }
+    check_version(module, schema)?;
     let op = |(op, _)| native_id(op, module, schema).map(|id| (id, loose.payload(id)));
     let ops: Vec<_> = module.ops().map(op).collect::<Result<_>>()?;
     let mut writer = IrWriter::new(module.header(), count(module, &blocks, &ops, &loose)?)?;
@@ -150,6 +151,23 @@ fn count(
         }
     }
     Ok(counts)
+}
+
+/// An edit may not give the file a module version that its compiler does not read.
+fn check_version(module: &Module, schema: &Schema) -> Result<()> {
+    let header = module.header();
+    let writer = header.producer.as_deref().and_then(|compiler| ids::release(schema, compiler));
+    match (writer.filter(|_| module.native_digest().is_none()), header.version.unwrap_or(0)) {
+        (Some(table), version)
+            if table.module_versions().is_some_and(|it| !it.contains(&version)) =>
+        {
+            let message = format_args!(
+                "the file would claim to be from {table}, which has no module version {version}"
+            );
+            Err(Error::new(ErrorKind::Incompatible, message))
+        }
+        _ => Ok(()),
+    }
 }
 
 /// The ID by which the module's writer knows an op. An edit may have used another release's table.

@@ -97,6 +97,11 @@ impl Encoder<'_> {
         let mut bound = value(header[binary::BOUND_WORD]).max(after_highest);
         let mut taken = foldhash::HashSet::default();
         for (position, (row, _)) in blocks.iter().flat_map(|block| block.rows()).enumerate() {
+            if row.location.is_some() {
+                return Err(
+                    self.refusal(position, "has a location, for which SPIR-V uses `OpLine`")
+                );
+            }
             let id = &mut self.ids[position];
             if let Some(op) = definitions[row.op as usize] {
                 let has = |kind| op.operands().iter().take(2).any(|operand| operand.kind() == kind);
