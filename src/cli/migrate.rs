@@ -19,8 +19,8 @@ pub(super) struct Args {
     /// The release that is to read it
     #[arg(long, value_name = "RELEASE")]
     to: String,
-    /// The file to write: an .irm, text if its name ends in .irt, or native if FILE is and the name
-    /// ends in neither
+    /// The file to write: text if its name ends in .irt, an .irm if it ends in .irm or the module
+    /// has no native file, and otherwise that file
     #[arg(short, long, value_name = "OUT")]
     output: PathBuf,
     /// Keep only the IR of a Slang or DXIL module, which then has no native file
@@ -41,7 +41,7 @@ pub(super) fn run(args: Args, context: &Context) -> Result<Status> {
             true => migrator.migrate_ir(&module, table.release())?,
             false => migrator.migrate(&module, table.release())?,
         };
-        let is_native = !migrated.is_stored() && migrated.native_digest().is_some();
+        let is_native = migrated.native_digest().is_some();
         match args.output.extension().and_then(OsStr::to_str) {
             Some("irt") => Ok(registry.printer(&migrated, None)?.to_text()?.into_bytes()),
             extension if is_native && extension != Some("irm") => registry.to_native(&migrated),

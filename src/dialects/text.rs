@@ -29,6 +29,14 @@ fn spirv_notation(ty: Inst<'_, Op<'_>>) -> Notation<'static> {
     }
 }
 
+fn hints(dialect: &str) -> Hints {
+    match dialect {
+        "slang" => SLANG,
+        "spirv" => SPIRV,
+        _ => Hints::NONE,
+    }
+}
+
 impl Registry {
     /// A printer of the text form, with the names of `reader`, or else those of the module's
     /// [`default_table`](Self::default_table). A dialect with no schema prints its stable names.
@@ -37,18 +45,14 @@ impl Registry {
         module: &Module,
         reader: Option<&'t Table>,
     ) -> Result<Printer<'t>> {
-        let hints = match module.header().dialect.as_str() {
-            "slang" => SLANG,
-            "spirv" => SPIRV,
-            _ => Hints::NONE,
-        };
+        let hints = hints(&module.header().dialect);
         let table = reader.or_else(|| self.default_table(module).ok());
         let named = table.map(|table| self.name_ops(module, table)).transpose()?;
         Printer::with_hints(named.as_ref().unwrap_or(module), table, hints)
     }
 
     pub(super) fn read_text(&self, text: &[u8]) -> Result<Module> {
-        let (module, native) = text::read(text, |dialect| self.schema(dialect))?;
+        let (module, native) = text::read(text, |dialect| self.schema(dialect), hints)?;
         let Some(digest) = native else { return Ok(module) };
         // Going through the native file proves the digest, and drops any names that only the
         // printer's release gave to ops.

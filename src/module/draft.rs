@@ -3,14 +3,14 @@
 //! A revision counts changes between releases, so it stays the same while someone swaps an op's
 //! operands back and forth in the working table. A module written from such a table therefore
 //! records the operands of its ops, in an attachment with a line for each: the stable name, the
-//! revision and the operands, with tabs between.
+//! revision, the operands and their named values as `Kind.Name = 3`, with tabs between.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::{AttachmentSlot, Binding, Label, Module, OpList, StoredOp};
 use crate::error::{Error, Result};
 use crate::schema::model::{Fit, UNRELEASED};
-use crate::schema::{OperandDef, Table};
+use crate::schema::{OpDef, OperandDef, Table};
 
 pub(crate) const ATTACHMENT: &str = "irmod.unreleased";
 
@@ -26,7 +26,8 @@ pub(super) fn record(table: &Table, ops: &OpList, attachments: &mut Vec<Attachme
     let recorded: BTreeSet<_> = entries(&text).flatten().map(|entry| entry.op).collect();
     let line = |(op, _): (StoredOp<'_>, _)| {
         let known = table.by_stable_name(op.name?).filter(|it| it.revision() == op.revision)?;
-        let operands: String = known.operands().iter().map(|it| format!("\t{it}")).collect();
+        let mut operands: String = known.operands().iter().map(|it| format!("\t{it}")).collect();
+        operands.extend(values(table, known).map(|(name, value)| format!("\t{name} = {value}")));
         let is_new = !operands.is_empty() && !recorded.contains(&(op.name?, op.revision));
         is_new.then(|| format!("{}\t{}{operands}\n", known.stable_name(), op.revision))
     };
@@ -37,6 +38,13 @@ pub(super) fn record(table: &Table, ops: &OpList, attachments: &mut Vec<Attachme
     }
 }
 
+fn values<'t>(table: &'t Table, op: &'t OpDef) -> impl Iterator<Item = (String, u32)> {
+    let kinds = op.operands().iter().filter_map(|operand| table.enumeration(operand.kind()));
+    kinds.flat_map(|kind| {
+        kind.enumerants().iter().map(|it| (format!("{}.{}", kind.kind(), it.name()), it.value()))
+    })
+}
+
 impl Module {
     /// The stable name and revision of each op whose recorded operands `table` would misread.
     pub(super) fn outdated_ops(&self, table: &Table) -> Result<BTreeSet<(&str, u32)>> {
@@ -45,10 +53,15 @@ impl Module {
             || self.blame(Error::malformed(format_args!("the {attachment:?} is damaged")));
         let mut outdated = BTreeSet::new();
         for entry in entries(str::from_utf8(attachment.bytes()?).map_err(|_| damaged())?) {
-            let Entry { op, operands } = entry.ok_or_else(damaged)?;
+            let Entry { op, operands, values: recorded } = entry.ok_or_else(damaged)?;
             let Some(known) = table.by_stable_name(op.0) else { continue };
             let breaks = |old, new| Fit::of_parameters(old, new) == Fit::Broken;
-            if breaks(&operands, known.operands()) && breaks(known.operands(), &operands) {
+            let has_moved = |(name, value): (String, u32)| {
+                recorded.get(&*name).is_some_and(|&old| old != value)
+            };
+            if (breaks(&operands, known.operands()) && breaks(known.operands(), &operands))
+                || values(table, known).any(has_moved)
+            {
                 outdated.insert(op);
             }
         }
@@ -59,12 +72,20 @@ impl Module {
 struct Entry<'a> {
     op: (&'a str, u32),
     operands: Vec<OperandDef>,
+    values: BTreeMap<&'a str, u32>,
 }
 
 fn entries(text: &str) -> impl Iterator<Item = Option<Entry<'_>>> {
     text.lines().map(|line| {
         let mut fields = line.split('\t');
         let op = (fields.next()?, fields.next()?.parse().ok()?);
-        Some(Entry { op, operands: fields.map(|it| it.parse().ok()).collect::<Option<_>>()? })
+        let mut entry = Entry { op, operands: Vec::new(), values: BTreeMap::new() };
+        for field in fields {
+            match field.split_once(" = ") {
+                Some((name, value)) => _ = entry.values.insert(name, value.parse().ok()?),
+                None => entry.operands.push(field.parse().ok()?),
+            }
+        }
+        Some(entry)
     })
 }

@@ -133,6 +133,11 @@ impl<E: OpEnum> Dialect<E> {
         self.typed(if is_whole { view } else { migrator.load_strict(module, LATEST)? }, None)
     }
 
+    /// Like [`load_whole`](Self::load_whole), but also refuses a module version above the range.
+    pub fn load_strict(&'static self, module: &Module) -> Result<View<E>> {
+        self.typed(self.bound().migrator.load_strict(module, LATEST)?, None)
+    }
+
     /// The module as `release` would have written it. See [`Migrator::migrate`].
     pub fn migrate(&'static self, module: &Module, release: &str) -> Result<Module> {
         self.bound().migrator.migrate(module, release)

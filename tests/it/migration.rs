@@ -245,7 +245,9 @@ fn a_dropped_module_version_is_lifted_only_by_a_migration() {
     let old = module(&with, "1", "nop");
     assert!(Migrator::new(&with).load(&old, "latest").is_ok());
     assert_eq!(Migrator::new(&with).migrate(&old, "latest").unwrap().header().version, Some(2));
-    let migrator = Migrator::new(&without);
+    let (migrator, new) = (Migrator::new(&without), module(&with, "latest", "nop"));
+    assert!(Migrator::new(&with).migrate(&new, "1").is_ok());
+    assert!(migrator.migrate(&new, "1").unwrap_err().message().contains("broke with older"));
     for error in [migrator.load(&old, "latest").err(), migrator.migrate(&old, "latest").err()] {
         assert!(
             error.unwrap().message().contains("module version 1 is outside the reader's 2 to 2")
@@ -273,6 +275,40 @@ fn operands_that_change_before_any_release_are_not_misread() {
     let mut builder = written.edit(swapped.latest()).unwrap();
     builder.header_mut().name = Some("edited".into());
     assert!(builder.finish().unwrap().load_strict(&swapped, "latest").is_err());
+}
+
+#[test]
+fn enumerants_that_change_their_numbers_are_never_misread() {
+    let schema = |values: &str, rest: &str| {
+        let op = "ops.cmp = { operands = ['how: Cmp', 'on: Lanes'] }";
+        Schema::parse(&format!("dialect = 'vm'\nmodule_versions = [2, 2]\n{op}\n{values}\n{rest}"))
+            .unwrap()
+    };
+    let old = "enums.Cmp = { Lt = 0, Gt = 1, Eq = 5 }\nbits.Lanes = { X = 1, Y = 2, Z = 4 }";
+    let new = "enums.Cmp = { Gt = 0, Lt = 1, Same = 5 }\nbits.Lanes = { X = 2, Y = 1, Z = 4 }";
+    let text = "cmp Cmp.Lt, Lanes.X|Lanes.Z\ncmp Cmp.Eq, 0";
+    let draft = module(&schema(old, ""), "latest", text);
+    assert!(draft.load_strict(&schema(new, ""), "latest").is_err());
+
+    let released = format!(
+        "[[release]]\nname = '1'\nmodule_versions = [1, 1]\n{old}\n\
+         ops.cmp = {{ operands = ['how: Cmp', 'on: Lanes'] }}"
+    );
+    let undeclared = schema(new, &format!("[migrate_from.1]\n{released}"));
+    let written = module(&undeclared, "1", text);
+    assert_eq!(
+        Migrator::new(&undeclared).load(&written, "latest").unwrap().unrecognized().count(),
+        1
+    );
+
+    let declared = schema(new, &format!("migrate_from.1.cmp = 'by-name'\n{released}"));
+    let frozen = irmod::compat::table::release(&declared, "2", &Decisions::default()).unwrap();
+    for schema in [declared, Schema::parse(&frozen).unwrap()] {
+        assert_eq!(schema.latest().op("cmp").unwrap().revision(), 1);
+        let up = Migrator::new(&schema).migrate(&written, "latest").unwrap();
+        assert_eq!(body(&schema, "latest", &up), "cmp Cmp.Lt, Lanes.X|Lanes.Z\ncmp Cmp.Same, 0");
+        assert_eq!(plain(&Migrator::new(&schema).migrate(&up, "1").unwrap()), plain(&written));
+    }
 }
 
 fn changed(new: &str, migration: &str) -> irmod::Result<Schema> {
@@ -327,7 +363,7 @@ proptest! {
     #[test]
     fn whatever_goes_down_comes_back_up_the_same(
         op in proptest::sample::select(&["print", "add", "pair", "kept", "hint", "call 1, \"f\", 2.5,"][..]),
-        operands in proptest::collection::vec(proptest::sample::select(&["0", "1", "-1", "null"][..]), 1..4),
+        operands in proptest::collection::vec(proptest::sample::select(&["0", "1", "0xffffffffffffffff", "null"][..]), 1..4),
         to in proptest::sample::select(&["1", "2", "2.5"][..]),
     ) {
         let schema = schema();
@@ -381,6 +417,17 @@ fn no_native_file_claims_a_release_that_would_not_load_it() {
         migrate(file, to).assert().success();
         assert_eq!(fs::read(&out).unwrap(), fixture_bytes(file));
     }
+
+    let packed = scratch.path().join("packed.irm");
+    crate::support::fixture_module(SLANG).write(&packed, Encoding::Plain).unwrap();
+    fs::remove_file(&out).unwrap();
+    irmod(["migrate", "--to", "slang@2025.19.1"])
+        .arg(packed)
+        .arg("-o")
+        .arg(&out)
+        .assert()
+        .success();
+    assert_eq!(fs::read(&out).unwrap(), fixture_bytes(SLANG));
 
     let old = "slang/2025.15.1/tiles.slang-module";
     migrate(old, "slang@2025.19.1").arg("--ir-only").assert().success();

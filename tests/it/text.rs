@@ -77,7 +77,7 @@ proptest! {
     #[test]
     fn any_float_keeps_its_bits(bits in prop_oneof![any::<u64>(), any::<f64>().prop_map(f64::to_bits)]) {
         let schema = calc();
-        let module = text::parse(format!(".dialect calc\nreal {bits}"), &schema).unwrap();
+        let module = text::parse(format!(".dialect calc\nreal {bits:#x}"), &schema).unwrap();
         let printed = Printer::new(&module, schema.latest()).unwrap().to_text().unwrap();
         prop_assert_eq!(plain(&read(&printed).unwrap()), plain(&module));
     }
@@ -135,6 +135,7 @@ fn hand_written_text_prints_in_its_usual_form() {
     let module = text::parse(HAND_WRITTEN, &schema).unwrap();
     let printed = Printer::new(&module, schema.latest()).unwrap().to_text().unwrap();
     let expected = r#".dialect calc
+.begin
 .release 2
 .version 4
 
@@ -164,6 +165,7 @@ fn hand_written_text_prints_in_its_usual_form() {
   "one\n"
   "two"
 }
+.end
 "#;
     assert_eq!(printed, expected);
 }
@@ -209,6 +211,8 @@ fn errors_have_a_line_and_a_column() {
         (b"}", (2, 1), "this `}` closes nothing"),
         (b"whole 1 2", (2, 9), "expected `,` or the end of the line, found `2`"),
         (b"whole 18446744073709551616", (2, 7), "expected a number that fits 64 bits"),
+        (b"real 2", (2, 6), "this operand takes a float such as 2.0,"),
+        (b"whole 1e3", (2, 7), "this operand takes a whole number,"),
         (b"real 1e999", (2, 6), "expected a finite number"),
         (b"open Mode.Slow", (2, 6), "calc@2 has no value `Mode.Slow`"),
         ("func \"é\\q\"".as_bytes(), (2, 8), "unknown escape"),
@@ -233,15 +237,35 @@ fn errors_have_a_line_and_a_column() {
 }
 
 #[test]
+fn a_spirv_constant_must_be_spelled_as_its_type() {
+    let constant = |ty, value| read(&format!(".dialect spirv\n%t = {ty}\nOpConstant {value} : %t"));
+    let (float, int) = ("OpTypeFloat 32", "OpTypeInt 32, 1");
+    for (ty, value) in [(float, "2"), (float, "1.5"), (int, "-1"), (int, "1.5f32")] {
+        let place = constant(ty, value).unwrap_err().place();
+        assert_eq!(place, Some(Place::Text { line: 3, column: 12 }));
+    }
+    for (ty, value) in [(float, "2.0f32"), (float, "0x7fc00001"), (int, "7")] {
+        Registry::new().to_native(&constant(ty, value).unwrap()).unwrap();
+    }
+}
+
+#[test]
+fn a_cut_off_dump_is_refused() {
+    let text = dump(&fixture_module("spirv/cutout.frag.spv"));
+    for (end, _) in text.trim_end().match_indices('\n').skip(1) {
+        assert!(read(&text[..=end]).is_err(), "{}", &text[..=end]);
+    }
+}
+
+#[test]
 fn unknown_ops_and_sections_survive() {
-    let text = ".dialect calc\n.release 7\n.version none\n\n\
+    let text = ".dialect calc\n.begin\n.release 7\n.version none\n\n\
         later 1  ; unrecognized\n#12 2  ; unrecognized\nadd  ; unrecognized\n\
-        real'3 3  ; unrecognized\nreal 0.0\n\"a b\"  ; unrecognized\n\n\
+        real'5 3  ; unrecognized\nreal 0.0\n\"a b\"  ; unrecognized\n\n\
         .op #12 [unnamed, id 12, raw]\n.op \"a b\"\n.op add\n\
         .op later [id 4, revision 2]\n.op real\n.op real'5 [stable real, revision 1]\n\n\
-        .section \"NEW\\xff\" {\n  x\"0001\"\n}\n"
-        .replace("real'3", "real'5");
-    let module = Module::from_bytes(plain(&read(&text).unwrap())).unwrap();
+        .section \"NEW\\xff\" {\n  x\"0001\"\n}\n.end\n";
+    let module = Module::from_bytes(plain(&read(text).unwrap())).unwrap();
     assert!(irm::sections(&plain(&module)).iter().any(|section| section.tag == *b"NEW\xff"));
     assert_eq!(Printer::new(&module, calc().latest()).unwrap().to_text().unwrap(), text);
     copies(&module).iter().for_each(|copy| assert_eq!(plain(copy), plain(&module)));

@@ -21,6 +21,12 @@ pub(super) fn of_version(schema: &Schema, route: &Route<'_>, module: &Module) ->
     if version > ranges.map(|([_, newest], _)| newest).max()? {
         return Some(format!("module version {version} is newer than any that the schema knows"));
     }
+    if let Some(release) = route.unbridged_break(version) {
+        let dialect = schema.dialect();
+        return Some(format!(
+            "{dialect}@{release} broke with older module versions, and no migration leads to it"
+        ));
+    }
     let problem = module.version_problem(route.target).filter(|_| !route.lifts(version))?;
     Some(format!("{problem}, and no migration leads from it"))
 }

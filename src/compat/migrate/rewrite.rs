@@ -1,5 +1,6 @@
 //! Applying a declared rewrite to one instruction's operands, in either direction.
 
+use super::Direction;
 use crate::module::Operand;
 use crate::schema::model::{Constant, Source};
 use crate::schema::{OperandDef, Quantifier};
@@ -21,8 +22,8 @@ impl<'s> Mapping<'s> {
     {
         let old = split(self.old, operands)?;
         let value = |source: &'s Source| match source.operand.map(|index| old[index]) {
-            Some(values @ [_, ..]) => values.to_vec(),
-            _ => source.default.iter().map(operand).collect(),
+            Some(values @ [_, ..]) => renumber(source, values, Direction::Up),
+            _ => Some(source.default.iter().map(operand).collect()),
         };
         join(self.new, self.sources.iter().map(value))
     }
@@ -35,7 +36,9 @@ impl<'s> Mapping<'s> {
         let new = split(self.new, operands)?;
         let value = |index| {
             let place = self.sources.iter().position(|source| source.operand == Some(index));
-            place.map_or(Vec::new(), |place| new[place].to_vec())
+            place.map_or(Some(Vec::new()), |at| {
+                renumber(&self.sources[at], new[at], Direction::Down)
+            })
         };
         let old = join(self.old, (0..self.old.len()).map(value))?;
         (split(self.new, &self.up(&old)?)? == new).then_some(old)
@@ -48,15 +51,43 @@ impl<'s> Mapping<'s> {
         old.all(|(index, operand)| operand.quantifier() != Quantifier::One || is_kept(index))
     }
 
+    /// Whether named values change their numbers, which leaves out those that one side lacks.
+    pub fn renumbers(self) -> bool {
+        self.sources.iter().any(|source| source.renumbering.is_some())
+    }
+
     /// Whether every instruction can go down, because the operands have only changed places.
     pub fn is_permutation(self) -> bool {
         let only_moved = |(source, new): (&Source, &OperandDef)| {
             source.operand.is_some_and(|index| self.old[index].quantifier() == new.quantifier())
         };
         self.old.len() == self.new.len()
+            && !self.renumbers()
             && self.is_reversible()
             && self.sources.iter().zip(self.new).all(only_moved)
     }
+}
+
+fn renumber<'a>(
+    source: &Source,
+    values: &[Operand<'a>],
+    direction: Direction,
+) -> Option<Vec<Operand<'a>>> {
+    let Some(renumbering) = &source.renumbering else { return Some(values.to_vec()) };
+    let (from, to) = if direction == Direction::Up { (0, 1) } else { (1, 0) };
+    let translate = |value: u64| {
+        let pair = renumbering.pairs.iter().find(|pair| u64::from(pair[from]) == value)?;
+        Some(u64::from(pair[to]))
+    };
+    let renumber = |operand: &Operand<'_>| {
+        let value = operand.literal()?;
+        let mut bits = (0..64).map(|bit| value & 1 << bit).filter(|&bit| bit != 0);
+        match renumbering.is_bits {
+            true => bits.try_fold(0, |all, bit| Some(all | translate(bit)?)),
+            false => translate(value),
+        }
+    };
+    values.iter().map(|operand| renumber(operand).map(Operand::Literal)).collect()
 }
 
 fn operand(constant: &Constant) -> Operand<'_> {
@@ -84,10 +115,11 @@ fn split<'o, 'a>(
 
 fn join<'a>(
     listed: &[OperandDef],
-    values: impl Iterator<Item = Vec<Operand<'a>>>,
+    values: impl Iterator<Item = Option<Vec<Operand<'a>>>>,
 ) -> Option<Vec<Operand<'a>>> {
     let (mut operands, mut len) = (Vec::new(), 0);
     for (operand, values) in listed.iter().zip(values) {
+        let values = values?;
         match (operand.quantifier(), values.len()) {
             (Quantifier::Optional, 0) => operands.push(Operand::Null),
             (Quantifier::Variadic, 0) => {}

@@ -8,6 +8,7 @@ use foldhash::HashMap;
 use super::rewrite::Mapping;
 use super::{Direction, Hook};
 use crate::module::StoredOp;
+use crate::schema::model::Release;
 use crate::schema::{OpDef, Schema, Table};
 
 /// An op's stable name and operand revision.
@@ -86,6 +87,7 @@ impl<'m> Route<'m> {
             let sources = &rewrite.sources;
             let mapping = Mapping { old: before.operands(), new: after.operands(), sources };
             let (from, to, own) = match direction {
+                Direction::Up if mapping.renumbers() => (before, after, Reach::DependsOnOperands),
                 Direction::Up => (before, after, Reach::Always),
                 Direction::Down if mapping.is_permutation() => (after, before, Reach::Always),
                 Direction::Down if mapping.is_reversible() => {
@@ -154,6 +156,26 @@ impl<'m> Route<'m> {
             }
         }
         true
+    }
+
+    /// A release that broke with the target's module versions, and has no migration that says how.
+    pub fn unbridged_break(&self, version: u64) -> Option<&str> {
+        let newest = *self.target.module_versions()?.end();
+        let history = self.schema.history();
+        let is_unbridged = |release: &&Release| {
+            let oldest = |release: &Release| Some(release.versions?.0[0]);
+            let before = || {
+                history
+                    .line(release.parent)
+                    .into_iter()
+                    .rev()
+                    .find_map(|it| oldest(&history.releases[it]))
+            };
+            oldest(release).is_some_and(|oldest| {
+                newest < oldest && oldest <= version && before() < Some(oldest)
+            }) && !self.stages.iter().any(|stage| Some(stage.release) == release.parent)
+        };
+        history.releases.iter().find(is_unbridged).map(|release| release.name.as_str())
     }
 
     /// Whether the target is this release, or descends from it.

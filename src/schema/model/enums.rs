@@ -1,5 +1,6 @@
 //! Operand kinds whose values have names.
 
+use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
 use super::lazy::Lazy;
@@ -45,6 +46,20 @@ impl EnumDef {
     /// Every named value, in rising order.
     pub fn enumerants(&self) -> &[Enumerant] {
         &self.enumerants
+    }
+
+    /// If a name has moved to another number since `old`: the old and the new number of each value
+    /// that both have.
+    pub(crate) fn renumbering(&self, old: &Self) -> Option<Vec<[u32; 2]>> {
+        let [before, after] = [old, self].map(|kind| {
+            HashMap::from_iter(kind.enumerants().iter().map(|it| (it.name(), it.value)))
+        });
+        let successor = |old: &Enumerant| {
+            let renamed = self.enumerant(old.value).filter(|new| !before.contains_key(new.name()));
+            Some([old.value, after.get(old.name()).copied().or(renamed.map(Enumerant::value))?])
+        };
+        let pairs: Vec<_> = old.enumerants().iter().filter_map(successor).collect();
+        pairs.iter().any(|[old, new]| old != new).then_some(pairs)
     }
 
     /// The enumerant with this value; in a set of bits, with this one bit.

@@ -34,6 +34,15 @@ pub(crate) struct Source {
     pub operand: Option<usize>,
     /// The value if there is no such operand.
     pub default: Option<Constant>,
+    /// If its kind has named values, and they have changed their numbers.
+    pub renumbering: Option<Renumbering>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Renumbering {
+    pub is_bits: bool,
+    /// Each old number with its new one.
+    pub pairs: Vec<[u32; 2]>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -106,7 +115,13 @@ fn rule(entry: Node<'_>, old: &Side, new: &Side) -> Parsed<(String, Option<Rewri
     }
     let gone = || entry.mistake(format_args!("`{name}` is gone: name its successor with `to`"));
     let after = after.ok_or_else(gone)?;
-    let sources = keys.sources(entry, before, after, new)?;
+    let mut sources = keys.sources(entry, before, after, new)?;
+    for (source, operand) in sources.iter_mut().zip(&after.traits.operands) {
+        let [old, new] = [old, new].map(|side| side.table.enums.get(operand.kind()));
+        source.renumbering = old.zip(new).and_then(|(old, new)| {
+            Some(Renumbering { is_bits: new.is_bits(), pairs: new.renumbering(old)? })
+        });
+    }
     Ok((before.stable_name.clone(), Some(Rewrite { to: after.stable_name.clone(), sources })))
 }
 

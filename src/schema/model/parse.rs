@@ -148,7 +148,39 @@ impl Parser {
         self.finish(release, ops)
     }
 
-    fn finish(&mut self, release: Release, node: Node<'_>) -> Parsed<()> {
+    /// Raises the revision of each op with an operand whose named values have changed their numbers.
+    fn revise_for_enums(&mut self, release: &mut Release) {
+        let is_renumbered = |new: &&Arc<EnumDef>| {
+            self.table.enums.get(new.kind()).is_some_and(|old| new.renumbering(old).is_some())
+        };
+        let kinds: HashSet<_> =
+            release.enums.iter().filter(is_renumbered).map(|it| it.kind()).collect();
+        if kinds.is_empty() {
+            return;
+        }
+        let places: HashMap<_, _> = release.changes.iter().map(|it| it.identity).zip(0..).collect();
+        for identity in 0..self.table.ops.len() {
+            let Some(before) = self.table.op(identity) else { continue };
+            let place: Option<usize> = places.get(&identity).copied();
+            let after = place.map_or(Some(before), |place| release.changes[place].op.as_ref());
+            // A native file whose version does not follow the ops cannot tell two revisions apart.
+            let is_fixed = before.id.is_some() && !self.history.conventions.version_bumps;
+            let is_affected =
+                !is_fixed && before.traits.operands.iter().any(|it| kinds.contains(it.kind()));
+            if let Some(after) = after.filter(|it| is_affected && it.revision == before.revision) {
+                let mut op = Op::clone(after);
+                op.revision = self.last_states[identity].revision.saturating_add(1);
+                let change = self.record(op);
+                match place {
+                    Some(place) => release.changes[place] = change,
+                    None => release.changes.push(change),
+                }
+            }
+        }
+    }
+
+    fn finish(&mut self, mut release: Release, node: Node<'_>) -> Parsed<()> {
+        self.revise_for_enums(&mut release);
         self.table.apply(&release);
         if self.table.ops.iter().all(Option::is_none) {
             return Err(node.mistake("this table has no ops"));

@@ -14,7 +14,7 @@ use crate::schema::{Schema, Table};
 use crate::{format, limits};
 
 const KNOWN: &str = ".dialect, .release, .version, .name, .producer, .native, .seal, .native-ids, \
-    .op, .value, .attachment or .section";
+    .op, .value, .attachment, .section, .begin or .end";
 
 pub(super) struct Directives<'a> {
     pub header: Header,
@@ -81,6 +81,11 @@ impl<'a> Directives<'a> {
                 at += rest.find('\n').unwrap_or(rest.len());
             }
         }
+        if directives.given.contains(".begin") && !directives.given.contains(".end") {
+            return Err(
+                first.error_at(text.len(), "the text is cut off: it has `.begin` but no `.end`")
+            );
+        }
         Ok(directives)
     }
 
@@ -129,6 +134,7 @@ impl<'a> Directives<'a> {
             ".native" => (self.native, self.sealed_at) = (Some(digest(lexer)?), start.at),
             ".seal" => (self.seal, self.sealed_at) = (Some(digest(lexer)?), start.at),
             ".native-ids" => self.native_ids = true,
+            ".begin" | ".end" => {}
             ".op" => self.op(lexer)?,
             ".value" => {
                 let (at, name) = (lexer.at, lexer.name("a name")?);

@@ -7,6 +7,7 @@ use foldhash::HashMap;
 
 use super::Directives;
 use super::lexer::{Lexer, Quoted, Token};
+use super::numbers::Written;
 use crate::error::{Error, Result};
 use crate::limits;
 use crate::module::{Builder, InstId, Operand, StoredOp, SymbolKind};
@@ -21,7 +22,7 @@ pub(super) fn read<'a>(
     directives: &Directives<'a>,
     table: Result<&Table>,
     builder: &mut Builder<'_>,
-) -> Result<()> {
+) -> Result<Vec<Written<'a>>> {
     let mut reader = Reader {
         lexer: Lexer::new(text, 0)?,
         directives,
@@ -32,6 +33,7 @@ pub(super) fn read<'a>(
         labels: Vec::new(),
         symbols: Vec::new(),
         open: Vec::new(),
+        numbers: Vec::new(),
     };
     let mut spans = directives.spans.iter().peekable();
     while reader.lexer.token != Token::End {
@@ -48,14 +50,15 @@ struct Reader<'a, 'r, 't> {
     directives: &'r Directives<'a>,
     table: Result<&'r Table>,
     builder: &'r mut Builder<'t>,
-    /// The builder's slot for each spelling.
-    ops: HashMap<Cow<'a, str>, u32>,
+    /// For each spelling, the builder's slot and whether the text declares it.
+    ops: HashMap<Cow<'a, str>, (u32, bool)>,
     /// Until the end, a reference holds a label's number in place of its instruction.
     label_numbers: HashMap<&'a str, InstId>,
     labels: Vec<Label>,
     symbols: Vec<(Cow<'a, [u8]>, SymbolKind, InstId)>,
     /// The instructions whose `{` has not been closed, and where that is.
     open: Vec<(InstId, usize)>,
+    numbers: Vec<Written<'a>>,
 }
 
 struct Label {
@@ -80,7 +83,7 @@ impl<'a> Reader<'a, '_, '_> {
             label = Some((name, self.label(name)?));
             self.lexer.expect(Token::Mark(b'='))?;
         }
-        let op = self.op()?;
+        let (op, is_declared) = self.op()?;
         let id = self.builder.push_slot(self.open.last().map(|parent| parent.0), op).id();
         limits::check("instructions", u64::from(id.0) + 1, limits::INSTRUCTIONS)?;
         if let Some((name, number)) = label {
@@ -93,10 +96,10 @@ impl<'a> Reader<'a, '_, '_> {
             }
         }
         if !matches!(self.lexer.token, Token::Mark(_) | Token::LineEnd | Token::End) {
-            self.operand(id)?;
+            self.operand(id, is_declared)?;
             while self.lexer.eat(Token::Mark(b','))? {
                 while self.lexer.eat(Token::LineEnd)? {}
-                self.operand(id)?;
+                self.operand(id, is_declared)?;
             }
         }
         if self.lexer.eat(Token::Mark(b':'))? {
@@ -119,7 +122,7 @@ impl<'a> Reader<'a, '_, '_> {
         }
     }
 
-    fn op(&mut self) -> Result<u32> {
+    fn op(&mut self) -> Result<(u32, bool)> {
         let (at, spelling) = (self.lexer.at, self.lexer.name("an op")?);
         if let Some(&slot) = self.ops.get(&spelling) {
             return Ok(slot);
@@ -132,12 +135,21 @@ impl<'a> Reader<'a, '_, '_> {
                 StoredOp::of(table.op(&spelling).map_err(|_| self.lexer.error_at(at, message))?)
             }
         };
-        let slot = self.builder.stored_op_slot(op);
+        let slot = (self.builder.stored_op_slot(op), self.directives.ops.contains_key(&spelling));
         self.ops.insert(spelling, slot);
         Ok(slot)
     }
 
-    fn operand(&mut self, id: InstId) -> Result<()> {
+    fn operand(&mut self, id: InstId, is_declared: bool) -> Result<()> {
+        // A printer with no schema writes every literal as a whole number.
+        if !is_declared
+            && let Token::Word(word) = self.lexer.token
+            && is_number(word)
+            && !word.contains("0x")
+        {
+            let operand = self.builder.inst(id).current_operands().len();
+            self.numbers.push(Written { inst: id, operand, word, at: self.lexer.at });
+        }
         let bytes;
         let operand = match self.lexer.token {
             Token::Label(name) => Operand::Ref(self.label(name)?),
@@ -162,7 +174,7 @@ impl<'a> Reader<'a, '_, '_> {
         let bits = match self.lexer.token {
             Token::Word("false") => 0,
             Token::Word("true") => 1,
-            Token::Word(word) if word.starts_with(|c: char| c == '-' || c.is_ascii_digit()) => {
+            Token::Word(word) if is_number(word) => {
                 syntax::number(word).map_err(|what| self.lexer.expected(what))?
             }
             Token::Word(word) => match self.directives.values.get(word) {
@@ -219,7 +231,7 @@ impl<'a> Reader<'a, '_, '_> {
         self.lexer.advance().map(|()| number)
     }
 
-    fn finish(self) -> Result<()> {
+    fn finish(self) -> Result<Vec<Written<'a>>> {
         if let Some(&(_, at)) = self.open.last() {
             return Err(self.lexer.error_at(at, "this `{` is never closed"));
         }
@@ -235,7 +247,7 @@ impl<'a> Reader<'a, '_, '_> {
         for (name, kind, target) in self.symbols {
             self.builder.symbol(name, kind, target);
         }
-        Ok(())
+        Ok(self.numbers)
     }
 }
 
@@ -247,4 +259,8 @@ impl<'r> Reader<'_, 'r, '_> {
             Error::new(cause.kind(), message).at(self.lexer.place(at))
         })
     }
+}
+
+fn is_number(word: &str) -> bool {
+    word.starts_with(|c: char| c == '-' || c.is_ascii_digit())
 }

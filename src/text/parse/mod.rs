@@ -4,11 +4,12 @@
 mod directives;
 mod instructions;
 mod lexer;
+mod numbers;
 
 use directives::Directives;
 use lexer::{Lexer, Token};
 
-use super::seal;
+use super::{Hints, seal};
 use crate::error::{Error, Result};
 use crate::limits;
 use crate::module::{Builder, Digest, Module};
@@ -27,13 +28,14 @@ pub fn parse(text: impl AsRef<[u8]>, schema: &Schema) -> Result<Module> {
             schema.dialect()
         ))),
     };
-    read(text.as_ref(), schema_of).map(|(module, _)| module)
+    read(text.as_ref(), schema_of, |_| Hints::NONE).map(|(module, _)| module)
 }
 
 /// Also gives the digest of the native file that the text was printed from, if it is unedited.
 pub(crate) fn read<'s>(
     bytes: &[u8],
     schema_of: impl Fn(&str) -> Result<&'s Schema>,
+    hints_of: fn(&str) -> Hints,
 ) -> Result<(Module, Option<Digest>)> {
     limits::check("bytes", bytes.len() as u64, limits::MODULE_BYTES)?;
     let bytes = bytes.strip_prefix(BYTE_ORDER_MARK).unwrap_or(bytes);
@@ -47,12 +49,15 @@ pub(crate) fn read<'s>(
 
     let no_ops = Table::empty(&directives.header.dialect);
     // Text that declares its ops is complete, and no table may add to it.
-    let own_table = table.as_ref().ok().filter(|_| directives.ops.is_empty());
-    let mut builder = Builder::new(own_table.copied().unwrap_or(&no_ops));
+    let known = table.as_ref().ok().copied();
+    let mut builder = Builder::new(known.filter(|_| directives.ops.is_empty()).unwrap_or(&no_ops));
     *builder.header_mut() = directives.header.clone();
-    instructions::read(text, &directives, table, &mut builder)?;
+    let written = instructions::read(text, &directives, table, &mut builder)?;
     directives.attachments.drain(..).for_each(|attachment| builder.attach_slot(attachment));
     let module = builder.finish()?;
+    if let Some(table) = known.filter(|_| !written.is_empty()) {
+        numbers::check(&written, &Lexer::new(text, 0)?, &module, table, hints_of(table.dialect()))?;
+    }
     let native = seal::open(&module, directives.seal, directives.native)
         .map_err(|error| error.at(lexer::place_after(&text[..directives.sealed_at])))?;
     Ok((module, native))

@@ -15,7 +15,7 @@ pub(super) fn header(module: &Module) -> Result<String> {
     let header = module.header();
     let mut out = String::from(".dialect ");
     push_name(&mut out, &header.dialect);
-    out += "\n.release ";
+    out += "\n.begin\n.release ";
     match &header.release {
         Some(release) => push_name(&mut out, release),
         None => out += "none",

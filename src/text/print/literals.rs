@@ -10,6 +10,8 @@ use crate::text::syntax::{is_plain_word, push_number};
 
 #[derive(Clone, Copy)]
 pub(crate) enum Notation<'t> {
+    /// Nothing is known of it.
+    Bits,
     Unsigned,
     Signed,
     Float32,
@@ -33,10 +35,10 @@ pub(crate) struct Hints {
 
 impl Hints {
     pub const NONE: Self =
-        Self { of_op: |_| None, of_type: |_| Notation::Unsigned, is_stored: |_| true };
+        Self { of_op: |_| None, of_type: |_| Notation::Bits, is_stored: |_| true };
 
     /// By operand. The last one repeats.
-    pub(super) fn notations<'t>(self, table: &'t Table, op: &OpDef) -> Vec<Notation<'t>> {
+    pub fn notations<'t>(self, table: &'t Table, op: &OpDef) -> Vec<Notation<'t>> {
         if let Some(notation) = (self.of_op)(op) {
             return vec![notation];
         }
@@ -47,7 +49,7 @@ impl Hints {
                 return notations;
             }
         }
-        notations.push(Notation::Unsigned);
+        notations.push(Notation::Bits);
         notations
     }
 }
@@ -59,7 +61,8 @@ impl<'t> Notation<'t> {
             Kind::Float => Self::Float64,
             Kind::Bool => Self::Bool,
             Kind::Enum(kind) => Self::Enum(kind),
-            _ => Self::Unsigned,
+            Kind::Uint => Self::Unsigned,
+            _ => Self::Bits,
         }
     }
 

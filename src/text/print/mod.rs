@@ -90,7 +90,8 @@ impl<'t> Printer<'t> {
         let labels = Labels::new(&self.view, &names, 0..module.len() as u32)?;
         let values = self.write_lines(&labels, out)?;
         out.write_all(directives::declarations(self, &labels, &values).as_bytes())?;
-        module.attachments().try_for_each(|attachment| directives::attachment(attachment, out))
+        module.attachments().try_for_each(|attachment| directives::attachment(attachment, out))?;
+        Ok(out.write_all(b".end\n")?)
     }
 
     /// The whole module as a string.
@@ -218,7 +219,7 @@ impl<'t> Printer<'t> {
                 }
                 (Operand::Literal(value), Some(Notation::OfType)) => {
                     let ty = inst.ty().and_then(|ty| self.view.get(ty).ok());
-                    ty.map_or(Notation::Unsigned, self.hints.of_type).push(value, out);
+                    ty.map_or(Notation::Bits, self.hints.of_type).push(value, out);
                 }
                 (Operand::Literal(value), Some(notation)) => notation.push(value, out),
             }
