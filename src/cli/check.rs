@@ -63,6 +63,7 @@ struct JsonSurvey<'a> {
     against: String,
     target: Option<String>,
     accepted: usize,
+    needs_migration: usize,
     not_assured: usize,
     rejected: usize,
     oldest_release: Option<&'a str>,
@@ -159,6 +160,7 @@ fn json<'a>(survey: &'a Survey<'_>) -> JsonSurvey<'a> {
         against: survey.checker().table().to_string(),
         target: survey.checker().target().map(|target| target.to_string()),
         accepted: survey.count(Answer::Accepted),
+        needs_migration: survey.count(Answer::NeedsMigration),
         not_assured: survey.count(Answer::NotAssured),
         rejected: survey.count(Answer::Rejected),
         oldest_release: survey.oldest_release(),
@@ -169,6 +171,7 @@ fn json<'a>(survey: &'a Survey<'_>) -> JsonSurvey<'a> {
 fn print_module(file: &str, verdict: &Verdict, out: &mut dyn Write) -> io::Result<()> {
     let (answer, slangc) = match verdict.answer {
         Answer::Accepted => ("accepted", "will load it"),
+        Answer::NeedsMigration => ("migrate", "will not load it"),
         Answer::NotAssured => ("not assured", "may not load it"),
         Answer::Rejected => ("rejected", "will not load it"),
     };
@@ -183,9 +186,7 @@ fn print_module(file: &str, verdict: &Verdict, out: &mut dyn Write) -> io::Resul
 }
 
 fn print_survey(survey: &Survey<'_>, out: &mut dyn Write) -> io::Result<()> {
-    let counts =
-        [Answer::Accepted, Answer::NotAssured, Answer::Rejected].map(|it| survey.count(it));
-    let (total, checker) = (counts.iter().sum(), survey.checker());
+    let (total, checker) = (survey.total(), survey.checker());
     if total == 0 {
         return Ok(());
     }
@@ -193,7 +194,17 @@ fn print_survey(survey: &Survey<'_>, out: &mut dyn Write) -> io::Result<()> {
     print_groups("Why the IR does not resolve", &survey.ir_groups(), total, out)?;
     let target = checker.target().map(|target| format!(" with {target}")).unwrap_or_default();
     let release = format!("{}{target}", checker.table());
-    writeln!(out, "\n{} accepts {} of {}", plain(&release), counts[0], counted(total, "module"))?;
+    writeln!(
+        out,
+        "\n{} accepts {} of {}",
+        plain(&release),
+        survey.count(Answer::Accepted),
+        counted(total, "module")
+    )?;
+    match survey.count(Answer::NeedsMigration) {
+        0 => {}
+        count => writeln!(out, "a migration is available for {count} more: see `irmod migrate`")?,
+    }
     let them = if total == 1 { "it" } else { "them all" };
     match survey.oldest_release().map(|it| format!("{}@{it}", checker.table().dialect())) {
         Some(oldest) => {

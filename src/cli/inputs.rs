@@ -14,6 +14,9 @@ use crate::module::Module;
 /// How many modules are worked on before their results are printed.
 const BATCH: usize = 256;
 
+/// What an argument starts with if it names a module in the store.
+pub(super) const STORED: &str = "store:";
+
 pub(super) struct Input {
     pub path: PathBuf,
     /// The path within the folder that was given, or else the file's name.
@@ -23,7 +26,7 @@ pub(super) struct Input {
 impl Context {
     /// The module that an argument names.
     pub(super) fn open(&self, argument: &Path) -> Result<Module> {
-        match argument.to_str().and_then(|argument| argument.strip_prefix("store:")) {
+        match argument.to_str().and_then(|argument| argument.strip_prefix(STORED)) {
             Some(reference) => self.stored(reference),
             None => self.registry.open(argument),
         }

@@ -2,6 +2,7 @@
 
 pub mod check;
 mod migrate;
+pub mod module;
 mod report;
 pub mod table;
 mod validate;

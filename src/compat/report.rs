@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::ops::RangeInclusive;
+use std::path::Path;
 
 use serde::Serialize;
 
@@ -173,6 +174,12 @@ pub struct Finding {
     pub location: Option<Location>,
     /// A second place, and what it shows.
     pub related: Option<(Location, &'static str)>,
+    /// The module that it is about, if folders were compared.
+    pub module: Option<String>,
+    /// The symbol that it is about, if modules were compared.
+    pub symbol: Option<String>,
+    /// The changed instructions. Each line starts with `-`, `+` or a space.
+    pub diff: Option<String>,
 }
 
 impl Finding {
@@ -188,11 +195,28 @@ impl Finding {
             excuse: None,
             location: None,
             related: None,
+            module: None,
+            symbol: None,
+            diff: None,
         }
     }
 
     pub(crate) fn about(self, op: &str, id: Option<u32>) -> Self {
         Self { op: Some(op.into()), id, ..self }
+    }
+
+    /// Says which of a folder's modules it is about.
+    #[must_use]
+    pub fn in_module(self, path: impl AsRef<Path>) -> Self {
+        Self { module: Some(path.as_ref().display().to_string()), ..self }
+    }
+
+    pub(crate) fn of_symbol(self, name: &[u8]) -> Self {
+        Self { symbol: Some(String::from_utf8_lossy(name).into_owned()), ..self }
+    }
+
+    pub(crate) fn with_diff(self, diff: String) -> Self {
+        Self { diff: Some(diff), ..self }
     }
 
     pub(crate) fn at(self, location: Option<Location>) -> Self {
@@ -227,6 +251,7 @@ impl Finding {
 /// The message, whom it breaks and any excuse, on one line.
 impl fmt::Display for Finding {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.module.iter().try_for_each(|module| write!(f, "{module}: "))?;
         f.write_str(&self.message)?;
         if self.breaks.any() {
             write!(f, "; breaks {}", self.breaks)?;
@@ -295,12 +320,38 @@ pub struct Report {
     pub skipped: Vec<String>,
     /// The version bump that is needed, if two things were compared.
     pub bump: Option<Bump>,
+    pub(crate) standard: Standard,
+}
+
+/// What it takes to pass.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Standard {
+    /// Of tables: no errors.
+    Sound,
+    /// Of modules: no errors, and none skipped.
+    Compatible,
+    /// Of modules: no findings, and none skipped.
+    Equal,
 }
 
 impl Report {
-    /// Whether no finding is an error.
+    /// An empty report for the findings of a [`Differ`](super::module::Differ). Any of them fails
+    /// it, or with `only_breaking` only an error. So does a module that is skipped.
+    pub fn of_modules(old: String, new: String, only_breaking: bool) -> Self {
+        let standard = if only_breaking { Standard::Compatible } else { Standard::Equal };
+        let (findings, skipped) = Default::default();
+        Self { old: Some(old), new, findings, skipped, bump: None, standard }
+    }
+
+    /// Whether no finding is an error. Modules may be held to [more](Self::of_modules).
     pub fn passes(&self) -> bool {
-        self.count(Severity::Error) == 0
+        !self.has_fault() && (self.standard == Standard::Sound || self.skipped.is_empty())
+    }
+
+    fn has_fault(&self) -> bool {
+        self.findings
+            .iter()
+            .any(|it| it.severity == Severity::Error || self.standard == Standard::Equal)
     }
 
     /// The number of findings of one severity.
@@ -309,8 +360,12 @@ impl Report {
     }
 
     /// The outcome in one word: `compatible` or `breaking`; for one table, `sound` or `faulty`.
+    /// Modules may also be `equal` or `different`, and `incomplete` if the rest passed.
     pub fn verdict(&self) -> &'static str {
         match (self.old.is_some(), self.passes()) {
+            (_, false) if !self.has_fault() => "incomplete",
+            (_, true) if self.standard == Standard::Equal => "equal",
+            (_, false) if self.standard == Standard::Equal => "different",
             (true, true) => "compatible",
             (true, false) => "breaking",
             (false, true) => "sound",
@@ -329,6 +384,10 @@ impl Report {
             counted(self.count(Severity::Warning), "warning"),
             counted(self.count(Severity::Info), "note"),
         ];
+        if self.standard != Standard::Sound {
+            let errors = self.count(Severity::Error);
+            counts = vec![counted(self.findings.len(), "difference"), format!("{errors} breaking")];
+        }
         let excused = self.findings.iter().filter(|finding| finding.excuse.is_some()).count();
         if excused > 0 {
             counts.push(counted(excused, "finding") + " declared or waived");
@@ -348,6 +407,7 @@ impl fmt::Display for Report {
             finding.location.iter().try_for_each(|location| write!(f, "{location}: "))?;
             writeln!(f, "{}[{}]: {finding}", finding.severity, finding.rule.id)?;
             finding.help.iter().try_for_each(|help| writeln!(f, "  help: {help}"))?;
+            finding.diff.iter().try_for_each(|diff| f.write_str(diff))?;
         }
         self.skipped.iter().try_for_each(|what| writeln!(f, "skipped: {what}"))?;
         f.write_str(&self.summary())?;

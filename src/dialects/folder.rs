@@ -13,6 +13,11 @@ use crate::module::map_each;
 const EXTENSIONS: &[&str] = &["irm", "irt", "spv", "slang-module", "dxil"];
 
 impl Registry {
+    /// Whether a path is meant as a module, by its extension or its content. A pipe is not read.
+    pub fn is_module_file(path: &Path) -> bool {
+        !path.is_dir() && has_extension(path) || path.is_file() && is_module_file(path)
+    }
+
     /// The module files at any depth in a folder, as sorted paths relative to it. Other files,
     /// such as sources, are left out. Links are followed.
     pub fn find_modules(folder: impl AsRef<Path>) -> Result<Vec<PathBuf>> {

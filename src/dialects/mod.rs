@@ -1,5 +1,6 @@
 //! The built-in dialects: their native modules and their upstream op tables.
 
+pub(crate) mod comparison;
 pub mod dxil;
 mod folder;
 mod native;

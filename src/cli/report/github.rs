@@ -15,9 +15,13 @@ pub(super) fn print(report: &Report, out: &mut dyn Write) -> io::Result<()> {
         write!(out, "::{command} ")?;
         if let Some(at) = &finding.location {
             write!(out, "file={},line={},", property(at.path()), at.line())?;
+        } else if let Some(module) = &finding.module {
+            write!(out, "file={},", property(module))?;
         }
         write!(out, "title={}::{}", finding.rule.id(), data(&finding.to_string()))?;
         finding.help.iter().try_for_each(|help| write!(out, "%0Ahelp: {}", data(help)))?;
+        let mut lines = finding.diff.iter().flat_map(|diff| diff.lines());
+        lines.try_for_each(|line| write!(out, "%0A{}", data(line)))?;
         writeln!(out)?;
     }
     // The runner obeys the older `##[command]` anywhere in a line of the log.

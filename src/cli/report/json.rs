@@ -28,6 +28,10 @@ struct Finding<'a> {
     declared: bool,
     waived: Option<&'a str>,
     help: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    symbol: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    diff: Option<&'a str>,
 }
 
 #[derive(Serialize)]
@@ -65,7 +69,7 @@ impl<'a> From<&'a compat::Finding> for Finding<'a> {
             id: finding.id,
             message: &finding.message,
             breaks: finding.breaks,
-            file: finding.location.as_ref().map(Location::file),
+            file: finding.location.as_ref().map(Location::file).or(finding.module.as_deref()),
             line: finding.location.as_ref().map(Location::line),
             declared: finding.excuse == Some(Excuse::Declared),
             waived: match &finding.excuse {
@@ -73,6 +77,8 @@ impl<'a> From<&'a compat::Finding> for Finding<'a> {
                 _ => None,
             },
             help: finding.help.as_deref(),
+            symbol: finding.symbol.as_deref(),
+            diff: finding.diff.as_deref(),
         }
     }
 }

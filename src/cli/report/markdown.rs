@@ -13,13 +13,23 @@ pub(super) fn print(report: &Report, out: &mut dyn Write) -> io::Result<()> {
             text.extend(finding.excuse.iter().map(|it| format!("; {}", escape(&it.to_string()))));
             text.extend(finding.help.iter().map(|help| format!("<br>help: {}", prose(help))));
             let place =
-                finding.location.as_ref().map(|at| code(&at.to_string())).unwrap_or_default();
+                finding.location.as_ref().map(ToString::to_string).or(finding.module.clone());
+            let place = place.map(|place| code(&place)).unwrap_or_default();
             let breaks =
                 if finding.breaks.any() { finding.breaks.to_string() } else { String::new() };
             let (severity, rule) = (finding.severity, finding.rule.id());
             writeln!(out, "| {severity} | `{rule}` | {text} | {breaks} | {place} |")?;
         }
         writeln!(out)?;
+    }
+    for (finding, diff) in super::diffs(report) {
+        // No line of a diff can close a fence that is longer than any run of backticks in it.
+        let longest = diff.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+        let fence = "`".repeat(longest.max(2) + 1);
+        let module = finding.module.as_ref().map(|it| code(it) + ": ").unwrap_or_default();
+        writeln!(out, "#### {module}{}\n\n{fence}diff", prose(&finding.message))?;
+        diff.lines().try_for_each(|line| writeln!(out, "{}", plain(line)))?;
+        writeln!(out, "{fence}\n")?;
     }
     writeln!(out, "{}", super::ending(report, escape).collect::<Vec<_>>().join("\n\n"))
 }

@@ -10,7 +10,7 @@ use std::io::Write;
 use clap::ValueEnum;
 
 use super::Status;
-use crate::compat::Report;
+use crate::compat::{Finding, Report};
 use crate::error::Result;
 
 #[derive(Clone, Copy, Default, ValueEnum)]
@@ -36,6 +36,11 @@ pub(super) fn print(report: &Report, format: ReportFormat, out: &mut dyn Write) 
         ReportFormat::Github => github::print(report, out)?,
     }
     Ok(if report.passes() { Status::Success } else { Status::Negative })
+}
+
+/// The findings that list changed instructions.
+fn diffs(report: &Report) -> impl Iterator<Item = (&Finding, &str)> {
+    report.findings.iter().filter_map(|finding| Some((finding, finding.diff.as_deref()?)))
 }
 
 /// The lines that end a report, each made safe by `escape`.

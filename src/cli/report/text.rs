@@ -34,7 +34,24 @@ pub(super) fn print(report: &Report, out: &mut dyn Write) -> io::Result<()> {
             writeln!(out)?;
         }
     }
+    for (finding, diff) in super::diffs(report) {
+        let bold = if styled { Style::new().bold() } else { Style::new() };
+        writeln!(out, "{bold}@@ {}{bold:#}", plain(&finding.to_string()))?;
+        for line in diff.lines() {
+            match line.as_bytes().first().filter(|_| styled) {
+                Some(b'-') => painted(line, AnsiColor::Red, out)?,
+                Some(b'+') => painted(line, AnsiColor::Green, out)?,
+                _ => writeln!(out, "{}", plain(line))?,
+            }
+        }
+        writeln!(out)?;
+    }
     super::ending(report, |line| plain(line).into()).try_for_each(|line| writeln!(out, "{line}"))
+}
+
+fn painted(line: &str, color: AnsiColor, out: &mut dyn Write) -> io::Result<()> {
+    let style = color.on_default();
+    writeln!(out, "{style}{}{style:#}", plain(line))
 }
 
 fn brief(finding: &Finding, style: Style, out: &mut dyn Write) -> io::Result<()> {

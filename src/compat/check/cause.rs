@@ -213,7 +213,7 @@ impl<'a> Wording<'a> {
     }
 
     /// Which releases do meet the need, to end a message with.
-    fn history(self, need: &Need) -> String {
+    pub fn history(self, need: &Need) -> String {
         let meets = |table: &&Table| match need {
             Need::Callee(op, _) | Need::Stage(op, _) => {
                 op.find(table).is_some() && need.is_met(table)

@@ -26,8 +26,9 @@ use needs::Needs;
 pub use survey::{Group, Survey};
 pub use target::Target;
 
+use super::{Migrator, Plan};
 use crate::dialects::{self, Registry};
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::module::Module;
 use crate::schema::{Schema, Table};
 
@@ -46,6 +47,8 @@ pub struct Checker<'r> {
 pub enum Answer {
     /// It does.
     Accepted,
+    /// It does after the migration that its schema declares.
+    NeedsMigration,
     /// It may, but there are no grounds to say so.
     NotAssured,
     /// It does not.
@@ -108,7 +111,8 @@ impl<'r> Checker<'r> {
 
     /// Judges a module of the release's dialect.
     ///
-    /// For Slang and for dialects of your own, this reads only the header and the op list.
+    /// For Slang and for dialects of your own, this reads only the header and the op list, unless
+    /// a migration depends on operands.
     pub fn check(&self, module: &Module) -> Result<Verdict> {
         let Self { registry, schema, table, target } = *self;
         module.inspect(table)?;
@@ -128,6 +132,7 @@ impl<'r> Checker<'r> {
         let answer = match &causes[..] {
             [] => Answer::Accepted,
             [Cause { kind: CauseKind::NotAssured, .. }] => Answer::NotAssured,
+            _ if self.can_migrate(module)? => Answer::NeedsMigration,
             _ => Answer::Rejected,
         };
         Ok(Verdict { answer, causes, oldest_release, ir, needs })
@@ -144,6 +149,21 @@ impl<'r> Checker<'r> {
         let ir = Some(Resolution { resolves: false, causes: causes.clone(), oldest_release: None });
         let needs = Needs::default();
         Some(Verdict { answer: Answer::Rejected, causes, oldest_release: None, ir, needs })
+    }
+
+    fn can_migrate(&self, module: &Module) -> Result<bool> {
+        if Registry::has_native_format(self.table.dialect()) {
+            return Ok(false);
+        }
+        let (migrator, release) = (Migrator::new(self.schema), self.table.release());
+        match migrator.plan(module, release)? {
+            Plan::Possible => Ok(true),
+            Plan::Unneeded | Plan::Blocked(_) => Ok(false),
+            Plan::DependsOnOperands => match migrator.migrate(module, release) {
+                Err(error) if error.kind() == ErrorKind::Incompatible => Ok(false),
+                result => result.map(|_| true),
+            },
+        }
     }
 
     /// The one release whose `slangc` is known to load a module, which is its writer's.

@@ -58,6 +58,11 @@ impl<'r> Survey<'r> {
         self.answers.get(&answer).copied().unwrap_or(0)
     }
 
+    /// The number of modules.
+    pub fn total(&self) -> usize {
+        self.answers.values().sum()
+    }
+
     /// Each cause with its modules, the most common first.
     pub fn groups(&self) -> Vec<Group<'_>> {
         groups(&self.files)

@@ -12,6 +12,7 @@ use super::members::Members;
 use super::pairs::{Pairs, Recorded, recorded_names};
 use super::past::Anchor;
 use super::rules::*;
+use crate::compat::report::Standard;
 use crate::compat::{Excuse, Finding, Migrator, Report, Severity};
 use crate::dialects::upstream::{Input, Origin};
 use crate::error::{Error, Result};
@@ -41,7 +42,8 @@ pub fn diff(old: &Input, new: &Input, decisions: &Decisions) -> Result<Report> {
     findings.extend(comparison.changes.into_iter().map(|(finding, _)| finding));
     findings.extend(comparison.waivers.unused());
     let (old, new) = (Some(old.name().to_owned()), new.name().to_owned());
-    let mut report = Report { old, new, findings, skipped, bump: Some(bump) };
+    let mut report =
+        Report { old, new, findings, skipped, bump: Some(bump), standard: Standard::Sound };
     report.sort();
     Ok(report)
 }
@@ -91,7 +93,14 @@ pub fn lint(input: &Input, decisions: &Decisions) -> Report {
         ));
     }
     let skipped = Vec::from_iter(missing_ids(table, input.name()));
-    let mut report = Report { old: None, new: input.name().into(), findings, skipped, bump: None };
+    let mut report = Report {
+        old: None,
+        new: input.name().into(),
+        findings,
+        skipped,
+        bump: None,
+        standard: Standard::Sound,
+    };
     report.sort();
     report
 }

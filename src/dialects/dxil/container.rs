@@ -73,6 +73,23 @@ impl<'a> Span<'a> {
         }
     }
 
+    /// Reads this as a part that holds a program.
+    pub fn program(self) -> Result<ProgramHeader<'a>> {
+        /// Where the bitcode's own header starts, which its offset counts from.
+        const BITCODE_HEADER: usize = 8;
+        let field = |at| self.number(at, "the program's header");
+        let header = self.slice(BITCODE_HEADER, self.bytes.len().saturating_sub(8), "a program")?;
+        if !header.bytes.starts_with(PROGRAM) {
+            return Err(Error::malformed("the DXIL part has no program").at_offset(header.offset));
+        }
+        let version = field(12)? as u64;
+        Ok(ProgramHeader {
+            profile: field(0)? as u32,
+            module_version: 100 * (version >> 8 & 0xff) + (version & 0xff),
+            bitcode: header.slice(field(16)?, field(20)?, "the bitcode")?,
+        })
+    }
+
     fn four(self, start: usize, what: &str) -> Result<&'a [u8; 4]> {
         Ok(self.slice(start, 4, what)?.bytes.try_into().expect("four bytes"))
     }
@@ -101,25 +118,12 @@ impl<'a> Container<'a> {
         Ok(Self { parts: (0..count).map(part).collect::<Result<_>>()? })
     }
 
-    fn part(&self, tag: &[u8; 4]) -> Option<Span<'a>> {
+    pub fn part(&self, tag: &[u8; 4]) -> Option<Span<'a>> {
         self.parts.iter().find(|part| part.0 == tag).map(|part| part.1)
     }
 
     pub fn program(&self) -> Result<ProgramHeader<'a>> {
-        /// Where the bitcode's own header starts, which its offset counts from.
-        const BITCODE_HEADER: usize = 8;
-        let part = self.part(PROGRAM).ok_or_else(|| self.no_program())?;
-        let field = |at| part.number(at, "the program's header");
-        let header = part.slice(BITCODE_HEADER, part.bytes.len().saturating_sub(8), "a program")?;
-        if !header.bytes.starts_with(PROGRAM) {
-            return Err(Error::malformed("the DXIL part has no program").at_offset(header.offset));
-        }
-        let version = field(12)? as u64;
-        Ok(ProgramHeader {
-            profile: field(0)? as u32,
-            module_version: 100 * (version >> 8 & 0xff) + (version & 0xff),
-            bitcode: header.slice(field(16)?, field(20)?, "the bitcode")?,
-        })
+        self.part(PROGRAM).ok_or_else(|| self.no_program())?.program()
     }
 
     fn no_program(&self) -> Error {

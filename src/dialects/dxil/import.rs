@@ -17,7 +17,7 @@ use crate::module::{AttachmentSlot, Binding, Builder, Header, InstId, Module, Op
 use crate::module::{Parts, SymbolKind};
 use crate::schema::{OpDef, Schema, Table};
 
-const OP_PREFIX: &[u8] = b"dx.op.";
+pub(super) const OP_PREFIX: &[u8] = b"dx.op.";
 
 /// An aggregate constant with more members than this is left to the container.
 const AGGREGATE_MEMBERS: usize = 16;
@@ -65,6 +65,46 @@ pub(super) fn export(module: &Module, schema: &Schema, out: &mut dyn Write) -> R
     Ok(out.write_all(file)?)
 }
 
+/// A function other than an intrinsic.
+pub(super) struct Function<'a> {
+    pub id: usize,
+    pub name: &'a [u8],
+    pub symbol: &'a [u8],
+    pub kind: SymbolKind,
+    pub stage: String,
+    pub interface: String,
+    ty: u64,
+}
+
+impl<'a> Function<'a> {
+    pub fn all(program: &'a Program<'_>, program_stage: u32) -> Result<Vec<Self>> {
+        /// The linkages that keep a name to its module.
+        const INTERNAL: [u64; 2] = [3, 9];
+        let (mut entry_points, mut functions) = (program.entry_points(), Vec::new());
+        for id in 0..program.globals.len() {
+            let (Some(record), name) = (program.function(id), program.name(id)) else { continue };
+            if name.starts_with(OP_PREFIX) || name.starts_with(b"llvm.") {
+                continue;
+            }
+            let entry_point = entry_points.remove(&id);
+            let stage = entry_point.as_ref().and_then(|entry_point| entry_point.stage);
+            let stage = container::stage_name(stage.unwrap_or(program_stage.into()));
+            let kind = match entry_point {
+                Some(_) => SymbolKind::EntryPoint,
+                None if record.field(2)? != 0 => SymbolKind::Import,
+                None if INTERNAL.contains(&record.field(3)?) => SymbolKind::Local,
+                None if stage == container::LIBRARY => SymbolKind::Export,
+                None => SymbolKind::Local,
+            };
+            let interface =
+                entry_point.map(|entry_point| entry_point.interface).unwrap_or_default();
+            let (symbol, ty) = (source_name(name), record.field(0)?);
+            functions.push(Self { id, name, symbol, kind, stage, interface, ty });
+        }
+        Ok(functions)
+    }
+}
+
 struct Importer<'a, 'p> {
     program: &'a Program<'p>,
     names: Names<'a>,
@@ -87,29 +127,14 @@ impl<'p> Importer<'_, 'p> {
     }
 
     fn declare_functions(&mut self, program_stage: u32) -> Result<()> {
-        /// The linkages that keep a name to its module.
-        const INTERNAL: [u64; 2] = [3, 9];
-        let program = self.program;
-        let entry_points = program.entry_points();
-        for id in 0..program.globals.len() {
-            let (Some(record), name) = (program.function(id), program.name(id)) else { continue };
-            if name.starts_with(OP_PREFIX) || name.starts_with(b"llvm.") {
-                continue;
-            }
-            let entry_point = entry_points.get(&id);
-            let stage = entry_point.copied().flatten().unwrap_or(program_stage.into());
-            let (stage, ty) = (container::stage_name(stage), program.type_text(record.field(0)?));
+        for Function { id, name, symbol, kind, stage, ty, .. } in
+            Function::all(self.program, program_stage)?
+        {
+            let ty = self.program.type_text(ty);
             let operands = [name, stage.as_bytes(), ty.as_bytes()];
             let node = self.builder.push(None, OpDef::function()).operands(operands).id();
             self.nodes.insert(id, node);
-            let kind = match entry_point {
-                Some(_) => SymbolKind::EntryPoint,
-                None if record.field(2)? != 0 => SymbolKind::Import,
-                None if INTERNAL.contains(&record.field(3)?) => SymbolKind::Local,
-                None if stage == container::LIBRARY => SymbolKind::Export,
-                None => SymbolKind::Local,
-            };
-            self.builder.symbol(source_name(name), kind, node);
+            self.builder.symbol(symbol, kind, node);
         }
         Ok(())
     }
@@ -144,13 +169,11 @@ impl<'p> Importer<'_, 'p> {
     ) -> Result<InstId> {
         let program = self.program;
         let value = |&field: &u64| program.value(Some(body), instruction.operand(field));
-        let mut arguments = call.arguments.iter().map(value);
-        let opcode = arguments.next().flatten().and_then(|it| program.scalar(it)?.try_into().ok());
-        let opcode = opcode.ok_or_else(|| instruction.record.error("a dx.op has no opcode"))?;
+        let opcode = program.opcode(body, instruction, call)?;
         let new_slot = || self.builder.stored_op_slot(self.names.op(opcode));
         let slot = *self.slots.entry(opcode).or_insert_with(new_slot);
         let mut node = self.builder.push_slot(Some(function), slot).location(instruction.line);
-        for argument in arguments {
+        for argument in call.arguments[1..].iter().map(value) {
             node = match argument {
                 Some(Value::Result(index)) => node.operand(results[index]),
                 Some(value) if let Some(bits) = program.scalar(value) => node.operand(bits),

@@ -20,6 +20,9 @@ pub(super) struct Program<'a> {
     /// By index in `globals`.
     pub names: HashMap<usize, Vec<u8>>,
     pub metadata: Metadata<'a>,
+    /// Each lists some groups.
+    pub attribute_sets: Vec<Record<'a>>,
+    pub attribute_groups: HashMap<u64, &'a [u64]>,
     pub bodies: Vec<Body<'a>>,
 }
 
@@ -41,6 +44,7 @@ pub(super) enum Value<'a> {
     Result(usize),
 }
 
+#[derive(Default)]
 pub(super) struct Body<'a> {
     /// The index in [`Program::globals`].
     pub function: usize,
@@ -49,6 +53,9 @@ pub(super) struct Body<'a> {
     pub locals: Vec<Value<'a>>,
     pub parameters: usize,
     pub instructions: Vec<Instruction<'a>>,
+    pub attached_metadata: Vec<Record<'a>>,
+    /// Of values and blocks.
+    pub names: Vec<Record<'a>>,
 }
 
 pub(super) struct Instruction<'a> {
@@ -85,6 +92,11 @@ impl<'a> Program<'a> {
                 block::TYPES => program.read_types(stream, inner),
                 block::CONSTANTS => read_constants(stream, inner, &mut program.globals)?,
                 block::METADATA => program.metadata.read(stream.records(inner)),
+                block::ATTRIBUTE_SETS => program.attribute_sets.extend(stream.records(inner)),
+                block::ATTRIBUTE_GROUPS => {
+                    let groups = stream.records(inner).filter_map(|it| it.fields.split_first());
+                    program.attribute_groups.extend(groups.map(|(&id, group)| (id, group)));
+                }
                 block::SYMBOLS => {
                     for name in stream.records(inner).filter(|it| it.code == records::VALUE_NAME) {
                         program.names.insert(name.field(0)? as usize, name.text(1));
@@ -95,8 +107,7 @@ impl<'a> Program<'a> {
                         .pop_front()
                         .ok_or_else(|| Error::malformed("the bitcode has a body of no function"))?;
                     let parameters = program.signature(record.field(0)?, &record)?.len() - 1;
-                    let (locals, instructions) = (Vec::new(), Vec::new());
-                    let mut body = Body { function, locals, parameters, instructions };
+                    let mut body = Body { function, parameters, ..Body::default() };
                     program.read_body(stream, inner, &mut body)?;
                     program.bodies.push(body);
                 }
@@ -115,7 +126,7 @@ impl<'a> Program<'a> {
                 let cause = "the bitcode is not in the encoding of LLVM 3.7, as DXIL's is";
                 return Err(Error::unsupported(cause).at_offset(record.offset));
             }
-            module::VARIABLE | module::FUNCTION | module::OLD_ALIAS | module::ALIAS => {
+            module::VARIABLE | module::FUNCTION | module::ALIAS => {
                 if !self.bodies.is_empty() {
                     return Err(record.error("a global comes after a function's body"));
                 }
@@ -141,8 +152,15 @@ impl<'a> Program<'a> {
         let mut line = None;
         for entry in &block.entries {
             let record = match (entry, stream.record(entry)) {
-                (Entry::Block(inner), _) if inner.id == block::CONSTANTS => {
-                    read_constants(stream, inner, &mut body.locals)?;
+                (Entry::Block(inner), _) => {
+                    match inner.id {
+                        block::CONSTANTS => read_constants(stream, inner, &mut body.locals)?,
+                        block::SYMBOLS => body.names.extend(stream.records(inner)),
+                        block::ATTACHED_METADATA => {
+                            body.attached_metadata.extend(stream.records(inner))
+                        }
+                        _ => {}
+                    }
                     continue;
                 }
                 (_, Some(record)) if record.code != function::BLOCK_COUNT => record,
@@ -157,7 +175,8 @@ impl<'a> Program<'a> {
             let instruction = Instruction { record, next_value, line: None };
             let defines_value = match self.call(&instruction)? {
                 Some(call) => self.ty(call.signature[0]).is_some_and(|it| it.code != ty::VOID),
-                None => records::defines_value(record.code)
+                None => records::instruction(record.code)
+                    .map(|shape| shape.defines_value)
                     .ok_or_else(|| record.error("an instruction is not one of DXIL's"))?,
             };
             body.locals.extend(defines_value.then_some(Value::Result(body.instructions.len())));
@@ -178,6 +197,19 @@ impl<'a> Program<'a> {
         let function = self.function(callee).ok_or_else(|| record.error("a call is indirect"))?;
         let signature = self.signature(function.field(0)?, record)?;
         Ok(Some(Call { callee, signature, arguments: &record.fields[at + 1..] }))
+    }
+
+    /// The first argument of a `dx.op` call.
+    pub fn opcode(
+        &self,
+        body: &Body<'a>,
+        instruction: &Instruction<'a>,
+        call: &Call<'a>,
+    ) -> Result<u32> {
+        let first =
+            call.arguments.first().and_then(|&it| self.value(Some(body), instruction.operand(it)));
+        let opcode = first.and_then(|value| self.scalar(value)?.try_into().ok());
+        opcode.ok_or_else(|| instruction.record.error("a dx.op has no opcode"))
     }
 
     /// The record of a global, if it is a function.
@@ -280,9 +312,9 @@ impl<'a> Program<'a> {
 }
 
 impl Instruction<'_> {
-    /// The value that a field refers to. One that comes later wraps around in 32 bits.
+    /// The value that a field refers to.
     pub fn operand(&self, field: u64) -> usize {
-        (self.next_value as u32).wrapping_sub(field as u32) as usize
+        records::relative(self.next_value, field)
     }
 }
 

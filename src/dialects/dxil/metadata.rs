@@ -9,11 +9,16 @@ use super::records::metadata as code;
 /// The tag of the stage among an entry point's properties.
 const STAGE_TAG: u64 = 8;
 
+/// More than any real list or name holds, so that a shared one cannot be read at length many times.
+const LIST_LEN: usize = 160;
+
 #[derive(Default)]
 pub(super) struct Metadata<'a> {
     /// Strings, values and nodes, by their number.
     pub entries: Vec<Record<'a>>,
     pub named: Vec<(Vec<u8>, &'a [u64])>,
+    /// The names by which instructions attach metadata.
+    pub kinds: HashMap<u64, Vec<u8>>,
 }
 
 impl<'a> Metadata<'a> {
@@ -23,7 +28,9 @@ impl<'a> Metadata<'a> {
             match record.code {
                 code::NAME => name = record.text(0),
                 code::NAMED_NODE => self.named.push((std::mem::take(&mut name), record.fields)),
-                code::KIND => {}
+                code::KIND => {
+                    self.kinds.extend(record.fields.first().map(|&id| (id, record.text(1))))
+                }
                 _ => self.entries.push(record),
             }
         }
@@ -62,19 +69,47 @@ impl<'a> Metadata<'a> {
     }
 }
 
+pub(super) struct EntryPoint {
+    /// In a library, each has its own.
+    pub stage: Option<u64>,
+    /// The inputs, the outputs and the patch constants, as the pipeline has to match them.
+    pub interface: String,
+}
+
 impl Program<'_> {
-    /// The functions that are entry points. In a library, each has its own stage.
-    pub fn entry_points(&self) -> HashMap<usize, Option<u64>> {
-        /// More than there are tags, so that a shared list is not read at length again and again.
-        const PROPERTIES: usize = 256;
-        let metadata = &self.metadata;
-        let number = |member| self.scalar(self.value(None, metadata.value(member)?)?);
-        let stage = |members: &[u64]| {
-            let mut pairs =
-                metadata.members(*members.get(4)?)?.as_chunks().0.iter().take(PROPERTIES);
-            number(pairs.find(|&&[tag, _]| number(tag) == Some(STAGE_TAG))?[1])
+    /// By function.
+    pub fn entry_points(&self) -> HashMap<usize, EntryPoint> {
+        let entry = |members: &[u64]| {
+            let list = |index| self.list(members.get(index).copied().unwrap_or(0));
+            let is_stage = |pair: &&[u64; 2]| self.number(pair[0]) == Some(STAGE_TAG);
+            let stage =
+                list(4).as_chunks().0.iter().find(is_stage).and_then(|it| self.number(it[1]));
+            let signatures = list(2).iter().take(3).map(|&signature| {
+                let elements = self.list(signature).iter().map(|&it| self.element(self.list(it)));
+                elements.collect::<Vec<_>>().join(", ")
+            });
+            let interface = signatures.collect::<Vec<_>>().join("; ");
+            Some((self.metadata.value(*members.first()?)?, EntryPoint { stage, interface }))
         };
-        let entry = |members: &[u64]| Some((metadata.value(*members.first()?)?, stage(members)));
-        metadata.lists("dx.entryPoints").filter_map(entry).collect()
+        self.metadata.lists("dx.entryPoints").filter_map(entry).collect()
+    }
+
+    /// An input or an output: its semantic, its component type, and its rows and columns.
+    fn element(&self, members: &[u64]) -> String {
+        let member = |index| members.get(index).copied().unwrap_or(0);
+        let name = self.metadata.entry(member(1)).map_or(&[][..], |name| name.fields);
+        let name: String = name.iter().take(LIST_LEN).map(|&it| char::from(it as u8)).collect();
+        let index = self.list(member(4)).first().and_then(|&index| self.number(index)).unwrap_or(0);
+        let [ty, rows, columns] = [2, 6, 7].map(|index| self.number(member(index)).unwrap_or(0));
+        format!("{name}{index} {rows}x{columns} of type {ty}")
+    }
+
+    fn list(&self, member: u64) -> &[u64] {
+        let members = self.metadata.members(member).unwrap_or_default();
+        &members[..members.len().min(LIST_LEN)]
+    }
+
+    fn number(&self, member: u64) -> Option<u64> {
+        self.scalar(self.value(None, self.metadata.value(member)?)?)
     }
 }

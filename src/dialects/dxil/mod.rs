@@ -12,7 +12,9 @@
 //! another `dx.op` call, or else null.
 
 mod bitstream;
+pub(crate) mod comparison;
 mod container;
+mod expand;
 mod import;
 mod llvm;
 mod metadata;

@@ -57,7 +57,7 @@ fn import_module(mut riff: Riff, schema: &Schema) -> Result<Parts> {
     Ok(parts)
 }
 
-fn import_ir(ir: &Ir<'_>, schema: &Schema) -> Result<Parts> {
+pub(super) fn import_ir(ir: &Ir<'_>, schema: &Schema) -> Result<Parts> {
     let scan = Scan::new(ir)?;
     let writer = ir.compiler.and_then(|compiler| ids::release(schema, compiler));
     let named = |(&id, &count)| (ids::name(id, writer, schema, ir.version), count);

@@ -1,6 +1,7 @@
 //! Slang: `.slang-module` files and the tables of its IR.
 
 mod archive;
+pub(crate) mod comparison;
 pub(crate) mod container;
 pub(crate) mod dependencies;
 mod export;

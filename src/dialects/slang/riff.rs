@@ -57,6 +57,21 @@ impl Riff {
         Ok(self.root.write(self.alignment, out)?)
     }
 
+    /// Every data chunk in order, each with the tags that lead to it from the root.
+    pub fn leaves(&self) -> Vec<(Vec<Tag>, Bytes)> {
+        let (mut leaves, mut pending) = (Vec::new(), vec![(Vec::new(), &self.root)]);
+        while let Some((mut path, chunk)) = pending.pop() {
+            path.push(chunk.tag);
+            match &chunk.body {
+                Body::Data(bytes) => leaves.push((path, bytes.clone())),
+                Body::List(_, children) => {
+                    pending.extend(children.iter().rev().map(|child| (path.clone(), child)));
+                }
+            }
+        }
+        leaves
+    }
+
     pub fn to_vec(&self) -> Result<Vec<u8>> {
         let mut bytes = Vec::with_capacity(self.root.len(self.alignment));
         self.write(&mut bytes).map(|()| bytes)

@@ -43,7 +43,7 @@ pub(super) fn export(module: &Module, schema: &Schema, out: &mut dyn Write) -> R
 }
 
 /// The header as little-endian words, and whether the file is big-endian.
-fn header(module: &Module) -> Result<([Word; HEADER_WORDS], bool)> {
+pub(super) fn header(module: &Module) -> Result<([Word; HEADER_WORDS], bool)> {
     let Some(attachment) = module.attachment(binary::HEADER) else {
         return Ok((
             [binary::MAGIC, binary::version_word(100), 0, 1, 0].map(u32::to_le_bytes),

@@ -1,6 +1,7 @@
 //! SPIR-V: binary modules and the grammar.
 
 mod binary;
+pub(crate) mod comparison;
 mod export;
 mod import;
 mod operands;

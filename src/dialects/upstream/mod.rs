@@ -4,7 +4,7 @@ pub(crate) mod tokens;
 pub(crate) mod tree;
 
 use std::ffi::OsStr;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use tree::{Entry, Tree};
@@ -129,14 +129,8 @@ impl Input {
             None => return not_found("no such file or folder"),
             Some(Entry::File) => {}
             Some(Entry::Folder) => {
-                // The folder may be the root, or any folder on the way down to the table.
-                for known in CHECKOUT_PATHS {
-                    let tails = known.match_indices('/').map(|(at, _)| &known[at + 1..]);
-                    for file in std::iter::once(known).chain(tails).map(|tail| path.join(tail)) {
-                        if matches!(tree.entry(&file), Ok(Some(Entry::File))) {
-                            return Ok(Self { name, ..Self::read(tree, &file, registry)? });
-                        }
-                    }
+                if let Some(file) = table_in(tree, path) {
+                    return Ok(Self { name, ..Self::read(tree, &file, registry)? });
                 }
                 return not_found(
                     "no op table here: this is not a checkout of Slang, SPIRV-Headers or DXC",
@@ -155,6 +149,20 @@ impl Input {
         let schema = registry.schema(table.dialect())?.clone();
         Ok(Self { name, schema, origin: Origin::Upstream(table.into()) })
     }
+}
+
+/// Whether a folder on disk is an upstream checkout, or a part of one that holds its table.
+#[cfg(feature = "cli")]
+pub(crate) fn is_checkout(folder: &Path) -> bool {
+    table_in(&Tree::Disk, folder).is_some()
+}
+
+/// The folder may be the root of a checkout, or any folder on the way down to the table.
+fn table_in(tree: &Tree, folder: &Path) -> Option<PathBuf> {
+    let tails = CHECKOUT_PATHS.into_iter().flat_map(|known| {
+        std::iter::once(known).chain(known.match_indices('/').map(|(at, _)| &known[at + 1..]))
+    });
+    tails.map(|tail| folder.join(tail)).find(|it| matches!(tree.entry(it), Ok(Some(Entry::File))))
 }
 
 /// The table in an upstream file, or `None` if the file is a schema.

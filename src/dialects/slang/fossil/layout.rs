@@ -3,16 +3,16 @@
 
 use super::{Array, Counts, MODULE_TABLE, MODULE_VERSION, ROOT_COMPILER, ROOT_MODULE, pointer};
 
-const I32: u32 = 3;
+pub(super) const I32: u32 = 3;
 const I64: u32 = 4;
 const U8: u32 = 5;
-const U32: u32 = 7;
+pub(super) const U32: u32 = 7;
 const U64: u32 = 8;
-const STRING: u32 = 11;
-const ARRAY: u32 = 12;
-const OPTIONAL: u32 = 13;
-const STRUCT: u32 = 16;
-const POINTER: u32 = 17;
+pub(super) const STRING: u32 = 11;
+pub(super) const ARRAY: u32 = 12;
+pub(super) const OPTIONAL: u32 = 13;
+pub(super) const STRUCT: u32 = 16;
+pub(super) const POINTER: u32 = 17;
 
 /// A kind, and the words that follow it.
 #[derive(PartialEq)]

@@ -1,10 +1,12 @@
 //! The blob that holds a module's IR, in Slang's "fossil" encoding: objects joined by self-relative
 //! pointers, and then a description of their types.
 
+mod compare;
 mod layout;
 mod read;
 mod write;
 
+pub(super) use compare::is_same_ast;
 pub(super) use read::Ir;
 pub(super) use write::{Counts, IrWriter};
 

@@ -1,4 +1,6 @@
-//! `irmod diff`: the release check.
+//! `irmod diff`: the release check, and the comparison of modules.
+
+mod modules;
 
 use std::ffi::OsString;
 use std::io::Write;
@@ -7,26 +9,32 @@ use std::path::{Path, PathBuf};
 use super::report::{self, ReportFormat};
 use super::{Context, Status};
 use crate::compat::table::{self, Decisions, RULES};
-use crate::compat::{Rule, Severity};
+use crate::compat::{Rule, Severity, module};
 use crate::dialects::upstream::Input;
-use crate::error::Result;
+use crate::error::{Error, Result};
 
-/// Compare two op tables, and fail if the new one breaks stored modules
+/// Compare two op tables, two modules or two folders of modules
 ///
-/// Either side may be DIALECT@RELEASE, a schema file, FILE@RELEASE, an upstream table (Slang's Lua
-/// files or instruction header, a SPIR-V grammar in JSON or TableGen, DxilOperations.cpp), an
-/// upstream checkout, or REV:PATH in git.
+/// For tables, this fails if the new one breaks stored modules. Either side may be DIALECT@RELEASE,
+/// a schema file, FILE@RELEASE, an upstream table (Slang's Lua files or instruction header, a
+/// SPIR-V grammar in JSON or TableGen, DxilOperations.cpp), an upstream checkout, or REV:PATH in
+/// git.
+///
+/// For modules, it fails on any difference but the numbering of ids and the writer's release. Either
+/// side may be a native file, an .irm, the text form or store:NAME@VERSION.
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
   irmod diff slang@2026.5.2 slang@2026.7
   irmod diff origin/main:ir.toml ir.toml --format github
+  irmod diff old/blur.spv new/blur.spv --ignore-debug
+  irmod diff shipped/ build/ --breaking
   irmod diff --explain id-reused")]
 pub(super) struct Args {
-    /// What stored modules were written with
+    /// The table that stored modules were written with, or the old module or folder
     #[arg(required_unless_present = "explain")]
     old: Option<OsString>,
-    /// What has to read them
+    /// The table that has to read them, or the new module or folder
     #[arg(required_unless_present = "explain")]
     new: Option<OsString>,
     /// Explain a rule, or list them all
@@ -34,6 +42,8 @@ pub(super) struct Args {
     explain: Option<Option<&'static Rule>>,
     #[command(flatten)]
     check: CheckArgs,
+    #[command(flatten)]
+    modules: modules::Options,
 }
 
 /// The options of every command that prints findings about tables.
@@ -72,18 +82,28 @@ impl CheckArgs {
 }
 
 fn rule(id: &str) -> Result<&'static Rule, &'static str> {
-    table::rule(id).ok_or("there is no such rule; `irmod diff --explain` lists them")
+    let of_modules = || module::RULES.iter().copied().find(|rule| rule.id() == id);
+    table::rule(id)
+        .or_else(of_modules)
+        .ok_or("there is no such rule; `irmod diff --explain` lists them")
 }
 
 pub(super) fn run(args: Args, context: &Context, out: &mut dyn Write) -> Result<Status> {
     let (Some(old), Some(new)) = (&args.old, &args.new) else {
         return explain(args.explain.flatten(), out);
     };
+    let (paths, check) = ([old, new].map(Path::new), &args.check);
+    if modules::are_modules(paths) {
+        return modules::run(paths, &args.modules, (check.format, &check.deny), context, out);
+    }
     let (old, new) = (Input::open(old, &context.registry)?, Input::open(new, &context.registry)?);
-    let report = table::diff(&old, &new, &args.check.decisions()?)?;
+    if args.modules.ignore_debug {
+        return Err(Error::invalid("--ignore-debug is for modules, and these are op tables"));
+    }
+    let report = table::diff(&old, &new, &check.decisions()?)?;
     // The process is about to end, and freeing large tables op by op is a tenth of its time.
     std::mem::forget((old, new));
-    report::print(&report, args.check.format, out)
+    report::print(&report, check.format, out)
 }
 
 fn explain(rule: Option<&Rule>, out: &mut dyn Write) -> Result<Status> {
@@ -91,7 +111,7 @@ fn explain(rule: Option<&Rule>, out: &mut dyn Write) -> Result<Status> {
         Some(rule) => {
             let (id, severity) = (rule.id(), rule.severity());
             writeln!(out, "{id} ({severity}): {}\n\n{}", rule.summary(), rule.explanation())?;
-            if severity != Severity::Info {
+            if severity != Severity::Info && table::rule(id).is_some() {
                 writeln!(
                     out,
                     "\nTo accept one finding, add to irmod.toml: waive.{id}.\"OP\" = \"REASON\""
@@ -99,8 +119,11 @@ fn explain(rule: Option<&Rule>, out: &mut dyn Write) -> Result<Status> {
             }
         }
         None => {
-            for rule in RULES {
-                writeln!(out, "{:<21} {:<8} {}", rule.id(), rule.severity(), rule.summary())?;
+            for (heading, rules) in [("", RULES), ("\nFor modules:\n", module::RULES)] {
+                write!(out, "{heading}")?;
+                for rule in rules {
+                    writeln!(out, "{:<21} {:<8} {}", rule.id(), rule.severity(), rule.summary())?;
+                }
             }
         }
     }

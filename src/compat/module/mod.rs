@@ -1,0 +1,227 @@
+//! What changed between two modules.
+//!
+//! The comparison is of the model, so the numbering of ids and ops, the form that a module is
+//! stored in and the writer's release are no difference. All else is.
+//!
+//! ```
+//! use irmod::Registry;
+//! use irmod::compat::module::Differ;
+//!
+//! let registry = Registry::new();
+//! let old = registry.open("compat-fixtures/dxil/rays.dxil")?;
+//! let new = registry.open("compat-fixtures/dxil/rays-wide.dxil")?;
+//! let findings = Differ::new(&registry).diff(&old, &new)?;
+//! assert!(findings.iter().any(|finding| finding.rule.id() == "symbol-retyped"));
+//! # Ok::<(), irmod::Error>(())
+//! ```
+
+mod debug;
+mod folders;
+mod instructions;
+mod labels;
+mod listing;
+mod outline;
+mod pairing;
+mod releases;
+mod rules;
+mod signatures;
+
+use std::collections::BTreeMap;
+
+pub use folders::{FilePair, pair_folders};
+use instructions::Side;
+pub use rules::RULES;
+
+use super::check::Wording;
+use super::{Finding, Severity};
+use crate::dialects::comparison::{self, Dialect, Leniency, Part};
+use crate::dialects::{Registry, dxil};
+use crate::error::Result;
+use crate::module::{Header, Label, Module, StoredOp, SymbolKind};
+use crate::text::{Hints, Printer};
+
+/// Compares modules. Threads can share it.
+#[derive(Clone, Copy, Debug)]
+pub struct Differ<'r> {
+    registry: &'r Registry,
+    ignore_debug: bool,
+}
+
+impl<'r> Differ<'r> {
+    /// A differ to which every difference counts.
+    pub fn new(registry: &'r Registry) -> Self {
+        Self { registry, ignore_debug: false }
+    }
+
+    /// Whether to leave out debug names and source lines.
+    #[must_use]
+    pub fn ignore_debug(self, ignore_debug: bool) -> Self {
+        Self { ignore_debug, ..self }
+    }
+
+    /// The differences, of which equal modules have none. One that breaks the users of `old` is a
+    /// [`Severity::Error`].
+    pub fn diff(&self, old: &Module, new: &Module) -> Result<Vec<Finding>> {
+        let (modules, headers @ [before, after]) = ([old, new], [old.header(), new.header()]);
+        modules.iter().try_for_each(|module| module.check_parts())?;
+        if before.dialect != after.dialect {
+            let message =
+                format!("the dialect was `{}` and is `{}`", before.dialect, after.dialect);
+            return Ok(vec![
+                Finding::new(&rules::HEADER_CHANGED, message).severity(Severity::Error),
+            ]);
+        }
+        let dialect = comparison::dialect(&before.dialect);
+        let same_writer = (&before.release, &before.producer) == (&after.release, &after.producer);
+        let lenient = Leniency { ignore_debug: self.ignore_debug, same_writer };
+
+        let mut findings = self.compare_headers(headers, dialect, lenient);
+        findings.extend(self.compare_instructions(modules, dialect, lenient)?);
+        if !findings.is_empty() {
+            findings.extend(self.compare_needs(modules, dialect)?);
+        }
+        let mut parts = self.compare_attachments(modules, dialect, lenient)?;
+        // The last resort, for what a listing of the program does not show.
+        if findings.is_empty()
+            && before.dialect == "dxil"
+            && dxil::comparison::programs_differ(modules, lenient)
+        {
+            parts.push("the DXIL part changed".into());
+        }
+        findings.extend(parts.into_iter().map(|it| Finding::new(&rules::ATTACHMENT_CHANGED, it)));
+        Ok(findings)
+    }
+
+    fn compare_headers(
+        &self,
+        [old, new]: [&Header; 2],
+        dialect: &dyn Dialect,
+        lenient: Leniency,
+    ) -> Vec<Finding> {
+        let schema = self.registry.schema(&old.dialect).ok();
+        let wording = schema.map(|schema| Wording { schema, table: schema.latest() });
+        let version = |version: u64| wording.map_or(version.to_string(), |it| it.version(version));
+        let counts = lenient.same_writer || dialect.has_chosen_version();
+        let fields = [
+            (
+                "module's name",
+                [old, new].map(|it| it.name.as_ref().map(|name| format!("`{name}`"))),
+            ),
+            (
+                wording.map_or("module version", Wording::version_noun),
+                [old, new].map(|it| it.version.filter(|_| counts).map(version)),
+            ),
+        ];
+        let finding = |(what, values): (&str, [Option<String>; 2])| {
+            let [old, new] = values.map(|value| value.unwrap_or("none".into()));
+            Finding::new(&rules::HEADER_CHANGED, format!("the {what} was {old} and is {new}"))
+        };
+        fields.into_iter().filter(|(_, [old, new])| old != new).map(finding).collect()
+    }
+
+    fn compare_instructions(
+        &self,
+        modules: [&Module; 2],
+        dialect: &dyn Dialect,
+        lenient: Leniency,
+    ) -> Result<Vec<Finding>> {
+        let registry = self.registry;
+        let program = |module| dxil::comparison::whole_program(registry, module, lenient);
+        match (program(modules[0])?, program(modules[1])?) {
+            (Some(old), Some(new)) => self.compare_programs([old, new], dialect),
+            _ => {
+                let tables = modules.map(|module| registry.default_table(module).ok());
+                let named = |side: usize| match tables[side] {
+                    Some(table) => registry.name_ops(modules[side], table),
+                    None => Ok(modules[side].clone()),
+                };
+                let views = [named(0)?.unresolved(), named(1)?.unresolved()];
+                let sides = [0, 1].map(|side| Side { view: &views[side], table: tables[side] });
+                // One release's names for both, so that a renamed op reads the same.
+                let printer = |side: usize| registry.printer(views[side].module(), tables[1]);
+                instructions::compare(sides, dialect, self.ignore_debug, || {
+                    Ok([printer(0)?, printer(1)?])
+                })
+            }
+        }
+    }
+
+    /// For modules whose ops are in no table.
+    fn compare_programs(
+        &self,
+        modules: [Module; 2],
+        dialect: &dyn Dialect,
+    ) -> Result<Vec<Finding>> {
+        let views = modules.each_ref().map(Module::unresolved);
+        let sides = views.each_ref().map(|view| Side { view, table: None });
+        let printer = |side: usize| Printer::with_hints(&modules[side], None, Hints::NONE);
+        instructions::compare(sides, dialect, self.ignore_debug, || Ok([printer(0)?, printer(1)?]))
+    }
+
+    fn compare_needs(
+        &self,
+        modules @ [old, new]: [&Module; 2],
+        dialect: &dyn Dialect,
+    ) -> Result<Vec<Finding>> {
+        if let Ok(schema) = self.registry.schema(&old.header().dialect) {
+            return releases::compare(self.registry, schema, dialect, modules);
+        }
+        let key = |op| outline::identity(op);
+        let had: foldhash::HashSet<_> = old.ops().map(|(op, _)| key(op)).collect();
+        let added = new.ops().map(|(op, _)| op).filter(|&op| !had.contains(&key(op)));
+        let finding = |op: StoredOp<'_>| {
+            let message =
+                format!("op `{op}` is newly needed, and with no schema it may need any release");
+            let finding =
+                Finding::new(&rules::RELEASE_NEEDED, message).about(&op.to_string(), op.id);
+            finding.help("give the dialect's schema with --schema")
+        };
+        Ok(added.map(finding).collect())
+    }
+
+    /// A message for each part that differs.
+    fn compare_attachments(
+        &self,
+        modules: [&Module; 2],
+        dialect: &dyn Dialect,
+        lenient: Leniency,
+    ) -> Result<Vec<String>> {
+        let mut messages = Vec::new();
+        for part in dialect.compare_attachments(modules, lenient)? {
+            match part {
+                Part::Nested(_, [old, new])
+                    if self.compare_instructions([&old, &new], dialect, lenient)?.is_empty() => {}
+                Part::Differs(name) | Part::Nested(name, _) => {
+                    messages.push(format!("the {name} changed"))
+                }
+            }
+        }
+        let mut others = BTreeMap::<&Label, [Option<_>; 2]>::new();
+        for (side, module) in modules.into_iter().enumerate() {
+            for it in module.attachments() {
+                if !it.name().is_some_and(|name| dialect.attachments().contains(&name)) {
+                    others.entry(it.label()).or_default()[side] = Some((it.binding(), it.bytes()?));
+                }
+            }
+        }
+        for (label, both) in others.into_iter().filter(|(_, [old, new])| old != new) {
+            messages.push(match both {
+                [Some((_, old)), Some((_, new))] => {
+                    format!("{label} changed ({} bytes, now {})", old.len(), new.len())
+                }
+                [Some(_), None] => format!("{label} was removed"),
+                [None, _] => format!("{label} was added"),
+            });
+        }
+        Ok(messages)
+    }
+}
+
+fn noun(kind: SymbolKind) -> &'static str {
+    match kind {
+        SymbolKind::EntryPoint => "entry point",
+        SymbolKind::Export => "export",
+        SymbolKind::Import => "import",
+        SymbolKind::Local => "local",
+    }
+}

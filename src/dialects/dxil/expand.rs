@@ -1,0 +1,354 @@
+//! A whole LLVM module in the model, for comparing two. It holds no number that only says where
+//! something is, and nothing that only names the compiler. It is never stored.
+
+use foldhash::HashMap;
+
+use super::bitstream::{Record, Stream};
+use super::container::ProgramHeader;
+use super::import::{Function, OP_PREFIX};
+use super::llvm::{Body, Instruction, Program, Value};
+use super::names::Names;
+use super::records::{self, Field, metadata, module, ty};
+use crate::dialects::Naming;
+use crate::dialects::comparison::Leniency;
+use crate::error::Result;
+use crate::module::{Builder, Header, InstId, Module, Operand, StoredOp};
+use crate::schema::Table;
+
+const FUNCTION: &str = "function";
+const VARIABLE: &str = "variable";
+const NAMED_METADATA: &str = "metadata";
+const STRUCT: &str = "struct";
+
+/// The roots that are not just the types, constants and metadata that these use.
+pub(super) const DECLARATIONS: [&str; 3] = [FUNCTION, VARIABLE, NAMED_METADATA];
+/// The ops whose first operand is a name.
+pub(super) const NAMED: [&str; 4] = [FUNCTION, VARIABLE, NAMED_METADATA, STRUCT];
+
+const DEBUG_METADATA: [&str; 3] = ["llvm.dbg.", "llvm.module.flags", "dx.source."];
+
+/// Something that gets a root when it is first referred to.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Key<'p> {
+    Type(u64),
+    Global(usize),
+    /// Each function has its own copy of a constant, and a copy's fields number its values.
+    Constant {
+        ty: u64,
+        code: u64,
+        fields: &'p [u64],
+        body: Option<usize>,
+    },
+    Parameter(usize),
+    Metadata(u64),
+    Attributes(u64),
+}
+
+struct Expander<'a, 'p> {
+    program: &'a Program<'p>,
+    names: Names<'a>,
+    lenient: Leniency,
+    builder: Builder<'a>,
+    slots: HashMap<String, u32>,
+    nodes: HashMap<Key<'p>, InstId>,
+    /// The roots that have no operands yet.
+    pending: Vec<(Key<'p>, InstId)>,
+    /// The instructions and blocks of the function at hand.
+    results: Vec<Option<InstId>>,
+    blocks: Vec<InstId>,
+}
+
+pub(super) fn expand(
+    header: &ProgramHeader<'_>,
+    naming: Naming<'_>,
+    lenient: Leniency,
+) -> Result<Module> {
+    let stream = Stream::parse(header.bitcode)?;
+    let program = Program::read(&stream)?;
+    let names = Names::new(naming, program.metadata.producer().as_deref());
+    let no_ops = Table::empty(super::NATIVE.dialect);
+    let mut builder = Builder::new(&no_ops);
+    *builder.header_mut() = Header::new(super::NATIVE.dialect);
+    let (slots, nodes, pending, results, blocks) = Default::default();
+    let mut expander = Expander {
+        program: &program,
+        names,
+        lenient,
+        builder,
+        slots,
+        nodes,
+        pending,
+        results,
+        blocks,
+    };
+    expander.module(header.profile >> 16)?;
+    expander.builder.finish()
+}
+
+impl<'a, 'p> Expander<'a, 'p> {
+    fn module(&mut self, stage: u32) -> Result<()> {
+        let program = self.program;
+        for function in Function::all(program, stage)? {
+            let node = self.node(Key::Global(function.id));
+            let operands =
+                [function.name, function.stage.as_bytes(), function.interface.as_bytes()];
+            self.builder.inst(node).operands(operands);
+            self.builder.symbol(function.symbol, function.kind, node);
+        }
+        for (id, value) in program.globals.iter().enumerate() {
+            if matches!(value, Value::Global(record) if record.code != module::FUNCTION) {
+                self.node(Key::Global(id));
+            }
+        }
+        for (name, members) in &program.metadata.named {
+            let is_debug = DEBUG_METADATA.iter().any(|it| name.starts_with(it.as_bytes()));
+            let is_writer =
+                name == b"llvm.ident" || name == b"dx.valver" && !self.lenient.same_writer;
+            if !(is_writer || is_debug && self.lenient.ignore_debug) {
+                let members: Vec<_> =
+                    members.iter().map(|&id| self.node(Key::Metadata(id))).collect();
+                let node = self.push(None, NAMED_METADATA);
+                self.builder.inst(node).operand(&name[..]).operands(members);
+            }
+        }
+        (0..program.bodies.len()).try_for_each(|body| self.body(body))?;
+        while let Some((key, node)) = self.pending.pop() {
+            self.fill(key, node);
+        }
+        Ok(())
+    }
+
+    fn body(&mut self, index: usize) -> Result<()> {
+        let body = &self.program.bodies[index];
+        let function = self.node(Key::Global(body.function));
+        (self.results, self.blocks) = (Vec::new(), Vec::new());
+        let mut open = None;
+        for instruction in &body.instructions {
+            let block = open.take().unwrap_or_else(|| self.push(Some(function), "block"));
+            if self.blocks.last() != Some(&block) {
+                self.blocks.push(block);
+            }
+            let node = self.op(body, instruction)?.map(|op| self.push(Some(block), &op));
+            self.results.push(node);
+            open = (!records::is_terminator(instruction.record.code)).then_some(block);
+        }
+        for (position, instruction) in body.instructions.iter().enumerate() {
+            let Some(node) = self.results[position] else { continue };
+            self.builder
+                .inst(node)
+                .location(instruction.line.filter(|_| !self.lenient.ignore_debug));
+            self.instruction(index, instruction, node)?;
+        }
+        for record in &body.attached_metadata {
+            let (owner, pairs) = record.fields.as_rchunks::<2>();
+            let owner =
+                owner.first().map_or(Some(function), |&it| *self.results.get(it as usize)?);
+            for &[kind, id] in pairs.iter().filter(|_| owner.is_some()) {
+                let kind = self.program.metadata.kinds.get(&kind).map_or(&[][..], Vec::as_slice);
+                let (node, target) = (self.push(owner, "attach"), self.node(Key::Metadata(id)));
+                self.builder.inst(node).operand(kind).operand(target);
+            }
+        }
+        if !self.lenient.ignore_debug && !body.names.is_empty() {
+            let mut names: Vec<_> = body.names.iter().map(|record| record.text(1)).collect();
+            names.sort();
+            let node = self.push(Some(function), "names");
+            self.builder.inst(node).operands(names.iter().map(Vec::as_slice));
+        }
+        Ok(())
+    }
+
+    /// None for a call that only carries debug information.
+    fn op(&self, body: &Body<'p>, instruction: &Instruction<'p>) -> Result<Option<String>> {
+        let Some(call) = self.program.call(instruction)? else {
+            return Ok(Some(records::instruction_name(
+                &instruction.record,
+                instruction.next_value,
+            )));
+        };
+        let callee = self.program.name(call.callee);
+        if !callee.starts_with(OP_PREFIX) {
+            return Ok((!callee.starts_with(b"llvm.dbg.")).then(|| "call".to_owned()));
+        }
+        let op = self.names.op(self.program.opcode(body, instruction, &call)?);
+        Ok(Some(op.to_string()))
+    }
+
+    fn instruction(
+        &mut self,
+        body: usize,
+        instruction: &Instruction<'p>,
+        node: InstId,
+    ) -> Result<()> {
+        let record = &instruction.record;
+        let Some(call) = self.program.call(instruction)? else {
+            let layout = records::instruction(record.code).map_or("", |shape| shape.layout);
+            self.fields(node, layout, record.fields, Some(body), instruction.next_value);
+            return Ok(());
+        };
+        // The op and the overload say all that there is to a `dx.op` function.
+        let arguments = match self.program.name(call.callee).strip_prefix(OP_PREFIX) {
+            Some(overload) => {
+                self.builder.inst(node).operand(overload);
+                &call.arguments[1..]
+            }
+            None => {
+                let callee = self.node(Key::Global(call.callee));
+                self.builder.inst(node).operand(callee);
+                call.arguments
+            }
+        };
+        self.fields(node, "*v", arguments, Some(body), instruction.next_value);
+        self.fields(node, "A", &record.fields[..usize::from(record.fields[0] != 0)], None, 0);
+        Ok(())
+    }
+
+    fn fields(
+        &mut self,
+        node: InstId,
+        layout: &str,
+        fields: &[u64],
+        body: Option<usize>,
+        next_value: usize,
+    ) {
+        for field in records::fields(layout, fields, next_value) {
+            let operand = match field {
+                Field::Literal(number) => Operand::Literal(number),
+                Field::Type(id) => self.node(Key::Type(id)).into(),
+                Field::Value(id) => self.value(id, body).into(),
+                Field::Block(index) => self.blocks.get(index).copied().into(),
+                Field::Metadata(id) => id.map(|id| self.node(Key::Metadata(id))).into(),
+                Field::Attributes(id) => id.map(|id| self.node(Key::Attributes(id))).into(),
+                Field::Nothing => Operand::Null,
+            };
+            self.builder.inst(node).operand(operand);
+        }
+    }
+
+    fn value(&mut self, id: usize, body: Option<usize>) -> Option<InstId> {
+        let program = self.program;
+        Some(self.node(match program.value(body.map(|body| &program.bodies[body]), id)? {
+            Value::Global(_) => Key::Global(id),
+            Value::Parameter => Key::Parameter(id - program.globals.len()),
+            Value::Result(index) => return *self.results.get(index)?,
+            Value::Constant { ty, record } => {
+                let has_values = !records::constant_layout(&record).is_empty();
+                let body = body.filter(|_| has_values && id >= program.globals.len());
+                Key::Constant { ty, code: record.code, fields: record.fields, body }
+            }
+        }))
+    }
+
+    fn node(&mut self, key: Key<'p>) -> InstId {
+        if let Some(&node) = self.nodes.get(&key) {
+            return node;
+        }
+        let node = self.push(None, &self.root_op(key));
+        self.nodes.insert(key, node);
+        self.pending.push((key, node));
+        node
+    }
+
+    fn push(&mut self, parent: Option<InstId>, name: &str) -> InstId {
+        let op = StoredOp { name: Some(name), id: None, revision: 0, raw: false };
+        let slot = self.slots.get(name).copied().unwrap_or_else(|| {
+            let slot = self.builder.stored_op_slot(op);
+            *self.slots.entry(name.to_owned()).or_insert(slot)
+        });
+        self.builder.push_slot(parent, slot).id()
+    }
+
+    fn root_op(&self, key: Key<'p>) -> String {
+        let program = self.program;
+        match key {
+            Key::Type(id) => match program.ty(id).and_then(|it| records::compound_type(it.code)) {
+                Some((name, _)) => name.into(),
+                None => program.type_text(id),
+            },
+            Key::Global(id) => {
+                if program.function(id).is_some() { FUNCTION } else { VARIABLE }.into()
+            }
+            Key::Constant { ty, code, fields, .. } => match scalar(program, ty, code, fields) {
+                Some(_) => program.type_text(ty),
+                None => records::constant_name(code),
+            },
+            Key::Parameter(_) => "parameter".into(),
+            Key::Metadata(_) => "md".into(),
+            Key::Attributes(_) => "attributes".into(),
+        }
+    }
+
+    fn fill(&mut self, key: Key<'p>, node: InstId) {
+        let program = self.program;
+        match key {
+            Key::Type(id) => {
+                let Some(record) = program.ty(id) else { return };
+                if let ty::NAMED_STRUCT | ty::OPAQUE = record.code {
+                    self.builder.inst(node).operand(&program.types[id as usize].name[..]);
+                }
+                if let Some((_, layout)) = records::compound_type(record.code) {
+                    self.fields(node, layout, record.fields, None, 0);
+                }
+            }
+            Key::Global(id) => {
+                let Value::Global(record) = program.globals[id] else { return };
+                let ty = record.fields.first().map(|&ty| self.node(Key::Type(ty)));
+                let inst = self.builder.inst(node).ty(ty);
+                if inst.current_operands().len() == 0 {
+                    inst.operand(program.name(id));
+                }
+                self.fields(
+                    node,
+                    records::global_layout(record.code),
+                    record.fields.get(1..).unwrap_or_default(),
+                    None,
+                    0,
+                );
+            }
+            Key::Constant { ty, code, fields, body } => match scalar(program, ty, code, fields) {
+                Some(bits) => {
+                    match records::float_text(program.ty(ty).map_or(0, |it| it.code), bits) {
+                        Some(text) => drop(self.builder.inst(node).operand(text.as_str())),
+                        None => drop(self.builder.inst(node).operand(bits)),
+                    }
+                }
+                None => {
+                    let ty = self.node(Key::Type(ty));
+                    self.builder.inst(node).ty(ty);
+                    // A constant cannot refer to an instruction, so none may be taken for one.
+                    self.results.clear();
+                    let layout = records::constant_layout(&Record { code, fields, offset: 0 });
+                    self.fields(node, layout, fields, body, 0);
+                }
+            },
+            Key::Parameter(index) => drop(self.builder.inst(node).operand(index as u64)),
+            Key::Metadata(id) => match program.metadata.entries.get(id as usize) {
+                Some(record) if record.code == metadata::STRING => {
+                    self.builder.inst(node).operand(&record.text(0)[..]);
+                }
+                Some(record) => {
+                    self.fields(
+                        node,
+                        records::metadata_layout(record.code),
+                        record.fields,
+                        None,
+                        0,
+                    );
+                }
+                None => {}
+            },
+            Key::Attributes(id) => {
+                let groups =
+                    program.attribute_sets.get(id as usize).map_or(&[][..], |it| it.fields);
+                for group in groups.iter().filter_map(|group| program.attribute_groups.get(group)) {
+                    let text: Vec<_> = group.iter().map(u64::to_string).collect();
+                    self.builder.inst(node).operand(text.join(" ").as_str());
+                }
+            }
+        }
+    }
+}
+
+fn scalar(program: &Program<'_>, ty: u64, code: u64, fields: &[u64]) -> Option<u64> {
+    program.scalar(Value::Constant { ty, record: Record { code, fields, offset: 0 } })
+}

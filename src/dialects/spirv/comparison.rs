@@ -1,0 +1,136 @@
+//! What comparing two modules has to know of SPIR-V.
+
+use foldhash::HashSet;
+
+use super::binary::{self, HEADER_WORDS, Word, value};
+use crate::dialects::comparison::{Dialect, Leniency, Node, Notes, Part, Role, follow};
+use crate::error::Result;
+use crate::module::{InstId, Module, Operand, StoredOp, SymbolKind, View};
+use crate::schema::OpDef;
+
+const OP_STRING: u32 = 7;
+const OP_EXTENSION: u32 = 10;
+const OP_EXT_INST: u32 = 12;
+const OP_EXT_INST_WITH_FORWARD_REFS: u32 = 4433;
+
+const INPUT: u64 = 1;
+const OUTPUT: u64 = 3;
+const BUILT_IN: u64 = 11;
+const LOCATION: u64 = 30;
+
+const DEBUG_SETS: [&str; 3] = ["NonSemantic.Shader.DebugInfo.", "OpenCL.DebugInfo.", "DebugInfo"];
+/// These do nothing but allow instructions, which count for themselves if they are not debug's.
+const DEBUG_EXTENSIONS: [&str; 2] =
+    ["SPV_KHR_non_semantic_info", "SPV_KHR_relaxed_extended_instruction"];
+
+pub(crate) struct Spirv;
+
+impl Dialect for Spirv {
+    fn role(&self, op: StoredOp<'_>, known: Option<&OpDef>) -> Role {
+        let Some(known) = known.filter(|_| !op.raw) else { return Role::default() };
+        let (name, id) = (known.name(), op.id.unwrap_or(0));
+        let starts = |prefixes: &[&str]| prefixes.iter().any(|prefix| name.starts_with(prefix));
+        let notes = ["OpName", "OpMemberName", "OpDecorate", "OpMemberDecorate", "OpExecutionMode"];
+        Role {
+            is_debug: known.is_in_class("Debug"),
+            is_value: id == OP_STRING || starts(&["OpType", "OpConstant", "OpUndef"]),
+            annotates: if id == binary::OP_ENTRY_POINT {
+                Some(1)
+            } else {
+                starts(&notes).then_some(0)
+            },
+            may_be_debug: is_extended(op)
+                || [OP_EXTENSION, binary::OP_EXT_INST_IMPORT].contains(&id),
+        }
+    }
+
+    fn is_debug(&self, inst: Node<'_>) -> bool {
+        let set = if is_extended(inst.stored_op()) { follow(inst, 0) } else { Some(inst) };
+        let name = set.and_then(|set| set.operand(0)?.bytes()).unwrap_or_default();
+        DEBUG_SETS.iter().chain(&DEBUG_EXTENSIONS).any(|debug| name.starts_with(debug.as_bytes()))
+    }
+
+    fn name<'a>(&self, inst: Node<'a>) -> Option<(InstId, &'a [u8])> {
+        (inst.stored_op().id == Some(binary::OP_NAME)).then_some(())?;
+        Some((inst.operand(0)?.target()?, inst.operand(1)?.bytes()?))
+    }
+
+    fn pinned_ids(&self, view: &View<()>) -> Result<HashSet<u64>> {
+        let mut words = HashSet::default();
+        let ops: Vec<_> = view.ops().map(|(op, ..)| (op.raw, is_extended(op))).collect();
+        for inst in view.instructions()? {
+            let explained = match ops[inst.op_index()] {
+                (true, _) => 0,
+                // A set that is not known has no references after its own.
+                (_, true) if inst.operand(2).is_some_and(|it| it.target().is_none()) => 2,
+                _ => continue,
+            };
+            if explained == 0 || !self.is_debug(inst) {
+                words.extend(inst.operands().skip(explained).filter_map(Operand::literal));
+            }
+        }
+        Ok(words)
+    }
+
+    fn has_chosen_version(&self) -> bool {
+        true
+    }
+
+    /// An entry point is always a function of no arguments, so its type is its execution model and
+    /// the inputs and outputs that the pipeline has to match.
+    fn signature<'a>(
+        &self,
+        inst: Node<'a>,
+        kind: SymbolKind,
+        notes: Notes<'a, '_>,
+    ) -> Vec<Operand<'a>> {
+        let is_function = inst.stored_op().id == Some(binary::OP_FUNCTION);
+        let mut signature = vec![inst.ty().into()];
+        signature.extend(inst.operand(1).filter(|_| is_function));
+        if kind != SymbolKind::EntryPoint {
+            return signature;
+        }
+        let decoration = |variable: Node<'a>, wanted| {
+            let is_wanted = |note: &Node<'_>| {
+                note.stored_op().id == Some(binary::OP_DECORATE)
+                    && note.operand(1) == Some(Operand::Literal(wanted))
+            };
+            notes(variable.id()).into_iter().find(is_wanted)?.operand(2)?.literal()
+        };
+        let is_entry = |note: &Node<'_>| note.stored_op().id == Some(binary::OP_ENTRY_POINT);
+        for entry in notes(inst.id()).into_iter().filter(is_entry) {
+            let variables = (3..entry.operands().len()).filter_map(|index| follow(entry, index));
+            let place = |variable: Node<'a>| {
+                let class =
+                    variable.operand(0)?.literal().filter(|it| [INPUT, OUTPUT].contains(it))?;
+                let place = (class, decoration(variable, LOCATION));
+                decoration(variable, BUILT_IN).is_none().then_some((place, variable.id()))
+            };
+            let mut interface: Vec<_> = variables.filter_map(place).collect();
+            interface.sort_by_key(|variable| variable.0);
+            signature.extend(entry.operand(0));
+            signature.extend(interface.into_iter().map(|variable| Operand::Ref(variable.1)));
+        }
+        signature
+    }
+
+    fn attachments(&self) -> &'static [&'static str] {
+        &[binary::HEADER]
+    }
+
+    /// The generator is the writer, the bound is numbering, and the version is the module's own.
+    fn compare_attachments(&self, [old, new]: [&Module; 2], _: Leniency) -> Result<Vec<Part>> {
+        let rest = |module| {
+            let (header, big_endian): ([Word; HEADER_WORDS], _) = super::export::header(module)?;
+            let reserved = value(header[binary::VERSION_WORD]) & 0xff00_00ff;
+            Result::<_>::Ok((big_endian, [reserved, value(header[HEADER_WORDS - 1])]))
+        };
+        let (old, new) = (rest(old)?, rest(new)?);
+        let parts = [("byte order", old.0 != new.0), ("reserved header words", old.1 != new.1)];
+        Ok(parts.into_iter().filter(|it| it.1).map(|it| Part::Differs(it.0.into())).collect())
+    }
+}
+
+fn is_extended(op: StoredOp<'_>) -> bool {
+    matches!(op.id, Some(OP_EXT_INST | OP_EXT_INST_WITH_FORWARD_REFS))
+}
