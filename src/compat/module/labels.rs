@@ -9,7 +9,7 @@ use crate::module::InstId;
 use crate::text::Printer;
 
 /// A type or constant of up to this many bytes is written out where it is used.
-const INLINE_BYTES: usize = 56;
+const INLINE_BYTES: usize = 72;
 /// Deeper than this, none would be short enough.
 const INLINE_DEPTH: u32 = 6;
 const NAME_CHARS: usize = 64;
@@ -99,8 +99,14 @@ impl<'p, 'o, 'a> Labels<'p, 'o, 'a> {
             |id, out| self.push(side, id, out),
             &mut text,
         )?;
+        // A string's type says nothing, and nor does the path of classes that leads to an op.
+        if line.inst.operands().len() == 1 && line.inst.operands().all(|it| it.bytes().is_some()) {
+            text.truncate(text.rfind('"').map_or(text.len(), |quote| quote + 1));
+        }
+        let op = text.split(' ').next().filter(|op| !op.starts_with('"')).unwrap_or_default();
+        text.drain(..op.rfind('.').map_or(0, |dot| dot + 1));
         Ok(match text.len() {
-            len if len > INLINE_BYTES => None,
+            len if len == 0 || len > INLINE_BYTES => None,
             _ if text.contains(' ') => Some(format!("({text})")),
             _ => Some(text),
         })

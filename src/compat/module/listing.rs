@@ -45,14 +45,14 @@ impl<'l, 'p, 'o, 'a> Listing<'l, 'p, 'o, 'a> {
     }
 
     /// Lines that are the same but for which other lines they use, and between those, lines with
-    /// the same op.
+    /// the same op, or as many on one side as on the other.
     fn align(&mut self) {
         let [old, new] = [0, 1].map(|side| self.keys(side));
         let sides = self.labels.pairing.sides;
         for change in capture_diff_slices(Algorithm::Myers, &old, &new) {
             let (tag, old, new) = change.as_tag_tuple();
             if tag != DiffTag::Replace {
-                self.push_rows(tag, old, new);
+                self.push_rows(old, new);
                 continue;
             }
             let ops = |side: usize, range: Range<usize>| -> Vec<_> {
@@ -66,7 +66,6 @@ impl<'l, 'p, 'o, 'a> Listing<'l, 'p, 'o, 'a> {
             {
                 let shift = |inner: Range<usize>, by: usize| inner.start + by..inner.end + by;
                 self.push_rows(
-                    inner.tag(),
                     shift(inner.old_range(), old.start),
                     shift(inner.new_range(), new.start),
                 );
@@ -74,10 +73,12 @@ impl<'l, 'p, 'o, 'a> Listing<'l, 'p, 'o, 'a> {
         }
     }
 
-    fn push_rows(&mut self, tag: DiffTag, old: Range<usize>, new: Range<usize>) {
-        match tag {
-            DiffTag::Equal => self.rows.extend(old.zip(new).map(|(a, b)| [Some(a), Some(b)])),
-            _ => self.rows.extend(old.map(|a| [Some(a), None]).chain(new.map(|b| [None, Some(b)]))),
+    fn push_rows(&mut self, old: Range<usize>, new: Range<usize>) {
+        match old.len() == new.len() {
+            true => self.rows.extend(old.zip(new).map(|(a, b)| [Some(a), Some(b)])),
+            false => {
+                self.rows.extend(old.map(|a| [Some(a), None]).chain(new.map(|b| [None, Some(b)])))
+            }
         }
     }
 
@@ -180,7 +181,9 @@ impl<'l, 'p, 'o, 'a> Listing<'l, 'p, 'o, 'a> {
             format!("{} {:?}", super::noun(symbol.kind), String::from_utf8_lossy(symbol.name))
         });
         let revision = outline.op(line).revision;
-        let is_revised = self.rows[row][1 - side].is_none() && revision > 0;
+        let other = self.rows[row][1 - side].map(|offset| &self.lines[1 - side][offset]);
+        let other = other.map(|line| self.labels.pairing.sides[1 - side].op(line).revision);
+        let is_revised = other.unwrap_or(0) != revision;
         let attributes: Vec<_> = symbols
             .chain(is_revised.then(|| format!("revision {revision}")))
             .chain((line.pinned_id > 0).then(|| format!("id {}", line.pinned_id)))

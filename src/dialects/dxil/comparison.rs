@@ -48,7 +48,7 @@ fn file(module: &Module) -> Result<Option<&[u8]>> {
 impl Dialect for Dxil {
     fn role(&self, op: StoredOp<'_>, _: Option<&OpDef>) -> Role {
         let is_other = op.name.is_some_and(|name| expand::DECLARATIONS.contains(&name));
-        // Only the roots' roles matter, as no op is debug's: expanding leaves those out.
+        // Expanding leaves debug information out, so the only use of a role is to order the roots.
         Role { is_value: !is_other, ..Role::default() }
     }
 

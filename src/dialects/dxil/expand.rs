@@ -217,11 +217,21 @@ impl<'a, 'p> Expander<'a, 'p> {
                 Field::Type(id) => self.node(Key::Type(id)).into(),
                 Field::Value(id) => self.value(id, body).into(),
                 Field::Block(index) => self.blocks.get(index).copied().into(),
-                Field::Metadata(id) => id.map(|id| self.node(Key::Metadata(id))).into(),
+                Field::Metadata(id) => id.and_then(|id| self.metadata(id)).into(),
                 Field::Attributes(id) => id.map(|id| self.node(Key::Attributes(id))).into(),
                 Field::Nothing => Operand::Null,
             };
             self.builder.inst(node).operand(operand);
+        }
+    }
+
+    /// Metadata that only wraps a value is that value.
+    fn metadata(&mut self, id: u64) -> Option<InstId> {
+        match self.program.metadata.entries.get(id as usize)? {
+            &Record { code: metadata::VALUE, fields: &[_, value], .. } => {
+                self.value(value as usize, None)
+            }
+            _ => Some(self.node(Key::Metadata(id))),
         }
     }
 
@@ -297,13 +307,10 @@ impl<'a, 'p> Expander<'a, 'p> {
                 if inst.current_operands().len() == 0 {
                     inst.operand(program.name(id));
                 }
-                self.fields(
-                    node,
-                    records::global_layout(record.code),
-                    record.fields.get(1..).unwrap_or_default(),
-                    None,
-                    0,
-                );
+                // Fields that a record leaves out are 0, and most of them are.
+                let len = record.fields.iter().rposition(|&field| field != 0).unwrap_or(0);
+                let fields = record.fields.get(1..=len).unwrap_or_default();
+                self.fields(node, records::global_layout(record.code), fields, None, 0);
             }
             Key::Constant { ty, code, fields, body } => match scalar(program, ty, code, fields) {
                 Some(bits) => {

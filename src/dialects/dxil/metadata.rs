@@ -88,7 +88,8 @@ impl Program<'_> {
                 let elements = self.list(signature).iter().map(|&it| self.element(self.list(it)));
                 elements.collect::<Vec<_>>().join(", ")
             });
-            let interface = signatures.collect::<Vec<_>>().join("; ");
+            let interface =
+                signatures.collect::<Vec<_>>().join("; ").trim_end_matches("; ").to_owned();
             Some((self.metadata.value(*members.first()?)?, EntryPoint { stage, interface }))
         };
         self.metadata.lists("dx.entryPoints").filter_map(entry).collect()

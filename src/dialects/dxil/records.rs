@@ -215,7 +215,6 @@ pub(super) fn constant_layout(record: &Record<'_>) -> &'static str {
 
 pub(super) fn metadata_layout(code: u64) -> &'static str {
     match code {
-        metadata::VALUE => "-a",
         metadata::NODE | metadata::DISTINCT_NODE => "*m",
         _ => "",
     }
