@@ -6,6 +6,7 @@ use std::path::Path;
 
 use serde::Serialize;
 
+use crate::error::Error;
 use crate::schema::Location;
 
 /// One kind of finding.
@@ -321,6 +322,8 @@ pub struct Report {
     /// The version bump that is needed, if two things were compared.
     pub bump: Option<Bump>,
     pub(crate) standard: Standard,
+    /// Some module could not be read.
+    pub(crate) is_incomplete: bool,
 }
 
 /// What it takes to pass.
@@ -328,24 +331,30 @@ pub struct Report {
 pub(crate) enum Standard {
     /// Of tables: no errors.
     Sound,
-    /// Of modules: no errors, and none skipped.
+    /// Of modules: no errors.
     Compatible,
-    /// Of modules: no findings, and none skipped.
+    /// Of modules: no findings.
     Equal,
 }
 
 impl Report {
     /// An empty report for the findings of a [`Differ`](super::module::Differ). Any of them fails
-    /// it, or with `only_breaking` only an error. So does a module that is skipped.
+    /// it, or with `only_breaking` only an error.
     pub fn of_modules(old: String, new: String, only_breaking: bool) -> Self {
         let standard = if only_breaking { Standard::Compatible } else { Standard::Equal };
         let (findings, skipped) = Default::default();
-        Self { old: Some(old), new, findings, skipped, bump: None, standard }
+        Self { old: Some(old), new, findings, skipped, bump: None, standard, is_incomplete: false }
+    }
+
+    /// Records that a module could not be compared, after which the report cannot pass.
+    pub fn add_failure(&mut self, error: &Error) {
+        self.skipped.push(error.to_string());
+        self.is_incomplete = true;
     }
 
     /// Whether no finding is an error. Modules may be held to [more](Self::of_modules).
     pub fn passes(&self) -> bool {
-        !self.has_fault() && (self.standard == Standard::Sound || self.skipped.is_empty())
+        !self.has_fault() && !self.is_incomplete
     }
 
     fn has_fault(&self) -> bool {

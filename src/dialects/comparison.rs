@@ -45,6 +45,8 @@ pub(crate) struct Leniency {
 /// What comparing one part of the attachments came to.
 pub(crate) enum Part {
     Differs(String),
+    /// What could not be compared, and why. The rest is equal.
+    Skipped(&'static str),
     /// The part is a module of its own on each side.
     Nested(String, [Module; 2]),
 }
@@ -67,6 +69,11 @@ pub(crate) trait Dialect: Sync {
     /// The native IDs that may be hidden in operands which were not decoded. Their numbers count.
     fn pinned_ids(&self, _view: &View<()>) -> Result<HashSet<u64>> {
         Ok(HashSet::default())
+    }
+
+    /// Whether the top level only declares things, in an order that each release chooses afresh.
+    fn has_declarations(&self) -> bool {
+        false
     }
 
     /// Whether the order of top-level types and constants is only a way to number them.

@@ -6,8 +6,8 @@ use std::path::Path;
 use crate::cli::inputs::{self, Input};
 use crate::cli::report::{self, ReportFormat};
 use crate::cli::{Context, Status};
-use crate::compat::module::{Differ, FilePair, pair_folders};
-use crate::compat::{Finding, Report, Rule, Severity};
+use crate::compat::module::{Differ, Differences, FilePair, pair_folders};
+use crate::compat::{Report, Rule, Severity};
 use crate::dialects::{self, Registry};
 use crate::error::{Error, Result};
 
@@ -43,24 +43,26 @@ pub(super) fn run(
     let diff = |old: &Path, new: &Path| differ.diff(&context.open(old)?, &context.open(new)?);
     let [old_name, new_name] = [old, new].map(|path| path.display().to_string());
     let mut report = Report::of_modules(old_name, new_name, options.breaking);
-    match (old.is_dir(), new.is_dir()) {
-        (false, false) => report.findings = diff(old, new)?,
+    let status = match (old.is_dir(), new.is_dir()) {
+        (false, false) => {
+            Differences { findings: report.findings, skipped: report.skipped } = diff(old, new)?;
+            Status::Success
+        }
         (true, true) => folders([old, new], diff, &mut report, out)?,
         _ => return Err(Error::invalid("give two modules or two folders, not one of each")),
-    }
+    };
     for finding in report.findings.iter_mut().filter(|finding| deny.contains(&finding.rule)) {
         finding.severity = Severity::Error;
     }
-    let status = report::print(&report, format, out)?;
-    Ok(if report.skipped.is_empty() { status } else { Status::Failed })
+    Ok(report::print(&report, format, out)?.max(status))
 }
 
 fn folders(
     [old, new]: [&Path; 2],
-    diff: impl Fn(&Path, &Path) -> Result<Vec<Finding>> + Sync,
+    diff: impl Fn(&Path, &Path) -> Result<Differences> + Sync,
     report: &mut Report,
     out: &mut dyn Write,
-) -> Result<()> {
+) -> Result<Status> {
     let mut inputs = Vec::new();
     for pair in pair_folders(old, new)? {
         let path = match &pair {
@@ -76,12 +78,13 @@ fn folders(
     let job = |input: &Input| diff(&old.join(&input.relative), &input.path);
     inputs::for_each(&inputs, out, job, |input, result, _| {
         match result {
-            Ok(found) => {
-                report.findings.extend(found.into_iter().map(|it| it.in_module(&input.path)))
+            Ok(Differences { findings, skipped }) => {
+                report.findings.extend(findings.into_iter().map(|it| it.in_module(&input.path)));
+                let file = input.path.display();
+                report.skipped.extend(skipped.iter().map(|what| format!("{file}: {what}")));
             }
-            Err(error) => report.skipped.push(error.to_string()),
+            Err(error) => report.add_failure(error),
         }
         Ok(Status::Success)
-    })?;
-    Ok(())
+    })
 }

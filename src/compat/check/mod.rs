@@ -115,7 +115,6 @@ impl<'r> Checker<'r> {
     /// a migration depends on operands.
     pub fn check(&self, module: &Module) -> Result<Verdict> {
         let Self { registry, schema, table, target } = *self;
-        module.inspect(table)?;
         let (needs, wording) = (Needs::of(registry, module, table)?, Wording { schema, table });
         let unmet = needs.all.iter().filter(|need| !need.is_met(table));
         let mut causes: Vec<_> = unmet.map(|need| wording.cause(need)).collect();

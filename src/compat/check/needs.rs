@@ -39,7 +39,7 @@ pub(crate) enum Need {
 pub(crate) struct Needs {
     pub all: BTreeSet<Need>,
     /// The SPIR-V extensions that the module declares.
-    pub extensions: BTreeSet<String>,
+    pub extensions: Vec<String>,
 }
 
 impl OpKey {
@@ -99,35 +99,35 @@ impl Needs {
         let by_id = matches!(dialect, "spirv" | "dxil");
         let mut needs = Self::default();
         needs.all.extend(module.header().version.map(Need::Version));
-        for (op, _) in module.ops() {
-            let known = op.name.and_then(|name| reader.by_stable_name(name));
-            if known.is_some_and(OpDef::is_structural) {
+        for (op, resolved, _) in module.inspect(reader)?.ops() {
+            if resolved.known().is_some_and(OpDef::is_structural) {
                 continue;
             }
             // As `Module::load` does, for a writer that was not a release when the module was packed.
             let is_writer = module.header().producer.as_deref() == Some(reader.release());
             let key = OpKey::new(op, by_id && op.id.is_some() || is_writer && op.name.is_none());
-            let is_undecoded = op.raw && op.name.is_some();
+            // The name and revision fit, but the operands have changed in a table not yet released.
+            let is_outdated = resolved.known().is_none() && key.find(reader).is_some();
+            let is_undecoded = op.name.is_some() && (op.raw || is_outdated);
             needs.all.insert(if is_undecoded { Need::Undecoded(key) } else { Need::Op(key) });
         }
         match dialect {
-            "spirv" => needs.add_spirv(&module, [registry.schema(dialect)?.latest(), reader])?,
+            "spirv" => needs.add_spirv(&module, registry.schema(dialect)?, reader)?,
             "dxil" => needs.add_dxil(&module)?,
             _ => {}
         }
         Ok(needs)
     }
 
-    fn add_spirv(&mut self, module: &Module, tables: [&Table; 2]) -> Result<()> {
-        let usage = spirv::usage::Usage::of(module, tables)?;
-        let enumerant = |(kind, value): (&str, u32)| Need::Enumerant { kind: kind.into(), value };
+    fn add_spirv(&mut self, module: &Module, schema: &Schema, reader: &Table) -> Result<()> {
+        let usage = spirv::usage::Usage::of(module, schema, reader)?;
+        let enumerant = |(kind, value)| Need::Enumerant { kind, value };
         let nested = |id| Need::Op(OpKey::new(StoredOp::unnamed(id), true));
         let count = |(id, count)| Need::OperandCount { id, count };
         self.all.extend(usage.enumerants.into_iter().map(enumerant));
         self.all.extend(usage.nested_ops.into_iter().map(nested));
         self.all.extend(usage.operand_counts.into_iter().map(count));
-        let text = |name| String::from_utf8_lossy(name).into_owned();
-        self.extensions.extend(usage.extensions.into_iter().map(text));
+        self.extensions = usage.extensions;
         Ok(())
     }
 

@@ -9,7 +9,7 @@ use super::pairing::Pairing;
 use super::signatures::Signatures;
 use super::{noun, rules};
 use crate::compat::{Finding, Severity};
-use crate::dialects::comparison::Dialect;
+use crate::dialects::comparison::{Dialect, Leniency};
 use crate::error::Result;
 use crate::module::{Symbol, SymbolKind, View, map_each};
 use crate::schema::Table;
@@ -29,7 +29,7 @@ type Symbols<'a> = BTreeMap<(&'a [u8], SymbolKind), [Vec<(Symbol<'a>, usize)>; 2
 pub(super) fn compare<'t>(
     sides: [Side<'_>; 2],
     dialect: &dyn Dialect,
-    ignore_debug: bool,
+    Leniency { ignore_debug, same_writer }: Leniency,
     printers: impl FnOnce() -> Result<[Printer<'t>; 2]>,
 ) -> Result<Vec<Finding>> {
     let [old, new] = &outlines(sides, dialect, ignore_debug)?;
@@ -44,6 +44,10 @@ pub(super) fn compare<'t>(
     });
     let is_equal = changed.is_empty() && unpaired.iter().all(Vec::is_empty);
     let is_ordered = |line: &Line<'_>, outline: &Outline<'_>| {
+        // The order of a Slang module's parameters is that of their bindings.
+        if !same_writer && dialect.has_declarations() {
+            return outline.symbols(line).iter().copied().any(is_public);
+        }
         let is_free = line.is_annotation || outline.role(line).is_value;
         !is_free || is_equal && !ignore_debug && !dialect.has_unordered_values()
     };

@@ -10,7 +10,7 @@
 //! let registry = Registry::new();
 //! let old = registry.open("compat-fixtures/dxil/rays.dxil")?;
 //! let new = registry.open("compat-fixtures/dxil/rays-wide.dxil")?;
-//! let findings = Differ::new(&registry).diff(&old, &new)?;
+//! let findings = Differ::new(&registry).diff(&old, &new)?.findings;
 //! assert!(findings.iter().any(|finding| finding.rule.id() == "symbol-retyped"));
 //! # Ok::<(), irmod::Error>(())
 //! ```
@@ -37,7 +37,7 @@ use super::{Finding, Severity};
 use crate::dialects::comparison::{self, Dialect, Leniency, Part};
 use crate::dialects::{Registry, dxil};
 use crate::error::Result;
-use crate::module::{Header, Label, Module, StoredOp, SymbolKind};
+use crate::module::{Header, Label, Module, StoredOp, SymbolKind, draft};
 use crate::text::{Hints, Printer};
 
 /// Compares modules. Threads can share it.
@@ -45,6 +45,16 @@ use crate::text::{Hints, Printer};
 pub struct Differ<'r> {
     registry: &'r Registry,
     ignore_debug: bool,
+}
+
+/// What a [`Differ`] found.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Differences {
+    /// Equal modules have none. One that breaks the old module's users is a [`Severity::Error`].
+    pub findings: Vec<Finding>,
+    /// What could not be compared, and why.
+    pub skipped: Vec<String>,
 }
 
 impl<'r> Differ<'r> {
@@ -59,17 +69,15 @@ impl<'r> Differ<'r> {
         Self { ignore_debug, ..self }
     }
 
-    /// The differences, of which equal modules have none. One that breaks the users of `old` is a
-    /// [`Severity::Error`].
-    pub fn diff(&self, old: &Module, new: &Module) -> Result<Vec<Finding>> {
+    /// Compares two modules, and checks every part of both.
+    pub fn diff(&self, old: &Module, new: &Module) -> Result<Differences> {
         let (modules, headers @ [before, after]) = ([old, new], [old.header(), new.header()]);
         modules.iter().try_for_each(|module| module.check_parts())?;
         if before.dialect != after.dialect {
             let message =
                 format!("the dialect was `{}` and is `{}`", before.dialect, after.dialect);
-            return Ok(vec![
-                Finding::new(&rules::HEADER_CHANGED, message).severity(Severity::Error),
-            ]);
+            let finding = Finding::new(&rules::HEADER_CHANGED, message).severity(Severity::Error);
+            return Ok(Differences { findings: vec![finding], skipped: Vec::new() });
         }
         let dialect = comparison::dialect(&before.dialect);
         let same_writer = (&before.release, &before.producer) == (&after.release, &after.producer);
@@ -80,7 +88,8 @@ impl<'r> Differ<'r> {
         if !findings.is_empty() {
             findings.extend(self.compare_needs(modules, dialect)?);
         }
-        let mut parts = self.compare_attachments(modules, dialect, lenient)?;
+        let mut skipped = Vec::new();
+        let mut parts = self.compare_attachments(modules, dialect, lenient, &mut skipped)?;
         // The last resort, for what a listing of the program does not show.
         if findings.is_empty()
             && before.dialect == "dxil"
@@ -89,7 +98,7 @@ impl<'r> Differ<'r> {
             parts.push("the DXIL part changed".into());
         }
         findings.extend(parts.into_iter().map(|it| Finding::new(&rules::ATTACHMENT_CHANGED, it)));
-        Ok(findings)
+        Ok(Differences { findings, skipped })
     }
 
     fn compare_headers(
@@ -128,7 +137,7 @@ impl<'r> Differ<'r> {
         let registry = self.registry;
         let program = |module| dxil::comparison::whole_program(registry, module, lenient);
         match (program(modules[0])?, program(modules[1])?) {
-            (Some(old), Some(new)) => self.compare_programs([old, new], dialect),
+            (Some(old), Some(new)) => self.compare_programs([old, new], dialect, lenient),
             _ => {
                 let tables = modules.map(|module| registry.default_table(module).ok());
                 let named = |side: usize| match tables[side] {
@@ -139,9 +148,7 @@ impl<'r> Differ<'r> {
                 let sides = [0, 1].map(|side| Side { view: &views[side], table: tables[side] });
                 // One release's names for both, so that a renamed op reads the same.
                 let printer = |side: usize| registry.printer(views[side].module(), tables[1]);
-                instructions::compare(sides, dialect, self.ignore_debug, || {
-                    Ok([printer(0)?, printer(1)?])
-                })
+                instructions::compare(sides, dialect, lenient, || Ok([printer(0)?, printer(1)?]))
             }
         }
     }
@@ -151,11 +158,12 @@ impl<'r> Differ<'r> {
         &self,
         modules: [Module; 2],
         dialect: &dyn Dialect,
+        lenient: Leniency,
     ) -> Result<Vec<Finding>> {
         let views = modules.each_ref().map(Module::unresolved);
         let sides = views.each_ref().map(|view| Side { view, table: None });
         let printer = |side: usize| Printer::with_hints(&modules[side], None, Hints::NONE);
-        instructions::compare(sides, dialect, self.ignore_debug, || Ok([printer(0)?, printer(1)?]))
+        instructions::compare(sides, dialect, lenient, || Ok([printer(0)?, printer(1)?]))
     }
 
     fn compare_needs(
@@ -185,10 +193,12 @@ impl<'r> Differ<'r> {
         modules: [&Module; 2],
         dialect: &dyn Dialect,
         lenient: Leniency,
+        skipped: &mut Vec<String>,
     ) -> Result<Vec<String>> {
         let mut messages = Vec::new();
         for part in dialect.compare_attachments(modules, lenient)? {
             match part {
+                Part::Skipped(what) => skipped.push(what.into()),
                 Part::Nested(_, [old, new])
                     if self.compare_instructions([&old, &new], dialect, lenient)?.is_empty() => {}
                 Part::Differs(name) | Part::Nested(name, _) => {
@@ -199,7 +209,10 @@ impl<'r> Differ<'r> {
         let mut others = BTreeMap::<&Label, [Option<_>; 2]>::new();
         for (side, module) in modules.into_iter().enumerate() {
             for it in module.attachments() {
-                if !it.name().is_some_and(|name| dialect.attachments().contains(&name)) {
+                // A draft's attachment stands in for the writer's release, until that has a name.
+                let is_done =
+                    |name| name == draft::ATTACHMENT || dialect.attachments().contains(&name);
+                if !it.name().is_some_and(is_done) {
                     others.entry(it.label()).or_default()[side] = Some((it.binding(), it.bytes()?));
                 }
             }

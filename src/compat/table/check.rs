@@ -42,8 +42,15 @@ pub fn diff(old: &Input, new: &Input, decisions: &Decisions) -> Result<Report> {
     findings.extend(comparison.changes.into_iter().map(|(finding, _)| finding));
     findings.extend(comparison.waivers.unused());
     let (old, new) = (Some(old.name().to_owned()), new.name().to_owned());
-    let mut report =
-        Report { old, new, findings, skipped, bump: Some(bump), standard: Standard::Sound };
+    let mut report = Report {
+        old,
+        new,
+        findings,
+        skipped,
+        bump: Some(bump),
+        standard: Standard::Sound,
+        is_incomplete: false,
+    };
     report.sort();
     Ok(report)
 }
@@ -100,6 +107,7 @@ pub fn lint(input: &Input, decisions: &Decisions) -> Report {
         skipped,
         bump: None,
         standard: Standard::Sound,
+        is_incomplete: false,
     };
     report.sort();
     report

@@ -61,6 +61,10 @@ impl Dialect for Dxil {
         true
     }
 
+    fn has_declarations(&self) -> bool {
+        true
+    }
+
     fn has_chosen_version(&self) -> bool {
         true
     }

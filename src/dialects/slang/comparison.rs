@@ -53,6 +53,10 @@ impl Dialect for Slang {
         Some((inst.id(), follow(hint, 0)?.operand(0)?.bytes()?))
     }
 
+    fn has_declarations(&self) -> bool {
+        true
+    }
+
     fn signature<'a>(&self, inst: Node<'a>, _: SymbolKind, _: Notes<'a, '_>) -> Vec<Operand<'a>> {
         let may_be_type =
             inst.stored_op().name.is_some_and(|it| it == GENERIC || it.starts_with("Type."));
@@ -98,6 +102,13 @@ impl Dialect for Slang {
                 (DIGEST, ..) if !lenient.same_writer => {}
                 (DIGEST | PATHS | LOCATIONS, ..) if lenient.ignore_debug => {}
                 (AST, [(_, old)], [(_, new)]) if fossil::is_same_ast([old, new], lenient) => {}
+                (AST, [(_, old)], [(_, new)])
+                    if !lenient.same_writer && fossil::has_same_names([old, new]) =>
+                {
+                    found.push(Part::Skipped(
+                        "all of the AST but its names, as two releases lay it out differently",
+                    ));
+                }
                 (LAYOUTS, ..) if let Some(pairs) = layouts(&old, &new) => {
                     found.extend(pairs.into_iter().map(|pair| Part::Nested(name.into(), pair)));
                 }

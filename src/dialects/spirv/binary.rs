@@ -14,6 +14,7 @@ pub(crate) const HEADER: &str = "header";
 pub(crate) const UNDEFINED_TYPES: &str = "undefined-types";
 
 pub(super) const OP_NAME: u32 = 5;
+pub(super) const OP_EXTENSION: u32 = 10;
 pub(super) const OP_EXT_INST_IMPORT: u32 = 11;
 pub(super) const OP_ENTRY_POINT: u32 = 15;
 pub(super) const OP_TYPE_INT: u32 = 21;

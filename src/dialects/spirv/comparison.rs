@@ -2,14 +2,13 @@
 
 use foldhash::HashSet;
 
-use super::binary::{self, HEADER_WORDS, Word, value};
+use super::binary::{self, HEADER_WORDS, OP_EXTENSION, Word, value};
 use crate::dialects::comparison::{Dialect, Leniency, Node, Notes, Part, Role, follow};
 use crate::error::Result;
 use crate::module::{InstId, Module, Operand, StoredOp, SymbolKind, View};
 use crate::schema::OpDef;
 
 const OP_STRING: u32 = 7;
-const OP_EXTENSION: u32 = 10;
 const OP_EXT_INST: u32 = 12;
 const OP_EXT_INST_WITH_FORWARD_REFS: u32 = 4433;
 
@@ -70,6 +69,10 @@ impl Dialect for Spirv {
             }
         }
         Ok(words)
+    }
+
+    fn has_declarations(&self) -> bool {
+        true
     }
 
     fn has_chosen_version(&self) -> bool {

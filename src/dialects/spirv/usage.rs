@@ -1,84 +1,108 @@
 //! What a SPIR-V module uses that its op list does not show.
 
-use std::collections::{BTreeMap, BTreeSet};
+use foldhash::{HashMap, HashSet};
 
-use super::plan::{self, Kind, MAX_DEPTH};
+use super::binary::OP_EXTENSION;
+use super::operands::MAX_DEPTH;
+use super::plan::{self, Kind, Plan, Plans};
+use crate::dialects::Naming;
 use crate::error::Result;
 use crate::module::{Module, Operand, Operands, StoredOp};
-use crate::schema::{EnumDef, OpDef, Quantifier, Table};
-
-const OP_EXTENSION: u32 = 10;
+use crate::schema::{EnumDef, Quantifier, Schema, Table};
 
 #[derive(Default)]
-pub(crate) struct Usage<'a> {
+pub(crate) struct Usage {
     /// Each operand kind and value. A mask gives one for each of its bits.
-    pub enumerants: BTreeSet<(&'a str, u32)>,
+    pub enumerants: Vec<(Box<str>, u32)>,
     /// The opcodes inside `OpSpecConstantOp`.
-    pub nested_ops: BTreeSet<u32>,
+    pub nested_ops: HashSet<u32>,
     /// For an opcode with optional operands, how many of the grammar's operands are in use.
-    pub operand_counts: BTreeMap<u32, usize>,
-    pub extensions: BTreeSet<&'a [u8]>,
+    pub operand_counts: HashMap<u32, usize>,
+    pub extensions: Vec<String>,
 }
 
-/// How to walk the operands of an op that is worth walking.
+/// An op whose operands are worth walking.
+#[derive(Clone, Copy)]
 struct Walk<'a> {
     opcode: u32,
-    table: &'a Table,
-    /// The type and the result, which the model does not count as operands.
-    hidden: usize,
-    steps: Vec<(Kind<'a>, bool)>,
+    plan: &'a Plan<'a>,
     has_optional: bool,
 }
 
-impl<'a> Usage<'a> {
-    /// Reads each op by the first of `tables` that has it. If none of the ops has more to show,
-    /// this reads no instruction.
-    pub fn of(module: &'a Module, tables: [&'a Table; 2]) -> Result<Self> {
-        let walk = |(op, _): (StoredOp<'_>, u32)| {
-            let name = op.name.filter(|_| !op.raw)?;
-            tables.iter().find_map(|table| Some((table.by_stable_name(name)?, *table)))
-        };
-        let walks: Vec<_> = module
-            .ops()
-            .map(walk)
-            .map(|op| op.and_then(|(op, table)| Walk::new(op, table)))
-            .collect();
-        let mut usage = Self::default();
-        if walks.iter().all(Option::is_none) {
-            return Ok(usage);
-        }
-        for block in module.blocks()? {
-            for row in 0..block.len() {
-                if let Some(walk) = &walks[block.op(row)] {
-                    usage.instruction(walk, block.operands(row));
+#[derive(Default)]
+struct Walker<'a> {
+    usage: Usage,
+    enumerants: HashSet<(&'a str, u32)>,
+}
+
+impl Usage {
+    /// If none of the module's ops has more to show, this reads no instruction.
+    pub fn of(module: &Module, schema: &Schema, reader: &Table) -> Result<Self> {
+        let is_ambiguous =
+            |op: StoredOp<'_>| op.id.is_some_and(|id| schema.sole_meaning(id).is_none());
+        let reader = module.ops().any(|(op, _)| is_ambiguous(op)).then_some(reader);
+        Plans::with(Naming { schema, reader }, |plans| {
+            let walk = |op: StoredOp<'_>| Walk::new(op.id.filter(|_| !op.raw)?, plans.get(op.id?)?);
+            let walks: Vec<_> = module.ops().map(|(op, _)| walk(op)).collect();
+            let blocks =
+                if walks.iter().any(Option::is_some) { module.blocks()? } else { Vec::new() };
+            let mut walker = Walker::default();
+            for block in blocks {
+                for row in 0..block.len() {
+                    if let Some(walk) = walks[block.op(row)] {
+                        walker.instruction(walk, block.operands(row));
+                    }
                 }
             }
-        }
-        Ok(usage)
+            let enumerants =
+                walker.enumerants.into_iter().map(|(kind, value)| (kind.into(), value));
+            Ok(Self { enumerants: enumerants.collect(), ..walker.usage })
+        })
     }
+}
 
-    fn instruction(&mut self, walk: &Walk<'a>, mut operands: Operands<'a>) {
-        if walk.opcode == OP_EXTENSION {
-            return self.extensions.extend(operands.next().and_then(Operand::bytes));
+impl<'a> Walk<'a> {
+    fn new(opcode: u32, plan: &'a Plan<'a>) -> Option<Self> {
+        let has_optional =
+            plan.op.operands().iter().any(|it| it.quantifier() == Quantifier::Optional);
+        let has_values =
+            plan.operands.iter().any(|it| matches!(it.0, Kind::Enum(_) | Kind::NestedOp));
+        (has_values || has_optional || opcode == OP_EXTENSION).then_some(Self {
+            opcode,
+            plan,
+            has_optional,
+        })
+    }
+}
+
+// `None` means that no more can be told of the instruction.
+impl<'a> Walker<'a> {
+    fn instruction(
+        &mut self,
+        Walk { opcode, plan, has_optional }: Walk<'a>,
+        mut operands: Operands<'_>,
+    ) {
+        if opcode == OP_EXTENSION {
+            let name = operands.next().and_then(Operand::bytes);
+            return self.usage.extensions.extend(name.map(|it| String::from_utf8_lossy(it).into()));
         }
-        let mut used = walk.hidden;
-        for &step in &walk.steps {
+        let mut used = usize::from(plan.has_type) + usize::from(plan.has_result);
+        for &step in &plan.operands {
             used += usize::from(operands.len() > 0);
-            if self.step(step, &mut operands, walk.table, 0).is_none() {
+            if self.step(step, &mut operands, plan.table, 0).is_none() {
                 break;
             }
         }
-        if walk.has_optional {
-            let most = self.operand_counts.entry(walk.opcode).or_default();
+        if has_optional {
+            let most = self.usage.operand_counts.entry(opcode).or_default();
             *most = used.max(*most);
         }
     }
 
-    /// Gives `None` once no more can be told.
     fn step(
         &mut self,
         (kind, repeats): (Kind<'a>, bool),
-        operands: &mut Operands<'a>,
+        operands: &mut Operands<'_>,
         table: &'a Table,
         depth: u32,
     ) -> Option<()> {
@@ -87,11 +111,11 @@ impl<'a> Usage<'a> {
             match kind {
                 Kind::Id | Kind::Word => {}
                 Kind::String => drop(operand.bytes()?),
-                Kind::Enum(kind) if depth < MAX_DEPTH => {
+                Kind::Enum(kind) if depth <= MAX_DEPTH => {
                     self.enumerant(kind, operand.literal()? as u32, operands, table, depth)?;
                 }
                 Kind::NestedOp => {
-                    self.nested_ops.insert(operand.literal()? as u32);
+                    self.usage.nested_ops.insert(operand.literal()? as u32);
                     return None;
                 }
                 _ => return None,
@@ -106,37 +130,21 @@ impl<'a> Usage<'a> {
         &mut self,
         kind: &'a EnumDef,
         word: u32,
-        operands: &mut Operands<'a>,
+        operands: &mut Operands<'_>,
         table: &'a Table,
         depth: u32,
     ) -> Option<()> {
-        let bits = (0..u32::BITS).map(|bit| word & 1 << bit).filter(|&bit| bit != 0);
-        let values: Vec<_> = if kind.is_bits() { bits.collect() } else { vec![word] };
-        self.enumerants.extend(values.iter().map(|&value| (kind.kind(), value)));
+        let mask = if kind.is_bits() { word } else { 0 };
+        let bits = (0..u32::BITS - mask.leading_zeros())
+            .map(|bit| mask & 1 << bit)
+            .filter(|&bit| bit != 0);
+        let values = bits.chain((!kind.is_bits()).then_some(word));
+        self.enumerants.extend(values.clone().map(|value| (kind.kind(), value)));
         for value in values {
             for parameter in kind.enumerant(value)?.parameters() {
                 self.step(plan::step(parameter, table), operands, table, depth + 1)?;
             }
         }
         Some(())
-    }
-}
-
-impl<'a> Walk<'a> {
-    fn new(op: &'a OpDef, table: &'a Table) -> Option<Self> {
-        let all = op.operands();
-        let hidden = all.iter().take_while(|it| it.kind().starts_with("IdResult")).count();
-        let steps: Vec<_> =
-            all[hidden..].iter().map(|operand| plan::step(operand, table)).collect();
-        let has_optional = all.iter().any(|operand| operand.quantifier() == Quantifier::Optional);
-        let has_values = steps.iter().any(|step| matches!(step.0, Kind::Enum(_) | Kind::NestedOp));
-        let opcode = op.id()?;
-        (has_values || has_optional || opcode == OP_EXTENSION).then_some(Self {
-            opcode,
-            table,
-            hidden,
-            steps,
-            has_optional,
-        })
     }
 }
