@@ -3,6 +3,7 @@
 //! `cargo bench -- FILTER` runs the groups whose names contain `FILTER`. `cargo bench -- --write`
 //! runs them all, and rewrites that page's tables and its chart.
 
+mod checks;
 mod compile;
 mod corpus;
 mod formats;
@@ -26,6 +27,8 @@ const GROUPS: &[Group] = &[
     ("compress", "Compressing", formats::compress),
     ("own-ir", "Your own IR", own_ir::measure),
     ("tables", "Checking a release", tables::diff),
+    ("modules-check", "Checking modules", checks::check),
+    ("modules-diff", "Comparing modules", checks::diff),
     ("store-get", "Getting from the store", store::get),
     ("store-put", "Putting in the store", store::put),
     ("store-scale", "A large store", store::scale),

@@ -6,7 +6,7 @@ use std::process::{Command, Stdio};
 use crate::corpus::Corpus;
 use crate::report::{Report, Target};
 
-fn irmod(arguments: &[&str]) {
+pub fn irmod(arguments: &[&str]) {
     let mut command = Command::new(env!("CARGO_BIN_EXE_irmod"));
     let status = command.args(arguments).stdout(Stdio::null()).status().unwrap();
     assert!(matches!(status.code(), Some(0 | 1)));

@@ -86,9 +86,11 @@ pub(crate) trait Dialect: Sync {
         false
     }
 
-    /// What the users of an export or entry point depend on.
+    /// What the users of an export or entry point depend on: its type, and for one with children its
+    /// own operands too, such as a function's arity.
     fn signature<'a>(&self, inst: Node<'a>, _: SymbolKind, _: Notes<'a, '_>) -> Vec<Operand<'a>> {
-        vec![inst.ty().into()]
+        let has_children = inst.descendants().len() > 0;
+        inst.operands().filter(|_| has_children).chain([inst.ty().into()]).collect()
     }
 
     fn type_part(&self, _inst: Node<'_>) -> TypePart {

@@ -2,9 +2,11 @@
 
 #![cfg(feature = "cli")]
 
+mod check;
 mod commands;
 mod damage;
 mod docs;
+mod dxil;
 mod editing;
 mod frozen;
 mod guide;
@@ -12,6 +14,7 @@ mod guide;
 mod limits;
 mod loading;
 mod migration;
+mod module_diff;
 mod round_trip;
 mod run;
 mod slang;

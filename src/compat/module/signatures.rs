@@ -41,10 +41,13 @@ impl<'o, 'a> Signatures<'o, 'a> {
                 notes.map(|line| line.inst).collect()
             };
             let line = &outline.lines[outline.line_of(symbols[side].target)?];
-            Some(self.dialect.signature(line.inst, symbols[side].kind, &notes))
+            Some((
+                outline.op(line).name,
+                self.dialect.signature(line.inst, symbols[side].kind, &notes),
+            ))
         });
-        let (Some(old), Some(new)) = (old, new) else { return false };
-        old.len() == new.len()
+        let (Some((old_op, old)), Some((new_op, new))) = (old, new) else { return false };
+        (old_op, old.len()) == (new_op, new.len())
             && old.into_iter().zip(new).all(|operands| match operands {
                 (Operand::Ref(a), Operand::Ref(b)) => self.are_same_types(a, b),
                 (a, b) => a == b,

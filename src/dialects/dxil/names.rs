@@ -36,6 +36,8 @@ impl<'s> Names<'s> {
         let settled = match self.writers.is_empty() {
             false => unanimous(self.writers.iter().copied().map(in_table)),
             true => schema.sole_meaning(id).and_then(|name| {
+                // A later compiler may have given a retired ID to a new op.
+                schema.latest().by_id(id)?;
                 let states = schema.history().states().filter(|(_, op)| op.id == Some(id));
                 let revision = unanimous(states.map(|(_, op)| Some(op.revision)))?;
                 Some(StoredOp { name: Some(name), revision, ..StoredOp::unnamed(id) })

@@ -3,12 +3,10 @@
 use foldhash::{HashMap, HashSet};
 
 use super::binary::OP_EXTENSION;
-use super::operands::MAX_DEPTH;
-use super::plan::{self, Kind, Plan, Plans};
-use crate::dialects::Naming;
+use super::plan::{self, Kind, MAX_DEPTH};
 use crate::error::Result;
 use crate::module::{Module, Operand, Operands, StoredOp};
-use crate::schema::{EnumDef, Quantifier, Schema, Table};
+use crate::schema::{EnumDef, OpDef, Quantifier, Schema, Table};
 
 #[derive(Default)]
 pub(crate) struct Usage {
@@ -22,10 +20,12 @@ pub(crate) struct Usage {
 }
 
 /// An op whose operands are worth walking.
-#[derive(Clone, Copy)]
 struct Walk<'a> {
     opcode: u32,
-    plan: &'a Plan<'a>,
+    table: &'a Table,
+    /// The type and the result, which the model does not count as operands.
+    hidden: usize,
+    steps: Vec<(Kind<'a>, bool)>,
     has_optional: bool,
 }
 
@@ -38,38 +38,39 @@ struct Walker<'a> {
 impl Usage {
     /// If none of the module's ops has more to show, this reads no instruction.
     pub fn of(module: &Module, schema: &Schema, reader: &Table) -> Result<Self> {
-        let is_ambiguous =
-            |op: StoredOp<'_>| op.id.is_some_and(|id| schema.sole_meaning(id).is_none());
-        let reader = module.ops().any(|(op, _)| is_ambiguous(op)).then_some(reader);
-        Plans::with(Naming { schema, reader }, |plans| {
-            let walk = |op: StoredOp<'_>| Walk::new(op.id.filter(|_| !op.raw)?, plans.get(op.id?)?);
-            let walks: Vec<_> = module.ops().map(|(op, _)| walk(op)).collect();
-            let blocks =
-                if walks.iter().any(Option::is_some) { module.blocks()? } else { Vec::new() };
-            let mut walker = Walker::default();
-            for block in blocks {
-                for row in 0..block.len() {
-                    if let Some(walk) = walks[block.op(row)] {
-                        walker.instruction(walk, block.operands(row));
-                    }
+        let walk = |op: StoredOp<'_>| {
+            let name = op.name.filter(|_| !op.raw)?;
+            let known = |table| Some((Table::by_stable_name(table, name)?, table));
+            known(schema.latest()).or_else(|| known(reader)).and_then(Walk::new)
+        };
+        let walks: Vec<_> = module.ops().map(|(op, _)| walk(op)).collect();
+        let blocks = if walks.iter().any(Option::is_some) { module.blocks()? } else { Vec::new() };
+        let mut walker = Walker::default();
+        for block in blocks {
+            for row in 0..block.len() {
+                if let Some(walk) = &walks[block.op(row)] {
+                    walker.instruction(walk, block.operands(row));
                 }
             }
-            let enumerants =
-                walker.enumerants.into_iter().map(|(kind, value)| (kind.into(), value));
-            Ok(Self { enumerants: enumerants.collect(), ..walker.usage })
-        })
+        }
+        let enumerants = walker.enumerants.into_iter().map(|(kind, value)| (kind.into(), value));
+        Ok(Self { enumerants: enumerants.collect(), ..walker.usage })
     }
 }
 
 impl<'a> Walk<'a> {
-    fn new(opcode: u32, plan: &'a Plan<'a>) -> Option<Self> {
-        let has_optional =
-            plan.op.operands().iter().any(|it| it.quantifier() == Quantifier::Optional);
+    fn new((op, table): (&'a OpDef, &'a Table)) -> Option<Self> {
+        let (opcode, all) = (op.id()?, op.operands());
+        let hidden = all.iter().take_while(|it| it.kind().starts_with("IdResult")).count();
+        let steps = all[hidden..].iter().map(|operand| plan::step(operand, table));
+        let has_optional = all.iter().any(|operand| operand.quantifier() == Quantifier::Optional);
         let has_values =
-            plan.operands.iter().any(|it| matches!(it.0, Kind::Enum(_) | Kind::NestedOp));
-        (has_values || has_optional || opcode == OP_EXTENSION).then_some(Self {
+            || steps.clone().any(|step| matches!(step.0, Kind::Enum(_) | Kind::NestedOp));
+        (has_optional || opcode == OP_EXTENSION || has_values()).then(|| Self {
             opcode,
-            plan,
+            table,
+            hidden,
+            steps: steps.collect(),
             has_optional,
         })
     }
@@ -77,24 +78,20 @@ impl<'a> Walk<'a> {
 
 // `None` means that no more can be told of the instruction.
 impl<'a> Walker<'a> {
-    fn instruction(
-        &mut self,
-        Walk { opcode, plan, has_optional }: Walk<'a>,
-        mut operands: Operands<'_>,
-    ) {
-        if opcode == OP_EXTENSION {
+    fn instruction(&mut self, walk: &Walk<'a>, mut operands: Operands<'_>) {
+        if walk.opcode == OP_EXTENSION {
             let name = operands.next().and_then(Operand::bytes);
             return self.usage.extensions.extend(name.map(|it| String::from_utf8_lossy(it).into()));
         }
-        let mut used = usize::from(plan.has_type) + usize::from(plan.has_result);
-        for &step in &plan.operands {
+        let mut used = walk.hidden;
+        for &step in &walk.steps {
             used += usize::from(operands.len() > 0);
-            if self.step(step, &mut operands, plan.table, 0).is_none() {
+            if self.step(step, &mut operands, walk.table, 0).is_none() {
                 break;
             }
         }
-        if has_optional {
-            let most = self.usage.operand_counts.entry(opcode).or_default();
+        if walk.has_optional {
+            let most = self.usage.operand_counts.entry(walk.opcode).or_default();
             *most = used.max(*most);
         }
     }

@@ -1,5 +1,6 @@
 //! What several tests use.
 
+pub mod dxil;
 pub mod forest;
 pub mod irm;
 pub mod rustc;
@@ -34,6 +35,11 @@ pub fn native_fixtures(folder: &str) -> Vec<PathBuf> {
     let paths: Vec<_> = readable.map(|path| fixture(folder).join(path)).collect();
     assert!(!paths.is_empty());
     paths
+}
+
+/// A module from its text form.
+pub fn text_module(registry: &Registry, text: &str) -> Module {
+    registry.read(text.to_owned()).unwrap()
 }
 
 /// The `irmod` command.

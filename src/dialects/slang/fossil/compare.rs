@@ -75,7 +75,7 @@ impl<'a> Walk<'a> {
     fn object(&mut self, Object { at, layout, starts_node }: Object) -> Option<()> {
         match equal(self.words(layout)?)? {
             I32 if starts_node && !self.lenient.same_writer => self.class(self.words(at)?),
-            STRING => equal(self.bytes(at, self.len(at)?)?).map(|it| drop(self.strings.insert(it))),
+            STRING => equal(self.bytes(at, self.len(at)?)?).map(|it| self.strings.extend([it])),
             ARRAY | DICTIONARY => {
                 let (element, stride) =
                     (self.follow(plus(layout, 4))?, self.words(plus(layout, 8))?);
