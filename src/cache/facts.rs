@@ -15,7 +15,7 @@ use super::{Run, declared};
 use crate::store::Key;
 
 /// Raise this whenever a fix makes the key cover more, so that no earlier entry is served.
-const PRODUCER: &str = "irmod run 1";
+const PRODUCER: &str = "irmod run 2";
 
 /// What a fact is about.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]

@@ -19,6 +19,8 @@ pub(super) struct Job {
     /// Every file that is written, the depfiles among them.
     pub outputs: Vec<PathBuf>,
     pub depfiles: Vec<PathBuf>,
+    /// The outputs that the compiler leaves alone if they have the right content.
+    pub written_if_changed: Vec<PathBuf>,
     /// Each argument that ends in a path: its index, and where in it the path starts.
     pub path_arguments: Vec<(usize, usize)>,
     pub hidden_paths: HiddenPaths,

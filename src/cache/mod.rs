@@ -18,6 +18,7 @@
 //! compiler could find is hashed, whether or not it would choose it. Whatever cannot be accounted
 //! for makes the command run uncached. `docs/compile-cache.md` lists what the key covers.
 
+mod aside;
 mod compilers;
 mod declared;
 mod depfile;

@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 
 use foldhash::HashSet;
 
+use super::aside::SetAside;
 use super::disk::{self, Stamp};
 use super::facts::{self, Facts, Keys, Observation};
 use super::folder::{WorkingFolder, bytes};
@@ -45,7 +46,7 @@ pub(super) struct Prepared<'a> {
 impl<'a> Session<'a> {
     /// Fails with the reason why this run cannot be cached.
     pub fn prepare(run: &'a Run, store: &'a Store) -> Result<Prepared<'a>> {
-        let program = Program::identify(&run.program, !run.outputs.is_empty(), store)?;
+        let program = Program::identify(run, store)?;
         let session = Self { run, store, program, folder: WorkingFolder::current()? };
         let before = session.observe(&[])?;
         for path in &before.job.outputs {
@@ -100,6 +101,7 @@ impl Prepared<'_> {
         }
 
         store.count_miss();
+        let aside = self.set_aside();
         let old_outputs: Vec<_> =
             self.before.job.outputs.iter().map(|path| Stamp::at(path)).collect();
         let started = self.learns_inputs().then(|| disk::next_tick().unwrap_or_default());
@@ -109,7 +111,9 @@ impl Prepared<'_> {
         };
         let (cost, status) = (timer.elapsed(), output.status);
         process::replay(&output.stdout, &output.stderr)?;
-        let checked = self.collect(output, cost, &old_outputs).and_then(|product| {
+        let product = self.collect(output, cost, &old_outputs);
+        drop(aside);
+        let checked = product.and_then(|product| {
             self.confirm(started).map(|(after, listed)| (product, after, listed))
         });
         Ok(match checked {
@@ -132,6 +136,16 @@ impl Prepared<'_> {
         keys.sort();
         keys.dedup();
         keys.into_iter().map(|key| store.lock_key(key)).collect()
+    }
+
+    fn set_aside(&self) -> Vec<SetAside<'_>> {
+        let Observation { job, inputs, .. } = &self.before;
+        let is_input = |path: &Path| {
+            path.canonicalize()
+                .is_ok_and(|path| inputs.files.iter().any(|file| file.canonical == path))
+        };
+        let paths = job.written_if_changed.iter().filter(|path| !is_input(path));
+        paths.filter_map(|path| SetAside::new(path)).collect()
     }
 
     /// Whether some inputs are known only from a depfile, after the command has run.

@@ -59,7 +59,11 @@ pub(super) fn parse(line: &mut CommandLine<'_>, program: &Program) -> Result<()>
                 match line.last().rsplit_once('.').map_or("", |(_, extension)| extension) {
                     "slang-module" | "slang-lib" => line.job.may_hide(HiddenPaths::Given),
                     "dir" | "zip" => return Err(not_understood(line.last())),
-                    extension => implied_targets.push(extension),
+                    binary @ ("spv" | "dxil" | "dxbc") => implied_targets.push(binary),
+                    extension => {
+                        implied_targets.push(extension);
+                        line.job.written_if_changed.push(path.clone());
+                    }
                 }
                 line.job.add_output(path);
             }

@@ -21,9 +21,9 @@ use crate::store::{Key, Store};
 pub(super) struct Installation {
     pub hash: [u8; 32],
     /// Whether the program is the compiler that it is named as.
-    pub has_mark: bool,
+    has_mark: bool,
     /// What follows the `#!` of a script.
-    pub interpreter_line: String,
+    pub interpreter_line: Option<String>,
     pub module_folders: Vec<PathBuf>,
     /// Every file that was hashed, and every empty place that the loader tries first.
     stamps: Vec<(PathBuf, Option<Stamp>)>,
@@ -54,6 +54,11 @@ impl Installation {
         Ok(surveyed)
     }
 
+    /// Whether it has the name of a compiler, as it was called or behind its links, and is none.
+    pub fn is_wrapper(&self, called: &Path, canonical: &Path) -> bool {
+        !self.has_mark && Compiler::named(called).or(Compiler::named(canonical)).is_some()
+    }
+
     pub fn is_unchanged(&self) -> bool {
         self.stamps.iter().all(|(path, stamp)| Stamp::at(path) == *stamp)
             && self.listings.iter().all(Listing::is_unchanged)
@@ -80,7 +85,6 @@ impl Installation {
             hash = hash.with(path.file_name().unwrap_or_default().as_encoded_bytes()).with(content);
             stamps.push((path, Some(stamp)));
         }
-        let interpreter_line = interpreter_line.unwrap_or_default();
         Ok(Self {
             hash: *hash.as_bytes(),
             has_mark,

@@ -1,5 +1,6 @@
 //! Which program a command starts, and a hash of all the code that it runs.
 
+mod helpers;
 mod installation;
 mod libraries;
 
@@ -7,10 +8,13 @@ use std::env;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
-use super::disk;
+use super::{Run, disk};
 use crate::error::{Error, InFile, Result};
 use crate::store::{Key, Store};
 use installation::Installation;
+
+const WRAPPER: &str =
+    "this is a wrapper, which may start any compiler, so call the compiler itself";
 
 /// A compiler whose arguments and search rules irmod knows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -53,34 +57,30 @@ pub(super) struct Program {
     path: PathBuf,
     canonical: PathBuf,
     compiler: Option<Compiler>,
-    /// The program's own, and then those of its interpreter if it is a script.
+    /// The program's own, and then those of the programs that it may start.
     installations: Vec<Installation>,
 }
 
 impl Program {
-    /// Fails for a program that is neither a known compiler nor `is_declared`.
-    pub fn identify(name: &OsStr, is_declared: bool, store: &Store) -> Result<Self> {
-        let unknown = |what: &str| {
-            let cause =
-                format_args!("{what}, so its files need declaring with --input and --output");
-            Error::unsupported(cause).in_file(name)
-        };
-        let path = locate(name).ok_or_else(|| Error::invalid("it was not found").in_file(name))?;
+    /// Fails for a program that is neither a known compiler nor has declared outputs.
+    pub fn identify(run: &Run, store: &Store) -> Result<Self> {
+        let refuse = |cause| Err(Error::unsupported(cause).in_file(&run.program));
+        let Some(path) = locate(&run.program) else { return refuse("it was not found") };
         let canonical = path.canonicalize().in_file(&path)?;
-        let named = Compiler::named(&canonical);
-        if named.is_none() && !is_declared {
-            return Err(unknown("irmod does not know this program"));
+        let compiler = Compiler::named(&canonical);
+        if compiler.or(Compiler::named(&path)).is_none() && run.outputs.is_empty() {
+            return refuse(
+                "irmod does not know this program, so its files need declaring with --input and --output",
+            );
         }
-        let own = Installation::of(&canonical, named, store)?;
-        let compiler = named.filter(|_| own.has_mark);
-        if compiler.is_none() && !is_declared {
-            return Err(unknown("this is a wrapper and not the compiler itself"));
+        let own = Installation::of(&canonical, compiler, store)?;
+        if own.is_wrapper(&path, &canonical) {
+            return refuse(WRAPPER);
         }
-        let interpreters =
-            own.interpreter_line.split_whitespace().filter_map(|word| locate(word.as_ref()));
-        let mut installations = interpreters
-            .map(|path| Installation::of(&path.canonicalize().in_file(&path)?, None, store))
-            .collect::<Result<Vec<_>>>()?;
+        let mut installations = match compiler {
+            Some(_) => Vec::new(),
+            None => helpers::find(run, (&canonical, &own), store)?,
+        };
         installations.insert(0, own);
         Ok(Self { path, canonical, compiler, installations })
     }

@@ -105,6 +105,10 @@ fn what_cannot_be_accounted_for_runs_uncached() {
     project.uncached("cp in out", "irmod does not know this program");
     project.write_script("glslc", "cp in out # -fshader-stage=");
     project.uncached("./glslc in -o out", "this is a wrapper");
+    for words in [&["./glslc"][..], &["env", "./glslc"]] {
+        let verdict = project.compare_words(FILES, words);
+        assert!(verdict.starts_with("not cached: ./glslc: this is a wrapper"), "{verdict}");
+    }
     let misspelt = shell(&project, &["--input", "ni", "--output", "out"], "cat in > out");
     assert!(misspelt.starts_with("not cached: ni: "), "{misspelt}");
     let discarded = shell(&project, &["--output", "/dev/null"], "true");
@@ -204,6 +208,22 @@ fn the_program_counts_by_content() {
         verdicts.push(project.compare_words(FILES, &["./tool"]));
     }
     assert_eq!(verdicts[1..], ["miss: the compiler changed", HIT]);
+}
+
+#[test]
+fn so_do_the_programs_that_it_is_seen_to_start() {
+    let project = project();
+    fs::create_dir(project.root.join("bin")).unwrap();
+    let path = format!("{}/bin:{}", project.root.display(), std::env::var("PATH").unwrap());
+    let project = project.with_variable("PATH", path);
+    project.write_script("outer", "exec bin/tool");
+    for words in [&["env", "A=1", "tool"][..], &["sh", "-c", "true; tool"], &["./outer"]] {
+        let verdicts = [1, 2, 1].map(|version| {
+            project.write_script("bin/tool", &format!("echo {version} > out"));
+            project.compare_words(FILES, words)
+        });
+        assert_eq!(verdicts[1..], ["miss: the compiler changed", HIT]);
+    }
 }
 
 #[test]

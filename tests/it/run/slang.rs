@@ -86,6 +86,29 @@ fn compiled_imports_and_their_own_imports_are_inputs() {
 
 #[test]
 #[ignore = "needs slangc"]
+fn a_text_output_that_is_right_already_is_cached_and_left_alone() {
+    let project = project();
+    let compiler = slangc("NEW");
+    let run = || {
+        project.run(&[], &[&compiler, "src/main.slang", "-Iinc", "-target", "wgsl", "-o", "out"])
+    };
+    let state =
+        || (project.read("out"), project.root.join("out").metadata().unwrap().modified().unwrap());
+    run();
+    let first = state();
+    project.write("inc/deep/base.slang", "public int g() { return 1; } // The same.\n");
+    assert_eq!(run().verdict, "miss: inc/deep/base.slang changed");
+    project.write("inc/deep/base.slang", "broken");
+    assert!(!run().output.status.success());
+    assert_eq!(state(), first);
+    project.write("inc/deep/base.slang", "public int g() { return 2; }\n");
+    assert!(run().verdict.starts_with("miss") && state().0 != first.0);
+    assert_eq!(run().verdict, HIT);
+    assert_eq!(fs::read_dir(&project.root).unwrap().count(), 3, "only src, inc and out");
+}
+
+#[test]
+#[ignore = "needs slangc"]
 fn upgrading_misses_and_switching_back_hits() {
     let (project, mut verdicts) = (project(), Vec::new());
     for release in ["OLD", "NEW", "OLD"] {
