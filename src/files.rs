@@ -52,7 +52,10 @@ pub(crate) fn replace(path: &Path, fill: impl FnOnce(&mut dyn Write) -> Result<(
             return fill_file(&File::options().append(true).open(path)?);
         }
         // Write through a symbolic link, as other tools do.
-        let target = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
+        let target = match fs::canonicalize(path) {
+            Err(error) if error.kind() == std::io::ErrorKind::NotFound => end_of_links(path)?,
+            target => target.or_else(|_| std::path::absolute(path))?,
+        };
         let folder = target.parent().unwrap_or(&target);
         let scratch = tempfile::Builder::new()
             .prefix(".irmod-")
@@ -65,4 +68,14 @@ pub(crate) fn replace(path: &Path, fill: impl FnOnce(&mut dyn Write) -> Result<(
         Ok(())
     };
     publish().in_file(path)
+}
+
+/// Where a file that is not there yet would be made. The links do not loop: that is another error.
+fn end_of_links(path: &Path) -> std::io::Result<std::path::PathBuf> {
+    let mut path = std::path::absolute(path)?;
+    while let Ok(target) = fs::read_link(&path) {
+        path.pop();
+        path.push(target);
+    }
+    Ok(path)
 }

@@ -1,10 +1,16 @@
-//! `slangc` leaves a text output alone if it has the right content already, and then nothing tells
-//! it from a left-over file. So the old one is out of the way while the compiler runs.
+//! Keeping the outputs of an earlier build.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use super::disk;
+use crate::error::{InFile, Result};
+use crate::files;
+
 /// An old output under another name. Dropping this puts it back, unless a different one has come.
+///
+/// `slangc` leaves a text output alone if it has the right content already, and nothing would tell
+/// that from a left-over file.
 pub(super) struct SetAside<'a> {
     path: &'a Path,
     old: PathBuf,
@@ -32,5 +38,31 @@ impl Drop for SetAside<'_> {
                 .and_then(|()| fs::remove_file(&old)),
             _ => fs::rename(&old, &path),
         };
+    }
+}
+
+/// What a command's outputs held before it ran, so that the run can be taken back.
+pub(super) struct Backup<'a>(Vec<(&'a Path, Option<Vec<u8>>)>);
+
+impl<'a> Backup<'a> {
+    pub fn of(paths: &'a [PathBuf]) -> Result<Self> {
+        let copy = |path: &'a PathBuf| {
+            Ok((
+                &**path,
+                disk::look(path)?.map(|_| disk::read(path)).transpose()?.map(|(bytes, _)| bytes),
+            ))
+        };
+        paths.iter().map(copy).collect::<Result<_>>().map(Self)
+    }
+
+    pub fn restore(self) -> Result<()> {
+        for (path, content) in self.0 {
+            match (content, path.canonicalize()) {
+                (Some(bytes), _) => files::replace(path, |out| Ok(out.write_all(&bytes)?))?,
+                (None, Ok(made)) => fs::remove_file(made).in_file(path)?,
+                (None, Err(_)) => {}
+            }
+        }
+        Ok(())
     }
 }

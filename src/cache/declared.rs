@@ -69,7 +69,12 @@ pub(super) fn add_declarations(run: &Run, job: &mut Job) -> Result<()> {
     run.depfile.iter().for_each(|path| job.add_depfile(path.clone()));
     let role = if job.compiler.is_some() { Role::Data } else { Role::Source };
     for input in &run.inputs {
-        for entry in walkdir::WalkDir::new(input).follow_links(true).sort_by_file_name() {
+        // A store changes all the time, and closing its index would drop SQLite's locks on it.
+        let is_store = |entry: &walkdir::DirEntry| {
+            entry.file_type().is_dir() && entry.path().join(crate::store::MARKER_FILE).exists()
+        };
+        let walk = walkdir::WalkDir::new(input).follow_links(true).sort_by_file_name();
+        for entry in walk.into_iter().filter_entry(|entry| !is_store(entry)) {
             let entry = entry.map_err(std::io::Error::from).in_file(input)?;
             if entry.depth() == 0 || !job.writes(entry.path()) {
                 job.sources.push((entry.into_path(), role));

@@ -131,7 +131,8 @@ impl Run {
     /// Restores the command's outputs and messages from `store`, or else runs it and caches them.
     /// Its messages go to this process's standard output and error.
     ///
-    /// This fails only if the command cannot be started, or its messages cannot be printed.
+    /// This fails only where the command could not run as it would alone, such as when it cannot
+    /// be started or its messages cannot be printed.
     pub fn execute(&self, store: &Store) -> Result<Outcome> {
         match Session::prepare(self, store) {
             Ok(prepared) => prepared.execute(),

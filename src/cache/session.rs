@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use foldhash::HashSet;
 
-use super::aside::SetAside;
+use super::aside::{Backup, SetAside};
 use super::disk::{self, Stamp};
 use super::facts::{self, Facts, Keys, Observation};
 use super::folder::{WorkingFolder, bytes};
@@ -83,7 +83,7 @@ impl<'a> Session<'a> {
 
 impl Prepared<'_> {
     pub fn execute(self) -> Result<Outcome> {
-        let Session { run, store, program, .. } = &self.session;
+        let Session { run, store, .. } = &self.session;
         let _outputs = self.lock_outputs();
         let mut turn = None;
         let found = self.find(Reach::Local).or_else(|| {
@@ -101,12 +101,23 @@ impl Prepared<'_> {
         }
 
         store.count_miss();
+        self.compile()
+    }
+
+    fn compile(&self) -> Result<Outcome> {
+        let Session { run, program, .. } = &self.session;
+        // No known compiler reads its standard input unless an argument says so.
+        let job = &self.before.job;
+        let backup = match Backup::of(if job.compiler.is_none() { &job.outputs } else { &[] }) {
+            Ok(backup) => backup,
+            Err(error) => return run.execute_uncached(error.to_string()),
+        };
         let aside = self.set_aside();
-        let old_outputs: Vec<_> =
-            self.before.job.outputs.iter().map(|path| Stamp::at(path)).collect();
+        let old_outputs: Vec<_> = job.outputs.iter().map(|path| Stamp::at(path)).collect();
         let started = self.learns_inputs().then(|| disk::next_tick().unwrap_or_default());
         let timer = Instant::now();
         let Some(output) = process::capture(run, program.path())? else {
+            backup.restore()?;
             return run.execute_uncached("the command reads its standard input");
         };
         let (cost, status) = (timer.elapsed(), output.status);

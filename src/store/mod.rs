@@ -59,6 +59,9 @@ use crate::module::Module;
 use bundle::Bundle;
 use folder::{Durability, Folder};
 
+/// The file by which a folder is known to be a store.
+pub(crate) const MARKER_FILE: &str = "irmod-store";
+
 /// A folder of modules, or a bundle, which can only be read.
 ///
 /// Dropping it saves the cache's counters and its record of use.

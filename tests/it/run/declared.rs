@@ -77,6 +77,24 @@ fn a_hit_makes_the_folder_that_the_command_made() {
 }
 
 #[test]
+fn a_hit_writes_through_a_link_that_leads_nowhere_yet() {
+    let project = project();
+    std::os::unix::fs::symlink("real", project.root.join("out")).unwrap();
+    shell(&project, FILES, "cat in > out");
+    assert_eq!(shell(&project, FILES, "cat in > out"), HIT);
+    assert!(project.root.join("out").is_symlink());
+}
+
+#[test]
+fn a_store_is_no_part_of_an_input_folder() {
+    let project = project();
+    let project = Project { store: project.root.join(".store"), ..project };
+    let run = || project.run(&["--input", ".", "--output", "out"], &["cp", "in", "out"]).verdict;
+    run();
+    assert_eq!(run(), HIT);
+}
+
+#[test]
 fn arguments_arrive_as_given() {
     let project = project();
     let words =
@@ -120,13 +138,13 @@ fn what_cannot_be_accounted_for_runs_uncached() {
 #[test]
 fn a_command_that_reads_its_standard_input_gets_it() {
     let project = project();
-    for text in ["first", "second"] {
-        let mut command = project.run_command(FILES, &["sh", "-c", "cat > out"]);
+    for (text, expected) in [("first", "first"), ("second", "firstsecond")] {
+        let mut command = project.run_command(FILES, &["sh", "-c", "cat >> out"]);
         let mut child = command.stdin(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
         child.stdin.take().unwrap().write_all(text.as_bytes()).unwrap();
         let ran = Ran::from(child.wait_with_output().unwrap());
         assert_eq!(ran.verdict, "not cached: the command reads its standard input");
-        assert_eq!(project.read("out"), text);
+        assert_eq!(project.read("out"), expected);
     }
 }
 
