@@ -185,11 +185,11 @@ fn availability_fields(availability: &Availability) -> [Field; 4] {
 fn enumerant_lines(old: Option<&EnumDef>, new: Option<&EnumDef>) -> Vec<String> {
     let line = |it: &Enumerant| {
         let fields = [
-            ("value", Some(it.value.to_string())),
-            ("aliases", Some(list(&it.aliases))),
-            ("parameters", Some(list(&it.parameters))),
+            ("value", Some(it.value().to_string())),
+            ("aliases", Some(list(it.aliases()))),
+            ("parameters", Some(list(it.parameters()))),
         ];
-        let fields = fields.into_iter().chain(availability_fields(&it.availability));
+        let fields = fields.into_iter().chain(availability_fields(it.availability()));
         let set = fields.filter_map(|(name, value)| Some((name, value.filter(|it| it != "[]")?)));
         format!("{} = {}", key(it.name()), inline_table(set.collect()))
     };

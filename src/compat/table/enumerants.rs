@@ -1,5 +1,7 @@
 //! Changes to the named values of operand kinds.
 
+use std::sync::Arc;
+
 use foldhash::{HashMap, HashSet};
 
 use super::check::Comparison;
@@ -28,10 +30,21 @@ impl Comparison<'_> {
     }
 
     fn enumeration(&mut self, kind: &str, old: Option<&EnumDef>, new: Option<&EnumDef>) {
-        let [before, after] = [old, new].map(|it| it.map_or(&[][..], EnumDef::enumerants));
+        // In one schema, a value that both sides take from the same line has not changed.
+        let sources = self.old.sources.first().zip(self.new.sources.first());
+        let one_file = sources.is_some_and(|(old, new)| Arc::ptr_eq(old, new));
+        let [before, after] = [(old, new), (new, old)].map(|(own, other)| {
+            let shared = |it: &Enumerant| {
+                one_file
+                    && other
+                        .and_then(|other| other.enumerant(it.value()))
+                        .is_some_and(|same| same.at == it.at)
+            };
+            Vec::from_iter(own.iter().flat_map(|own| own.enumerants()).filter(|it| !shared(it)))
+        });
         let by_name: HashMap<&str, &Enumerant> =
-            after.iter().flat_map(|it| names(it).map(move |name| (name, it))).collect();
-        for old in before {
+            after.iter().flat_map(|&it| names(it).map(move |name| (name, it))).collect();
+        for &old in &before {
             let by_value = new.and_then(|new| new.enumerant(old.value()));
             let successor = names(old).find_map(|name| by_name.get(name).copied());
             let mut severity = if is_core(old) { Severity::Error } else { Severity::Warning };
@@ -65,9 +78,9 @@ impl Comparison<'_> {
             self.push(finding.severity(severity).breaking(breaks.0, breaks.1));
         }
 
-        let known: HashSet<&str> = before.iter().flat_map(names).collect();
+        let known: HashSet<&str> = before.iter().copied().flat_map(names).collect();
         let is_new = |it: &&Enumerant| !names(it).any(|name| known.contains(name));
-        let added: Vec<&Enumerant> = after.iter().filter(is_new).collect();
+        let added: Vec<&Enumerant> = after.into_iter().filter(is_new).collect();
         if let Some(first) = added.first() {
             let names: Vec<&str> = added.iter().map(|it| it.name()).collect();
             let message = format!("`{kind}` gained {}", names.join(", "));

@@ -4,7 +4,7 @@ use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
 use super::lazy::Lazy;
-use super::op::{Availability, Spot};
+use super::op::{Availability, Spot, Traits};
 use super::operand::OperandDef;
 
 /// An operand kind whose values have names, such as SPIR-V's `StorageClass`.
@@ -17,13 +17,14 @@ pub struct EnumDef {
 }
 
 /// One named value of an [`EnumDef`].
-#[derive(Clone, Debug, Default, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, Hash, Serialize, Deserialize)]
+#[serde(bound(deserialize = "'de: 'static"))]
 pub struct Enumerant {
-    pub(crate) name: String,
-    pub(crate) value: u32,
-    pub(crate) aliases: Vec<String>,
-    pub(crate) parameters: Vec<OperandDef>,
-    pub(crate) availability: Availability,
+    name: String,
+    value: u32,
+    parameters: Vec<OperandDef>,
+    /// The aliases and the availability, which reading a module does not need.
+    rest: Lazy<(Vec<String>, Availability)>,
     pub(crate) at: Spot,
 }
 
@@ -70,6 +71,12 @@ impl EnumDef {
 }
 
 impl Enumerant {
+    /// Of `traits`, an enumerant has the aliases, the availability, and operands as its parameters.
+    pub(crate) fn new(name: String, value: u32, traits: Traits, at: Spot) -> Self {
+        let rest = (traits.aliases, traits.availability).into();
+        Self { name, value, parameters: traits.operands, rest, at }
+    }
+
     /// The current name.
     pub fn name(&self) -> &str {
         &self.name
@@ -82,7 +89,7 @@ impl Enumerant {
 
     /// Its other names.
     pub fn aliases(&self) -> &[String] {
-        &self.aliases
+        &self.rest.0
     }
 
     /// The operands that follow it.
@@ -92,6 +99,6 @@ impl Enumerant {
 
     /// Which modules may use it.
     pub fn availability(&self) -> &Availability {
-        &self.availability
+        &self.rest.1
     }
 }

@@ -92,19 +92,19 @@ fn availability(into: &mut Availability, field: Node<'_>, known: &str) -> Parsed
 
 pub(super) fn enumerant(entry: Node<'_>) -> Parsed<Enumerant> {
     let name = name(entry, entry.key)?;
-    let mut enumerant = Enumerant { name, at: entry.at, ..Enumerant::default() };
+    let mut traits = Traits::default();
     if !entry.is_table() {
-        return Ok(Enumerant { value: entry.number()?, ..enumerant });
+        return Ok(Enumerant::new(name, entry.number()?, traits, entry.at));
     }
     let mut value = None;
     for field in entry.entries()? {
         match field.key {
             "value" => value = Some(field.number()?),
-            "aliases" => enumerant.aliases = field.strings()?,
-            "parameters" => enumerant.parameters = field.list(Node::parsed)?,
-            _ => availability(&mut enumerant.availability, field, ENUMERANT_KEYS)?,
+            "aliases" => traits.aliases = field.strings()?,
+            "parameters" => traits.operands = field.list(Node::parsed)?,
+            _ => availability(&mut traits.availability, field, ENUMERANT_KEYS)?,
         }
     }
-    enumerant.value = value.ok_or_else(|| entry.mistake("an enumerant needs a `value`"))?;
-    Ok(enumerant)
+    let value = value.ok_or_else(|| entry.mistake("an enumerant needs a `value`"))?;
+    Ok(Enumerant::new(name, value, traits, entry.at))
 }

@@ -1,10 +1,10 @@
 //! A value that a built-in schema decodes only when someone asks for it.
 
 use std::fmt;
+use std::hash::{Hash, Hasher};
 use std::ops::Deref;
 use std::sync::OnceLock;
 
-use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 #[derive(Clone)]
@@ -19,7 +19,7 @@ impl<T> From<T> for Lazy<T> {
     }
 }
 
-impl<T: DeserializeOwned> Deref for Lazy<T> {
+impl<T: Deserialize<'static>> Deref for Lazy<T> {
     type Target = T;
 
     fn deref(&self) -> &T {
@@ -28,13 +28,13 @@ impl<T: DeserializeOwned> Deref for Lazy<T> {
     }
 }
 
-impl<T: DeserializeOwned + fmt::Debug> fmt::Debug for Lazy<T> {
+impl<T: Deserialize<'static> + fmt::Debug> fmt::Debug for Lazy<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         T::fmt(self, f)
     }
 }
 
-impl<T: Serialize + DeserializeOwned> Serialize for Lazy<T> {
+impl<T: Serialize + Deserialize<'static>> Serialize for Lazy<T> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let packed = postcard::to_stdvec::<T>(self).map_err(serde::ser::Error::custom)?;
         serializer.serialize_bytes(&packed)
@@ -44,5 +44,11 @@ impl<T: Serialize + DeserializeOwned> Serialize for Lazy<T> {
 impl<'de: 'static, T> Deserialize<'de> for Lazy<T> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         Ok(Self { packed: Deserialize::deserialize(deserializer)?, value: OnceLock::new() })
+    }
+}
+
+impl<T: Deserialize<'static> + Hash> Hash for Lazy<T> {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        T::hash(self, state);
     }
 }

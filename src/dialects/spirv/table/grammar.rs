@@ -100,11 +100,9 @@ pub(super) fn read(source: &Source, start: usize, table: &mut Table) -> Result<(
         let listed = if lists_aliases { listed } else { fold_aliases(listed, |_, _| true) };
         let mut enumerants = Vec::new();
         for entry in listed {
-            let Traits { aliases, operands: parameters, availability, .. } =
-                (*entry.traits).clone();
             let missing = || source.error(entry.at.range().start, "an enumerant needs a `value`");
-            let (value, name, at) = (entry.id.ok_or_else(missing)?, entry.stable_name, entry.at);
-            enumerants.push(Enumerant { name, value, aliases, parameters, availability, at });
+            let (value, traits) = (entry.id.ok_or_else(missing)?, Traits::clone(&entry.traits));
+            enumerants.push(Enumerant::new(entry.stable_name, value, traits, entry.at));
         }
         table.enums.push(Arc::new(EnumDef::new(
             &kind.kind,
