@@ -33,8 +33,9 @@ impl Decoder<'_, '_> {
     fn steps(&mut self, steps: &[Step<'_>]) -> Option<()> {
         for step in steps {
             self.operand(step)?;
-            while step.repeats {
-                self.operand(step)?;
+            if step.repeats {
+                while self.operand(step).is_some() {}
+                return None;
             }
         }
         Some(())
