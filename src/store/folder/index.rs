@@ -50,7 +50,7 @@ impl Db {
             if path.exists() { error.into() } else { damaged("it is missing") }
         })?)?;
         // With no log, nobody is writing. SQLite would want to make one, and here it cannot.
-        if db.0.is_readonly("main")? && !path.with_file_name(LOG_FILE).exists() {
+        if db.is_read_only()? && !path.with_file_name(LOG_FILE).exists() {
             let flags = flags | OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI;
             return Self::configure(Connection::open_with_flags(immutable_uri(path), flags)?);
         }
@@ -72,8 +72,17 @@ impl Db {
             db.script("PRAGMA journal_mode = WAL")
         };
         copy(false).or_else(|error| {
-            if error.kind() == ErrorKind::Malformed { copy(true) } else { Err(error) }
+            match error.kind() {
+                // A damaged header can also say that the file is not to be written.
+                ErrorKind::Malformed | ErrorKind::Io(io::ErrorKind::PermissionDenied) => copy(true),
+                _ => Err(error),
+            }
         })
+    }
+
+    /// After the first read, this also reflects what the file's header says.
+    pub fn is_read_only(&self) -> Result<bool> {
+        Ok(self.0.is_readonly("main")?)
     }
 
     pub fn has_the_schema(&self) -> Result<bool> {

@@ -173,7 +173,11 @@ fn check_rest(bytes: &Bytes, name: pack::Name, size: u64, live: &[Row]) -> Resul
 }
 
 fn check_index(db: &Db) -> Result<()> {
+    let was_read_only = db.is_read_only()?;
     let finding: String = db.value("PRAGMA integrity_check(1)", [])?;
+    if db.is_read_only()? != was_read_only {
+        return Err(index::damaged("in its header"));
+    }
     if finding != "ok" {
         return Err(index::damaged(finding.lines().last().unwrap_or_default()));
     }

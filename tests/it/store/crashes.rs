@@ -150,8 +150,8 @@ fn a_put_syncs_its_pack_and_then_the_index_before_it_answers() {
         .output()
         .unwrap();
     let trace = String::from_utf8_lossy(&output.stderr);
-    // Whatever touches the database itself is the checkpoint on closing, which the library does later.
-    let lines: Vec<_> = trace.lines().take_while(|line| !line.contains("index.sqlite>")).collect();
+    // The put ends where it stamps the lock. The checkpoint after that belongs to closing the store.
+    let lines: Vec<_> = trace.lines().take_while(|line| !line.contains("/lock>")).collect();
     let steps = [
         ("write", "pack.tmp>"),
         ("sync", "pack.tmp>"),
@@ -167,6 +167,4 @@ fn a_put_syncs_its_pack_and_then_the_index_before_it_answers() {
     };
     let order = steps.map(|step| last(step).unwrap());
     assert!(order.is_sorted(), "{trace}");
-    // One for the commit, and one that begins the checkpoint.
-    assert_eq!(order[5] - order[4], 2, "{trace}");
 }

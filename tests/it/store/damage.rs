@@ -90,7 +90,8 @@ fn damage_to_the_index_never_gives_the_wrong_module_and_repair_loses_none() {
     // Most of the file is empty, and most of its first page is the text of the schema.
     let used = sound[index].iter().enumerate().filter(|&(_, &byte)| byte != 0).map(|(at, _)| at);
     let (schema, rows): (Vec<_>, Vec<_>) = used.partition(|at| (100..4096).contains(at));
-    for at in rows.into_iter().step_by(9).chain(schema.into_iter().step_by(180)) {
+    // Byte 18 decides whether SQLite will write the file.
+    for at in rows.into_iter().step_by(9).chain(schema.into_iter().step_by(180)).chain([18]) {
         let mut content = sound.clone();
         content.get_mut(index).unwrap()[at] ^= 1 << (at % 8);
         let folder = folder_of(&content);
