@@ -45,8 +45,6 @@ pub(crate) struct Leniency {
 /// What comparing one part of the attachments came to.
 pub(crate) enum Part {
     Differs(String),
-    /// What could not be compared, and why. The rest is equal.
-    Skipped(&'static str),
     /// The part is a module of its own on each side.
     Nested(String, [Module; 2]),
 }
@@ -91,6 +89,11 @@ pub(crate) trait Dialect: Sync {
     fn signature<'a>(&self, inst: Node<'a>, _: SymbolKind, _: Notes<'a, '_>) -> Vec<Operand<'a>> {
         let has_children = inst.descendants().len() > 0;
         inst.operands().filter(|_| has_children).chain([inst.ty().into()]).collect()
+    }
+
+    /// Whether another module may use an export.
+    fn is_visible(&self, _inst: Node<'_>) -> bool {
+        true
     }
 
     fn type_part(&self, _inst: Node<'_>) -> TypePart {

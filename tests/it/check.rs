@@ -78,6 +78,8 @@ fn spirv_needs_its_version_its_optional_operands_and_its_nested_ops() {
 #[test]
 fn what_no_release_has_is_never_accepted() {
     let mut file = fixture_bytes("spirv/cutout.frag.spv");
+    let header = Registry::new().read(file[..20].to_vec()).unwrap();
+    assert_eq!(causes(&header, "spirv@latest", None), ["container"]);
     file.extend((1u32 << 16 | 60000).to_le_bytes());
     for module in [Registry::new().read(file).unwrap(), spirv(100, "OpCapability 60000")] {
         let verdict = check(&module, "spirv@latest", None);
@@ -93,6 +95,7 @@ fn a_spirv_target_counts_extensions() {
     assert_eq!(at(&spirv(100, "OpTerminateInvocation"), "1.5"), ["target OpTerminateInvocation"]);
     let supplied = "OpExtension \"SPV_KHR_terminate_invocation\"\nOpTerminateInvocation";
     assert_eq!(at(&spirv(100, supplied), "1.5"), [""; 0]);
+    assert_eq!(at(&spirv(100, "OpCapability 4472"), "1.6"), ["target RayQueryKHR"]);
     let demote = "OpCapability 5379\nOpDemoteToHelperInvocation";
     assert_eq!(at(&spirv(100, demote), "1.0").len(), 2);
     let extension = format!("OpExtension \"SPV_EXT_demote_to_helper_invocation\"\n{demote}");
@@ -145,6 +148,10 @@ fn a_dxil_target_names_the_ops_that_need_more() {
         ["target", "target StartInstanceLocation"]
     );
     assert_eq!(causes(&module, "dxil@latest", Some("sm6.10")), [""; 0]);
+    let mut relabelled = fixture_bytes("dxil/tint.dxil");
+    let profile = part(&relabelled, b"DXIL").start;
+    relabelled[profile] = 0x68;
+    assert_eq!(causes(&dxil(relabelled), "dxil@latest", Some("6.0")), ["target"]);
     let atomics = causes(&fixture_module("dxil/reduce.dxil"), "dxil@latest", Some("6.5"));
     assert!(atomics.contains(&"target AtomicBinOp".to_owned()));
 }
@@ -207,6 +214,21 @@ fn a_dialect_of_your_own_needs_its_ops_and_version_or_a_migration() {
     // The way down depends on the operand.
     assert_eq!(answer(2, "print %n, true", "tally@1").0, Answer::NeedsMigration);
     assert_eq!(answer(2, "print %n, false", "tally@1").0, Answer::Rejected);
+}
+
+#[test]
+fn an_optional_operand_needs_the_release_that_added_it() {
+    let schema = "dialect = 'x'\nops.put.operands = ['a: int', 'b: bool?']\n\
+                  [[release]]\nname = '1'\nops.put.operands = ['a: int']";
+    let mut registry = Registry::new();
+    registry.add(Schema::parse(schema).unwrap());
+    let verdict = |body| {
+        let module = text_module(&registry, &format!(".dialect x\n{body}"));
+        let verdict = Checker::new(&registry, "x@1").unwrap().check(&module).unwrap();
+        (verdict.answer, verdict.oldest_release.unwrap())
+    };
+    assert_eq!(verdict("put 1"), (Answer::Accepted, "1".into()));
+    assert_eq!(verdict("put 1, true"), (Answer::Rejected, "unreleased".into()));
 }
 
 #[test]

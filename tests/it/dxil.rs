@@ -177,7 +177,7 @@ proptest! {
         prop_assert!(registry.to_native(&module).unwrap() == file);
         Checker::new(&registry, "dxil@1.6.2106").unwrap().check(&module).unwrap();
         let original = fixture_module(name);
-        let found = Differ::new(&registry).diff(&original, &module).unwrap().findings;
+        let found = Differ::new(&registry).diff(&original, &module).unwrap();
         prop_assert!(!found.is_empty() || original.header().producer != module.header().producer);
     }
 }

@@ -3,8 +3,8 @@
 use std::fs;
 use std::num::NonZeroU32;
 
-use irmod::compat::Severity;
-use irmod::compat::module::{Differ, Differences};
+use irmod::compat::module::Differ;
+use irmod::compat::{Finding, Severity};
 use irmod::{Encoding, Module, Registry, Schema};
 use proptest::prelude::*;
 use proptest::sample::Index;
@@ -20,13 +20,13 @@ fn registry() -> Registry {
     registry
 }
 
-fn diff(old: &Module, new: &Module, ignore_debug: bool) -> Differences {
+fn diff(old: &Module, new: &Module, ignore_debug: bool) -> Vec<Finding> {
     Differ::new(&registry()).ignore_debug(ignore_debug).diff(old, new).unwrap()
 }
 
 /// Each finding as its rule and its symbol or op, with `!` before one that is breaking.
-fn summary(differences: Differences) -> String {
-    let findings = differences.findings.into_iter().map(|it| {
+fn summary(findings: Vec<Finding>) -> String {
+    let findings = findings.into_iter().map(|it| {
         let mark = if it.severity == Severity::Error { "!" } else { "" };
         format!("{mark}{} {}", it.rule.id(), it.symbol.or(it.op).unwrap_or_default())
             .trim()
@@ -97,7 +97,7 @@ fn shader(text: &str) -> Module {
     read(registry.to_native(&text_module(&registry, text)).unwrap())
 }
 
-fn edited_shader(from: &str, to: &str, ignore_debug: bool) -> Differences {
+fn edited_shader(from: &str, to: &str, ignore_debug: bool) -> Vec<Finding> {
     assert!(SHADER.contains(from), "{from}");
     diff(&shader(SHADER), &shader(&SHADER.replace(from, to)), ignore_debug)
 }
@@ -133,7 +133,7 @@ fn each_change_to_a_shader_is_put_down_to_what_changed() {
     ];
     for (from, to, expected) in cases {
         assert_eq!(summary(edited_shader(from, to, false)), expected, "{from} -> {to}");
-        assert!(!edited_shader(from, to, true).findings.is_empty(), "{from} -> {to}");
+        assert!(!edited_shader(from, to, true).is_empty(), "{from} -> {to}");
     }
 }
 
@@ -144,7 +144,7 @@ fn a_new_line_does_not_rename_those_after_it() {
         "    %u = OpLoad %b : %float\n    OpStore %a, %u\n    %x = ",
         false,
     );
-    let listing = found.findings[0].diff.as_ref().unwrap();
+    let listing = found[0].diff.as_ref().unwrap();
     let changed: Vec<_> = listing.lines().filter(|line| !line.starts_with(' ')).collect();
     assert_eq!(changed, ["+    %2 = OpLoad %b : (OpTypeFloat 32)", "+    OpStore %a, %2"]);
 }
@@ -253,12 +253,31 @@ fn renumbered_slang_ops_are_no_difference() {
     let [old, new] = ["2026.4.1", "2026.14.1"]
         .map(|it| fixture_module(&format!("slang/{it}/tiles.slang-module")));
     let found = diff(&old, &new, false);
-    assert!(found.skipped[0].contains("AST"));
     // `lastEdge` uses the renumbered op too. The constructor really is compiled differently.
     assert_eq!(
         summary(found),
-        "symbol-changed _S5tiles4Tileg1viR8_24xinitp1pi_4core5ArrayG2iKX1111K1N1"
+        "symbol-changed _S5tiles4Tileg1viR8_24xinitp1pi_4core5ArrayG2iKX1111K1N1, attachment-changed"
     );
+}
+
+#[test]
+fn a_slang_export_that_is_no_longer_public_is_gone() {
+    let public = fixture_module("slang/2026.14.1/tiles.slang-module");
+    let table = irmod::dialects::slang::schema().table("2026.14.1").unwrap();
+    let (view, name) =
+        (public.inspect(table).unwrap(), "_S5tiles8lastEdgeg1vip1pi_5tiles4TileG1K1Ni");
+    let mut decorations = view.symbol(name).unwrap().children();
+    let mut builder = public.edit(table).unwrap();
+    builder.remove(
+        decorations.find(|it| it.stored_op().name == Some("Decoration.public")).unwrap().id(),
+    );
+    let internal = builder.finish().unwrap();
+    let changed = format!("symbol-changed {name}");
+    assert_eq!(
+        summary(diff(&public, &internal, false)),
+        format!("!symbol-removed {name}, {changed}")
+    );
+    assert_eq!(summary(diff(&internal, &public, false)), changed);
 }
 
 #[test]
@@ -267,8 +286,8 @@ fn attachments_count() {
     let other_ast = replaced(&file, b"edges\0", b"ledge\0");
     for other in [replaced(&other_ast, b"2026.14.1", b"2026.13.1"), other_ast] {
         for ignore_debug in [false, true] {
-            let found = diff(&read(file.clone()), &read(other.clone()), ignore_debug).findings;
-            assert_eq!(Vec::from_iter(found.iter().map(|it| &it.message)), ["the AST changed"]);
+            let found = diff(&read(file.clone()), &read(other.clone()), ignore_debug);
+            assert!(matches!(&found[..], [only] if only.message.starts_with("the AST")));
         }
     }
     let file = fixture_bytes("spirv/blur.comp.spv");
@@ -352,8 +371,8 @@ proptest! {
         change(&mut new, kind, places);
         let new = new.build(true);
         let is_equal = old.build(false).digest().unwrap() == new.digest().unwrap();
-        prop_assert_eq!(diff(&numbered, &new, false).findings.is_empty(), is_equal);
-        let without_debug = diff(&numbered, &new, true).findings.is_empty();
+        prop_assert_eq!(diff(&numbered, &new, false).is_empty(), is_equal);
+        let without_debug = diff(&numbered, &new, true).is_empty();
         prop_assert!(kind == 5 || kind == 7 || without_debug == (is_equal || kind == 4));
     }
 }

@@ -6,8 +6,8 @@ use std::path::Path;
 use crate::cli::inputs::{self, Input};
 use crate::cli::report::{self, ReportFormat};
 use crate::cli::{Context, Status};
-use crate::compat::module::{Differ, Differences, FilePair, pair_folders};
-use crate::compat::{Report, Rule, Severity};
+use crate::compat::module::{Differ, FilePair, pair_folders};
+use crate::compat::{Finding, Report, Rule, Severity};
 use crate::dialects::{self, Registry};
 use crate::error::{Error, Result};
 
@@ -45,7 +45,7 @@ pub(super) fn run(
     let mut report = Report::of_modules(old_name, new_name, options.breaking);
     let status = match (old.is_dir(), new.is_dir()) {
         (false, false) => {
-            Differences { findings: report.findings, skipped: report.skipped } = diff(old, new)?;
+            report.findings = diff(old, new)?;
             Status::Success
         }
         (true, true) => folders([old, new], diff, &mut report, out)?,
@@ -59,7 +59,7 @@ pub(super) fn run(
 
 fn folders(
     [old, new]: [&Path; 2],
-    diff: impl Fn(&Path, &Path) -> Result<Differences> + Sync,
+    diff: impl Fn(&Path, &Path) -> Result<Vec<Finding>> + Sync,
     report: &mut Report,
     out: &mut dyn Write,
 ) -> Result<Status> {
@@ -78,10 +78,8 @@ fn folders(
     let job = |input: &Input| diff(&old.join(&input.relative), &input.path);
     inputs::for_each(&inputs, out, job, |input, result, _| {
         match result {
-            Ok(Differences { findings, skipped }) => {
+            Ok(findings) => {
                 report.findings.extend(findings.into_iter().map(|it| it.in_module(&input.path)));
-                let file = input.path.display();
-                report.skipped.extend(skipped.iter().map(|what| format!("{file}: {what}")));
             }
             Err(error) => report.add_failure(error),
         }

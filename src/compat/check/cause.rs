@@ -96,6 +96,7 @@ impl<'a> Wording<'a> {
     pub fn cause(self, need: &Need) -> Cause {
         let (table, subject) = (self.table, self.subject(need));
         let (kind, problem) = match need {
+            Need::NotRelease { problem, .. } => return Cause::new(CauseKind::Operands, problem),
             Need::Version(_) => {
                 let range = table.module_versions().unwrap_or(0..=0);
                 let [low, high] = [*range.start(), *range.end()].map(|it| self.version(it));
@@ -132,7 +133,7 @@ impl<'a> Wording<'a> {
     {
         let tables = || [self.table, self.schema.latest()].into_iter();
         match need {
-            Need::Version(_) => (None, None),
+            Need::Version(_) | Need::NotRelease { .. } => (None, None),
             Need::Op(op) | Need::Undecoded(op) | Need::Callee(op, _) | Need::Stage(op, _) => {
                 let known = match (&op.name, need) {
                     (Some(name), _) => tables().find_map(|table| table.by_stable_name(name)),
@@ -159,6 +160,7 @@ impl<'a> Wording<'a> {
         match need {
             Need::Version(version) => format!("{} {}", self.version_noun(), self.version(*version)),
             Need::Op(_) | Need::Undecoded(_) => format!("op {name}"),
+            Need::NotRelease { problem, .. } => format!("an instruction ({problem})"),
             Need::Enumerant { kind, .. } => format!("{kind} {name}"),
             Need::OperandCount { count, .. } => format!("op {name} with {count} operands"),
             Need::Callee(_, callee) => format!("op {name} as `dx.op.{callee}`"),
@@ -168,7 +170,7 @@ impl<'a> Wording<'a> {
 
     pub fn version_noun(self) -> &'static str {
         match self.table.dialect() {
-            "spirv" => "SPIR-V",
+            "spirv" => "SPIR-V version",
             "dxil" => "shader model",
             _ => "module version",
         }

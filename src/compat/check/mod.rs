@@ -112,7 +112,7 @@ impl<'r> Checker<'r> {
     /// Judges a module of the release's dialect.
     ///
     /// For Slang and for dialects of your own, this reads only the header and the op list, unless
-    /// a migration depends on operands.
+    /// releases differ in the operands that an op takes.
     pub fn check(&self, module: &Module) -> Result<Verdict> {
         let Self { registry, schema, table, target } = *self;
         let (needs, wording) = (Needs::of(registry, module, table)?, Wording { schema, table });
@@ -121,6 +121,11 @@ impl<'r> Checker<'r> {
         let mut oldest_release =
             needs.oldest_release(schema).map(|(_, it)| it.release().to_owned());
         causes.extend(target.into_iter().flat_map(|target| target.causes(&needs, wording)));
+
+        if table.dialect() == "spirv" && module.is_empty() {
+            causes.push(Cause::new(CauseKind::Container, "the file ends after its header"));
+            oldest_release = None;
+        }
 
         let mut ir = None;
         if table.dialect() == "slang" {

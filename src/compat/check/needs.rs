@@ -2,10 +2,11 @@
 
 use std::collections::BTreeSet;
 
+use crate::compat::migrate::obstacles;
 use crate::dialects::{Registry, dxil, spirv};
 use crate::error::Result;
 use crate::module::{Module, StoredOp};
-use crate::schema::{OpDef, Quantifier, Release, Schema, Table};
+use crate::schema::{EnumDef, OpDef, Quantifier, Release, Schema, Table};
 
 /// An op as a module stores it, and how a reader finds it.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -33,6 +34,11 @@ pub(crate) enum Need {
     },
     Callee(OpKey, Box<str>),
     Stage(OpKey, &'static str),
+    /// One release has an op, but does not take the operands that an instruction gives it.
+    NotRelease {
+        release: Box<str>,
+        problem: String,
+    },
 }
 
 #[derive(Clone, Debug, Default)]
@@ -66,6 +72,7 @@ impl Need {
             Self::Version(version) => table.module_versions().is_none_or(|it| it.contains(version)),
             Self::Op(op) => op.find(table).is_some(),
             Self::Undecoded(_) => false,
+            Self::NotRelease { release, .. } => **release != *table.release(),
             Self::Enumerant { kind, value } => {
                 table.enumeration(kind).is_some_and(|kind| kind.enumerant(*value).is_some())
             }
@@ -82,6 +89,18 @@ impl Need {
             }),
         }
     }
+}
+
+fn takes_the_same((old_table, old): (&Table, &OpDef), (new_table, new): (&Table, &OpDef)) -> bool {
+    let values = |table: &Table, kind| -> Vec<_> {
+        let enumerants = table.enumeration(kind).map_or(&[][..], EnumDef::enumerants);
+        enumerants.iter().map(|it| (it.value(), it.parameters().to_vec())).collect()
+    };
+    old.operands() == new.operands()
+        && old
+            .operands()
+            .iter()
+            .all(|it| values(old_table, it.kind()) == values(new_table, it.kind()))
 }
 
 pub(super) fn is_of_class(op: &OpDef, class: &str) -> bool {
@@ -114,9 +133,31 @@ impl Needs {
         match dialect {
             "spirv" => needs.add_spirv(&module, registry.schema(dialect)?, reader)?,
             "dxil" => needs.add_dxil(&module)?,
-            _ => {}
+            "slang" => {}
+            _ => needs.add_operands(&module, registry.schema(dialect)?)?,
         }
         Ok(needs)
+    }
+
+    /// An optional operand or an enumerant comes with no new revision. Only where a release differs
+    /// from the writer's in such a way does it take the instructions to tell.
+    fn add_operands(&mut self, module: &Module, schema: &Schema) -> Result<()> {
+        let release = module.header().release.as_deref();
+        let writer = release.and_then(|name| schema.table(name).ok());
+        for table in candidates(schema).filter(|table| table.conventions.exact_operands) {
+            let view = module.inspect(table)?;
+            let is_as_written = |op: &OpDef| {
+                let own = writer
+                    .and_then(|writer| Some((writer, writer.by_stable_name(op.stable_name())?)));
+                op.is_structural() || own.is_some_and(|own| takes_the_same(own, (table, op)))
+            };
+            if !view.ops().filter_map(|(_, op, _)| op.known()).all(is_as_written) {
+                let need = |problem| Need::NotRelease { release: table.release().into(), problem };
+                self.all
+                    .extend(obstacles::of_operands(schema, table, &view)?.into_iter().map(need));
+            }
+        }
+        Ok(())
     }
 
     fn add_spirv(&mut self, module: &Module, schema: &Schema, reader: &Table) -> Result<()> {

@@ -44,9 +44,11 @@ impl Target {
                     format!("the module is for {}, and the target is {}", subject(), self.version)
                 }
                 _ => {
-                    let least = self.least_version(need, needs, tables)?;
-                    let (noun, target) = (wording.version_noun(), self.version);
-                    format!("{} needs {noun} {least}, and the target is {target}", subject())
+                    let what = match self.lacking(need, needs, tables)? {
+                        Lack::Version(least) => format!("{} {least}", wording.version_noun()),
+                        Lack::Extension(name) => format!("the module to declare {name}"),
+                    };
+                    format!("{} needs {what}, and the target is {}", subject(), self.version)
                 }
             };
             let (op, id) = wording.identity(need);
@@ -60,8 +62,8 @@ impl Target {
             - if self.dialect == "dxil" { 100 * SHADER_MODEL_OVER_DXIL } else { 0 }
     }
 
-    /// The version that a need calls for, if that is above the target.
-    fn least_version(self, need: &Need, needs: &Needs, tables: [&Table; 2]) -> Option<Version> {
+    /// What a need calls for, if the target does not have it.
+    fn lacking<'t>(self, need: &Need, needs: &Needs, tables: [&'t Table; 2]) -> Option<Lack<'t>> {
         let least = tables.into_iter().find_map(|table| match need {
             Need::Op(op) => Some(without_extension(op.find(table)?.availability(), needs, table)),
             Need::Enumerant { kind, value } => {
@@ -70,17 +72,29 @@ impl Target {
             }
             Need::Callee(op, callee) => {
                 let is_wide = dxil::usage::split_callee(callee).1 == "i64";
-                Some((is_wide && ATOMICS.contains(&op.find(table)?.name())).then_some(WIDE_ATOMICS))
+                Some(
+                    (is_wide && ATOMICS.contains(&op.find(table)?.name()))
+                        .then_some(Lack::Version(WIDE_ATOMICS)),
+                )
             }
             _ => None,
         });
-        least?.filter(|&least| least > self.version)
+        least?.filter(|lack| !matches!(lack, Lack::Version(least) if *least <= self.version))
     }
 }
 
-/// The first version that has something, unless one of the module's extensions supplies it, by
-/// itself or through a capability.
-fn without_extension(available: &Availability, needs: &Needs, table: &Table) -> Option<Version> {
+enum Lack<'t> {
+    Version(Version),
+    Extension(&'t str),
+}
+
+/// The first version that has something, or else an extension that does. None if one of the
+/// module's extensions supplies it, by itself or through a capability.
+fn without_extension<'t>(
+    available: &'t Availability,
+    needs: &Needs,
+    table: &Table,
+) -> Option<Lack<'t>> {
     let is_supplied =
         |it: &Availability| it.extensions.iter().any(|it| needs.extensions.contains(it));
     let capabilities = table.enumeration("Capability").map_or(&[][..], |kind| kind.enumerants());
@@ -89,11 +103,11 @@ fn without_extension(available: &Availability, needs: &Needs, table: &Table) -> 
             capabilities.iter().filter(|it| it.name() == name || it.aliases().contains(name));
         named.any(|capability| is_supplied(capability.availability()))
     };
-    let is_core = |_: &Version| {
-        needs.extensions.is_empty()
-            || !(is_supplied(available) || available.capabilities.iter().any(supplies))
+    let lack = match available.version {
+        Some(version) => (version.minor > 0).then_some(Lack::Version(version))?,
+        None => Lack::Extension(available.extensions.first()?),
     };
-    available.version.filter(|version| version.minor > 0).filter(is_core)
+    (!is_supplied(available) && !available.capabilities.iter().any(supplies)).then_some(lack)
 }
 
 impl FromStr for Target {

@@ -2,7 +2,7 @@
 
 mod apply;
 mod native;
-mod obstacles;
+pub(super) mod obstacles;
 mod rewrite;
 mod route;
 

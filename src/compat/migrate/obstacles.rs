@@ -66,7 +66,7 @@ fn of_op(schema: &Schema, route: &Route<'_>, op: StoredOp<'_>, tried_all: bool) 
 
 /// The ops that the target has, but only another release allows with these operands: as when an
 /// optional operand or an enumerant came later.
-pub(super) fn of_operands(
+pub(in crate::compat) fn of_operands(
     schema: &Schema,
     target: &Table,
     view: &View<Op<'_>>,

@@ -58,6 +58,7 @@ pub(super) fn compare<'t>(
 
     let symbols = symbols(&pairing);
     let mut findings = added_and_removed(&pairing, &symbols, &mut unpaired);
+    findings.extend(hidden(&pairing, &symbols, dialect));
     let stripped = (!ignore_debug).then(|| outlines(sides, dialect, true)).transpose()?;
     let signatures =
         Signatures::new(stripped.as_ref().map_or([old, new], |it| it.each_ref()), dialect);
@@ -129,6 +130,27 @@ fn added_and_removed(
             }
         }
         unpaired[side].retain(|&unit| !is_told[unit]);
+    }
+    findings
+}
+
+/// The exports that are still there, but that no other module may use any more.
+fn hidden(pairing: &Pairing<'_, '_>, symbols: &Symbols<'_>, dialect: &dyn Dialect) -> Vec<Finding> {
+    let is_visible = |side: usize, symbol: Symbol<'_>| {
+        let outline = pairing.sides[side];
+        outline
+            .line_of(symbol.target)
+            .is_some_and(|line| dialect.is_visible(outline.lines[line].inst))
+    };
+    let mut findings = Vec::new();
+    for [old, new] in symbols.values().filter(|[_, new]| !new.is_empty()) {
+        let visible = old.iter().find(|it| it.0.kind == SymbolKind::Export && is_visible(0, it.0));
+        if let Some(&(symbol, unit)) = visible.filter(|_| !new.iter().any(|it| is_visible(1, it.0)))
+        {
+            let message =
+                format!("{} is no longer public", describe(pairing.sides[0], symbol, unit));
+            findings.push(Finding::new(&rules::SYMBOL_REMOVED, message).of_symbol(symbol.name));
+        }
     }
     findings
 }

@@ -10,7 +10,7 @@
 //! let registry = Registry::new();
 //! let old = registry.open("compat-fixtures/dxil/rays.dxil")?;
 //! let new = registry.open("compat-fixtures/dxil/rays-wide.dxil")?;
-//! let findings = Differ::new(&registry).diff(&old, &new)?.findings;
+//! let findings = Differ::new(&registry).diff(&old, &new)?;
 //! assert!(findings.iter().any(|finding| finding.rule.id() == "symbol-retyped"));
 //! # Ok::<(), irmod::Error>(())
 //! ```
@@ -47,16 +47,6 @@ pub struct Differ<'r> {
     ignore_debug: bool,
 }
 
-/// What a [`Differ`] found.
-#[derive(Clone, Debug, Default)]
-#[non_exhaustive]
-pub struct Differences {
-    /// Equal modules have none. One that breaks the old module's users is a [`Severity::Error`].
-    pub findings: Vec<Finding>,
-    /// What could not be compared, and why.
-    pub skipped: Vec<String>,
-}
-
 impl<'r> Differ<'r> {
     /// A differ to which every difference counts.
     pub fn new(registry: &'r Registry) -> Self {
@@ -69,15 +59,16 @@ impl<'r> Differ<'r> {
         Self { ignore_debug, ..self }
     }
 
-    /// Compares two modules, and checks every part of both.
-    pub fn diff(&self, old: &Module, new: &Module) -> Result<Differences> {
+    /// The differences, of which equal modules have none. One that breaks the users of `old` is a
+    /// [`Severity::Error`].
+    pub fn diff(&self, old: &Module, new: &Module) -> Result<Vec<Finding>> {
         let (modules, headers @ [before, after]) = ([old, new], [old.header(), new.header()]);
         modules.iter().try_for_each(|module| module.check_parts())?;
         if before.dialect != after.dialect {
             let message =
                 format!("the dialect was `{}` and is `{}`", before.dialect, after.dialect);
             let finding = Finding::new(&rules::HEADER_CHANGED, message).severity(Severity::Error);
-            return Ok(Differences { findings: vec![finding], skipped: Vec::new() });
+            return Ok(vec![finding]);
         }
         let dialect = comparison::dialect(&before.dialect);
         let same_writer = (&before.release, &before.producer) == (&after.release, &after.producer);
@@ -88,8 +79,7 @@ impl<'r> Differ<'r> {
         if !findings.is_empty() {
             findings.extend(self.compare_needs(modules, dialect)?);
         }
-        let mut skipped = Vec::new();
-        let mut parts = self.compare_attachments(modules, dialect, lenient, &mut skipped)?;
+        let mut parts = self.compare_attachments(modules, dialect, lenient)?;
         // The last resort, for what a listing of the program does not show.
         if findings.is_empty()
             && before.dialect == "dxil"
@@ -98,7 +88,7 @@ impl<'r> Differ<'r> {
             parts.push("the DXIL part changed".into());
         }
         findings.extend(parts.into_iter().map(|it| Finding::new(&rules::ATTACHMENT_CHANGED, it)));
-        Ok(Differences { findings, skipped })
+        Ok(findings)
     }
 
     fn compare_headers(
@@ -193,12 +183,10 @@ impl<'r> Differ<'r> {
         modules: [&Module; 2],
         dialect: &dyn Dialect,
         lenient: Leniency,
-        skipped: &mut Vec<String>,
     ) -> Result<Vec<String>> {
         let mut messages = Vec::new();
         for part in dialect.compare_attachments(modules, lenient)? {
             match part {
-                Part::Skipped(what) => skipped.push(what.into()),
                 Part::Nested(_, [old, new])
                     if self.compare_instructions([&old, &new], dialect, lenient)?.is_empty() => {}
                 Part::Differs(name) | Part::Nested(name, _) => {

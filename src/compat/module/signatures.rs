@@ -6,6 +6,9 @@ use super::outline::Outline;
 use crate::dialects::comparison::{Dialect, TypePart};
 use crate::module::{InstId, Operand, Symbol};
 
+/// Past this, types are taken to differ.
+const PAIRS_PER_LINE: usize = 4;
+
 /// Compares types that may share parts and contain themselves. Each pair of instructions is looked
 /// at once, and taken as equal until something that it reaches is not.
 pub(super) struct Signatures<'o, 'a> {
@@ -61,7 +64,9 @@ impl<'o, 'a> Signatures<'o, 'a> {
         while self.done < self.pairs.len() {
             let user = self.done;
             self.done += 1;
-            let parts = self.parts(self.pairs[user].lines);
+            // Types that are equal pair off about one to one, and two unequal cycles far more.
+            let budget = PAIRS_PER_LINE * (self.sides[0].lines.len() + self.sides[1].lines.len());
+            let parts = (user < budget).then(|| self.parts(self.pairs[user].lines)).flatten();
             let mut differs = parts.is_none();
             for lines in parts.unwrap_or_default() {
                 let part = self.intern(lines);

@@ -82,10 +82,12 @@ impl<'a> Span<'a> {
         if !header.bytes.starts_with(PROGRAM) {
             return Err(Error::malformed("the DXIL part has no program").at_offset(header.offset));
         }
-        let version = field(12)? as u64;
+        let (profile, version) = (field(0)? as u32, field(12)? as u64);
+        // The two agree in any compiler's output. A library that is only for linking has no minor.
+        let of_model = Some(u64::from(profile & 0xf)).filter(|&minor| minor != 0xf).unwrap_or(0);
         Ok(ProgramHeader {
-            profile: field(0)? as u32,
-            module_version: 100 * (version >> 8 & 0xff) + (version & 0xff),
+            profile,
+            module_version: 100 * (version >> 8 & 0xff) + of_model.max(version & 0xff),
             bitcode: header.slice(field(16)?, field(20)?, "the bitcode")?,
         })
     }

@@ -66,6 +66,10 @@ impl Dialect for Slang {
         signature
     }
 
+    fn is_visible(&self, inst: Node<'_>) -> bool {
+        decoration(inst, ids::PUBLIC).is_some()
+    }
+
     fn type_part(&self, inst: Node<'_>) -> TypePart {
         let is_code = |inst: Node<'_>| {
             inst.stored_op().id == Some(ids::FUNC) || inst.stored_op().name == Some("witness_table")
@@ -102,11 +106,10 @@ impl Dialect for Slang {
                 (DIGEST, ..) if !lenient.same_writer => {}
                 (DIGEST | PATHS | LOCATIONS, ..) if lenient.ignore_debug => {}
                 (AST, [(_, old)], [(_, new)]) if fossil::is_same_ast([old, new], lenient) => {}
-                (AST, [(_, old)], [(_, new)])
-                    if !lenient.same_writer && fossil::has_same_names([old, new]) =>
-                {
-                    found.push(Part::Skipped(
-                        "all of the AST but its names, as two releases lay it out differently",
+                // Default arguments and aliases are only in the AST, so a doubt is a difference.
+                (AST, ..) if !lenient.same_writer => {
+                    found.push(Part::Differs(
+                        "AST, or the way that the two releases lay it out,".into(),
                     ));
                 }
                 (LAYOUTS, ..) if let Some(pairs) = layouts(&old, &new) => {

@@ -6,6 +6,7 @@ use crate::schema::{Schema, Table};
 // These have been the same in every release.
 pub(super) const FUNC: u32 = 132;
 pub(super) const NAME_HINT: u32 = 375;
+pub(super) const PUBLIC: u32 = 399;
 pub(super) const ENTRY_POINT: u32 = 422;
 pub(super) const IMPORT: u32 = 442;
 pub(super) const EXPORT: u32 = 443;

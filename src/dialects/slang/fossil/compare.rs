@@ -32,7 +32,6 @@ struct Walk<'a> {
     seen: HashSet<Both<usize>>,
     /// What each side's classes are on the other. Every release numbers them afresh.
     classes: Both<HashMap<u32, u32>>,
-    strings: HashSet<&'a [u8]>,
     /// No two real ASTs need more steps than they have bytes.
     steps_left: usize,
 }
@@ -42,25 +41,12 @@ pub(in super::super) fn is_same_ast(blobs: Both<&[u8]>, lenient: Leniency) -> bo
     (lenient.ignore_debug || !lenient.same_writer) && Walk::new(blobs, lenient).run().is_some()
 }
 
-/// Whether two ASTs have the same names from the source, which is all that can be compared when
-/// their releases give nodes other fields. Mangled names change with the release too.
-pub(in super::super) fn has_same_names(blobs: Both<&[u8]>) -> bool {
-    let names = |side: usize| {
-        let mut walk =
-            Walk::new([blobs[side]; 2], Leniency { ignore_debug: true, same_writer: true });
-        walk.run()?;
-        walk.strings.retain(|name| !name.starts_with(b"_S"));
-        Some(walk.strings)
-    };
-    both(names).and_then(equal).is_some()
-}
-
 // `None` stands for a difference.
 impl<'a> Walk<'a> {
     fn new(blobs: Both<&'a [u8]>, lenient: Leniency) -> Self {
-        let (pending, seen, classes, strings) = Default::default();
+        let (pending, seen, classes) = Default::default();
         let steps_left = 2 * (blobs[0].len() + blobs[1].len());
-        Self { blobs, lenient, pending, seen, classes, strings, steps_left }
+        Self { blobs, lenient, pending, seen, classes, steps_left }
     }
 
     fn run(&mut self) -> Option<()> {
@@ -75,7 +61,7 @@ impl<'a> Walk<'a> {
     fn object(&mut self, Object { at, layout, starts_node }: Object) -> Option<()> {
         match equal(self.words(layout)?)? {
             I32 if starts_node && !self.lenient.same_writer => self.class(self.words(at)?),
-            STRING => equal(self.bytes(at, self.len(at)?)?).map(|it| self.strings.extend([it])),
+            STRING => equal(self.bytes(at, self.len(at)?)?).map(drop),
             ARRAY | DICTIONARY => {
                 let (element, stride) =
                     (self.follow(plus(layout, 4))?, self.words(plus(layout, 8))?);

@@ -6,7 +6,7 @@ mod layout;
 mod read;
 mod write;
 
-pub(super) use compare::{has_same_names, is_same_ast};
+pub(super) use compare::is_same_ast;
 pub(super) use read::Ir;
 pub(super) use write::{Counts, IrWriter};
 
