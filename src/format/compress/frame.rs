@@ -11,6 +11,7 @@ use crate::{files, limits};
 #[derive(Clone, Copy)]
 pub(crate) enum Effort {
     /// For what somebody is waiting to send.
+    #[cfg(feature = "remote")]
     Quick = 5,
     /// For what is kept.
     Best = 19,
