@@ -123,7 +123,7 @@ fn a_zstd_bomb_is_refused_in_any_section() {
 fn content_that_compresses_past_the_limit_is_still_written_and_read() {
     let mut builder = Builder::new(SCHEMA.latest());
     builder.attach("zeros", Binding::Independent, vec![0; 1 << 20]);
-    (0..50_000).for_each(|_| drop(builder.push(None, &SCHEMA.latest().ops()[0])));
+    (0..50_000).for_each(|_| _ = builder.push(None, &SCHEMA.latest().ops()[0]));
     let module = builder.finish().unwrap();
     let file = module.to_bytes(Encoding::Compressed).unwrap();
     assert!(file.len() < 5000, "{}", file.len());
@@ -170,7 +170,7 @@ fn deep_nesting_is_refused_in_each_form() {
     // A parent with 1,999 children, made into a chain. A record is three bytes.
     let (mut builder, op) = (Builder::new(SCHEMA.latest()), &SCHEMA.latest().ops()[0]);
     let parent = builder.push(None, op).id();
-    (1..2000).for_each(|_| drop(builder.push(parent, op)));
+    (1..2000).for_each(|_| _ = builder.push(parent, op));
     let mut sections = irm::sections(&builder.finish().unwrap().to_bytes(Encoding::Plain).unwrap());
     for (record, descendants) in sections[1].bytes.chunks_mut(3).zip((0..2000u16).rev()) {
         record[1..].copy_from_slice(&descendants.to_le_bytes());

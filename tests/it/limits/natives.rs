@@ -33,7 +33,7 @@ fn deep_slang_instructions_are_refused() {
     let mut file = slang_with(|builder, root| {
         let op = builder.table().op("nop").unwrap();
         let parent = builder.push(root, op).id();
-        (0..CHILDREN).for_each(|_| drop(builder.push(parent, op)));
+        (0..CHILDREN).for_each(|_| _ = builder.push(parent, op));
     });
     // Turns the parent's count of children and theirs into a chain.
     let counts = [&(CHILDREN as u64).to_le_bytes()[..], &[0; 8 * CHILDREN]].concat();
