@@ -107,9 +107,10 @@ impl Store {
 
     fn insert_entries(&self, entries: &[(Key, Module)], cost: Duration) -> Result<()> {
         let objects = self.encode(entries)?;
+        let inserted = self.insert_objects(&objects, cost);
         #[cfg(feature = "remote")]
         self.send_entries(entries, cost);
-        self.insert_objects(&objects, cost)
+        inserted
     }
 
     fn encode(&self, entries: &[(Key, Module)]) -> Result<Vec<(Key, Object)>> {

@@ -194,6 +194,17 @@ impl Store {
         get()
     }
 
+    /// Refuses to let an output replace the bundle, or land among the store's own files.
+    pub(crate) fn check_outside(&self, output: &Path) -> Result<()> {
+        let (own, output) = (self.path.canonicalize()?, std::path::absolute(output)?);
+        match output.ancestors().find_map(|path| path.canonicalize().ok()) {
+            Some(real) if real.starts_with(own) => {
+                Err(Error::invalid("this is in the store itself")).in_file(output)
+            }
+            _ => Ok(()),
+        }
+    }
+
     /// The backend, for a change.
     fn folder(&self) -> Result<&Folder> {
         match &self.backend {

@@ -34,6 +34,7 @@ pub(super) struct Args {
 
 pub(super) fn run(args: Args, context: &Context, report: &mut Report<'_>) -> Result<Status> {
     let store = context.store_for_get()?;
+    store.check_outside(&args.output)?;
     let (chosen, module) = match &args.release {
         Some(release) => store
             .get_readable(&args.name, release)

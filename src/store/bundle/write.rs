@@ -51,6 +51,7 @@ impl Store {
     /// Writes named versions, with their numbers and tags, to one compressed file that opens as a
     /// read-only store. It appears whole or not at all. Gives the number of versions in it.
     pub fn export(&self, path: impl AsRef<Path>, which: Export<'_>) -> Result<usize> {
+        self.check_outside(path.as_ref())?;
         let mut logs = self.list(which.prefix).collect::<Result<Vec<_>>>()?;
         if which.latest_only {
             logs.iter_mut().for_each(|log| drop(log.drain(..log.len() - 1)));

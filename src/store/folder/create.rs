@@ -48,9 +48,16 @@ pub(super) fn prepare(root: &Path, create: bool) -> Result<()> {
         fs::create_dir_all(root.join(packs::FOLDER))?;
         create_index(root)?;
     }
-    for folder in root.ancestors() {
-        disk::sync_folder(folder)?;
-        if folder == existing && folder != root {
+    disk::sync_folder(root)?;
+    for folder in root.ancestors().skip(1) {
+        let is_ours = folder != existing && folder.starts_with(existing);
+        // A folder that was there before may be one that can be passed through but not opened.
+        match disk::sync_folder(folder) {
+            Err(error)
+                if !is_ours && error.kind() == ErrorKind::Io(io::ErrorKind::PermissionDenied) => {}
+            result => result?,
+        }
+        if !is_ours {
             break;
         }
     }

@@ -20,6 +20,9 @@ use crate::store::version::{micros, now, short_hash};
 const UNSAVED_HITS: usize = 4096;
 const UNSAVED_TIME: Duration = Duration::from_secs(5);
 
+/// How long a reader waits for a writer, only to save its hits.
+const PATIENCE: Duration = Duration::from_millis(500);
+
 /// What has happened to the cache that the index does not know yet.
 #[derive(Default)]
 pub(super) struct Usage {
@@ -89,7 +92,7 @@ impl Folder {
         if locked(&self.usage).is_empty() {
             return;
         }
-        let saved = locks::lock_store(&self.root)
+        let saved = locks::lock_store_within(&self.root, PATIENCE)
             .and_then(|_lock| self.write_locked(Durability::Unsynced, |_| Ok(())));
         if saved.is_err() {
             *locked(&self.usage) = Usage::default();

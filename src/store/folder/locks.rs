@@ -2,6 +2,7 @@
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
 
 use super::Folder;
 use crate::error::{InFile, Result};
@@ -20,6 +21,19 @@ pub(super) fn lock_store(root: &Path) -> Result<StoreLock> {
     let file = open(&root.join(STORE_LOCK))?;
     file.lock()?;
     Ok(StoreLock(file))
+}
+
+/// Like [`lock_store`], for work that is not worth more of a wait than `patience`.
+pub(super) fn lock_store_within(root: &Path, patience: Duration) -> Result<StoreLock> {
+    let (file, start) = (open(&root.join(STORE_LOCK))?, Instant::now());
+    loop {
+        match file.try_lock() {
+            Err(fs::TryLockError::WouldBlock) if start.elapsed() < patience => {
+                std::thread::sleep(Duration::from_micros(200) + start.elapsed() / 16);
+            }
+            result => return Ok(result.map(|()| StoreLock(file)).map_err(std::io::Error::from)?),
+        }
+    }
 }
 
 pub(super) struct StoreLock(File);

@@ -18,6 +18,7 @@ mod space;
 mod tags;
 mod verify;
 mod versions;
+mod watermark;
 mod writer;
 
 use std::fs;

@@ -11,7 +11,7 @@ use super::index::{self, Db, FromRow, Hash};
 use super::tags::Tag;
 use super::versions::{Record, removal_seal, reserve};
 use super::writer::{ObjectId, origin};
-use super::{Folder, entries, locks};
+use super::{Folder, entries, locks, watermark};
 use crate::error::{InFile, Result};
 use crate::format::map::map_owned;
 use crate::module::Digest;
@@ -40,13 +40,15 @@ impl Folder {
         let is_emptied = || !Db::open(&path).and_then(|db| db.has_the_schema()).unwrap_or(false);
         let old =
             Old(Db::open(if rebuilt.exists() && is_emptied() { &rebuilt } else { &path }).ok());
+        let mark = watermark::read(&self.root);
+        let is_current = old.0.as_ref().is_some_and(|db| watermark::check(db, mark).is_ok());
         disk::remove(&scratch)?;
         let new = Db::create(&scratch)?;
         new.run("BEGIN", [])?;
         let mut rebuild =
             Rebuild { old, new: &new, objects: BTreeMap::new(), lost: BTreeSet::new() };
         rebuild.packs(self)?;
-        let recovered = rebuild.names()?;
+        let recovered = rebuild.names(is_current)?;
         let lost = rebuild.lost;
         drop(rebuild.old);
         new.run("COMMIT", [])?;
@@ -56,6 +58,7 @@ impl Folder {
         disk::sync_folder(&self.root)?;
         disk::announce(disk::Step::Commit { synced: true })?;
         Db::restore(&path, &rebuilt)?;
+        disk::remove(&self.root.join(watermark::FILE))?;
         self.pool.clear();
         self.lease.close();
         for suffix in ["", "-wal", "-shm"] {
@@ -152,9 +155,9 @@ impl Rebuild<'_> {
     }
 
     /// Carries over the rows that hold, and gives the names of recovered modules.
-    fn names(&mut self) -> Result<Vec<String>> {
+    fn names(&mut self, is_current: bool) -> Result<Vec<String>> {
         let digests = self.old.digests();
-        let has_all_names = self.versions(&digests)?;
+        let has_all_names = self.versions(&digests)? && is_current;
         self.tags_and_removals()?;
         self.entries(&digests)?;
 

@@ -9,7 +9,7 @@ use super::rebuild::Rebuilt;
 use super::space::is_lost;
 use super::versions::{each_log, removal_seal};
 use super::writer::{Durability, ObjectId, Writer};
-use super::{Folder, entries, tags};
+use super::{Folder, entries, tags, watermark};
 use crate::error::{Error, ErrorKind, InFile, Place, Result};
 use crate::format::Storage;
 use crate::format::map::map_owned;
@@ -66,9 +66,11 @@ impl Folder {
     fn index_damage(&self) -> Result<Option<Error>> {
         // Not a pooled connection, which would check its own memory of the file.
         let check = || {
+            let mark = watermark::read(&self.root);
             let db = Db::open(&self.root.join(index::FILE))?;
             db.run("BEGIN", [])?;
-            check_index(&db)
+            check_index(&db)?;
+            watermark::check(&db, mark)
         };
         match check().in_file(self.root.join(index::FILE)) {
             Err(error) if error.kind() == ErrorKind::Malformed => Ok(Some(error)),

@@ -8,7 +8,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::index::{self, Db, Hash};
 use super::packs::Location;
-use super::{Folder, locks};
+use super::{Folder, locks, watermark};
 use crate::error::{InFile, Result};
 use crate::module::Digest;
 use crate::store::object::{self, Object};
@@ -68,6 +68,8 @@ impl Folder {
         let db = self.pool.take()?;
         db.prepare_to_write(synced)?;
         db.run("BEGIN IMMEDIATE", [])?;
+        let mark = watermark::read(&self.root);
+        watermark::check(&db, mark)?;
         let changes = db.total_changes();
         let mut writer = Writer {
             folder: self,
@@ -95,6 +97,7 @@ impl Folder {
             if db.total_changes() == changes {
                 disk::sync_file(&self.root.join(index::LOG_FILE))?;
             }
+            watermark::raise(&self.root, &db, mark);
             if writer.sweeps {
                 self.sweep(&db, &writer.retired)?;
             }

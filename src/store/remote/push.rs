@@ -8,7 +8,7 @@ use crate::error::{Error, ErrorKind, InFile, Result};
 use crate::format::compress::Effort;
 use crate::module::Digest;
 use crate::store::Store;
-use crate::store::folder::{Folder, History};
+use crate::store::folder::{Folder, History, Record};
 use crate::store::version::{self, NO_PARENT};
 
 /// How often a record is offered. Each refusal means that another machine has got its own in.
@@ -28,6 +28,7 @@ impl Store {
         let changes = concurrently(&histories, |history| {
             remote.append(folder, history, &catalogue, &unsent).inspect(|_| progress.add(1))
         })?;
+        transfer.failures.extend(catalogue.failures);
         for (history, change) in histories.into_iter().zip(changes) {
             transfer.versions += change.versions.len() as u64;
             transfer.tags += change.tags.len() as u64;
@@ -134,7 +135,7 @@ impl Remote {
 }
 
 fn difference(history: &History, shared: &Shared, unsent: &HashSet<Digest>) -> Change {
-    let lineage = |version: &crate::store::folder::Record| version.lineage(&history.name);
+    let lineage = |version: &Record| version.lineage(&history.name);
     let lacking =
         history.versions.iter().filter(|version| !shared.lineages.contains(&lineage(version)));
     // Those after one that could not be sent wait for it, so that the order holds.
@@ -148,6 +149,8 @@ fn difference(history: &History, shared: &Shared, unsent: &HashSet<Digest>) -> C
         number.is_none_or(|number| number > ours.number)
     });
 
+    let versions =
+        if versions.is_empty() { Vec::from_iter(revert(history, shared)) } else { versions };
     let mut change = Change { diverges, versions, ..Change::default() };
     for tag in &history.tags {
         let version = history.versions.iter().find(|version| version.number == tag.number);
@@ -163,4 +166,17 @@ fn difference(history: &History, shared: &Shared, unsent: &HashSet<Digest>) -> C
         }
     }
     change
+}
+
+/// The latest version as a child of the remote's, if it was put here afresh, after that one, and
+/// only looks like an older version there. This is a revert by a machine that never pulled.
+fn revert(history: &History, shared: &Shared) -> Option<Record> {
+    let (ours, tip) = (history.versions.last()?, shared.versions.last()?);
+    let lineage = ours.lineage(&history.name);
+    let twin = shared.versions.iter().find(|version| version.lineage == lineage)?;
+    let has_seen_tip = history.removed.contains_key(&tip.lineage)
+        || history.versions.iter().any(|version| version.lineage(&history.name) == tip.lineage);
+    let is_later = ours.time != twin.record.time && ours.time >= tip.record.time;
+    let is_revert = is_later && !has_seen_tip && ours.digest != tip.record.digest;
+    is_revert.then_some(Record { parent: tip.lineage, ..*ours })
 }

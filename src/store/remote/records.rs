@@ -155,7 +155,9 @@ impl Remote {
                 Ok((name, change)) => {
                     catalogue.names.entry(name.clone()).or_default().add(&name, change)
                 }
-                Err(error) => catalogue.failures.push(error),
+                Err(error) => catalogue
+                    .failures
+                    .push(error.context("push this name again, then delete this record")),
             }
         }
         Ok(catalogue)

@@ -19,6 +19,8 @@ use crate::store::folder::locked;
 const SILENCE: Duration = Duration::from_secs(5);
 /// An upload shows no progress, so it is given time as if the line were this slow.
 const SLOWEST_BYTES_PER_SECOND: u64 = 4 << 10;
+/// The same for a cache entry, which a build is waiting for and can do without.
+const SLOWEST_CACHE_BYTES_PER_SECOND: u64 = 1 << 20;
 
 pub(super) struct Transport {
     settings: Settings,
@@ -98,15 +100,15 @@ impl Transport {
 
     /// Writes a file, unless it exists: then this gives false. Of several at once, one wins.
     pub fn create(&self, path: &str, bytes: Bytes) -> Result<bool> {
-        self.put(path, bytes, PutMode::Create)
+        self.put(path, bytes, PutMode::Create, SLOWEST_BYTES_PER_SECOND)
     }
 
     pub fn replace(&self, path: &str, bytes: Bytes) -> Result<()> {
-        self.put(path, bytes, PutMode::Overwrite).map(drop)
+        self.put(path, bytes, PutMode::Overwrite, SLOWEST_CACHE_BYTES_PER_SECOND).map(drop)
     }
 
-    fn put(&self, path: &str, bytes: Bytes, mode: PutMode) -> Result<bool> {
-        let limit = SILENCE + Duration::from_secs(bytes.len() as u64 / SLOWEST_BYTES_PER_SECOND);
+    fn put(&self, path: &str, bytes: Bytes, mode: PutMode, rate: u64) -> Result<bool> {
+        let limit = SILENCE + Duration::from_secs(bytes.len() as u64 / rate);
         let location = path.into();
         let put = self.request(async move |objects| {
             match within(limit, objects.put_opts(&location, bytes.into(), mode.into())).await? {

@@ -164,3 +164,12 @@ fn a_read_only_store_still_hits_and_a_miss_says_that_it_was_not_kept() {
         set_mode(0o755);
     }
 }
+
+#[test]
+fn a_hit_does_not_wait_for_a_stopped_writer() {
+    let (folder, store) = new_store();
+    compile(&store, key(1), 1);
+    let lock = fs::File::open(folder.path().join("lock")).unwrap();
+    lock.lock().unwrap();
+    assert!(!compile(&open(&folder), key(1), 1));
+}

@@ -26,6 +26,9 @@ fn get_gives_back_the_file_that_was_put() {
     );
     irmod(["unpack", "store:a@1", "--store"]).arg(&store).arg("-o").arg(&out).assert().success();
     assert_eq!(fs::read(&out).unwrap(), fixture_bytes("spirv/blur.comp.spv"));
+    for arguments in [&["export", "-o"][..], &["get", "a", "-o"]] {
+        command(&store, arguments).arg(store.join("index.sqlite")).assert().code(2);
+    }
     command(&store, &["get", "a@4", "-o"])
         .arg(&out)
         .assert()

@@ -150,3 +150,20 @@ fn a_bad_page_in_the_index_costs_only_the_names_on_it() {
         named.inspect(|name| assert_eq!(seeds(&store, name), [(1, name[5..].parse().unwrap())]));
     assert_eq!(named.count() + recovered, 600);
 }
+
+#[test]
+fn an_index_that_has_gone_back_in_time_costs_no_module() {
+    let folder = sample();
+    let old = files(&folder);
+    open(&folder).put("late", &module(8)).unwrap();
+    let mut content = files(&folder);
+    content.extend(old.into_iter().filter(|(path, _)| path.to_string_lossy().starts_with("index")));
+    let folder = folder_of(&content);
+    let store = open(&folder);
+    assert!(store.collect(Default::default()).is_err());
+    assert_eq!(store.verify().unwrap().damage.len(), 1);
+    store.repair().unwrap();
+    assert_eq!(seeds(&store, &format!("recovered/{}", module(8).digest().unwrap())), [(1, 8)]);
+    assert_eq!(readable(&store), 5);
+    assert_sound(&store);
+}

@@ -315,3 +315,19 @@ fn credentials_are_never_printed() {
     run(&["pull", "s3://bucket"], &endpoint.replace("//", "//dummy:dummy@"));
     assert!(!format!("{:?}", bucket("s3://bucket", &endpoint)).contains("dummy"));
 }
+
+#[test]
+fn a_revert_from_a_fresh_store_becomes_the_latest() {
+    let (_shared, remote) = new_remote();
+    let builds = [new_store(), new_store(), new_store()];
+    for ((_, store), seed) in builds.iter().zip([1, 2, 1]) {
+        store.put("x", &module(seed)).unwrap();
+        assert_eq!(store.push(&remote, &[]).unwrap().versions, 1);
+        // Versions are timed to the second.
+        std::thread::sleep(Duration::from_millis(550));
+    }
+    builds.iter().for_each(|(_, store)| assert_eq!(moved(store.push(&remote, &[])), [0, 0]));
+    let (_folder, fresh) = new_store();
+    assert!(fresh.pull(&remote, &[]).unwrap().failures.is_empty());
+    assert_eq!(seeds(&fresh, "x"), [(1, 1), (2, 2), (3, 1)]);
+}
