@@ -25,6 +25,7 @@ const GROUPS: &[Group] = &[
     ("read", "Reading", formats::read),
     ("convert", "Converting", formats::convert),
     ("compress", "Compressing", formats::compress),
+    ("commands", "Commands, as whole processes", checks::commands),
     ("own-ir", "Your own IR", own_ir::measure),
     ("tables", "Checking a release", tables::diff),
     ("modules-check", "Checking modules", checks::check),
