@@ -283,12 +283,15 @@ pub struct Bump {
     pub module_versions: Option<RangeInclusive<u64>>,
     /// Whether the new side has made it, if that can be told.
     pub made: Option<bool>,
+    /// There are errors that this bump does not account for, and mending them may call for another.
+    pub errors_first: bool,
 }
 
 impl fmt::Display for Bump {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("version bump needed: ")?;
         match (self.level, self.module_versions.as_ref().map(|it| (it.start(), it.end()))) {
+            (Level::None, _) if self.errors_first => return f.write_str("fix the errors first"),
             (Level::None, _) => return f.write_str("none"),
             (Level::Minor, None) => f.write_str("minor, as new modules may need a new reader")?,
             (Level::Major, None) => f.write_str("major, as old modules break")?,
@@ -303,7 +306,8 @@ impl fmt::Display for Bump {
             Some(true) => " (made)",
             Some(false) => " (not made)",
             None => "",
-        })
+        })?;
+        f.write_str(if self.errors_first { ", but fix the errors first" } else { "" })
     }
 }
 

@@ -36,8 +36,16 @@ impl Source {
         Self::from_bytes(path.display().to_string(), files::read(path, limits::TABLE_BYTES)?)
     }
 
-    pub fn from_bytes(name: String, bytes: Vec<u8>) -> Result<Self> {
+    pub fn from_bytes(name: String, mut bytes: Vec<u8>) -> Result<Self> {
         limits::check("bytes", bytes.len() as u64, limits::TABLE_BYTES).in_file(&name)?;
+        // A carriage return ends a line by itself too, and so must end a comment.
+        if bytes.contains(&b'\r') {
+            for at in 0..bytes.len() {
+                if bytes[at] == b'\r' && bytes.get(at + 1) != Some(&b'\n') {
+                    bytes[at] = b'\n';
+                }
+            }
+        }
         match String::from_utf8(bytes) {
             Ok(text) => Ok(Self::new(name, text)),
             Err(error) => {

@@ -1,5 +1,6 @@
 //! The ops of one release.
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::hash::BuildHasher;
 use std::ops::RangeInclusive;
@@ -25,6 +26,10 @@ pub struct Table {
     pub(crate) slots: Vec<Slot>,
     /// Sorted by kind.
     pub(crate) enums: Vec<Arc<EnumDef>>,
+    /// How each operand kind with no named values is read, if the source says.
+    pub(crate) plain_kinds: BTreeMap<String, (String, Spot)>,
+    /// The named values that the source marks as still free to change, as `KIND.NAME`.
+    pub(crate) provisional: HashSet<String>,
     pub(crate) sources: Vec<Arc<Source>>,
     /// Syntax errors that the importer read past.
     pub(crate) flaws: Vec<Flaw>,
@@ -92,6 +97,8 @@ impl Table {
             versions: None,
             slots: Vec::new(),
             enums: Vec::new(),
+            plain_kinds: BTreeMap::new(),
+            provisional: HashSet::default(),
             sources: Vec::new(),
             flaws: Vec::new(),
             without_operands: HashSet::default(),

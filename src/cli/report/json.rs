@@ -40,6 +40,7 @@ struct Bump {
     min: Option<u64>,
     max: Option<u64>,
     made: Option<bool>,
+    errors_first: bool,
 }
 
 impl<'a> From<&'a compat::Report> for Report<'a> {
@@ -55,6 +56,7 @@ impl<'a> From<&'a compat::Report> for Report<'a> {
                 min: bump.module_versions.as_ref().map(|versions| *versions.start()),
                 max: bump.module_versions.as_ref().map(|versions| *versions.end()),
                 made: bump.made,
+                errors_first: bump.errors_first,
             }),
         }
     }

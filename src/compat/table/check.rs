@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 
+use super::availability::Capabilities;
 use super::decisions::{Decisions, Waivers};
 use super::definitions::Effect;
 use super::faults::{edited_releases, faults, syntax};
@@ -13,7 +14,7 @@ use super::pairs::{Pairs, Recorded, recorded_names};
 use super::past::Anchor;
 use super::rules::*;
 use crate::compat::report::Standard;
-use crate::compat::{Excuse, Finding, Migrator, Report, Severity};
+use crate::compat::{Excuse, Finding, Level, Migrator, Report, Severity};
 use crate::dialects::upstream::{Input, Origin};
 use crate::error::{Error, Result};
 use crate::schema::{Ids, Schema, Table};
@@ -37,10 +38,16 @@ pub fn diff(old: &Input, new: &Input, decisions: &Decisions) -> Result<Report> {
         findings.extend(edited_releases(schema, own_schema(old)));
     }
     findings.iter_mut().for_each(|finding| comparison.waivers.apply(finding));
-    let bump = comparison.versions();
+    let mut bump = comparison.versions();
     let skipped = comparison.skipped(old.name(), new.name());
     findings.extend(comparison.changes.into_iter().map(|(finding, _)| finding));
     findings.extend(comparison.waivers.unused());
+    // These would read as if the bump were all that the new side needs.
+    let reassures = matches!(
+        (bump.level, bump.made),
+        (Level::None, _) | (Level::Minor, None) | (_, Some(true))
+    );
+    bump.errors_first = reassures && findings.iter().any(|it| it.severity == Severity::Error);
     let (old, new) = (Some(old.name().to_owned()), new.name().to_owned());
     let mut report = Report {
         old,
@@ -169,6 +176,7 @@ pub(super) struct Comparison<'a> {
     pub changes: Vec<(Finding, Option<u64>)>,
     /// Of the old table and the new.
     pub members: [Members<'a>; 2],
+    pub capabilities: [Capabilities<'a>; 2],
     /// Many ops share a list of parents, and change it together.
     pub parent_effects: HashMap<(Vec<String>, Vec<String>), Effect>,
     waivers: Waivers<'a>,
@@ -203,6 +211,7 @@ impl<'a> Comparison<'a> {
             decisions,
             changes,
             members: [old, new].map(Members::of),
+            capabilities: [old, new].map(Capabilities::of),
             parent_effects: HashMap::default(),
             waivers,
             schemas,

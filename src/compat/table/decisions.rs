@@ -1,12 +1,13 @@
 //! What a maintainer has decided, where a table alone cannot tell.
 
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::rules::{self, UNUSED_WAIVER};
 use crate::compat::{Excuse, Finding, Rule, Severity};
+use crate::dialects::spirv;
 use crate::error::Result;
 use crate::schema::model::{Mistake, Node, Spot};
 use crate::schema::write::{key, quoted};
@@ -24,6 +25,10 @@ pub struct Decisions {
     /// From the old name to the new.
     pub(super) renames: HashMap<String, String>,
     reuses: HashMap<String, String>,
+    /// The messages of the errors that are only warnings.
+    tolerated: HashSet<String>,
+    /// Named values that are still free to change, as `KIND.NAME`.
+    pub(super) provisional: HashSet<String>,
     waivers: Vec<Waiver>,
     denied: Vec<&'static Rule>,
 }
@@ -52,6 +57,13 @@ impl Decisions {
         self.denied.push(rule);
     }
 
+    /// What is recorded with the built-in history of the table's dialect, and not in its schema.
+    pub(super) fn built_in(table: &Table) -> Option<&'static Self> {
+        static SPIRV: LazyLock<Option<Decisions>> =
+            LazyLock::new(|| Decisions::parse(spirv::table::DECISIONS).ok());
+        (table.dialect() == "spirv").then(|| SPIRV.as_ref())?
+    }
+
     pub(super) fn is_reuse(&self, old: &OpDef, new: &OpDef) -> bool {
         self.reuses.get(old.name()).is_some_and(|name| name == new.name())
     }
@@ -63,10 +75,16 @@ impl Decisions {
                 match section.key {
                     "rename" => decisions.renames = pairs(section)?,
                     "reuse" => decisions.reuses = pairs(section)?,
+                    "tolerate" => decisions.tolerated.extend(section.strings()?),
+                    "provisional" => decisions.provisional.extend(section.strings()?),
                     "waive" => {
                         decisions.waivers = waivers(section, |at| Location::new(source, at))?
                     }
-                    _ => return Err(section.unknown_key("rename, reuse, waive")),
+                    _ => {
+                        return Err(
+                            section.unknown_key("rename, reuse, waive, tolerate, provisional")
+                        );
+                    }
                 }
             }
             Ok(decisions)
@@ -78,6 +96,7 @@ impl Decisions {
 /// The waivers and denials of one check.
 pub(super) struct Waivers<'a> {
     decisions: &'a Decisions,
+    table: &'a Table,
     /// By rule and op, each with whether it has matched.
     waivers: HashMap<(&'static str, String), (&'a Waiver, bool)>,
     /// What stands for the op in a finding about versions.
@@ -85,14 +104,20 @@ pub(super) struct Waivers<'a> {
 }
 
 impl<'a> Waivers<'a> {
-    pub fn new(decisions: &'a Decisions, table: &Table) -> Self {
+    pub fn new(decisions: &'a Decisions, table: &'a Table) -> Self {
         let waivers =
             decisions.waivers.iter().map(|it| ((it.rule.id, it.op.clone()), (it, false))).collect();
         let version = table.module_versions().map(|it| it.end().to_string()).unwrap_or_default();
-        Self { decisions, waivers, version }
+        Self { decisions, table, waivers, version }
     }
 
     pub fn apply(&mut self, finding: &mut Finding) {
+        let tolerates = |it: &Decisions| it.tolerated.contains(&finding.message);
+        if finding.severity == Severity::Error
+            && (tolerates(self.decisions) || Decisions::built_in(self.table).is_some_and(tolerates))
+        {
+            finding.severity = Severity::Warning;
+        }
         if finding.severity == Severity::Warning && self.decisions.denied.contains(&finding.rule) {
             finding.severity = Severity::Error;
         }

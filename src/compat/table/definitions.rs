@@ -10,17 +10,27 @@ use super::identities::label;
 use super::rules::*;
 use crate::compat::{Files, Finding, Rule, Severity};
 use crate::schema::model::Fit;
-use crate::schema::{OpDef, OperandDef, Table, Version};
+use crate::schema::{OpDef, OperandDef};
+
+/// DXIL's experimental ops, which no released shader model has, start at this ID.
+const FIRST_EXPERIMENTAL: u32 = 0x8000_0000;
 
 /// What a change does to the instructions that are valid.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) struct Effect {
-    loses: bool,
-    gains: bool,
+    pub loses: bool,
+    pub gains: bool,
 }
 
 impl Effect {
-    const NEITHER: Self = Self { loses: false, gains: false };
+    pub const NEITHER: Self = Self { loses: false, gains: false };
+
+    /// Makes the finding an error only if the change takes something away.
+    pub fn judge(self, finding: Finding) -> Finding {
+        let files = |affected| if affected { Files::ALL } else { Files::NONE };
+        let severity = if self.loses { Severity::Error } else { Severity::Info };
+        finding.severity(severity).breaking(files(self.loses), files(self.gains))
+    }
 
     /// For two sets, where an empty one allows everything.
     fn of_limits<T: Eq + std::hash::Hash>(old: &HashSet<T>, new: &HashSet<T>) -> Self {
@@ -47,7 +57,10 @@ impl Comparison<'_> {
             }
             self.flags(pair);
             self.overloads(pair);
-            self.versions_allowed(pair);
+            for (effect, change) in self.availability(old.availability(), new.availability(), false)
+            {
+                self.limit(&AVAILABILITY_CHANGED, pair, effect, change);
+            }
             self.places_allowed(pair);
         }
     }
@@ -59,12 +72,8 @@ impl Comparison<'_> {
             .see(self.old.location(pair.old), "before")
     }
 
-    /// Reports a change that is an error only if it takes something away.
     fn limit(&mut self, rule: &'static Rule, pair: Pair<'_>, effect: Effect, change: String) {
-        let files = |affected| if affected { Files::ALL } else { Files::NONE };
-        let severity = if effect.loses { Severity::Error } else { Severity::Info };
-        let finding = self.finding(rule, pair, change).severity(severity);
-        self.push(finding.breaking(files(effect.loses), files(effect.gains)));
+        self.push(effect.judge(self.finding(rule, pair, change)));
     }
 
     fn renamed(&mut self, pair @ Pair { old, new }: Pair<'_>) {
@@ -74,21 +83,29 @@ impl Comparison<'_> {
         }
         let both_defined = self.old.coverage.definitions && self.new.coverage.definitions;
         let moved = both_defined && old.class() != new.class();
+        let [before, after] = [old, new].map(|op| op.class().unwrap_or("none"));
+        // A DXIL module calls `dx.op.CLASS`.
+        let is_other_call =
+            moved && self.new.dialect() == "dxil" && !before.eq_ignore_ascii_case(after);
         let change = if old.name() == new.name() {
-            let [before, after] = [old, new].map(|op| op.class().unwrap_or("none"));
             if !moved {
                 return;
             }
             format!("moved from class `{before}` to `{after}`")
+        } else if is_other_call {
+            format!("was renamed to `{}`, and moved from class `{before}` to `{after}`", new.name())
         } else if old.op.leaf_name() == new.op.leaf_name() {
             format!("moved to `{}`", new.name())
         } else {
             format!("was renamed to `{}`", new.name())
         };
-        // A DXIL module calls `dx.op.CLASS`.
-        let severity =
-            if moved && self.new.dialect() == "dxil" { Severity::Warning } else { Severity::Info };
-        self.push(self.finding(&RENAMED, pair, change).severity(severity));
+        let mut finding = self.finding(&RENAMED, pair, change);
+        if is_other_call {
+            let is_experimental = old.id().is_some_and(|id| id >= FIRST_EXPERIMENTAL);
+            let severity = if is_experimental { Severity::Warning } else { Severity::Error };
+            finding = finding.severity(severity).breaking(Files::ALL, Files::ALL);
+        }
+        self.push(finding);
     }
 
     fn operands(&mut self, pair @ Pair { old, new }: Pair<'_>) {
@@ -96,7 +113,8 @@ impl Comparison<'_> {
         let revised = from_schemas && old.revision() != new.revision();
         let exact = self.old.conventions.exact_operands && self.new.conventions.exact_operands;
         let fit = if exact { Fit::of(&old.op.traits, &new.op.traits) } else { Fit::Same };
-        if !revised && fit == Fit::Same && (exact || look_alike(old.operands(), new.operands())) {
+        let alike = || old.result() == new.result() && look_alike(old.operands(), new.operands());
+        if !revised && fit == Fit::Same && (exact || alike()) {
             return;
         }
         let (before, after) = (signature(old), signature(new));
@@ -173,37 +191,6 @@ impl Comparison<'_> {
         }
     }
 
-    fn versions_allowed(&mut self, pair @ Pair { old, new }: Pair<'_>) {
-        let (before, after) = (old.availability(), new.availability());
-        if (before.version, before.last_version) == (after.version, after.last_version)
-            || !(self.old.coverage.availability && self.new.coverage.availability)
-        {
-            return;
-        }
-        // In SPIR-V, no version means that only an extension supplies the op.
-        let unversioned = if self.new.dialect() == "spirv" { u64::MAX } else { 0 };
-        let span = |op: &OpDef, table: &Table| {
-            let newest = table.module_versions().filter(|_| !table.conventions.version_bumps);
-            let first = op.availability().version.map_or(unversioned, Version::number);
-            let last = op.availability().last_version.map_or(u64::MAX, Version::number);
-            (first, last, newest.map_or(u64::MAX, |versions| *versions.end()))
-        };
-        let exceeds = |(first, last, newest): (u64, u64, u64), (other_first, other_last, _)| {
-            first < other_first || last.min(newest) > other_last
-        };
-        let (old_span, new_span) = (span(old, self.old), span(new, self.new));
-        let effect =
-            Effect { loses: exceeds(old_span, new_span), gains: exceeds(new_span, old_span) };
-        let [before, after] = [before, after].map(|it| match (it.version, it.last_version) {
-            (Some(first), Some(last)) => format!("{first} to {last}"),
-            (Some(first), None) => format!("{first} and later"),
-            (None, Some(last)) => format!("up to {last}"),
-            (None, None) => "none".into(),
-        });
-        let change = format!("changed its versions from {before} to {after}");
-        self.limit(&AVAILABILITY_CHANGED, pair, effect, change);
-    }
-
     fn places_allowed(&mut self, pair @ Pair { old, new }: Pair<'_>) {
         let change = |noun: &str, before: &[String], after: &[String]| {
             format!("changed its {noun} from {} to {}", list(before, "any"), list(after, "any"))
@@ -255,7 +242,7 @@ pub(super) fn operand_list(operands: &[OperandDef]) -> String {
     format!("({})", list(operands.iter().map(brief), ""))
 }
 
-fn list(items: impl IntoIterator<Item = impl Display>, if_empty: &str) -> String {
+pub(super) fn list(items: impl IntoIterator<Item = impl Display>, if_empty: &str) -> String {
     let items: Vec<_> = items.into_iter().map(|item| item.to_string()).collect();
     if items.is_empty() { if_empty.into() } else { items.join(", ") }
 }

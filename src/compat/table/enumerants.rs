@@ -4,12 +4,15 @@ use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 
+use super::availability::CAPABILITY;
 use super::check::Comparison;
+use super::decisions::Decisions;
 use super::definitions::operand_list;
-use super::rules::ENUMERANT_CHANGED;
+use super::rules::{AVAILABILITY_CHANGED, ENUMERANT_CHANGED, OPERANDS_CHANGED};
 use crate::compat::{Files, Finding, Severity};
-use crate::schema::model::Fit;
-use crate::schema::{EnumDef, Enumerant, Version};
+use crate::dialects::spirv;
+use crate::schema::model::{Fit, Spot};
+use crate::schema::{EnumDef, Enumerant, Table};
 
 impl Comparison<'_> {
     pub(super) fn enumerations(&mut self) {
@@ -27,9 +30,52 @@ impl Comparison<'_> {
         for after in new.enums.iter().filter(|it| old.declared_enum(it.kind()).is_none()) {
             self.enumeration(after.kind(), None, Some(after));
         }
+        let only_new = new.plain_kinds.keys().filter(|kind| !old.plain_kinds.contains_key(*kind));
+        old.plain_kinds.keys().chain(only_new).for_each(|kind| self.encoding(kind));
+    }
+
+    /// Reports an operand kind that keeps its name, but whose words are read in another way.
+    fn encoding(&mut self, kind: &str) {
+        if let [Some((before, old_at)), Some((after, new_at))] =
+            [self.old, self.new].map(|table| encoding(table, kind))
+            && before != after
+        {
+            let message = format!("the operand kind `{kind}` was {before}, and is now {after}");
+            let finding = Finding::new(&OPERANDS_CHANGED, message)
+                .about(kind, None)
+                .at(new_at.and_then(|at| self.new.locate(at)))
+                .see(old_at.and_then(|at| self.old.locate(at)), "before");
+            self.push(finding.severity(Severity::Error).breaking(Files::ALL, Files::ALL));
+        }
+    }
+
+    /// Reports a change to one value. Only a provisional one may break with a mere warning.
+    fn value(
+        &mut self,
+        kind: &str,
+        old: &Enumerant,
+        new: Option<&Enumerant>,
+        mut finding: Finding,
+    ) {
+        let name = format!("{kind}.{}", old.name());
+        finding.message = format!("`{name}` (value {}) {}", old.value(), finding.message);
+        if finding.severity == Severity::Error
+            && (self.decisions.provisional.contains(&name) || is_provisional(self.old, &name))
+        {
+            finding.message += ", but was provisional";
+            finding.severity = Severity::Warning;
+        }
+        let (finding, before) = (finding.about(&name, None), self.old.locate(old.at));
+        self.push(match new {
+            Some(new) => finding.at(self.new.locate(new.at)).see(before, "before"),
+            None => finding.at(before),
+        });
     }
 
     fn enumeration(&mut self, kind: &str, old: Option<&EnumDef>, new: Option<&EnumDef>) {
+        if old.zip(new).is_some_and(|(old, new)| old.is_bits() != new.is_bits()) {
+            self.encoding(kind);
+        }
         // In one schema, a value that both sides take from the same line has not changed.
         let sources = self.old.sources.first().zip(self.new.sources.first());
         let one_file = sources.is_some_and(|(old, new)| Arc::ptr_eq(old, new));
@@ -47,7 +93,14 @@ impl Comparison<'_> {
         for &old in &before {
             let by_value = new.and_then(|new| new.enumerant(old.value()));
             let successor = names(old).find_map(|name| by_name.get(name).copied());
-            let mut severity = if is_core(old) { Severity::Error } else { Severity::Warning };
+            if let Some(new) = successor {
+                let (before, after) = (old.availability(), new.availability());
+                for (effect, change) in self.availability(before, after, kind == CAPABILITY) {
+                    let finding = effect.judge(Finding::new(&AVAILABILITY_CHANGED, change));
+                    self.value(kind, old, successor, finding);
+                }
+            }
+            let mut severity = Severity::Error;
             let mut breaks = (Files::ALL, Files::ALL);
             let change = match (successor, by_value) {
                 (None, None) => {
@@ -66,16 +119,8 @@ impl Comparison<'_> {
                     format!("took {}, and now takes {}", operand_list(before), operand_list(after))
                 }
             };
-            let name = format!("{kind}.{}", old.name());
-            let message = format!("`{name}` (value {}) {change}", old.value());
-            let finding = Finding::new(&ENUMERANT_CHANGED, message).about(&name, None);
-            let finding = match successor.or(by_value) {
-                Some(new) => {
-                    finding.at(self.new.locate(new.at)).see(self.old.locate(old.at), "before")
-                }
-                None => finding.at(self.old.locate(old.at)),
-            };
-            self.push(finding.severity(severity).breaking(breaks.0, breaks.1));
+            let finding = Finding::new(&ENUMERANT_CHANGED, change).severity(severity);
+            self.value(kind, old, successor.or(by_value), finding.breaking(breaks.0, breaks.1));
         }
 
         let known: HashSet<&str> = before.iter().copied().flat_map(names).collect();
@@ -91,16 +136,27 @@ impl Comparison<'_> {
     }
 }
 
-fn names(enumerant: &Enumerant) -> impl Iterator<Item = &str> {
+pub(super) fn names(enumerant: &Enumerant) -> impl Iterator<Item = &str> {
     [enumerant.name()].into_iter().chain(enumerant.aliases().iter().map(String::as_str))
 }
 
-/// Whether a module can use it with no extension.
-fn is_core(enumerant: &Enumerant) -> bool {
-    let it = enumerant.availability();
-    match it.version {
-        // Older grammars leave out the version of an extension's values, which reads as 1.0.
-        Some(version) => version > Version { major: 1, minor: 0 } || it.extensions.is_empty(),
-        None => it.extensions.is_empty() && it.capabilities.is_empty(),
+/// How a table says that an operand of this kind is read, and where it says so.
+fn encoding<'a>(table: &'a Table, kind: &str) -> Option<(&'a str, Option<Spot>)> {
+    if let Some((encoding, at)) = table.plain_kinds.get(kind) {
+        return Some((encoding, Some(*at)));
     }
+    match table.declared_enum(kind) {
+        Some(values) => {
+            let at = values.enumerants().first()?.at;
+            Some((if values.is_bits() { "a set of bits" } else { "one named value" }, Some(at)))
+        }
+        None if table.coverage.stable_names => Some((spirv::table::usual_encoding(kind)?, None)),
+        None => None,
+    }
+}
+
+fn is_provisional(table: &Table, name: &str) -> bool {
+    let is_built_in = table.sources.iter().any(|source| source.built_in);
+    let recorded = || Decisions::built_in(table).is_some_and(|it| it.provisional.contains(name));
+    table.provisional.contains(name) || (is_built_in && recorded())
 }

@@ -4,13 +4,14 @@ use std::collections::BTreeMap;
 
 use foldhash::HashMap;
 
+use super::enumerants::names;
 use super::members::Members;
 use super::rules::*;
 use crate::compat::{Files, Finding};
 use crate::schema::model::{SlotKind, Spot};
-use crate::schema::{Ids, OpDef, Schema, Table, write};
+use crate::schema::{Enumerant, Ids, OpDef, Schema, Table, write};
 
-/// `before`, if given, only decides how a finding names its op.
+/// `before`, if given, decides how a finding names its op, and shows whether the dialect has IDs.
 pub(super) fn faults(table: &Table, before: Option<&Table>) -> Vec<Finding> {
     let mut found = Vec::new();
     duplicate_names(table, before, &mut found);
@@ -18,15 +19,23 @@ pub(super) fn faults(table: &Table, before: Option<&Table>) -> Vec<Finding> {
     if !table.sources.iter().any(|source| source.built_in) {
         duplicate_aliases(table, before, &mut found);
         unknown_parents(table, &mut found);
+        duplicate_enumerants(table, &mut found);
     }
-    if table.coverage.ids == Ids::Stable {
+    let had_ids = before.is_some_and(|it| it.coverage.ids == Ids::Stable);
+    if table.coverage.ids == Ids::Stable || (table.coverage.ids == Ids::Absent && had_ids) {
         duplicate_ids(table, before, &mut found);
         found.extend(table.ops().iter().filter(|op| op.id().is_none()).map(|op| {
-            Finding::new(&MISSING_ID, format!("`{}` has no stable ID", op.name()))
-                .about(op.name(), old_id(before, op.name()))
-                .at(table.location(op))
-                .breaking(Files::NONE, Files::NATIVE)
-                .help("`irmod schema update` gives it one")
+            let id = old_id(before, op.name());
+            let finding = Finding::new(&MISSING_ID, format!("`{}` has no stable ID", op.name()));
+            let finding = finding.about(op.name(), id).at(table.location(op));
+            match id {
+                Some(id) => finding
+                    .breaking(Files::NATIVE, Files::NATIVE)
+                    .help(format!("give it back its ID, {id}")),
+                None => finding
+                    .breaking(Files::NONE, Files::NATIVE)
+                    .help("`irmod schema update` gives it one"),
+            }
         }));
     }
     for slot in table.slots.iter().filter(|slot| slot.kind != SlotKind::Shadowed) {
@@ -117,6 +126,37 @@ fn duplicate_ids(table: &Table, before: Option<&Table>, found: &mut Vec<Finding>
                 .see(table.locate(owner_at), "also given here")
                 .breaking(Files::NATIVE, Files::NATIVE),
         );
+    }
+}
+
+fn duplicate_enumerants(table: &Table, found: &mut Vec<Finding>) {
+    for values in &table.enums {
+        let (kind, values) = (values.kind(), values.enumerants());
+        let finding = |rule, message, first: &Enumerant, second: &Enumerant| {
+            Finding::new(rule, message)
+                .about(&format!("{kind}.{}", second.name()), None)
+                .at(table.locate(second.at))
+                .see(table.locate(first.at), "the other value")
+        };
+        for (a, b) in values.iter().zip(values.iter().skip(1)) {
+            if a.value() == b.value() && a.name() != b.name() {
+                let (value, first, second) = (a.value(), a.name(), b.name());
+                let message =
+                    format!("value {value} of `{kind}` is given to `{first}` and `{second}`");
+                let finding =
+                    finding(&DUPLICATE_ID, message, a, b).breaking(Files::ALL, Files::ALL);
+                found
+                    .push(finding.help("if they mean the same, list one in the other's `aliases`"));
+            }
+        }
+        let mut owners = HashMap::default();
+        for (name, value) in values.iter().flat_map(|it| names(it).map(move |name| (name, it))) {
+            let owner = *owners.entry(name).or_insert(value);
+            if !std::ptr::eq(owner, value) {
+                let message = format!("`{kind}.{name}` is listed twice");
+                found.push(finding(&DUPLICATE_NAME, message, owner, value));
+            }
+        }
     }
 }
 

@@ -12,6 +12,7 @@
 //! # Ok::<(), irmod::Error>(())
 //! ```
 
+mod availability;
 mod check;
 mod decisions;
 mod definitions;

@@ -23,14 +23,16 @@ one refuses a native file, and reads the op as Unrecognized in an .irm file.
 Raise the maximum module version, so that the old reader can tell why.";
 
     RENAMED = "renamed", Info, "An op has a new name, or has moved to another class.",
-"Nothing breaks: native files hold the ID, and .irm files the op's first name.
+"A new name breaks nothing: native files hold the ID, and .irm files the op's
+first name.
 
 A new name counts as a rename only if the two ops share a struct name, a leaf
 name or an alias, and neither turns up elsewhere; or if the history, a `was` key
 or the decisions file records it. Otherwise see `id-reused`.
 
 In DXIL the class is part of the name of the function that a module calls, so a
-new class is a warning.";
+new class is an error, unless only its case differs. For an experimental op it
+is a warning.";
 
     REMOVED = "removed", Error, "An op is gone.",
 "A new reader cannot resolve the op in an old module. Keep the op, or raise the
@@ -54,16 +56,19 @@ the finding gives the line that records it.";
 
     DUPLICATE_NAME = "duplicate-name", Error, "A name is listed twice.",
 "The later entry wins in silence, which usually renumbers the op. It is the
-typical result of a merge. Delete the later entry. No version bump excuses this.";
+typical result of a merge. Delete the later entry. No version bump excuses this.
+The rule also covers the named values of an operand kind.";
 
     DUPLICATE_ID = "duplicate-id", Error, "Two ops have one ID.",
 "A native file cannot say which of them it means. Give the newer op a fresh ID.
 No version bump excuses this. If only the old table has the fault, it is a
-warning: the modules that were written with it are ambiguous.";
+warning: the modules that were written with it are ambiguous. The rule also
+covers two named values with one number, unless one is an alias of the other.";
 
     MISSING_ID = "missing-id", Error, "An op has no stable ID.",
 "The op cannot be written to a native file. `irmod schema update` gives it an ID
-that has never been used. The rule is silent in a dialect that has no IDs.";
+that has never been used. If the op had an ID, give it that one back. The rule
+is silent only if neither side has any IDs.";
 
     UNUSED_ID = "unused-id", Info, "An ID is held by an entry that is not an op.",
 "The entry is a reserved slot, or a name that no op has. That is harmless, and it
@@ -71,8 +76,10 @@ keeps the ID from being reused, so leave it there.";
 
     OPERANDS_CHANGED = "operands-changed", Warning, "An op takes other operands.",
 "It is an error if the change provably rejects or misreads valid modules: an
-operand is dropped, reordered, of another kind or newly required, or the op's
-revision has changed. Add a new op instead, or raise the minimum module version.
+operand is dropped, reordered, of another kind or newly required; the result
+comes, goes or is of another kind; or the op's revision has changed. So is an
+operand kind that is read in another way, as when a set of bits becomes one
+value. Add a new op or kind instead, or raise the minimum module version.
 
 Otherwise it is a warning. That covers an appended optional operand, and every
 change in Slang, which does not enforce its operand lists and often only
@@ -90,15 +97,21 @@ overload. If overloads were only added, the finding is a note.";
     "An op is allowed in other versions, stages or parents.",
 "A module that used the op in a shader model, SPIR-V version, stage or parent that
 is no longer allowed is invalid. If the change takes nothing away that a module
-could have used, the finding is a note.";
+could have used, the finding is a note.
+
+The rule also covers named values, the capabilities and extensions that allow
+either, and the capabilities that a capability implies. It has the same two
+exceptions as `enumerant-changed`.";
 
     ENUMERANT_CHANGED = "enumerant-changed", Error,
     "A named value is gone, has another number or takes other parameters.",
 "Modules hold the number, in native and .irm files alike, so old ones are refused
-or misread. It is a warning for a value that only an extension supplies, since
-vendors revise those. New values are a note. To rename a value, keep its old name
-as an alias: otherwise nothing shows that the number still means the same.
+or misread, even if only an extension supplies the value. New values are a note.
+To rename a value, keep its old name as an alias: otherwise nothing shows that
+the number still means the same.
 
+It is a warning if the value was provisional, or if this exact change is one that
+a release of SPIR-V has made. So is an appended optional parameter.
 Use `--deny enumerant-changed` to fail on the warnings too.";
 
     VERSION_NOT_BUMPED = "version-not-bumped", Error,

@@ -33,7 +33,7 @@ impl Comparison<'_> {
             oldest..=old.end().saturating_add(u64::from(level != Level::None)).max(oldest)
         });
         let (Some(old), Some(new), Some(least)) = (old, new, needed.clone()) else {
-            return Bump { level, module_versions: needed, made: None };
+            return Bump { level, module_versions: needed, made: None, errors_first: false };
         };
 
         let (oldest, newest) = (*new.start(), *new.end());
@@ -71,6 +71,6 @@ impl Comparison<'_> {
             let finding = Finding::new(&VERSIONS_DROPPED, message).at(location);
             self.push(finding.breaking(Files::ALL, Files::NONE));
         }
-        Bump { level, module_versions: needed, made: Some(made) }
+        Bump { level, module_versions: needed, made: Some(made), errors_first: false }
     }
 }

@@ -34,8 +34,11 @@ impl Fit {
                 Self::Broken
             }
         };
-        let result = old.result.as_ref().zip(new.result.as_ref());
-        let result = result.map_or(Self::Same, |(before, after)| kinds(before, after));
+        let result = match (&old.result, &new.result) {
+            (Some(before), Some(after)) => kinds(before, after),
+            (None, None) => Self::Same,
+            _ => Self::Broken,
+        };
         result.max(Self::of_lists(&old.operands, &new.operands, kinds))
     }
 

@@ -164,7 +164,7 @@ fn the_precompiled_schemas_are_their_toml() {
 }
 
 #[test]
-fn values_that_only_an_extension_supplies_warn() {
+fn the_values_that_a_release_really_moved_only_warn() {
     let report = compare_releases("spirv@1.3.268.0", "spirv@1.3.275.0");
     assert!(report.passes());
     assert!(

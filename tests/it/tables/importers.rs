@@ -281,6 +281,7 @@ fn a_table_reads_the_same_however_it_was_saved_or_pasted() {
         let gutter: String = (1..=sample.lines().count()).map(|line| format!("{line}\n")).collect();
         for saved in [
             format!("\u{feff}{}", sample.replace('\n', "\r\n")),
+            sample.replace('\n', "\r"),
             format!("project/table\nIt's revision 3a (#12), by \"someone\n\n{sample}"),
             format!("{gutter}|\n{sample}|"),
             format!("```\n{sample}```\n"),

@@ -1,5 +1,6 @@
 //! Schemas, the importers of upstream tables, and the release check.
 
+mod definitions;
 mod git;
 mod history;
 mod importers;

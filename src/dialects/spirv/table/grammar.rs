@@ -27,7 +27,10 @@ struct Grammar<'a> {
 #[derive(Deserialize)]
 struct Kind<'a> {
     category: String,
-    kind: String,
+    #[serde(borrow)]
+    kind: &'a RawValue,
+    #[serde(default)]
+    bases: Vec<String>,
     #[serde(default, borrow)]
     enumerants: Vec<&'a RawValue>,
 }
@@ -51,6 +54,8 @@ struct Entry<'a> {
     extensions: Vec<String>,
     #[serde(default)]
     capabilities: Vec<String>,
+    #[serde(default)]
+    provisional: bool,
 }
 
 #[derive(Deserialize)]
@@ -87,16 +92,31 @@ pub(super) fn read(source: &Source, start: usize, table: &mut Table) -> Result<(
         let newest = Version { major, minor }.number();
         table.versions = Some(([newest.min(100), newest], Spot::new(0, magic)));
     }
-    let entries = |list: &[&RawValue]| -> Result<Vec<Op>> {
-        list.iter().map(|entry| op(source, parse(source, entry.get())?)).collect()
-    };
-    let ops = entries(&grammar.instructions)?;
+    let ops = grammar.instructions.iter().map(|entry| op(source, parse(source, entry.get())?));
+    let ops = ops.collect::<Result<Vec<_>>>()?;
     let lists_aliases = ops.iter().any(|op| !op.traits.aliases.is_empty());
     table.set_listed_ops(if lists_aliases { ops } else { fold_aliases(ops, is_same_op) });
 
-    for kind in grammar.operand_kinds.iter().filter(|kind| !kind.enumerants.is_empty()) {
-        limits::check_op_name(&kind.kind).map_err(|error| source.locate(start, error))?;
-        let listed = entries(&kind.enumerants)?;
+    for kind in &grammar.operand_kinds {
+        let name: String = parse(source, kind.kind.get())?;
+        limits::check_op_name(&name).map_err(|error| source.locate(start, error))?;
+        if !kind.category.ends_with("Enum") {
+            let encoding = match &kind.bases[..] {
+                [] => kind.category.clone(),
+                bases => format!("{}({})", kind.category, bases.join(", ")),
+            };
+            table.plain_kinds.insert(name.clone(), (encoding, spot(source, kind.kind)));
+        }
+        if kind.enumerants.is_empty() {
+            continue;
+        }
+        let mut listed = Vec::new();
+        for entry in &kind.enumerants {
+            let entry: Entry<'_> = parse(source, entry.get())?;
+            let (is_provisional, value) = (entry.provisional, op(source, entry)?);
+            table.provisional.extend(is_provisional.then(|| format!("{name}.{}", value.name())));
+            listed.push(value);
+        }
         let listed = if lists_aliases { listed } else { fold_aliases(listed, |_, _| true) };
         let mut enumerants = Vec::new();
         for entry in listed {
@@ -104,11 +124,7 @@ pub(super) fn read(source: &Source, start: usize, table: &mut Table) -> Result<(
             let (value, traits) = (entry.id.ok_or_else(missing)?, Traits::clone(&entry.traits));
             enumerants.push(Enumerant::new(entry.stable_name, value, traits, entry.at));
         }
-        table.enums.push(Arc::new(EnumDef::new(
-            &kind.kind,
-            kind.category == "BitEnum",
-            enumerants,
-        )));
+        table.enums.push(Arc::new(EnumDef::new(&name, kind.category == "BitEnum", enumerants)));
     }
     table.enums.sort_by(|a, b| a.kind().cmp(b.kind()));
     Ok(())

@@ -15,6 +15,19 @@ pub fn schema() -> &'static Schema {
     built_in!("spirv")
 }
 
+/// What `schemas/spirv.toml` cannot say of that history.
+pub(crate) const DECISIONS: &str = include_str!("../../../../schemas/decisions/spirv.toml");
+
+/// How every released grammar defines a kind that has no named values. A schema does not say.
+pub(crate) fn usual_encoding(kind: &str) -> Option<&'static str> {
+    match kind {
+        "PairIdRefIdRef" => Some("Composite(IdRef, IdRef)"),
+        "PairIdRefLiteralInteger" => Some("Composite(IdRef, LiteralInteger)"),
+        "PairLiteralIntegerIdRef" => Some("Composite(LiteralInteger, IdRef)"),
+        _ => ["Id", "Literal"].into_iter().find(|category| kind.starts_with(category)),
+    }
+}
+
 /// The table in `source`, if it is one of SPIR-V's.
 pub(crate) fn import(_: &Tree, _: &Path, source: &Arc<Source>) -> Result<Option<Table>> {
     let mut table = Table::empty("spirv");
