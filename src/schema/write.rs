@@ -36,6 +36,7 @@ pub(crate) fn preamble(table: &Table) -> String {
 /// `text`, with a release at its end that leads from `before` to `after`.
 pub(crate) fn append(text: &str, header: &Header, before: &Table, after: &Table) -> Result<String> {
     super::model::check_release_name(header.name).map_err(Error::invalid)?;
+    check_spelling(after)?;
     let mut text = format!("{}\n\n[[release]]\nname = {}\n", text.trim_end(), quoted(header.name));
     for (key, value) in [("tag", header.tag), ("after", header.after)] {
         text.extend(value.map(|value| format!("{key} = {}\n", quoted(value))));
@@ -54,6 +55,22 @@ pub(crate) fn append(text: &str, header: &Header, before: &Table, after: &Table)
     let changes = changes(before, draft.table_at(index));
     let seal = seal(&read_back(&changes)?, index);
     Ok(format!("{text}frozen = \"{seal}\"\n{changes}"))
+}
+
+/// An upstream table can have an operand, such as one of the kind `A?`, that would read back as
+/// another.
+fn check_spelling(table: &Table) -> Result<()> {
+    let enumerants = table.enumerations().flat_map(EnumDef::enumerants);
+    let mut operands = (table.ops().iter().flat_map(OpDef::operands))
+        .chain(enumerants.flat_map(Enumerant::parameters));
+    match operands.find(|&operand| operand.to_string().parse().as_ref() != Ok(operand)) {
+        None => Ok(()),
+        Some(operand) => Err(Error::invalid(format_args!(
+            "a schema cannot hold the operand {:?} of the kind {:?}",
+            operand.name(),
+            operand.kind()
+        ))),
+    }
 }
 
 /// A digest of what a release changes, whatever its order, comments and layout.

@@ -29,6 +29,7 @@ pub enum Quantifier {
 
 impl OperandDef {
     pub(crate) fn new(name: &str, kind: Option<&str>, quantifier: Quantifier) -> Self {
+        let name = if name == "_" { "" } else { name };
         Self { name: name.into(), kind: kind.unwrap_or(REFERENCE).into(), quantifier }
     }
 
@@ -78,7 +79,7 @@ impl FromStr for OperandDef {
                 "{text:?} is not an operand such as \"lhs\", \"value: int\", \"else?\" or \"args*\""
             ));
         }
-        Ok(Self::new(if name == "_" { "" } else { name }, Some(kind), quantifier))
+        Ok(Self::new(name, Some(kind), quantifier))
     }
 }
 

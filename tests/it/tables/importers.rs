@@ -1,7 +1,7 @@
 //! Each upstream syntax, on small tables written for these tests.
 
 use irmod::compat::Severity;
-use irmod::compat::table::{Decisions, lint};
+use irmod::compat::table::{Decisions, NewRelease, import, lint};
 use irmod::dialects::upstream::Input;
 use irmod::{ErrorKind, Place};
 use proptest::prelude::*;
@@ -357,5 +357,19 @@ proptest! {
             }
             Err(error) => prop_assert!(error.file().is_some() && error.place().is_some()),
         }
+    }
+}
+
+#[test]
+fn an_operand_that_would_read_back_as_another_is_not_imported() {
+    let release = NewRelease { name: "1".into(), ..NewRelease::default() };
+    for (sound, odd) in [
+        ("\"IdResult\"", "\"IdResult \""),
+        ("\"IdResult\"", "\"IdResult?\""),
+        ("\"IdRef\" }] }", "\"IdRef*\" }] }"),
+    ] {
+        let table = table_of(&GRAMMAR.replace(sound, odd)).unwrap();
+        let error = import(&table, None, &release, &Decisions::default()).unwrap_err();
+        assert!(error.message().starts_with("a schema cannot hold the operand"), "{error}");
     }
 }

@@ -1,9 +1,15 @@
 //! A module file of any kind, through everything that takes a module.
 
+use std::sync::LazyLock;
+
 use irmod::compat::check::Checker;
+use irmod::compat::module::Differ;
 use irmod::{Encoding, InstId, Migrator, Module, Operand, Table};
 
-use crate::REGISTRY;
+use crate::{REGISTRY, seeds};
+
+/// What an input is compared with.
+static OTHERS: LazyLock<Vec<Module>> = LazyLock::new(seeds::modules);
 
 /// Reads an `.irm` or the text form.
 pub fn file(input: &[u8]) {
@@ -45,11 +51,16 @@ pub fn consume(module: &Module) {
     print(module);
     judge(module);
     edit(module, table);
+    if let Some(other) = OTHERS.iter().find(|it| it.header().dialect == module.header().dialect) {
+        differences(other, module);
+    }
     if REGISTRY.verify(module).is_ok() {
         round_trips(module);
+        assert!(differences(module, module).is_none_or(|count| count == 0));
     } else {
         let _ = REGISTRY.to_native(module);
         let _ = module.to_bytes(Encoding::Compressed);
+        differences(module, module);
     }
 }
 
@@ -96,7 +107,15 @@ fn edit(module: &Module, table: &Table) {
     if let Ok(edited) = builder.finish() {
         reread(&edited, Encoding::Plain).verify().unwrap();
         let _ = REGISTRY.to_native(&edited).and_then(|native| REGISTRY.read(native));
+        differences(module, &edited);
     }
+}
+
+/// How many there are, if the modules can be compared. Half of all inputs ignore debug information.
+fn differences(old: &Module, new: &Module) -> Option<usize> {
+    let ignore_debug = new.digest().ok()?.as_bytes()[0] % 2 == 0;
+    let findings = Differ::new(&REGISTRY).ignore_debug(ignore_debug).diff(old, new);
+    findings.ok().map(|findings| findings.len())
 }
 
 fn round_trips(module: &Module) {

@@ -60,11 +60,16 @@ pub fn upstream(input: &[u8], names: &[&str], next: &str) {
     };
     let decisions = Decisions::default();
     show(&table::lint(&old, &decisions));
-    let _ = table::update(&old);
+    let updated = table::update(&old);
     let history = import(&old, None, "1");
     if let Some(new) = new {
         let _ = table::diff(&old, &new, &decisions).map(|report| show(&report));
         history.and_then(|history| import(&new, Some(&history), "2"));
+    }
+    if let Ok(updated) = updated {
+        std::fs::write(&updated.file, &updated.text).unwrap();
+        let again = Input::open(folder.path().join(names[0]), &REGISTRY).unwrap();
+        assert_eq!(table::update(&again).unwrap().assigned, [], "{}", updated.text);
     }
 }
 
