@@ -63,18 +63,19 @@ pub(crate) fn check_expansion(len: u64, stored: usize) -> Result<()> {
 
 /// Counts the copies that one file asks for. Without it, a long thing that is used many times
 /// would take memory as the square of the file's size.
+#[derive(Default)]
 pub(crate) struct Copies {
     made: u64,
-    limit: u64,
+    file_len: u64,
 }
 
 impl Copies {
     pub fn for_file(len: usize) -> Self {
-        Self { made: 0, limit: COPIED_BYTES + COPIED_BYTES_PER_BYTE * len as u64 }
+        Self { made: 0, file_len: len as u64 }
     }
 
     pub fn add(&mut self, bytes: usize) -> Result<()> {
         self.made += bytes as u64;
-        check("bytes of copies", self.made, self.limit)
+        check("bytes of copies", self.made, COPIED_BYTES + COPIED_BYTES_PER_BYTE * self.file_len)
     }
 }

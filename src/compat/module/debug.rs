@@ -33,9 +33,13 @@ pub(super) fn fates(
             pending.extend(references(inst));
         }
     }
+    let mut seen = vec![false; insts.len()];
     while let Some(id) = pending.pop() {
-        let inst = insts[id.index()];
-        if fates[id.index()] == Fate::Kept && role(inst).is_value && holds_only_debug(inst, &fates)
+        let (inst, is_new) = (insts[id.index()], !std::mem::replace(&mut seen[id.index()], true));
+        if is_new
+            && fates[id.index()] == Fate::Kept
+            && role(inst).is_value
+            && holds_only_debug(inst, &fates)
         {
             fates[id.index()] = Fate::Incidental;
             pending.extend(references(inst));

@@ -25,6 +25,8 @@ const CHAR6: &[u8; 64] = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0
 /// The first block of a stream.
 pub(super) struct Stream {
     pub root: Block,
+    /// In bytes.
+    pub len: usize,
     /// Of all records, one after another.
     numbers: Vec<u64>,
 }
@@ -83,7 +85,7 @@ impl Stream {
         if reader.fixed(2)? != ENTER_BLOCK {
             return Err(reader.error("it does not start with a block"));
         }
-        Ok(Self { root: reader.block(1)?, numbers: reader.numbers })
+        Ok(Self { root: reader.block(1)?, len: input.bytes.len(), numbers: reader.numbers })
     }
 
     pub fn record(&self, entry: &Entry) -> Option<Record<'_>> {

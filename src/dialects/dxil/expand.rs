@@ -51,6 +51,8 @@ struct Expander<'a, 'p> {
     builder: Builder<'a>,
     slots: HashMap<String, u32>,
     nodes: HashMap<Key<'p>, InstId>,
+    /// The same for constants, by where their records are.
+    constants: HashMap<(*const u64, Option<usize>), InstId>,
     /// The roots that have no operands yet.
     pending: Vec<(Key<'p>, InstId)>,
     /// The instructions and blocks of the function at hand.
@@ -69,7 +71,7 @@ pub(super) fn expand(
     let no_ops = Table::empty(super::NATIVE.dialect);
     let mut builder = Builder::new(&no_ops);
     *builder.header_mut() = Header::new(super::NATIVE.dialect);
-    let (slots, nodes, pending, results, blocks) = Default::default();
+    let (slots, nodes, constants, pending, results, blocks) = Default::default();
     let mut expander = Expander {
         program: &program,
         names,
@@ -77,6 +79,7 @@ pub(super) fn expand(
         builder,
         slots,
         nodes,
+        constants,
         pending,
         results,
         blocks,
@@ -113,7 +116,7 @@ impl<'a, 'p> Expander<'a, 'p> {
         }
         (0..program.bodies.len()).try_for_each(|body| self.body(body))?;
         while let Some((key, node)) = self.pending.pop() {
-            self.fill(key, node);
+            self.fill(key, node)?;
         }
         Ok(())
     }
@@ -145,6 +148,7 @@ impl<'a, 'p> Expander<'a, 'p> {
                 owner.first().map_or(Some(function), |&it| *self.results.get(it as usize)?);
             for &[kind, id] in pairs.iter().filter(|_| owner.is_some()) {
                 let kind = self.program.metadata.kinds.get(&kind).map_or(&[][..], Vec::as_slice);
+                self.program.count_copy(kind.len())?;
                 let (node, target) = (self.push(owner, "attach"), self.node(Key::Metadata(id)));
                 self.builder.inst(node).operand(kind).operand(target);
             }
@@ -189,6 +193,7 @@ impl<'a, 'p> Expander<'a, 'p> {
         // The op and the overload say all that there is to a `dx.op` function.
         let arguments = match self.program.name(call.callee).strip_prefix(OP_PREFIX) {
             Some(overload) => {
+                self.program.count_copy(overload.len())?;
                 self.builder.inst(node).operand(overload);
                 &call.arguments[1..]
             }
@@ -244,7 +249,12 @@ impl<'a, 'p> Expander<'a, 'p> {
             Value::Constant { ty, record } => {
                 let has_values = !records::constant_layout(&record).is_empty();
                 let body = body.filter(|_| has_values && id >= program.globals.len());
-                Key::Constant { ty, code: record.code, fields: record.fields, body }
+                let key = Key::Constant { ty, code: record.code, fields: record.fields, body };
+                // A constant may be long, so it is looked up by its content only once.
+                let known = self.constants.get(&(record.fields.as_ptr(), body)).copied();
+                let node = known.unwrap_or_else(|| self.node(key));
+                self.constants.insert((record.fields.as_ptr(), body), node);
+                return Some(node);
             }
         }))
     }
@@ -288,11 +298,11 @@ impl<'a, 'p> Expander<'a, 'p> {
         }
     }
 
-    fn fill(&mut self, key: Key<'p>, node: InstId) {
+    fn fill(&mut self, key: Key<'p>, node: InstId) -> Result<()> {
         let program = self.program;
         match key {
             Key::Type(id) => {
-                let Some(record) = program.ty(id) else { return };
+                let Some(record) = program.ty(id) else { return Ok(()) };
                 if let ty::NAMED_STRUCT | ty::OPAQUE = record.code {
                     self.builder.inst(node).operand(&program.types[id as usize].name[..]);
                 }
@@ -301,7 +311,7 @@ impl<'a, 'p> Expander<'a, 'p> {
                 }
             }
             Key::Global(id) => {
-                let Value::Global(record) = program.globals[id] else { return };
+                let Value::Global(record) = program.globals[id] else { return Ok(()) };
                 let ty = record.fields.first().map(|&ty| self.node(Key::Type(ty)));
                 let inst = self.builder.inst(node).ty(ty);
                 if inst.current_operands().len() == 0 {
@@ -349,10 +359,12 @@ impl<'a, 'p> Expander<'a, 'p> {
                     program.attribute_sets.get(id as usize).map_or(&[][..], |it| it.fields);
                 for group in groups.iter().filter_map(|group| program.attribute_groups.get(group)) {
                     let text: Vec<_> = group.iter().map(u64::to_string).collect();
+                    program.count_copy(size_of_val(*group))?;
                     self.builder.inst(node).operand(text.join(" ").as_str());
                 }
             }
         }
+        Ok(())
     }
 }
 

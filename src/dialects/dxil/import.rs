@@ -41,8 +41,10 @@ pub(super) fn import(file: &Bytes, naming: Naming<'_>) -> Result<Parts> {
     let (nodes, slots) = Default::default();
     let mut importer = Importer { program: &program, names, builder, nodes, slots };
     importer.declare_ops();
-    importer.declare_functions(header.profile >> 16)?;
-    program.bodies.iter().try_for_each(|body| importer.define(body))?;
+    importer
+        .declare_functions(header.profile >> 16)
+        .and_then(|()| program.bodies.iter().try_for_each(|body| importer.define(body)))
+        .map_err(|error| error.at_offset(header.bitcode.offset))?;
     importer.builder.into_parts()
 }
 
@@ -80,7 +82,7 @@ impl<'a> Function<'a> {
     pub fn all(program: &'a Program<'_>, program_stage: u32) -> Result<Vec<Self>> {
         /// The linkages that keep a name to its module.
         const INTERNAL: [u64; 2] = [3, 9];
-        let (mut entry_points, mut functions) = (program.entry_points(), Vec::new());
+        let (mut entry_points, mut functions) = (program.entry_points()?, Vec::new());
         for id in 0..program.globals.len() {
             let (Some(record), name) = (program.function(id), program.name(id)) else { continue };
             if name.starts_with(OP_PREFIX) || name.starts_with(b"llvm.") {
@@ -131,6 +133,7 @@ impl<'p> Importer<'_, 'p> {
             Function::all(self.program, program_stage)?
         {
             let ty = self.program.type_text(ty);
+            self.program.count_copy(ty.len())?;
             let operands = [name, stage.as_bytes(), ty.as_bytes()];
             let node = self.builder.push(None, OpDef::function()).operands(operands).id();
             self.nodes.insert(id, node);
@@ -178,6 +181,7 @@ impl<'p> Importer<'_, 'p> {
                 Some(Value::Result(index)) => node.operand(results[index]),
                 Some(value) if let Some(bits) = program.scalar(value) => node.operand(bits),
                 Some(value) if let Some(text) = aggregate(program, body, value) => {
+                    program.count_copy(text.len())?;
                     node.operand(text.as_str())
                 }
                 _ => node.operand(Operand::Null),

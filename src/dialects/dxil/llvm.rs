@@ -1,5 +1,6 @@
 //! The types, values and functions of an LLVM module, numbered as its records refer to them.
 
+use std::cell::RefCell;
 use std::fmt::Write;
 
 use foldhash::HashMap;
@@ -8,6 +9,7 @@ use super::bitstream::{Block, Entry, Record, Stream};
 use super::metadata::Metadata;
 use super::records::{self, block, constant, function, module, ty};
 use crate::error::{Error, Result};
+use crate::limits::Copies;
 
 /// The text of a type is cut short here, since a few records can describe a huge one.
 const TYPE_TEXT_BYTES: usize = 1024;
@@ -24,6 +26,7 @@ pub(super) struct Program<'a> {
     pub attribute_sets: Vec<Record<'a>>,
     pub attribute_groups: HashMap<u64, &'a [u64]>,
     pub bodies: Vec<Body<'a>>,
+    copies: RefCell<Copies>,
 }
 
 pub(super) struct Type<'a> {
@@ -78,7 +81,7 @@ impl<'a> Program<'a> {
         if stream.root.id != block::MODULE {
             return Err(Error::unsupported("the bitcode is not an LLVM 3.7 module, as DXIL's is"));
         }
-        let mut program = Self::default();
+        let mut program = Self { copies: Copies::for_file(stream.len).into(), ..Self::default() };
         let mut awaiting_body = std::collections::VecDeque::new();
         for entry in &stream.root.entries {
             if let Some(record) = stream.record(entry) {
@@ -118,6 +121,11 @@ impl<'a> Program<'a> {
             Some((_, record)) => Err(record.error("a function has lost its body")),
             None => Ok(program),
         }
+    }
+
+    /// Counts a copy of something that any number of records can refer to.
+    pub fn count_copy(&self, bytes: usize) -> Result<()> {
+        self.copies.borrow_mut().add(bytes)
     }
 
     fn read_global(&mut self, record: Record<'a>) -> Result<()> {

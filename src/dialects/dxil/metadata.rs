@@ -5,6 +5,7 @@ use foldhash::HashMap;
 use super::bitstream::Record;
 use super::llvm::Program;
 use super::records::metadata as code;
+use crate::error::Result;
 
 /// The tag of the stage among an entry point's properties.
 const STAGE_TAG: u64 = 8;
@@ -78,7 +79,7 @@ pub(super) struct EntryPoint {
 
 impl Program<'_> {
     /// By function.
-    pub fn entry_points(&self) -> HashMap<usize, EntryPoint> {
+    pub fn entry_points(&self) -> Result<HashMap<usize, EntryPoint>> {
         let entry = |members: &[u64]| {
             let list = |index| self.list(members.get(index).copied().unwrap_or(0));
             let is_stage = |pair: &&[u64; 2]| self.number(pair[0]) == Some(STAGE_TAG);
@@ -90,9 +91,11 @@ impl Program<'_> {
             });
             let interface =
                 signatures.collect::<Vec<_>>().join("; ").trim_end_matches("; ").to_owned();
-            Some((self.metadata.value(*members.first()?)?, EntryPoint { stage, interface }))
+            self.count_copy(interface.len())?;
+            let function = members.first().and_then(|&member| self.metadata.value(member));
+            Ok(function.map(|function| (function, EntryPoint { stage, interface })))
         };
-        self.metadata.lists("dx.entryPoints").filter_map(entry).collect()
+        self.metadata.lists("dx.entryPoints").map(entry).filter_map(Result::transpose).collect()
     }
 
     /// An input or an output: its semantic, its component type, and its rows and columns.

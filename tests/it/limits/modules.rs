@@ -187,6 +187,17 @@ fn many_instructions_of_one_name_are_dumped_in_linear_time() {
     assert_eq!(printed.lines().count(), 2000);
 }
 
+#[test]
+fn types_that_pair_each_with_each_are_not_compared_for_ever() {
+    let cycle = |len| {
+        let types = each(len, |n| format!("%{n} = a %{}\n", (n + 1) % len));
+        format!(".dialect a\n.op a\na : %0 [export \"f\"]\n{types}")
+    };
+    let scratch = Scratch::with(cycle(5000));
+    std::fs::write(scratch.0.path().join("other"), cycle(5001)).unwrap();
+    scratch.run("diff input other", 1);
+}
+
 /// A bundle of one page, whose first name is `a`.
 fn bundle(page: &[u8]) -> Vec<u8> {
     let hash = blake3::hash(page);

@@ -98,3 +98,35 @@ fn a_bitcode_record_with_a_false_length_is_refused() {
     let limit = limits::BITCODE_NUMBERS_PER_BYTE * (4 + stream.len() as u64);
     Scratch::with(dxil(&stream)).refuses("info input", "numbers in the bitcode", limit);
 }
+
+/// A record with no abbreviation: its code, then its fields.
+fn record(numbers: &[u64]) -> Vec<(u64, u32)> {
+    let six_bits = |&number: &u64| {
+        let rests = std::iter::successors(Some(number), |&rest| (rest > 31).then_some(rest >> 5));
+        rests.map(|rest| (rest & 31 | u64::from(rest > 31) << 5, 6))
+    };
+    let numbers = [&[numbers[0], numbers.len() as u64 - 1], &numbers[1..]].concat();
+    [(3, 2)].into_iter().chain(numbers.iter().flat_map(six_bits)).collect()
+}
+
+fn block(id: u64, body: &[u8]) -> Vec<u8> {
+    [&bits(&[(1, 2), (id, 8), (2, 4)])[..], &(body.len() as u32 / 4).to_le_bytes(), body].concat()
+}
+
+#[test]
+fn many_dxil_entry_points_with_one_long_signature_are_refused() {
+    // A node lists others by their numbers from 1, and a named one from 0.
+    let [string, node, name, named_node] = [1, 3, 4, 10];
+    let metadata = [
+        [vec![string], vec![b'x'.into(); 160]].concat(),
+        vec![node, 0, 1],
+        [vec![node], vec![2; 160]].concat(),
+        vec![node, 3, 3, 3],
+        vec![node, 0, 0, 4],
+        [name].into_iter().chain("dx.entryPoints".bytes().map(u64::from)).collect(),
+        [vec![named_node], vec![4; 50_000]].concat(),
+    ];
+    let fields: Vec<_> = metadata.iter().flat_map(|it| record(it)).chain([(0, 2)]).collect();
+    let file = dxil(&block(8, &[block(15, &bits(&fields)), vec![0; 4]].concat()));
+    assert!(Scratch::with(file).run("info input", 2).contains("bytes of copies is past the limit"));
+}

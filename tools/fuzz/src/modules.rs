@@ -114,8 +114,8 @@ fn edit(module: &Module, table: &Table) {
 /// How many there are, if the modules can be compared. Half of all inputs ignore debug information.
 fn differences(old: &Module, new: &Module) -> Option<usize> {
     let ignore_debug = new.digest().ok()?.as_bytes()[0] % 2 == 0;
-    let findings = Differ::new(&REGISTRY).ignore_debug(ignore_debug).diff(old, new);
-    findings.ok().map(|findings| findings.len())
+    let found = Differ::new(&REGISTRY).ignore_debug(ignore_debug).diff(old, new);
+    found.ok().map(|differences| differences.findings.len())
 }
 
 fn round_trips(module: &Module) {
