@@ -44,15 +44,25 @@ fn deep_slang_instructions_are_refused() {
 
 #[test]
 fn many_slang_symbols_with_one_long_name_are_refused() {
-    let file = slang_with(|builder, root| {
+    let mut short_name = 0;
+    let mut file = slang_with(|builder, root| {
         let op = |name| builder.table().ops().iter().find(|op| op.name().ends_with(name)).unwrap();
         let [string, export, nop] = [".string_constant", ".export", "nop"].map(op);
-        let name = builder.push(root, string).operand(&[b'x'; 400_000][..]).id();
+        let name = builder.push(root, string).operand("x").id();
+        builder.push(root, string).operand(&[b'x'; 400_000][..]);
+        short_name = name.index() as u64;
         for _ in 0..5000 {
             let exported = builder.push(root, nop).id();
             builder.push(exported, export).operand(name);
         }
     });
+    // irmod would not write this file. Each export is a null type and a name: point it at the long one.
+    let export = [u64::MAX, short_name].map(u64::to_le_bytes);
+    let exports: Vec<_> = memchr::memmem::find_iter(&file, export.as_flattened()).collect();
+    assert_eq!(exports.len(), 5000);
+    for at in exports {
+        file[at + 8..][..8].copy_from_slice(&(short_name + 1).to_le_bytes());
+    }
     assert!(Scratch::with(file).run("info input", 2).contains("bytes of copies is past the limit"));
 }
 
