@@ -115,7 +115,7 @@ fn edit(module: &Module, table: &Table) {
 fn differences(old: &Module, new: &Module) -> Option<usize> {
     let ignore_debug = new.digest().ok()?.as_bytes()[0] % 2 == 0;
     let found = Differ::new(&REGISTRY).ignore_debug(ignore_debug).diff(old, new);
-    found.ok().map(|differences| differences.findings.len())
+    found.ok().map(|findings| findings.len())
 }
 
 fn round_trips(module: &Module) {
