@@ -128,7 +128,9 @@ pub fn commands(corpus: &Corpus, report: &mut Report) {
         files.sort_by_key(|file| file.metadata().unwrap().len());
         files.swap_remove(files.len() / 2)
     };
-    let shader = median(corpus.vulkan_examples().files);
+    let mut shaders = corpus.vulkan_examples().files;
+    shaders.retain(|file| Command::new("spirv-dis").arg(file).output().unwrap().status.success());
+    let shader = median(shaders);
     let libclc = corpus.libclc().files.swap_remove(0);
     for (name, file, target) in
         [("a Vulkan example", &shader, Target::Faster(1.0)), ("libclc", &libclc, Target::None)]

@@ -137,7 +137,14 @@ pub fn read(corpus: &Corpus, report: &mut Report) {
         };
         let archived =
             || with_archive(&files[0].rkyv, |all| peers::visit_archived(&all[range.clone()]));
-        report.race([ONE, name, "rkyv, no hash"], Target::Faster(5.0), one(own), archived);
+        let opened = || visit_function(&Module::open(irm).unwrap(), own, &function);
+        report.race([ONE, name, "rkyv, no hash"], Target::Faster(5.0), opened, archived);
+        report.race(
+            ["The same, mapped", name, "rkyv, no hash"],
+            Target::Faster(5.0),
+            one(own),
+            archived,
+        );
         report.race(labels, Target::AtMost(1.05), one(other), one(own));
         let large = corpus.scratch("tenfold.irm");
         repeat(&module, own, 10).write(&large, Encoding::Plain).unwrap();

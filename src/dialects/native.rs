@@ -8,7 +8,7 @@ use bytes::Bytes;
 use super::{Registry, dxil, slang, spirv};
 use crate::error::{Error, InFile, Result};
 use crate::format::{self, Encoding, Storage};
-use crate::module::{Digest, Identity, Module, Op, Parts, SymbolKind, View};
+use crate::module::{Digest, Identity, Module, Op, Parts, SymbolKind, View, both};
 use crate::schema::{Schema, Table};
 use crate::{limits, text};
 
@@ -30,9 +30,6 @@ pub(crate) struct Naming<'a> {
 }
 
 const NATIVES: &[Native] = &[slang::NATIVE, spirv::NATIVE, dxil::NATIVE];
-
-/// From this size, a second thread saves more than it costs.
-const PARALLEL_BYTES: usize = 256 << 10;
 
 /// Enough of a file to tell its kind.
 pub(super) const SIGNATURE_BYTES: u64 = 4096;
@@ -198,9 +195,8 @@ fn native_of(module: &Module) -> Result<&'static Native> {
 
 fn import(native: &Native, bytes: &Bytes, naming: Naming<'_>) -> Result<Module> {
     // An importer starts with a pass that only one core can make.
-    let (decode, hash) = (|| (native.import)(bytes, naming), || Digest::of(bytes));
     let (parts, digest) =
-        if bytes.len() < PARALLEL_BYTES { (decode(), hash()) } else { rayon::join(decode, hash) };
+        both(bytes.len(), || (native.import)(bytes, naming), || Digest::of(bytes));
     let module = parts?.into_module()?;
     module.identity().get_or_init(|| Identity::Native(digest));
     let mut comparison = Comparison { rest: bytes, differs: false };

@@ -42,7 +42,7 @@ pub(crate) use block::{BLOCK_LEN, Block, BlockWriter, Row};
 pub(crate) use digest::Identity;
 pub(crate) use load::why_unrecognized;
 pub(crate) use op::OpList;
-pub(crate) use parts::{Parts, encode_blocks, map_each};
+pub(crate) use parts::{Parts, both, encode_blocks, map_each};
 pub(crate) use sheet::{Layout, Sheet};
 pub(crate) use symbols::{SHARD_LEN, Shard, shard_symbols};
 

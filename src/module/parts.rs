@@ -52,6 +52,16 @@ pub(crate) fn encode_blocks(
     })
 }
 
+/// Runs two jobs on an input of this many bytes: at once, if it is large enough to pay for that.
+pub(crate) fn both<A: Send, B: Send>(
+    bytes: usize,
+    first: impl FnOnce() -> A + Send,
+    second: impl FnOnce() -> B + Send,
+) -> (A, B) {
+    const PARALLEL_BYTES: usize = 256 << 10;
+    if bytes < PARALLEL_BYTES { (first(), second()) } else { rayon::join(first, second) }
+}
+
 /// Runs `count` jobs of about a block's size, on all cores if there are enough to pay for that.
 /// Of several errors it gives the first in order.
 pub(crate) fn map_each<T: Send>(

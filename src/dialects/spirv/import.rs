@@ -3,6 +3,7 @@
 
 use std::borrow::Cow;
 use std::num::NonZeroU32;
+use std::ops::Range;
 use std::sync::Mutex;
 
 use bytes::Bytes;
@@ -15,7 +16,7 @@ use super::scan::Scan;
 use crate::dialects::Naming;
 use crate::error::{Error, Result};
 use crate::module::{AttachmentSlot, Binding, BlockWriter, Header, Parts, Row, Symbol, SymbolKind};
-use crate::module::{encode_blocks, shard_symbols};
+use crate::module::{both, encode_blocks, shard_symbols};
 
 pub(super) fn matches(start: &[u8]) -> bool {
     start.starts_with(&binary::MAGIC.to_le_bytes()) || binary::is_big_endian(start)
@@ -44,18 +45,19 @@ pub(super) fn import(file: &Bytes, naming: Naming<'_>) -> Result<Parts> {
     Plans::with(naming, |plans| {
         let scan = Scan::new(words, plans)?;
         let undefined_types = Mutex::new(Vec::new());
-        let blocks = encode_blocks(scan.len(), |range, out| {
+        let fill = |range: Range<usize>, out: &mut BlockWriter| {
             range.for_each(|position| decode(&scan, plans, position, out, &undefined_types));
             Ok(())
-        })?;
+        };
+        let (blocks, shards) =
+            both(file.len(), || encode_blocks(scan.len(), fill), || shard_symbols(symbols(&scan)));
         let mut undefined_types = undefined_types.into_inner().expect("no thread panicked");
         if !undefined_types.is_empty() {
             undefined_types.sort_unstable_by_key(|&[result, _]| value(result));
             let pairs = undefined_types.as_flattened().as_flattened().to_vec();
             attachments.push(attach(binary::UNDEFINED_TYPES, pairs));
         }
-        let shards = shard_symbols(symbols(&scan))?;
-        Ok(Parts { header, ops: scan.ops, blocks, shards, attachments })
+        Ok(Parts { header, ops: scan.ops, blocks: blocks?, shards: shards?, attachments })
     })
 }
 

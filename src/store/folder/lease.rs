@@ -76,7 +76,10 @@ impl Lease {
             Some(handles) => handles,
             empty => {
                 let file = File::open(self.root.join(locks::STORE_LOCK))?;
-                empty.insert((Db::open(&self.root.join(index::FILE))?, file))
+                let db = Db::open(&self.root.join(index::FILE))?;
+                // Enough that the inner pages of a million names stay while leaves come and go.
+                db.script("PRAGMA cache_size = -8192")?;
+                empty.insert((db, file))
             }
         };
         let stamp = read_stamp(file)?;
