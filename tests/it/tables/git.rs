@@ -34,6 +34,7 @@ fn project() -> Project {
 }
 
 #[test]
+#[ignore = "needs git"]
 fn any_kind_of_revision_is_a_baseline() {
     let project = project();
     git(&project, "clone --quiet origin clone", "");
@@ -63,6 +64,7 @@ fn any_kind_of_revision_is_a_baseline() {
 }
 
 #[test]
+#[ignore = "needs git"]
 #[cfg(unix)]
 fn a_shallow_clone_says_what_to_fetch_and_that_works() {
     let project = project();
