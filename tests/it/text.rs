@@ -380,3 +380,16 @@ fn a_closed_pipe_ends_quietly() {
         assert!(output.status.success() && output.stderr.is_empty(), "{output:?}");
     }
 }
+
+#[test]
+fn a_module_with_no_instructions_keeps_its_spelling_of_the_release() {
+    let unreleased = Schema::parse(CALC).unwrap();
+    for (schema, release) in [(calc(), "v1"), (calc(), "latest"), (unreleased, "unreleased")] {
+        let mut builder = Builder::new(schema.latest());
+        builder.header_mut().release = Some(release.to_owned());
+        let module = builder.finish().unwrap();
+        let read = text::parse(dump(&module), &schema).unwrap();
+        assert_eq!(read.header(), module.header());
+        assert_eq!(read.digest().unwrap(), module.digest().unwrap());
+    }
+}

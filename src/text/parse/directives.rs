@@ -96,10 +96,9 @@ impl<'a> Directives<'a> {
     ) -> Result<&'s Table> {
         let schema = schema_of(&self.header.dialect)?;
         let table = schema.table(self.header.release.as_deref().unwrap_or("latest"))?;
-        // Text that declares its ops was printed, and says exactly what the module did.
-        if !self.given.contains(".release")
-            || (self.header.release.is_some() && self.ops.is_empty())
-        {
+        // Printed text says exactly what the module did, even if it has no op to declare.
+        let was_printed = !self.ops.is_empty() || self.given.contains(".begin");
+        if !self.given.contains(".release") || (self.header.release.is_some() && !was_printed) {
             self.header.release = Some(table.release().to_owned());
         }
         if !self.given.contains(".version") {
