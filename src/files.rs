@@ -34,6 +34,11 @@ pub(crate) fn buffer(len: u64) -> io::Result<Vec<u8>> {
     reserved.map(|()| bytes).map_err(|_| io::ErrorKind::OutOfMemory.into())
 }
 
+/// [`replace`], for content that is at hand.
+pub(crate) fn write(path: &Path, bytes: &[u8]) -> Result<()> {
+    replace(path, |out| Ok(out.write_all(bytes)?))
+}
+
 /// Publishes what `fill` writes under `path`, by rename: a reader, even one that has the old file
 /// mapped, sees the old content or the new, and a failure leaves nothing behind.
 pub(crate) fn replace(path: &Path, fill: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
@@ -64,7 +69,10 @@ pub(crate) fn replace(path: &Path, fill: impl FnOnce(&mut dyn Write) -> Result<(
             scratch.as_file().set_permissions(metadata.permissions())?;
         }
         fill_file(scratch.as_file())?;
-        scratch.persist(&target).map_err(|failure| failure.error)?;
+        // Unlike `persist`, this replaces a file that is open on Windows too.
+        let mut scratch = scratch.into_temp_path();
+        fs::rename(&scratch, &target)?;
+        scratch.disable_cleanup(true);
         Ok(())
     };
     publish().in_file(path)

@@ -65,3 +65,11 @@ pub use typed::{Dialect, OpEnum};
 #[cfg(doctest)]
 #[doc = include_str!("../docs/native-modules.md")]
 struct NativeModulesPage;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/schemas.md")]
+struct SchemasPage;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/store.md")]
+struct StorePage;

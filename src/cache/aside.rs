@@ -58,7 +58,7 @@ impl<'a> Backup<'a> {
     pub fn restore(self) -> Result<()> {
         for (path, content) in self.0 {
             match (content, path.canonicalize()) {
-                (Some(bytes), _) => files::replace(path, |out| Ok(out.write_all(&bytes)?))?,
+                (Some(bytes), _) => files::write(path, &bytes)?,
                 (None, Ok(made)) => fs::remove_file(made).in_file(path)?,
                 (None, Err(_)) => {}
             }

@@ -68,6 +68,7 @@ pub struct Outcome {
 
 /// What the cache did with a [`Run`].
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Verdict {
     /// The result came from the store, and the command never started.
     Hit,

@@ -118,7 +118,7 @@ impl Product {
             if let (None, Some(folder)) = (job.compiler, path.parent()) {
                 std::fs::create_dir_all(folder).in_file(folder)?;
             }
-            files::replace(path, |out| Ok(out.write_all(&file.bytes)?))?;
+            files::write(path, &file.bytes)?;
             if file.is_executable {
                 disk::make_executable(path).in_file(path)?;
             }

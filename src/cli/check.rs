@@ -8,8 +8,8 @@ use serde_json::value::RawValue;
 
 use super::inputs::{self, Input};
 use super::{Context, Format, Status, plain, write_json};
-use crate::compat::check::{Answer, Checker, Group, Survey, Target, Verdict};
-use crate::error::{Error, Result};
+use crate::compat::check::{Answer, Checkers, Group, Survey, Target, Verdict};
+use crate::error::Result;
 
 /// How many of a cause's files the text report names.
 const EXAMPLES: usize = 3;
@@ -71,10 +71,10 @@ struct JsonSurvey<'a> {
 }
 
 pub(super) fn run(args: Args, context: &Context, out: &mut dyn Write) -> Result<Status> {
-    let checkers = checkers(&args, context)?;
-    let mut surveys: Vec<_> = checkers.iter().copied().map(Survey::new).collect();
+    let checkers = Checkers::new(&context.registry, &args.against, &args.target)?;
+    let mut surveys: Vec<_> = checkers.all().iter().copied().map(Survey::new).collect();
     let (mut modules, mut errors) = (Vec::new(), Vec::new());
-    let job = |input: &Input| judge(input, &checkers, context);
+    let job = |input: &Input| checkers.check(context.open(&input.path));
     let status =
         inputs::for_each(&inputs::expand(&args.files)?, out, job, |input, result, out| {
             let file = input.path.display().to_string();
@@ -87,7 +87,7 @@ pub(super) fn run(args: Args, context: &Context, out: &mut dyn Write) -> Result<
             };
             let accepted = verdict.answer == Answer::Accepted;
             if args.format == Format::Json {
-                let against = checkers[index].table().to_string();
+                let against = checkers.all()[index].table().to_string();
                 let module = JsonModule { file: &file, against, accepted, verdict: &verdict };
                 modules.push(serde_json::value::to_raw_value(&module).map_err(io::Error::from)?);
             } else {
@@ -107,52 +107,6 @@ pub(super) fn run(args: Args, context: &Context, out: &mut dyn Write) -> Result<
         writeln!(out, "{} could not be checked", counted(errors.len(), "file"))?;
     }
     Ok(status)
-}
-
-fn checkers<'r>(args: &Args, context: &'r Context) -> Result<Vec<Checker<'r>>> {
-    let mut checkers: Vec<Checker<'r>> = Vec::new();
-    for release in &args.against {
-        let checker = Checker::new(&context.registry, release)?;
-        let dialect = checker.table().dialect();
-        if position(&checkers, dialect).is_some() {
-            return Err(Error::invalid(format_args!("--against names two releases of {dialect}")));
-        }
-        checkers.push(checker);
-    }
-    for &target in &args.target {
-        let index = position(&checkers, target.dialect()).unwrap_or(0);
-        let checker = checkers[index].with_target(target)?;
-        if std::mem::replace(&mut checkers[index], checker).target().is_some() {
-            return Err(Error::invalid(format_args!(
-                "--target is given twice for {}",
-                target.dialect()
-            )));
-        }
-    }
-    Ok(checkers)
-}
-
-fn position(checkers: &[Checker<'_>], dialect: &str) -> Option<usize> {
-    checkers.iter().position(|checker| checker.table().dialect() == dialect)
-}
-
-/// The checker for a module's dialect, and its verdict.
-fn judge(input: &Input, checkers: &[Checker<'_>], context: &Context) -> Result<(usize, Verdict)> {
-    let module = match context.open(&input.path) {
-        Ok(module) => module,
-        Err(error) => {
-            let mut verdicts = checkers.iter().map(|it| it.check_failure(&error)).enumerate();
-            return verdicts.find_map(|(index, verdict)| Some((index, verdict?))).ok_or(error);
-        }
-    };
-    let dialect = &module.header().dialect;
-    let index = position(checkers, dialect).ok_or_else(|| {
-        let dialect = plain(dialect);
-        Error::invalid(format_args!(
-            "the module's dialect is {dialect}; add --against {dialect}@RELEASE"
-        ))
-    })?;
-    Ok((index, checkers[index].check(&module)?))
 }
 
 fn json<'a>(survey: &'a Survey<'_>) -> JsonSurvey<'a> {

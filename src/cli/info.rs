@@ -7,8 +7,9 @@ use serde::Serialize;
 
 use super::inputs::{self, Input};
 use super::{Context, Format, Status, write_json};
-use crate::dialects::{OpUse, Summary};
+use crate::dialects::{Form, OpUse, Summary};
 use crate::error::Result;
+use crate::format::Encoding;
 use crate::module::VersionFit;
 
 /// Show a module's dialect, versions, digest, sizes and ops
@@ -30,7 +31,6 @@ pub(super) struct Args {
 #[derive(Serialize)]
 struct Report {
     file: String,
-    /// `native`, `plain` or `compressed`.
     form: &'static str,
     bytes: Option<u64>,
     #[serde(flatten)]
@@ -40,14 +40,12 @@ struct Report {
 pub(super) fn run(args: Args, context: &Context, out: &mut dyn Write) -> Result<Status> {
     let reader = args.reader.map(|release| context.registry.table(&release)).transpose()?;
     let job = |input: &Input| {
-        let module = context.open(&input.path)?;
-        let form = match (module.is_stored(), module.is_compressed()) {
-            (false, _) if module.native_digest().is_some() && !inputs::is_text(&input.path) => {
-                "native"
-            }
-            (false, _) => "text",
-            (true, false) => "plain",
-            (true, true) => "compressed",
+        let (module, form) = context.identify(&input.path)?;
+        let form = match form {
+            Form::Native => "native",
+            Form::Text => "text",
+            Form::Irm(Encoding::Plain) => "plain",
+            Form::Irm(Encoding::Compressed) => "compressed",
         };
         Ok(Report {
             file: input.path.display().to_string(),

@@ -3,19 +3,15 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use indicatif::{ProgressBar, ProgressStyle};
 use rayon::prelude::*;
 
-use super::{Context, Status, report};
-use crate::dialects::Registry;
+use super::{Context, Status, progress, report};
+use crate::dialects::{Form, Registry};
 use crate::error::{Error, ErrorKind, InFile, Result};
 use crate::module::Module;
 
 /// How many modules are worked on before their results are printed.
 const BATCH: usize = 256;
-
-/// What an argument starts with if it names a module in the store.
-pub(super) const STORED: &str = "store:";
 
 pub(super) struct Input {
     pub path: PathBuf,
@@ -26,16 +22,22 @@ pub(super) struct Input {
 impl Context {
     /// The module that an argument names.
     pub(super) fn open(&self, argument: &Path) -> Result<Module> {
-        match argument.to_str().and_then(|argument| argument.strip_prefix(STORED)) {
-            Some(reference) => self.stored(reference),
-            None => self.registry.open(argument),
-        }
+        self.identify(argument).map(|(module, _)| module)
+    }
+
+    pub(super) fn identify(&self, argument: &Path) -> Result<(Module, Form)> {
+        let Some(reference) = reference_in(argument) else {
+            return self.registry.identify(argument);
+        };
+        let module = self.store_for_get()?.get_reference(reference)?;
+        let form = Form::Irm(module.encoding());
+        Ok((module, form))
     }
 }
 
-/// Whether a file is named as the text form is.
-pub(super) fn is_text(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension == "irt")
+/// The `NAME[@VERSION]` of an argument that names a module in the store.
+pub(super) fn reference_in(argument: &Path) -> Option<&str> {
+    argument.to_str()?.strip_prefix("store:")
 }
 
 /// Replaces each folder by the modules in it.
@@ -43,7 +45,11 @@ pub(super) fn expand(arguments: &[PathBuf]) -> Result<Vec<Input>> {
     let mut inputs = Vec::new();
     for path in arguments {
         if !path.is_dir() {
-            let relative = path.file_name().unwrap_or(path.as_os_str()).into();
+            // A stored module's name is never a path.
+            let relative = match reference_in(path) {
+                Some(reference) => reference.replace(['/', '\\', ':'], "_").into(),
+                None => path.file_name().unwrap_or(path.as_os_str()).into(),
+            };
             inputs.push(Input { path: path.clone(), relative });
             continue;
         }
@@ -68,7 +74,7 @@ pub(super) fn for_each<T: Send>(
     job: impl Fn(&Input) -> Result<T> + Sync,
     mut print: impl FnMut(&Input, Result<T, &Error>, &mut dyn Write) -> Result<Status>,
 ) -> Result<Status> {
-    let progress = progress_bar(inputs.len() as u64);
+    let progress = progress::bar(inputs.len() as u64);
     let job = |input: &Input| {
         let result = job(input).in_file(&input.path);
         progress.inc(1);
@@ -97,13 +103,4 @@ pub(super) fn for_each<T: Send>(
     }
     progress.finish_and_clear();
     Ok(worst)
-}
-
-/// A bar on standard error, if that is a terminal and there is more than one thing to do.
-pub(super) fn progress_bar(len: u64) -> ProgressBar {
-    if len < 2 {
-        return ProgressBar::hidden();
-    }
-    let style = ProgressStyle::with_template("{wide_bar} {pos}/{len}").expect("a valid template");
-    ProgressBar::new(len).with_style(style)
 }

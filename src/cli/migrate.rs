@@ -1,13 +1,11 @@
 //! `irmod migrate`.
 
-use std::ffi::OsStr;
 use std::path::PathBuf;
 
 use super::{Context, Status};
 use crate::compat::Migrator;
+use crate::dialects::Form;
 use crate::error::{InFile, Result};
-use crate::files;
-use crate::format::Encoding;
 
 /// Rewrite a module for another release, or say which op prevents it
 #[derive(clap::Args)]
@@ -34,22 +32,14 @@ pub(super) fn run(args: Args, context: &Context) -> Result<Status> {
     let migrator = Migrator::new(registry.schema(table.dialect())?);
     let encode = || {
         let module = context.open(&args.file)?;
-        if module.is_stored() {
-            registry.verify(&module)?;
-        }
+        registry.verify(&module)?;
         let migrated = match args.ir_only {
             true => migrator.migrate_ir(&module, table.release())?,
             false => migrator.migrate(&module, table.release())?,
         };
-        let is_native = migrated.native_digest().is_some();
-        match args.output.extension().and_then(OsStr::to_str) {
-            Some("irt") => Ok(registry.printer(&migrated, None)?.to_text()?.into_bytes()),
-            extension if is_native && extension != Some("irm") => registry.to_native(&migrated),
-            _ if module.is_compressed() => migrated.to_bytes(Encoding::Compressed),
-            _ => migrated.to_bytes(Encoding::Plain),
-        }
+        registry.encode(&migrated, Form::for_output(&args.output, &migrated, module.encoding()))
     };
     let bytes = encode().in_file(&args.file)?;
-    files::replace(&args.output, |out| Ok(out.write_all(&bytes)?))?;
+    context.write(&args.output, &bytes)?;
     Ok(Status::Success)
 }

@@ -7,12 +7,10 @@ use std::path::{Path, PathBuf};
 
 use super::inputs::{self, Input};
 use super::{Context, Status};
+use crate::dialects::Form;
 use crate::error::{Error, InFile, Result};
-use crate::files;
 use crate::format::Encoding;
 use crate::module::Module;
-
-const EXTENSION: &str = "irm";
 
 /// Convert modules to .irm files
 #[derive(clap::Args)]
@@ -48,7 +46,8 @@ struct Paths {
 
 pub(super) fn pack(args: PackArgs, context: &Context, out: &mut dyn Write) -> Result<Status> {
     let encoding = if args.compress { Encoding::Compressed } else { Encoding::Plain };
-    let rename = |path: &Path| without_own_extension(path).with_added_extension(EXTENSION);
+    let rename =
+        |path: &Path| without_own_extension(path).with_added_extension(Form::IRM_EXTENSION);
     let inputs = inputs::expand(&args.paths.files)?;
     convert(&args.paths, inputs, context, out, rename, |module| {
         context.registry.to_irm(module, encoding)
@@ -67,7 +66,7 @@ pub(super) fn unpack(args: UnpackArgs, context: &Context, out: &mut dyn Write) -
 }
 
 fn has_own_extension(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension == EXTENSION) || inputs::is_text(path)
+    Form::by_extension(path).is_some()
 }
 
 fn without_own_extension(path: &Path) -> PathBuf {
@@ -93,7 +92,7 @@ fn convert(
     leave_out_earlier_outputs(&mut inputs, paths, &target);
     let mut sources = HashMap::new();
     for input in &inputs {
-        if let Some(other) = sources.insert(target(input), &input.path) {
+        if let Some(other) = sources.insert(as_the_system_sees(target(input)), &input.path) {
             let (first, second) = (other.display(), input.path.display());
             let message = format_args!("both {first} and {second} would be written here");
             return Err(Error::invalid(message).in_file(target(input)));
@@ -102,11 +101,20 @@ fn convert(
     let job = |input: &Input| {
         let (bytes, target) = (encode(&context.open(&input.path)?)?, target(input));
         if let Some(folder) = target.parent().filter(|_| to_folder) {
+            context.check_output(folder)?;
             fs::create_dir_all(folder).in_file(folder)?;
         }
-        files::replace(&target, |out| Ok(out.write_all(&bytes)?))
+        context.write(&target, &bytes)
     };
     inputs::for_each(&inputs, out, job, |_, _, _| Ok(Status::Success))
+}
+
+/// The usual volumes of Windows and macOS ignore case.
+fn as_the_system_sees(path: PathBuf) -> PathBuf {
+    match cfg!(any(windows, target_os = "macos")) {
+        true => path.to_string_lossy().to_lowercase().into(),
+        false => path,
+    }
 }
 
 /// Lets a command whose output lies among its inputs be run again.

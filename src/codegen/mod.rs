@@ -21,10 +21,11 @@ use std::{env, fs};
 use plan::Plan;
 
 use crate::compat::Severity;
-use crate::compat::table::{Decisions, lint};
+use crate::compat::table::{AGAINST_HISTORY, Decisions, lint};
 use crate::dialects::upstream::Input;
 use crate::error::{Error, InFile, Result};
 use crate::schema::Schema;
+use crate::typed::fingerprint;
 
 /// Declares the module that [`codegen::build`](crate::codegen::build) generated from `NAME.toml`.
 #[macro_export]
@@ -72,7 +73,7 @@ pub fn source(schema: impl AsRef<Path>) -> Result<String> {
     code.block(format_args!("pub mod {module}"), |code| {
         code.line("use ::irmod::typed::{Dialect, Field, Fields, Many, OpEnum};");
         code.line("use ::irmod::{Builder, Inst, InstId, Operand, Result};");
-        op_enum::write(code, &plan, name);
+        op_enum::write(code, &plan, name, &fingerprint(schema.latest()));
         node::write(code, &plan);
         build_methods::write(code, &plan);
         plan.value_sets.iter().for_each(|values| values::write(code, values));
@@ -89,7 +90,7 @@ fn file_name(path: &Path) -> Result<&str> {
 fn check_faults(schema: &Schema) -> Result<()> {
     let report = lint(&Input::schema(schema), &Decisions::default());
     let mut errors = report.findings.iter().filter(|it| it.severity == Severity::Error);
-    match errors.find(|it| !["renumbered", "id-reused"].contains(&it.rule.id())) {
+    match errors.find(|it| !AGAINST_HISTORY.contains(&it.rule)) {
         None => Ok(()),
         Some(fault) => Err(plan::mistake(fault.location.clone(), &fault.message)),
     }

@@ -5,7 +5,7 @@ use super::plan::{Op, Plan};
 
 const DERIVE: &str = "#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]";
 
-pub(super) fn write(code: &mut Code, plan: &Plan<'_>, schema_file: &str) {
+pub(super) fn write(code: &mut Code, plan: &Plan<'_>, schema_file: &str, fingerprint: &str) {
     code.item("Builds and loads modules of this dialect.");
     code.line("pub static DIALECT: Dialect<Op> = Dialect::new();");
 
@@ -23,6 +23,9 @@ pub(super) fn write(code: &mut Code, plan: &Plan<'_>, schema_file: &str) {
     code.text.push('\n');
     code.block("impl OpEnum for Op", |code| {
         code.line(format_args!("const SCHEMA: &'static str = include_str!({schema_file:?});"));
+        code.line(format_args!(
+            "const GENERATED_FROM: Option<&'static str> = Some({fingerprint:?});"
+        ));
         code.line("const UNRECOGNIZED: Option<Self> = Some(Self::Unrecognized);");
         code.enclose("const NAMES: &'static [(Self, &'static str)] = &[", "];", |code| {
             for op in &plan.ops {

@@ -4,10 +4,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::names::{self, Scope};
-use crate::compat::table::Members;
 use crate::error::{Error, Result};
 use crate::schema::model::is_positional;
-use crate::schema::{EnumDef, Kind, Location, OpDef, OperandDef, Quantifier, Table};
+use crate::schema::{EnumDef, Kind, Location, Members, OpDef, OperandDef, Quantifier, Table};
 
 const TYPES: &str = "Op Flags Node Decode Build Cursor Dialect Field Fields Many OpEnum Builder \
     Inst InstId Operand Result Option Some None Ok Err Into IntoIterator Clone Copy Sized Default";
@@ -66,8 +65,7 @@ impl<'t> Plan<'t> {
             let variant = variants.add(name).map_err(advise)?;
             let method = methods.add(name).map_err(advise)?;
             ops.push(Op { def, variant, method, fields: kinds.fields(def).map_err(blame)? });
-            let nested = std::iter::successors(def.class(), |it| Some(it.rsplit_once('.')?.0));
-            classes.extend(nested.map(|class| (class, def)));
+            classes.extend(def.classes().map(|class| (class, def)));
             flags.extend(def.flags().iter().map(|flag| (flag.as_str(), def)));
         }
         ops.sort_by_key(|op| op.def.stable_name());

@@ -6,70 +6,13 @@ use std::path::Path;
 
 use serde::Serialize;
 
+use super::{Rule, Severity};
 use crate::error::Error;
 use crate::schema::Location;
 
-/// One kind of finding.
-#[derive(Debug, Eq)]
-pub struct Rule {
-    pub(crate) id: &'static str,
-    pub(crate) severity: Severity,
-    pub(crate) summary: &'static str,
-    pub(crate) explanation: &'static str,
-}
-
-impl PartialEq for Rule {
-    fn eq(&self, other: &Self) -> bool {
-        self.id == other.id
-    }
-}
-
-impl Rule {
-    /// The name that reports and waivers use, such as `id-reused`.
-    pub fn id(&self) -> &'static str {
-        self.id
-    }
-
-    /// The usual severity of its findings. The explanation gives the exceptions.
-    pub fn severity(&self) -> Severity {
-        self.severity
-    }
-
-    /// What it finds, in one line.
-    pub fn summary(&self) -> &'static str {
-        self.summary
-    }
-
-    /// Why that matters, and what to do about it.
-    pub fn explanation(&self) -> &'static str {
-        self.explanation
-    }
-}
-
-/// How much a finding matters. Only an error fails a check.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Severity {
-    /// Harmless, declared or waived.
-    Info,
-    /// It may break modules.
-    Warning,
-    /// It breaks modules, or the table is at fault.
-    Error,
-}
-
-impl fmt::Display for Severity {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::Info => "info",
-            Self::Warning => "warning",
-            Self::Error => "error",
-        })
-    }
-}
-
 /// Kinds of stored module.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
 pub struct Files {
     /// The dialect's own files, which hold IDs.
     pub native: bool,
@@ -101,6 +44,7 @@ impl fmt::Display for Files {
 
 /// Whom a change breaks.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
 pub struct Breaks {
     /// The modules from before the change that a reader from after it refuses or misreads.
     pub old_modules_in_new_reader: Files,
@@ -174,7 +118,7 @@ pub struct Finding {
     /// The place to look at.
     pub location: Option<Location>,
     /// A second place, and what it shows.
-    pub related: Option<(Location, &'static str)>,
+    pub related: Option<(Location, String)>,
     /// The module that it is about, if folders were compared.
     pub module: Option<String>,
     /// The symbol that it is about, if modules were compared.
@@ -206,9 +150,7 @@ impl Finding {
         Self { op: Some(op.into()), id, ..self }
     }
 
-    /// Says which of a folder's modules it is about.
-    #[must_use]
-    pub fn in_module(self, path: impl AsRef<Path>) -> Self {
+    pub(crate) fn in_module(self, path: impl AsRef<Path>) -> Self {
         Self { module: Some(path.as_ref().display().to_string()), ..self }
     }
 
@@ -224,8 +166,8 @@ impl Finding {
         Self { location, ..self }
     }
 
-    pub(crate) fn see(self, location: Option<Location>, label: &'static str) -> Self {
-        Self { related: location.map(|location| (location, label)), ..self }
+    pub(crate) fn see(self, location: Option<Location>, label: &str) -> Self {
+        Self { related: location.map(|location| (location, label.into())), ..self }
     }
 
     pub(crate) fn help(self, help: impl Into<String>) -> Self {
@@ -330,6 +272,33 @@ pub struct Report {
     pub(crate) is_incomplete: bool,
 }
 
+/// A [`Report`] in one word, as which it prints.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Outcome {
+    /// The new side breaks nothing of the old.
+    Compatible,
+    /// It breaks something.
+    Breaking,
+    /// One table has no errors.
+    Sound,
+    /// It has some.
+    Faulty,
+    /// The modules do not differ.
+    Equal,
+    /// They do.
+    Different,
+    /// Some modules could not be read, and the rest passed.
+    Incomplete,
+}
+
+impl fmt::Display for Outcome {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
 /// What it takes to pass.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Standard {
@@ -342,21 +311,19 @@ pub(crate) enum Standard {
 }
 
 impl Report {
-    /// An empty report for the findings of a [`Differ`](super::module::Differ). Any of them fails
-    /// it, or with `only_breaking` only an error.
-    pub fn of_modules(old: String, new: String, only_breaking: bool) -> Self {
-        let standard = if only_breaking { Standard::Compatible } else { Standard::Equal };
+    pub(crate) fn new(old: Option<String>, new: String, standard: Standard) -> Self {
         let (findings, skipped) = Default::default();
-        Self { old: Some(old), new, findings, skipped, bump: None, standard, is_incomplete: false }
+        Self { old, new, findings, skipped, bump: None, standard, is_incomplete: false }
     }
 
     /// Records that a module could not be compared, after which the report cannot pass.
-    pub fn add_failure(&mut self, error: &Error) {
+    pub(crate) fn add_failure(&mut self, error: &Error) {
         self.skipped.push(error.to_string());
         self.is_incomplete = true;
     }
 
-    /// Whether no finding is an error. Modules may be held to [more](Self::of_modules).
+    /// Whether no finding is an error. Of modules, whether there is no finding at all, unless
+    /// [`only_breaking`](super::module::Differ::only_breaking) ones count.
     pub fn passes(&self) -> bool {
         !self.has_fault() && !self.is_incomplete
     }
@@ -372,17 +339,16 @@ impl Report {
         self.findings.iter().filter(|finding| finding.severity == severity).count()
     }
 
-    /// The outcome in one word: `compatible` or `breaking`; for one table, `sound` or `faulty`.
-    /// Modules may also be `equal` or `different`, and `incomplete` if the rest passed.
-    pub fn verdict(&self) -> &'static str {
+    /// The outcome in one word.
+    pub fn verdict(&self) -> Outcome {
         match (self.old.is_some(), self.passes()) {
-            (_, false) if !self.has_fault() => "incomplete",
-            (_, true) if self.standard == Standard::Equal => "equal",
-            (_, false) if self.standard == Standard::Equal => "different",
-            (true, true) => "compatible",
-            (true, false) => "breaking",
-            (false, true) => "sound",
-            (false, false) => "faulty",
+            (_, false) if !self.has_fault() => Outcome::Incomplete,
+            (_, true) if self.standard == Standard::Equal => Outcome::Equal,
+            (_, false) if self.standard == Standard::Equal => Outcome::Different,
+            (true, true) => Outcome::Compatible,
+            (true, false) => Outcome::Breaking,
+            (false, true) => Outcome::Sound,
+            (false, false) => Outcome::Faulty,
         }
     }
 

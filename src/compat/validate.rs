@@ -4,11 +4,11 @@ use std::fmt::Write;
 
 use foldhash::HashSet;
 
-use super::table::Members;
+use crate::dialects::spirv;
 use crate::error::{Error, Result};
 use crate::module::{Inst, Module, Op, Operand, Operands};
 use crate::schema::model::is_positional;
-use crate::schema::{Kind, OpDef, OperandDef, Quantifier, Table};
+use crate::schema::{Kind, Members, OpDef, OperandDef, Quantifier, Table};
 
 /// How many problems an error spells out.
 const LISTED: usize = 20;
@@ -58,11 +58,12 @@ pub fn validate(module: &Module, table: &Table) -> Result<()> {
     if count == 0 { Ok(()) } else { Err(module.blame(Error::malformed(message))) }
 }
 
-/// Stable names. An empty set allows any op.
+/// Names of ops and classes. An empty set allows any op.
 type OpSet<'t> = HashSet<&'t str>;
 
 struct Rules<'t> {
     op: &'t OpDef,
+    members: &'t Members<'t>,
     signature: Option<Signature<'t>>,
     /// By listed operand: what it may refer to, if its kind is an op or a class.
     targets: Vec<OpSet<'t>>,
@@ -70,14 +71,16 @@ struct Rules<'t> {
 }
 
 impl<'t> Rules<'t> {
-    fn of(table: &'t Table, op: &'t OpDef, members: &Members<'t>) -> Self {
+    fn of(table: &'t Table, op: &'t OpDef, members: &'t Members<'t>) -> Self {
         let signature = Signature::of(table, op);
-        let targets = |&(operand, kind): &(&OperandDef, Kind<'_>)| match kind {
-            Kind::Other => members.named(&[operand.kind().to_owned()]),
+        let known = |name: &&str| members.get(name).next().is_some();
+        let targets = |&(operand, kind): &(&'t OperandDef, Kind<'_>)| match kind {
+            Kind::Other => [operand.kind()].into_iter().filter(known).collect(),
             _ => OpSet::default(),
         };
         let targets = signature.iter().flat_map(|it| &it.kinds).map(targets).collect();
-        Self { op, signature, targets, parents: members.named(op.parents()) }
+        let parents = op.parents().iter().map(String::as_str).collect();
+        Self { op, members, signature, targets, parents }
     }
 
     fn operand_problem(&self, inst: Inst<'_, Op<'_>>) -> Result<Option<String>> {
@@ -90,7 +93,7 @@ impl<'t> Rules<'t> {
             let found = match operand {
                 _ if allowed.is_empty() => continue,
                 Operand::Ref(target) => match inst.view().get(target)?.op().known() {
-                    Some(op) if !allowed.contains(op.stable_name()) => format!("`{}`", op.name()),
+                    Some(op) if !self.members.include(allowed, op) => format!("`{}`", op.name()),
                     _ => continue,
                 },
                 other => other.describe(),
@@ -104,7 +107,7 @@ impl<'t> Rules<'t> {
         let place = match parent.map(|parent| parent.op().known()) {
             _ if self.op.parents().is_empty() => return None,
             None => "has no parent".to_owned(),
-            Some(Some(op)) if !self.parents.contains(op.stable_name()) => {
+            Some(Some(op)) if !self.members.include(&self.parents, op) => {
                 format!("is in `{}`", op.name())
             }
             Some(_) => return None,
@@ -127,15 +130,15 @@ impl<'t> Signature<'t> {
         if !table.conventions.exact_operands || op.is_structural() {
             return None;
         }
-        let listed = op.operands();
+        let (listed, is_spirv) = (op.operands(), table.dialect() == "spirv");
         let count = |quantifier| {
-            let is_stored = |it: &&OperandDef| !matches!(it.kind(), "IdResultType" | "IdResult");
-            listed.iter().filter(is_stored).filter(|it| it.quantifier() == quantifier).count()
+            let stored = listed.iter().filter(|it| !is_spirv || spirv::is_stored(it));
+            stored.filter(|it| it.quantifier() == quantifier).count()
         };
         let mut kinds: Vec<_> = listed.iter().map(|it| (it, table.kind_of(it))).collect();
         // One listed operand can stand for several: a wide SPIR-V number, or an enumerant and
         // its parameters.
-        let expands = table.dialect() == "spirv" || kinds.iter().any(|it| it.1.has_parameters());
+        let expands = is_spirv || kinds.iter().any(|it| it.1.has_parameters());
         let is_bounded = !expands && count(Quantifier::Variadic) == 0;
         if expands || !is_positional(listed) {
             kinds.clear();

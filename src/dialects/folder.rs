@@ -4,13 +4,12 @@ use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use super::Registry;
 use super::native::SIGNATURE_BYTES;
+use super::{Form, Registry};
 use crate::error::{Error, InFile, Result};
 use crate::module::map_each;
 
-/// A file with one of these is meant as a module, so that a damaged one is reported and not skipped.
-const EXTENSIONS: &[&str] = &["irm", "irt", "spv", "slang-module", "dxil"];
+const NATIVE_EXTENSIONS: &[&str] = &["spv", "slang-module", "dxil"];
 
 impl Registry {
     /// Whether a path is meant as a module, by its extension or its content. A pipe is not read.
@@ -47,8 +46,10 @@ impl Registry {
     }
 }
 
+/// Such a file is meant as a module, so that a damaged one is reported and not skipped.
 fn has_extension(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| EXTENSIONS.iter().any(|known| extension == *known))
+    let is_native = |extension| NATIVE_EXTENSIONS.iter().any(|known| extension == *known);
+    Form::by_extension(path).is_some() || path.extension().is_some_and(is_native)
 }
 
 fn is_module_file(path: &Path) -> bool {

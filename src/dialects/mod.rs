@@ -3,6 +3,7 @@
 pub(crate) mod comparison;
 pub mod dxil;
 mod folder;
+mod form;
 mod native;
 mod registry;
 pub mod slang;
@@ -11,6 +12,7 @@ mod summary;
 mod text;
 pub mod upstream;
 
+pub use form::Form;
 use native::{Naming, Native};
 pub use registry::Registry;
 pub use summary::{OpUse, Summary};

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use bytes::Bytes;
 
-use super::{Registry, dxil, slang, spirv};
+use super::{Form, Registry, dxil, slang, spirv};
 use crate::error::{Error, InFile, Result};
 use crate::format::{self, Encoding, Storage};
 use crate::module::{Digest, Identity, Module, Op, Parts, SymbolKind, View, both};
@@ -38,6 +38,11 @@ impl Registry {
     /// Opens a module file of any kind, told apart by content: an `.irm`, a native file or the text
     /// form.
     pub fn open(&self, path: impl AsRef<Path>) -> Result<Module> {
+        self.identify(path).map(|(module, _)| module)
+    }
+
+    /// Like [`open`](Self::open), and also says which kind of file it was.
+    pub fn identify(&self, path: impl AsRef<Path>) -> Result<(Module, Form)> {
         let path = path.as_ref();
         self.read_storage(Storage::open(path)?, Some(path.display().to_string())).in_file(path)
     }
@@ -46,7 +51,7 @@ impl Registry {
     ///
     /// A native file is accepted only if [`to_native`](Self::to_native) would give it back.
     pub fn read(&self, bytes: impl AsRef<[u8]> + Send + 'static) -> Result<Module> {
-        self.read_storage(Storage::Memory(Bytes::from_owner(bytes)), None)
+        self.read_storage(Storage::Memory(Bytes::from_owner(bytes)), None).map(|(module, _)| module)
     }
 
     /// Whether a file that starts with these bytes is meant as a module. Give 16 or more, and for
@@ -78,15 +83,16 @@ impl Registry {
     /// The module as an `.irm`. Unlike [`Module::to_bytes`], this does not pass on the digest that
     /// a stored module claims without checking it.
     pub fn to_irm(&self, module: &Module, encoding: Encoding) -> Result<Vec<u8>> {
-        if module.is_stored() {
-            self.verify(module)?;
-        }
+        self.verify(module)?;
         module.to_bytes(encoding)
     }
 
-    /// Checks a module's hashes and structure, and that it gives the native file that its digest
-    /// names.
+    /// Checks a stored module's hashes and structure, and that it gives the native file that its
+    /// digest names. A module that was built or imported passed all that as it was made.
     pub fn verify(&self, module: &Module) -> Result<()> {
+        if !module.is_stored() {
+            return Ok(());
+        }
         module.verify()?;
         module.native_digest().map_or(Ok(()), |_| self.to_native(module).map(drop))
     }
@@ -100,7 +106,7 @@ impl Registry {
 
     /// The module with names for those of its unnamed ops that the schema has learnt since it was
     /// packed, or that `reader` settles. Use the result with `reader` only.
-    pub fn name_ops(&self, module: &Module, reader: &Table) -> Result<Module> {
+    pub(crate) fn name_ops(&self, module: &Module, reader: &Table) -> Result<Module> {
         let known = |id| reader.by_id(id).is_some();
         let has_hope = module.ops().any(|(op, _)| op.name.is_none() && op.id.is_some_and(known));
         if !has_hope
@@ -121,21 +127,23 @@ impl Registry {
         Ok(writer.unwrap_or_else(|| schema.latest()))
     }
 
-    fn read_storage(&self, storage: Storage, origin: Option<String>) -> Result<Module> {
+    fn read_storage(&self, storage: Storage, origin: Option<String>) -> Result<(Module, Form)> {
         limits::check("bytes", storage.len(), limits::MODULE_BYTES)?;
         let start = storage.read(0, storage.len().min(SIGNATURE_BYTES))?;
         if is_irm(&start) {
-            return Module::from_storage(storage, origin);
+            let module = Module::from_storage(storage, origin)?;
+            let form = Form::Irm(module.encoding());
+            return Ok((module, form));
         }
         let Some(native) = NATIVES.iter().find(|native| (native.matches)(&start)) else {
             let all = || storage.read(0, storage.len());
             if text::is_text(&start) == Some(false) || text::is_text(&all()?) != Some(true) {
                 return Err(foreign(&start));
             }
-            return self.read_text(&all()?);
+            return Ok((self.read_text(&all()?)?, Form::Text));
         };
         let naming = Naming { schema: self.schema(native.dialect)?, reader: None };
-        import(native, &storage.read(0, storage.len())?, naming)
+        Ok((import(native, &storage.read(0, storage.len())?, naming)?, Form::Native))
     }
 
     /// A native file has no index: it has only the symbols that its instructions declare.

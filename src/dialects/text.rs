@@ -1,6 +1,6 @@
 //! The text form, with what the built-in dialects add to it.
 
-use super::Registry;
+use super::{Registry, spirv};
 use crate::error::Result;
 use crate::module::{Identity, Inst, Module, Op, Operand};
 use crate::schema::Table;
@@ -19,7 +19,7 @@ const SLANG: Hints = Hints {
 const SPIRV: Hints = Hints {
     of_op: |op| matches!(op.name(), "OpConstant" | "OpSpecConstant").then_some(Notation::OfType),
     of_type: spirv_notation,
-    is_stored: |operand| !matches!(operand.kind(), "IdResultType" | "IdResult"),
+    is_stored: spirv::is_stored,
 };
 
 fn spirv_notation(ty: Inst<'_, Op<'_>>) -> Notation<'static> {

@@ -8,7 +8,7 @@ use bytes::Bytes;
 
 use super::head::Sections;
 use super::layout::{self, FileHeader, SectionEntry};
-use super::{Storage, archive, compress, manifest};
+use super::{Encoding, Storage, archive, compress, manifest};
 use crate::error::{Error, Result};
 use crate::limits;
 use crate::module::{AttachmentSlot, BLOCK_LEN, Binding, Block, Identity, Label};
@@ -48,6 +48,11 @@ impl Module {
             }
             _ => Ok(()),
         }
+    }
+
+    /// The form that the module was read from, or else the plain one.
+    pub(crate) fn encoding(&self) -> Encoding {
+        if self.is_compressed() { Encoding::Compressed } else { Encoding::Plain }
     }
 
     /// `origin` is the name that errors give.

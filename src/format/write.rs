@@ -37,7 +37,7 @@ impl Module {
     /// Writes an `.irm` file. It appears whole, by rename, or not at all.
     pub fn write(&self, path: impl AsRef<Path>, encoding: Encoding) -> Result<()> {
         let bytes = self.to_bytes(encoding)?;
-        files::replace(path.as_ref(), |out| Ok(out.write_all(&bytes)?))
+        files::write(path.as_ref(), &bytes)
     }
 
     /// What identifies the module in any form. A module that was just built is encoded to find it.

@@ -10,7 +10,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::{AttachmentSlot, Binding, Label, Module, OpList, StoredOp};
 use crate::error::{Error, Result};
 use crate::schema::model::{Fit, UNRELEASED};
-use crate::schema::{OpDef, OperandDef, Table};
+use crate::schema::{Enumerant, OpDef, OperandDef, Table};
 
 pub(crate) const ATTACHMENT: &str = "irmod.unreleased";
 
@@ -24,28 +24,46 @@ pub(super) fn record(table: &Table, ops: &OpList, attachments: &mut Vec<Attachme
     let old = old.and_then(|it| it.bytes.into_inner()).unwrap_or_default();
     let mut text = String::from_utf8_lossy(&old).into_owned();
     let recorded: BTreeSet<_> = entries(&text).flatten().map(|entry| entry.op).collect();
-    let line = |(op, _): (StoredOp<'_>, _)| {
-        let known = table.by_stable_name(op.name?).filter(|it| it.revision() == op.revision)?;
-        let mut operands: String = known.operands().iter().map(|it| format!("\t{it}")).collect();
-        operands.extend(values(table, known).map(|(name, value)| format!("\t{name} = {value}")));
-        let is_new = !operands.is_empty() && !recorded.contains(&(op.name?, op.revision));
-        is_new.then(|| format!("{}\t{}{operands}\n", known.stable_name(), op.revision))
-    };
-    let new: String = ops.iter().filter_map(line).collect();
+    let is_new =
+        |op: &StoredOp<'_>| op.name.is_some_and(|it| !recorded.contains(&(it, op.revision)));
+    let new = ops.iter().map(|(op, _)| op).filter(is_new).filter_map(|op| line(table, op));
+    let new: String = new.map(|line| line + "\n").collect();
     text += &new;
     if !text.is_empty() {
         attachments.push(AttachmentSlot::new(ATTACHMENT, Binding::Independent, text));
     }
 }
 
-fn values<'t>(table: &'t Table, op: &'t OpDef) -> impl Iterator<Item = (String, u32)> {
+/// An op with no operands needs none.
+fn line(table: &Table, op: StoredOp<'_>) -> Option<String> {
+    let known = table.by_stable_name(op.name?).filter(|it| it.revision() == op.revision)?;
+    let mut operands: String = known.operands().iter().map(|it| format!("\t{it}")).collect();
+    for (kind, it) in values(table, known) {
+        operands.extend(it.names().map(|name| format!("\t{kind}.{name} = {}", it.value())));
+    }
+    (!operands.is_empty()).then(|| format!("{}\t{}{operands}", known.stable_name(), op.revision))
+}
+
+fn values<'t>(table: &'t Table, op: &'t OpDef) -> impl Iterator<Item = (&'t str, &'t Enumerant)> {
     let kinds = op.operands().iter().filter_map(|operand| table.enumeration(operand.kind()));
-    kinds.flat_map(|kind| {
-        kind.enumerants().iter().map(|it| (format!("{}.{}", kind.kind(), it.name()), it.value()))
-    })
+    kinds.flat_map(|kind| kind.enumerants().iter().map(|it| (kind.kind(), it)))
 }
 
 impl Module {
+    /// Whether the module was written while its ops had exactly the operands that they have in
+    /// `table`, a working one.
+    pub(crate) fn is_draft_of(&self, table: &Table) -> Result<bool> {
+        let bytes = self.attachment(ATTACHMENT).map(|it| it.bytes()).transpose()?;
+        let text = String::from_utf8_lossy(bytes.unwrap_or_default());
+        let lines = entries(&text).zip(text.lines());
+        let recorded: BTreeMap<_, _> =
+            lines.filter_map(|(it, line)| Some((it?.op, line))).collect();
+        Ok(self.ops().all(|(op, _)| {
+            let before = op.name.and_then(|name| recorded.get(&(name, op.revision)));
+            before.copied() == line(table, op).as_deref()
+        }))
+    }
+
     /// The stable name and revision of each op whose recorded operands `table` would misread.
     pub(super) fn outdated_ops(&self, table: &Table) -> Result<BTreeSet<(&str, u32)>> {
         let Some(attachment) = self.attachment(ATTACHMENT) else { return Ok(BTreeSet::new()) };
@@ -56,11 +74,17 @@ impl Module {
             let Entry { op, operands, values: recorded } = entry.ok_or_else(damaged)?;
             let Some(known) = table.by_stable_name(op.0) else { continue };
             let breaks = |old, new| Fit::of_parameters(old, new) == Fit::Broken;
-            let has_moved = |(name, value): (String, u32)| {
-                recorded.get(&*name).is_some_and(|&old| old != value)
+            let by_value: BTreeSet<_> = recorded.iter().map(|(&name, &it)| (it, name)).collect();
+            let is_misread = |(kind, it): (&str, &Enumerant)| {
+                let prefix = format!("{kind}.");
+                match it.names().find_map(|name| recorded.get(&*format!("{prefix}{name}"))) {
+                    Some(&old) => old != it.value(),
+                    None => (by_value.range((it.value(), &*prefix)..).next())
+                        .is_some_and(|old| old.0 == it.value() && old.1.starts_with(&prefix)),
+                }
             };
             if (breaks(&operands, known.operands()) && breaks(known.operands(), &operands))
-                || values(table, known).any(has_moved)
+                || values(table, known).any(is_misread)
             {
                 outdated.insert(op);
             }

@@ -17,6 +17,7 @@ const TARGET: usize = 2;
 
 /// A name for an instruction. A name can stand for several, and an instruction can have several.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
 pub struct Symbol<'a> {
     /// The name, which native formats do not always keep to UTF-8.
     pub name: &'a [u8],

@@ -19,6 +19,7 @@
 //! ```
 
 mod kind;
+mod members;
 pub(crate) mod model;
 mod op_def;
 mod source;
@@ -31,8 +32,9 @@ use std::sync::{Arc, OnceLock};
 
 use foldhash::HashMap;
 pub(crate) use kind::Kind;
+pub(crate) use members::Members;
 use model::History;
-pub use model::{Availability, EnumDef, Enumerant, OperandDef, Quantifier, Version};
+pub use model::{Availability, EnumDef, Enumerant, OperandDef, ParseError, Quantifier, Version};
 pub use op_def::OpDef;
 pub use source::Location;
 pub(crate) use source::Source;
@@ -68,6 +70,8 @@ struct Shared {
     tables: Vec<OnceLock<Box<Table>>>,
     /// `None` marks an ID that has had two meanings.
     meanings: OnceLock<HashMap<u32, Option<Arc<model::Op>>>>,
+    /// The first release that has each stable name at each revision.
+    debuts: OnceLock<HashMap<(String, u32), usize>>,
 }
 
 /// One frozen release of a [`Schema`].
@@ -128,7 +132,13 @@ impl Schema {
 
     fn new(history: History, source: Arc<Source>) -> Self {
         let tables = history.releases.iter().map(|_| OnceLock::new()).collect();
-        Self(Arc::new(Shared { history, source, tables, meanings: OnceLock::new() }))
+        Self(Arc::new(Shared {
+            history,
+            source,
+            tables,
+            meanings: OnceLock::new(),
+            debuts: OnceLock::new(),
+        }))
     }
 
     /// The dialect's name.
@@ -148,7 +158,7 @@ impl Schema {
     }
 
     /// The table of a release, by its name, its upstream tag, `latest`, or `released` for the
-    /// newest stable one that is frozen.
+    /// newest stable one that is frozen. `DIALECT@` may come first.
     pub fn table(&self, release: &str) -> Result<&Table> {
         Ok(self.table_at(self.index_of(release)?))
     }
@@ -160,10 +170,21 @@ impl Schema {
 
     /// The first release that has this op at this revision. A preview counts only if no other does.
     pub fn first_release_with(&self, stable_name: &str, revision: u32) -> Option<&str> {
-        let states = self.history().states();
-        let having =
-            states.filter(|(_, op)| op.revision == revision && op.stable_name == stable_name);
-        having.min_by_key(|(release, _)| release.preview).map(|(release, _)| release.name.as_str())
+        let releases = &self.history().releases;
+        let debuts = self.0.debuts.get_or_init(|| {
+            let mut debuts = HashMap::default();
+            for (index, release) in releases.iter().enumerate() {
+                for op in release.changes.iter().filter_map(|change| change.op.as_ref()) {
+                    let first =
+                        debuts.entry((op.stable_name.clone(), op.revision)).or_insert(index);
+                    if releases[*first].preview && !release.preview {
+                        *first = index;
+                    }
+                }
+            }
+            debuts
+        });
+        Some(&releases[*debuts.get(&(stable_name.to_owned(), revision))?].name)
     }
 
     /// The newest release before `table`, on its own line, that has this op at this revision.
@@ -227,7 +248,8 @@ impl Schema {
     }
 
     pub(crate) fn index_of(&self, name: &str) -> Result<usize> {
-        let releases = &self.history().releases;
+        let unqualified = name.strip_prefix(self.dialect()).and_then(|it| it.strip_prefix('@'));
+        let (name, releases) = (unqualified.unwrap_or(name), &self.history().releases);
         let named = |name: &str| releases.iter().position(|release| release.name == name);
         let found = match name {
             "latest" => Some(self.latest_index()),
@@ -275,6 +297,12 @@ fn table_of(history: &History, source: &Arc<Source>, index: usize) -> Table {
     table.enums = snapshot.enums.into_values().collect();
     table.sources = vec![source.clone()];
     table
+}
+
+impl From<ParseError> for Error {
+    fn from(error: ParseError) -> Self {
+        Self::invalid(error)
+    }
 }
 
 impl fmt::Debug for Schema {

@@ -98,10 +98,14 @@ impl OpDef {
         self.op.traits.class.as_deref().or_else(|| Some(self.name().rsplit_once('.')?.0))
     }
 
+    /// Its class, and each that this is nested in.
+    pub(crate) fn classes(&self) -> impl Iterator<Item = &str> {
+        std::iter::successors(self.class(), |class| Some(class.rsplit_once('.')?.0))
+    }
+
     /// Whether its class is `class`, or is nested in it.
     pub fn is_in_class(&self, class: &str) -> bool {
-        let rest = self.class().and_then(|own| own.strip_prefix(class));
-        rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+        self.classes().any(|own| own == class)
     }
 
     /// Its flags, sorted. In DXIL, these are the function attribute, `wave` and `gradient`.

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::fmt;
 use std::ops::Range;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use super::model::{Mistake, Spot};
@@ -14,6 +14,8 @@ use crate::{files, limits};
 pub(crate) struct Source {
     /// What messages call the file.
     pub name: String,
+    /// The file on disk, if it is one.
+    pub path: Option<PathBuf>,
     /// Where the path starts in the name, after any git revision.
     pub path_start: usize,
     pub built_in: bool,
@@ -25,6 +27,7 @@ impl Source {
     pub fn new(name: impl Into<String>, text: impl Into<Cow<'static, str>>) -> Self {
         Self {
             name: name.into(),
+            path: None,
             path_start: 0,
             built_in: false,
             text: text.into(),
@@ -33,7 +36,8 @@ impl Source {
     }
 
     pub fn read(path: &Path) -> Result<Self> {
-        Self::from_bytes(path.display().to_string(), files::read(path, limits::TABLE_BYTES)?)
+        let bytes = files::read(path, limits::TABLE_BYTES)?;
+        Ok(Self { path: Some(path.into()), ..Self::from_bytes(path.display().to_string(), bytes)? })
     }
 
     pub fn from_bytes(name: String, mut bytes: Vec<u8>) -> Result<Self> {

@@ -5,7 +5,9 @@ use std::sync::Arc;
 
 use toml_writer::{ToTomlKey, ToTomlValue, TomlStringBuilder};
 
-use super::model::{Availability, EnumDef, Enumerant, Op, Slot, SlotKind, Traits};
+use super::model::{
+    Availability, Conventions, EnumDef, Enumerant, History, Op, Release, Slot, SlotKind, Traits,
+};
 use super::{OpDef, Schema, Table};
 use crate::error::{Error, Result};
 
@@ -44,17 +46,22 @@ pub(crate) fn append(text: &str, header: &Header, before: &Table, after: &Table)
     if header.preview {
         text += "preview = true\n";
     }
-    let read_back = |changes: &str| {
-        Schema::parse(&format!("{text}{changes}")).map_err(|error| {
+    let read_back = |rest: &str| {
+        Schema::parse(&format!("{text}{rest}")).map_err(|error| {
             Error::invalid(format_args!("a schema cannot hold this release: {}", error.message()))
         })
     };
-    // Writing the release as it reads back spells out the revisions that it implies.
-    let draft = read_back(&changes(before, after))?;
+    // An upstream table has no revisions. Read back with no seal, it gets those that it implies.
+    const BLANK_SEAL: &str = "frozen = ''\n";
+    let seal_if_revised = if after.coverage.stable_names { BLANK_SEAL } else { "" };
+    let draft = read_back(&format!("{seal_if_revised}{}", changes(before, after)))?;
     let index = draft.releases().len() - 1;
-    let changes = changes(before, draft.table_at(index));
-    let seal = seal(&read_back(&changes)?, index);
-    Ok(format!("{text}frozen = \"{seal}\"\n{changes}"))
+    let migrated = draft.history().migrated_to(index);
+    let mut content =
+        migrated.map(|ops| format!("migrated = {}\n", list(&ops))).unwrap_or_default();
+    content += &changes(before, draft.table_at(index));
+    let seal = seal(&read_back(&format!("{BLANK_SEAL}{content}"))?, index);
+    Ok(format!("{text}frozen = \"{seal}\"\n{content}"))
 }
 
 /// An upstream table can have an operand, such as one of the kind `A?`, that would read back as
@@ -73,12 +80,17 @@ fn check_spelling(table: &Table) -> Result<()> {
     }
 }
 
-/// A digest of what a release changes, whatever its order, comments and layout.
+/// A digest of what a release changes and of how it is to be read, whatever its order, comments and
+/// layout. Users' schemas hold it, so neither it nor the lines that go into it may ever change.
 pub(crate) fn seal(schema: &Schema, index: usize) -> String {
-    let releases = &schema.history().releases;
-    let release = &releases[index];
+    let History { dialect, conventions, releases, .. } = schema.history();
+    let Conventions { exact_operands, version_bumps } = conventions;
+    let release @ Release { name, preview, .. } = &releases[index];
     let parent = release.parent.map_or("", |parent| &releases[parent].name);
-    let mut lines = vec![format!("{} after {parent}", release.name)];
+    let mut lines = vec![format!(
+        "{dialect}@{name} after {parent}: {preview} {exact_operands} {version_bumps}"
+    )];
+    lines.extend(release.migrated.iter().map(|ops| format!("migrated {}", list(ops))));
     lines.extend(release.versions.map(|([oldest, newest], _)| format!("{oldest} to {newest}")));
     for change in &release.changes {
         let state = op_change(None, change.op.as_ref()).unwrap_or_else(|| REMOVED.into());
@@ -91,6 +103,11 @@ pub(crate) fn seal(schema: &Schema, index: usize) -> String {
         let enumerants = enumerant_lines(None, Some(it)).join(", ");
         lines.push(format!("{} {}: {enumerants}", it.kind(), it.is_bits()));
     }
+    digest_of_lines(lines)
+}
+
+/// A short hash of some lines, in any order.
+pub(crate) fn digest_of_lines(mut lines: Vec<String>) -> String {
     lines.sort_unstable();
     blake3::hash(lines.join("\n").as_bytes()).to_hex()[..16].to_owned()
 }

@@ -1,5 +1,6 @@
 //! Many puts that share one sync.
 
+use std::fmt;
 use std::sync::Mutex;
 
 use super::Store;
@@ -67,5 +68,11 @@ impl Batch<'_> {
         })?;
         self.store.options.tolerate(folder.merge_small_packs());
         Ok(outcomes)
+    }
+}
+
+impl fmt::Debug for Batch<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Batch").field("puts", &locked(&self.puts).len()).finish_non_exhaustive()
     }
 }

@@ -69,20 +69,20 @@ impl Store {
 
     /// Waits until no other thread or process holds `key`, and then holds it. Where the store
     /// cannot be written, nothing waits.
-    pub fn lock_key(&self, key: Key) -> KeyLock {
+    pub(crate) fn lock_key(&self, key: Key) -> KeyLock {
         KeyLock { _file: self.folder().and_then(|folder| folder.lock_key(key)).ok() }
     }
 
     /// Counts a hit that saved this much time. [`get_or_insert_with`](Self::get_or_insert_with)
     /// counts for itself.
-    pub fn count_hit(&self, saved: Duration) {
+    pub(crate) fn count_hit(&self, saved: Duration) {
         if let Ok(folder) = self.folder() {
             folder.count_hit(saved);
         }
     }
 
     /// Counts a miss.
-    pub fn count_miss(&self) {
+    pub(crate) fn count_miss(&self) {
         if let Ok(folder) = self.folder() {
             folder.count_miss();
         }
@@ -139,7 +139,7 @@ fn not_cached(error: Error) -> Error {
 /// Holds a key until it is dropped, or its process ends. See [`Store::lock_key`].
 #[derive(Debug)]
 #[must_use = "the key is released when this is dropped"]
-pub struct KeyLock {
+pub(crate) struct KeyLock {
     _file: Option<LockFile>,
 }
 

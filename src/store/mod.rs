@@ -33,6 +33,7 @@ mod marker;
 mod object;
 mod options;
 mod pack;
+mod reference;
 #[cfg(feature = "remote")]
 mod remote;
 #[cfg(test)]
@@ -45,7 +46,8 @@ use std::path::{Path, PathBuf};
 
 pub use batch::{Batch, Put};
 pub use bundle::Export;
-pub use cache::{Blob, KeyLock};
+pub use cache::Blob;
+pub(crate) use cache::KeyLock;
 pub use key::Key;
 pub use options::Options;
 #[cfg(feature = "remote")]
@@ -175,10 +177,16 @@ impl Store {
         self.folder()?.write(Durability::Synced, |writer| writer.untag(name, tag))
     }
 
-    /// Removes one version of `name`, or with `None` all of them, and gives those that went. Their
-    /// space comes back with [`collect`](Self::collect) or [`compact`](Self::compact).
-    pub fn remove(&self, name: &str, select: Option<Select<'_>>) -> Result<Vec<Version>> {
-        self.folder()?.write(Durability::Synced, |writer| writer.remove(name, select))
+    /// Removes one version of `name`, and gives it. Its space comes back with
+    /// [`collect`](Self::collect) or [`compact`](Self::compact).
+    pub fn remove(&self, name: &str, select: Select<'_>) -> Result<Version> {
+        let folder = self.folder()?;
+        Ok(folder.write(Durability::Synced, |writer| writer.remove(name, Some(select)))?.remove(0))
+    }
+
+    /// Removes every version of `name`, and gives them.
+    pub fn remove_all(&self, name: &str) -> Result<Vec<Version>> {
+        self.folder()?.write(Durability::Synced, |writer| writer.remove(name, None))
     }
 
     #[inline]

@@ -19,11 +19,7 @@ pub(super) struct Object {
 impl Object {
     /// The plain form of `module`.
     pub fn new(module: &Module, registry: &Registry) -> Result<Self> {
-        // An .irm only claims its digest.
-        if module.is_stored() {
-            registry.verify(module)?;
-        }
-        Self::checked(module.to_bytes(Encoding::Plain)?.into(), module)
+        Self::checked(registry.to_irm(module, Encoding::Plain)?.into(), module)
     }
 
     /// For a module that has been checked already, and its bytes.

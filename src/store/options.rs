@@ -2,9 +2,11 @@
 
 use std::fmt;
 use std::io::{self, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
+
+use etcetera::BaseStrategy;
 
 use super::bundle::Bundle;
 use super::folder::Folder;
@@ -99,6 +101,19 @@ impl Options {
 
     pub(super) fn progress(&self, total: u64) -> Progress<'_> {
         Progress { options: self, done: AtomicU64::new(0), total }
+    }
+}
+
+impl Store {
+    /// The store that the `irmod` command uses unless it is given one: `IRMOD_STORE`, or else
+    /// `irmod/store` in the user's data directory.
+    pub fn default_path() -> Result<PathBuf> {
+        if let Some(path) = std::env::var_os("IRMOD_STORE").filter(|path| !path.is_empty()) {
+            return Ok(path.into());
+        }
+        let folders = etcetera::base_strategy::choose_native_strategy()
+            .map_err(|_| Error::invalid("there is no home directory, so set IRMOD_STORE"))?;
+        Ok(folders.data_dir().join("irmod").join("store"))
     }
 }
 

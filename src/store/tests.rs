@@ -48,7 +48,7 @@ const SCRIPT: &[Action] = &[
     ),
     // Enough to evict, which moves named versions too.
     (|store| cache(store, 6..9), &[]),
-    (|store| store.remove("c", None).map(drop), &[("c", None)]),
+    (|store| store.remove_all("c").map(drop), &[("c", None)]),
     (|store| store.collect(Collect::default().keep_versions(1).max_bytes(0)).map(drop), &[]),
     (|store| store.compact(Duration::ZERO).map(drop), &[]),
 ];

@@ -7,7 +7,8 @@ use crate::compat::table::{Decisions, check};
 use crate::compat::{Migrator, validate};
 use crate::error::{Error, Result};
 use crate::module::{Builder, Module, Op, View};
-use crate::schema::{OpDef, Schema, Table};
+use crate::schema::write::digest_of_lines;
+use crate::schema::{Enumerant, OpDef, Schema, Table};
 
 const LATEST: &str = "latest";
 
@@ -43,6 +44,9 @@ pub trait OpEnum: Copy + PartialEq + 'static {
     /// The variant for an op that the schema lacks. With none, a module that has such an op is
     /// refused.
     const UNRECOGNIZED: Option<Self> = None;
+    /// For generated code: a digest of all that it took from the schema.
+    #[doc(hidden)]
+    const GENERATED_FROM: Option<&'static str> = None;
 
     /// Its index in [`NAMES`](Self::NAMES). A large enum can give that faster than by this search.
     #[inline]
@@ -177,6 +181,9 @@ impl<E: OpEnum> Dialect<E> {
 
     fn bind(&'static self) -> Result<Bound<E>> {
         let table = self.schema().latest();
+        if E::GENERATED_FROM.is_some_and(|stated| stated != fingerprint(table)) {
+            return Err(Error::invalid("the schema has changed since this code was generated"));
+        }
         let (mut variants, mut defs) = (vec![None; table.ops().len()], Vec::new());
         for &(variant, name) in E::NAMES {
             let op = table.op(name)?;
@@ -195,6 +202,22 @@ impl<E: OpEnum> Dialect<E> {
         let variants = variants.into_iter().zip(table.ops()).map(variant).collect::<Result<_>>()?;
         Ok(Bound { table, migrator: (self.hooks)(Migrator::new(self.schema()))?, variants, defs })
     }
+}
+
+/// A digest of all that generated code takes from a table. Users commit it, so it may never change.
+pub(crate) fn fingerprint(table: &Table) -> String {
+    let op = |op: &OpDef| {
+        let operands: Vec<_> = op.operands().iter().map(ToString::to_string).collect();
+        let (class, flags) = (op.class().unwrap_or_default(), op.flags().join(" "));
+        format!("{}({}) {class} {flags}", op.name(), operands.join(", "))
+    };
+    let mut lines: Vec<_> = table.ops().iter().map(op).collect();
+    for values in table.enumerations() {
+        let (kind, is_bits) = (values.kind(), values.is_bits());
+        let line = |it: &Enumerant| format!("{kind}.{} = {} {is_bits}", it.name(), it.value());
+        lines.extend(values.enumerants().iter().map(line));
+    }
+    digest_of_lines(lines)
 }
 
 impl<E> fmt::Debug for Dialect<E> {

@@ -4,8 +4,11 @@
 mod dialect;
 mod fields;
 
+pub(crate) use dialect::fingerprint;
 pub use dialect::{Dialect, OpEnum};
-pub use fields::{Field, Fields, Many, trailing};
+#[doc(hidden)]
+pub use fields::trailing;
+pub use fields::{Field, Fields, Many};
 
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/codegen.md")]

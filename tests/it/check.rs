@@ -297,7 +297,7 @@ fn a_folder_is_checked_to_its_end_and_its_causes_are_grouped() {
     );
     let error = |index: usize| report["errors"][index]["message"].as_str().unwrap();
     assert!(error(0).contains("a.dxil: at offset 100: the file is truncated"));
-    assert!(error(1).contains("add --against spirv@RELEASE"));
+    assert!(error(1).contains("check it against spirv@RELEASE"));
 }
 
 #[test]

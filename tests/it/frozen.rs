@@ -4,7 +4,9 @@
 
 use std::num::NonZeroU32;
 
-use irmod::{Encoding, Module, Registry, SymbolKind};
+use irmod::compat::table::{Decisions, check};
+use irmod::schema::OpDef;
+use irmod::{Encoding, Module, Registry, Schema, SymbolKind};
 
 use crate::support::forest::{Forest, Value};
 use crate::support::{fixture, fixture_bytes};
@@ -97,4 +99,19 @@ fn the_plain_bytes_change_only_with_the_format_version() {
         let decompressed = open(&format!("{name}-compressed")).to_bytes(Encoding::Plain).unwrap();
         assert!(decompressed == frozen, "{name}");
     }
+}
+
+#[test]
+fn the_first_schema_keeps_its_seals_names_and_revisions() {
+    let file = "frozen/schema-1.toml";
+    assert_eq!(&blake3::hash(&fixture_bytes(file)).to_hex()[..16], "f4807df628aefc63");
+    let schema = Schema::read(fixture(file)).unwrap();
+    let report = check(&schema, &Decisions::default());
+    assert!(report.findings.is_empty(), "{report}");
+    let state = |op: &OpDef| format!("{}/{} ", op.stable_name(), op.revision());
+    assert_eq!(schema.latest().release(), "2");
+    assert_eq!(
+        String::from_iter(schema.latest().ops().iter().map(state)),
+        "func/0 plus/0 compare/1 call/0 step/0 store/1 "
+    );
 }

@@ -285,7 +285,7 @@ fn enumerants_that_change_their_numbers_are_never_misread() {
             .unwrap()
     };
     let old = "enums.Cmp = { Lt = 0, Gt = 1, Eq = 5 }\nbits.Lanes = { X = 1, Y = 2, Z = 4 }";
-    let new = "enums.Cmp = { Gt = 0, Lt = 1, Same = 5 }\nbits.Lanes = { X = 2, Y = 1, Z = 4 }";
+    let new = "enums.Cmp = { Gt = 0, Lt = 1, Same = { value = 5, aliases = ['Eq'] } }\nbits.Lanes = { X = 2, Y = 1, Z = 4 }";
     let text = "cmp Cmp.Lt, Lanes.X|Lanes.Z\ncmp Cmp.Eq, 0";
     let draft = module(&schema(old, ""), "latest", text);
     assert!(draft.load_strict(&schema(new, ""), "latest").is_err());

@@ -454,3 +454,22 @@ fn every_format_has_the_findings_and_keeps_names_as_text() {
         assert_eq!(report.contains("\n````diff\n"), format == "markdown");
     }
 }
+
+#[test]
+fn an_option_that_could_never_apply_is_refused() {
+    let modules = "diff spirv/blur.comp.spv spirv/blur.comp.spv";
+    for (arguments, cause) in [
+        (
+            format!("{modules} --decisions irmod.toml"),
+            "--decisions is for op tables, and these are modules",
+        ),
+        (format!("{modules} --deny flags-changed"), "modules have no rule `flags-changed`"),
+        (
+            "diff dxil@latest dxil@latest --deny symbol-added".into(),
+            "op tables have no rule `symbol-added`",
+        ),
+    ] {
+        let command = irmod(arguments.split(' ')).current_dir(fixture(""));
+        command.assert().code(2).stderr_eq(format!("error: {cause}\n"));
+    }
+}

@@ -166,3 +166,19 @@ fn what_real_compilers_wrote_is_valid() {
         validate(&module, registry.default_table(&module).unwrap()).unwrap();
     }
 }
+
+#[test]
+#[should_panic = "the schema has changed since this code was generated"]
+fn code_that_was_generated_from_another_schema_is_refused() {
+    #[derive(Clone, Copy, PartialEq)]
+    struct Sub;
+    impl OpEnum for Sub {
+        const SCHEMA: &str = "dialect = 'calc'\nops.sub.operands = ['rhs', 'lhs']";
+        const NAMES: &[(Self, &str)] = &[(Self, "sub")];
+        const GENERATED_FROM: Option<&str> = Some("d67aedf50e50c7c4");
+    }
+    let generated = generate("sub.operands = ['lhs', 'rhs']").unwrap();
+    assert!(generated.contains(Sub::GENERATED_FROM.unwrap()));
+    static CALC: Dialect<Sub> = Dialect::new();
+    CALC.table();
+}

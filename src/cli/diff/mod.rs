@@ -76,16 +76,23 @@ impl DecisionsArg {
 impl CheckArgs {
     pub fn decisions(&self) -> Result<Decisions> {
         let mut decisions = self.decisions.read()?;
-        self.deny.iter().for_each(|rule| decisions.deny(rule));
+        self.denied_among(RULES, "op tables")?.iter().for_each(|rule| decisions.deny(rule));
         Ok(decisions)
+    }
+
+    /// A rule that could never apply is a mistake, since the user counts on it.
+    fn denied_among(&self, rules: &[&Rule], subject: &str) -> Result<&[&'static Rule]> {
+        match self.deny.iter().find(|rule| !rules.contains(rule)) {
+            Some(rule) => {
+                Err(Error::invalid(format_args!("{subject} have no rule `{}`", rule.id())))
+            }
+            None => Ok(&self.deny),
+        }
     }
 }
 
 fn rule(id: &str) -> Result<&'static Rule, &'static str> {
-    let of_modules = || module::RULES.iter().copied().find(|rule| rule.id() == id);
-    table::rule(id)
-        .or_else(of_modules)
-        .ok_or("there is no such rule; `irmod diff --explain` lists them")
+    Rule::find(id).ok_or("there is no such rule; `irmod diff --explain` lists them")
 }
 
 pub(super) fn run(args: Args, context: &Context, out: &mut dyn Write) -> Result<Status> {
@@ -94,7 +101,7 @@ pub(super) fn run(args: Args, context: &Context, out: &mut dyn Write) -> Result<
     };
     let (paths, check) = ([old, new].map(Path::new), &args.check);
     if modules::are_modules(paths) {
-        return modules::run(paths, &args.modules, (check.format, &check.deny), context, out);
+        return modules::run(paths, &args.modules, check, context, out);
     }
     let (old, new) = (Input::open(old, &context.registry)?, Input::open(new, &context.registry)?);
     if args.modules.ignore_debug {
@@ -111,7 +118,7 @@ fn explain(rule: Option<&Rule>, out: &mut dyn Write) -> Result<Status> {
         Some(rule) => {
             let (id, severity) = (rule.id(), rule.severity());
             writeln!(out, "{id} ({severity}): {}\n\n{}", rule.summary(), rule.explanation())?;
-            if severity != Severity::Info && table::rule(id).is_some() {
+            if severity != Severity::Info && RULES.contains(&rule) {
                 writeln!(
                     out,
                     "\nTo accept one finding, add to irmod.toml: waive.{id}.\"OP\" = \"REASON\""

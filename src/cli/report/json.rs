@@ -9,7 +9,7 @@ use crate::schema::Location;
 pub(super) struct Report<'a> {
     old: Option<&'a str>,
     new: &'a str,
-    verdict: &'static str,
+    verdict: compat::Outcome,
     findings: Vec<Finding<'a>>,
     skipped: &'a [String],
     bump: Option<Bump>,

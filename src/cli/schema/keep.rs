@@ -2,13 +2,13 @@
 
 use std::ffi::OsString;
 use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use crate::cli::diff::DecisionsArg;
 use crate::cli::{Context, plain};
 use crate::compat::table::{self, NewRelease};
 use crate::dialects::upstream::Input;
-use crate::error::{Error, InFile, Result};
+use crate::error::{Error, Result};
 use crate::files;
 use crate::schema::Schema;
 
@@ -28,7 +28,7 @@ pub(super) struct ImportArgs {
     #[arg(long, value_name = "NAME")]
     release: String,
     /// The schema file to extend or create
-    #[arg(short, long, value_name = "SCHEMA")]
+    #[arg(short, long, value_name = "SCHEMA", value_parser = crate::cli::output::file())]
     output: PathBuf,
     /// The release's tag upstream
     #[arg(long)]
@@ -84,25 +84,26 @@ pub(super) fn import(args: ImportArgs, context: &Context, out: &mut dyn Write) -
     let ImportArgs { release: name, tag, after, preview, .. } = args;
     let release = NewRelease { name, tag, after, preview };
     let text = table::import(&upstream, history.as_ref(), &release, &args.decisions.read()?)?;
-    save(&args.output, &text)?;
+    files::write(&args.output, text.as_bytes())?;
     let table = upstream.table();
     Ok(writeln!(out, "imported {}@{}: {} ops", table.dialect(), release.name, table.ops().len())?)
 }
 
 pub(super) fn update(args: UpdateArgs, context: &Context, out: &mut dyn Write) -> Result<()> {
-    // A release or a git revision cannot be written to.
-    args.file.metadata().in_file(&args.file)?;
     let updated = table::update(&Input::open(&args.file, &context.registry)?)?;
+    let not_on_disk = || Error::invalid("only a file on disk can be updated").in_file(&args.file);
+    let file = updated.file.as_ref().ok_or_else(not_on_disk)?;
     if updated.assigned.is_empty() {
         return Ok(writeln!(out, "every op has an ID")?);
     }
-    save(Path::new(&updated.file), &updated.text)?;
+    files::write(file, updated.text.as_bytes())?;
     Ok(updated.assigned.iter().try_for_each(|(op, id)| writeln!(out, "{} = {id}", plain(op)))?)
 }
 
 pub(super) fn release(args: ReleaseArgs, out: &mut dyn Write) -> Result<()> {
     let schema = Schema::read(&args.schema)?;
-    save(&args.schema, &table::release(&schema, &args.name, &args.decisions.read()?)?)?;
+    let text = table::release(&schema, &args.name, &args.decisions.read()?)?;
+    files::write(&args.schema, text.as_bytes())?;
     Ok(writeln!(
         out,
         "released {}@{}: {} ops",
@@ -110,8 +111,4 @@ pub(super) fn release(args: ReleaseArgs, out: &mut dyn Write) -> Result<()> {
         args.name,
         schema.latest().ops().len()
     )?)
-}
-
-fn save(path: &Path, text: &str) -> Result<()> {
-    files::replace(path, |file| Ok(file.write_all(text.as_bytes())?))
 }

@@ -12,8 +12,8 @@ use crate::cli::Context;
 use crate::compat::Files;
 use crate::compat::table::reading;
 use crate::error::{Error, Result};
+use crate::limits;
 use crate::schema::Schema;
-use crate::{files, limits};
 
 const PAGE: &str = include_str!("matrix.html");
 const DATA_MARK: &str = "__DATA__";
@@ -62,7 +62,7 @@ pub(super) fn run(args: Args, context: &Context) -> Result<()> {
     limits::check("releases in a matrix", schema.releases().len() as u64, limits::MATRIX_RELEASES)?;
     // Only `<` can end the script element that holds the data.
     let page = PAGE.replacen(DATA_MARK, &data(&schema).to_string().replace('<', "\\u003c"), 1);
-    files::replace(&args.output, |file| Ok(file.write_all(page.as_bytes())?))
+    context.write(&args.output, page.as_bytes())
 }
 
 fn data(schema: &Schema) -> serde_json::Value {
@@ -73,8 +73,7 @@ fn data(schema: &Schema) -> serde_json::Value {
             let cell = reading(writer, reader);
             let list = cell.reasons.into_iter().map(|finding| {
                 let Files { native, irm } = finding.breaks.old_modules_in_new_reader;
-                // The reader may be the older, and never have had it.
-                let message = finding.message.replace(" was removed", " is missing");
+                let message = finding.message;
                 reasons.number(Reason { rule: finding.rule.id(), message, native, irm })
             });
             cells.push((cell.native, cell.irm, lists.number(list.collect::<Vec<_>>())));

@@ -4,12 +4,12 @@ use std::path::PathBuf;
 
 use serde_json::json;
 
-use super::location::resolve;
 use super::render::{self, Report};
-use crate::cli::{Context, Status};
+use crate::cli::{Context, Status, output};
+use crate::dialects::Form;
 use crate::error::Result;
-use crate::files;
 use crate::format::Encoding;
+use crate::store::Select;
 
 /// Write a stored module to a file
 #[derive(clap::Args)]
@@ -27,38 +27,31 @@ pub(super) struct Args {
     /// The newest version that this release accepts; NAME is then taken literally
     #[arg(long = "for", aliases = ["against", "as"], value_name = "RELEASE", conflicts_with = "version")]
     release: Option<String>,
-    /// The file to write: the native file, or an .irm if it is named so or there is no other
+    /// The file to write: the native file, or an .irm if there is none; a name that ends in
+    /// .irm or .irt gets that form
     #[arg(short, long, value_name = "OUT")]
     output: PathBuf,
 }
 
 pub(super) fn run(args: Args, context: &Context, report: &mut Report<'_>) -> Result<Status> {
     let store = context.store_for_get()?;
-    store.check_outside(&args.output)?;
     let (chosen, module) = match &args.release {
         Some(release) => store
             .get_readable(&args.name, release)
             .map(|(version, module)| (Some(version), module))?,
-        None => {
-            let get = |name: &str, select: Option<crate::store::Select<'_>>| {
-                store.get(name, select.unwrap_or_default())
-            };
-            (None, resolve(store, &args.name, args.version.as_deref(), get)?)
-        }
+        None => match &args.version {
+            Some(version) => (None, store.get(&args.name, Select::parse(version))?),
+            None => (None, store.get_reference(&args.name)?),
+        },
     };
-    let wants_irm = args.output.extension().is_some_and(|extension| extension == "irm");
-    let bytes = if wants_irm || module.native_digest().is_none() {
-        context.registry.verify(&module)?;
-        module.to_bytes(Encoding::Plain)?
-    } else {
-        context.registry.to_native(&module)?
-    };
-    files::replace(&args.output, |out| Ok(out.write_all(&bytes)?))?;
+    let form = Form::for_output(&args.output, &module, Encoding::Plain);
+    let bytes = context.registry.encode(&module, form)?;
+    context.write(&args.output, &bytes)?;
 
     let mut json = chosen.as_ref().map_or(json!({}), render::version_json);
     (json["digest"], json["bytes"]) = (json!(module.digest()?), bytes.len().into());
-    // The output may be standard output itself.
-    let line = chosen.filter(|_| args.output.is_file() && !args.output.starts_with("/dev"));
-    report.print(&json, line.as_ref().map(render::reference))?;
+    if output::is_own_file(&args.output) {
+        report.print(&json, chosen.as_ref().map(render::reference))?;
+    }
     Ok(Status::Success)
 }

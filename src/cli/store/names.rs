@@ -1,10 +1,11 @@
 //! `irmod store list`, `log`, `tag` and `rm`.
 
-use super::location::resolve;
+use serde_json::json;
+
 use super::render::{self, Report};
 use crate::cli::{Context, Status};
 use crate::error::Result;
-use crate::store::Version;
+use crate::store::{Select, Store, Version};
 
 /// List the names, each with its latest version
 #[derive(clap::Args)]
@@ -91,7 +92,9 @@ fn line(version: &Version, label: String) -> String {
 pub(super) fn tag(args: TagArgs, context: &Context, report: &mut Report<'_>) -> Result<Status> {
     let store = context.store(false)?;
     if args.delete {
-        return store.untag(&args.name, &args.tag).map(|()| Status::Success);
+        store.untag(&args.name, &args.tag)?;
+        report.print(&json!({ "name": args.name, "tag": args.tag }), [])?;
+        return Ok(Status::Success);
     }
     let version = resolve(store, &args.name, args.version.as_deref(), |name, select| {
         store.tag(name, select.unwrap_or_default(), &args.tag)
@@ -106,9 +109,10 @@ pub(super) fn tag(args: TagArgs, context: &Context, report: &mut Report<'_>) -> 
 pub(super) fn rm(args: RmArgs, context: &Context, report: &mut Report<'_>) -> Result<Status> {
     let store = context.store(false)?;
     let removed = match args.all {
-        true => store.remove(&args.name, None),
-        false => resolve(store, &args.name, args.version.as_deref(), |name, select| {
-            store.remove(name, select)
+        true => store.remove_all(&args.name),
+        false => resolve(store, &args.name, args.version.as_deref(), |name, select| match select {
+            Some(select) => store.remove(name, select).map(|version| vec![version]),
+            None => store.remove_all(name),
         }),
     };
     for version in removed? {
@@ -118,4 +122,17 @@ pub(super) fn rm(args: RmArgs, context: &Context, report: &mut Report<'_>) -> Re
         )?;
     }
     Ok(Status::Success)
+}
+
+/// With `--version`, the name is taken literally.
+fn resolve<T>(
+    store: &Store,
+    name: &str,
+    version: Option<&str>,
+    mut act: impl FnMut(&str, Option<Select<'_>>) -> Result<T>,
+) -> Result<T> {
+    match version {
+        Some(version) => act(name, Some(Select::parse(version))),
+        None => store.with_reference(name, act),
+    }
 }

@@ -22,7 +22,7 @@ pub(super) struct ExportArgs {
     #[arg(long)]
     latest: bool,
     /// The file to write
-    #[arg(short, long, value_name = "BUNDLE")]
+    #[arg(short, long, value_name = "BUNDLE", value_parser = crate::cli::output::file())]
     output: PathBuf,
 }
 
@@ -77,7 +77,9 @@ pub(super) fn export(
     let versions = context.store(false)?.export(&args.output, which)? as u64;
     let bytes = args.output.metadata()?.len();
     let line = format!("exported {} in {}", count(versions, "version"), size(bytes));
-    report.print(&json!({ "versions": versions, "bytes": bytes }), [line])?;
+    if cli::output::is_own_file(&args.output) {
+        report.print(&json!({ "versions": versions, "bytes": bytes }), [line])?;
+    }
     Ok(Status::Success)
 }
 

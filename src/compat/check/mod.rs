@@ -13,6 +13,7 @@
 //! ```
 
 mod cause;
+mod checkers;
 pub(super) mod needs;
 mod slang;
 mod survey;
@@ -22,6 +23,7 @@ use serde::Serialize;
 
 pub(super) use cause::Wording;
 pub use cause::{Cause, CauseKind};
+pub use checkers::Checkers;
 use needs::Needs;
 pub use survey::{Group, Survey};
 pub use target::Target;
@@ -44,6 +46,7 @@ pub struct Checker<'r> {
 /// Whether a release takes a module.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
 pub enum Answer {
     /// It does.
     Accepted,
@@ -142,9 +145,8 @@ impl<'r> Checker<'r> {
         Ok(Verdict { answer, causes, oldest_release, ir, needs })
     }
 
-    /// The verdict on a file that could not be opened, if the error amounts to one: a Slang module
-    /// from before stable IDs is sound, but no release with an op table loads it.
-    pub fn check_failure(&self, error: &Error) -> Option<Verdict> {
+    /// The verdict on a file that could not be opened, if the error amounts to one.
+    fn check_failure(&self, error: &Error) -> Option<Verdict> {
         if self.table.dialect() != "slang" || !dialects::slang::loader::is_before_stable_ids(error)
         {
             return None;

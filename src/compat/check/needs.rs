@@ -6,6 +6,7 @@ use crate::compat::migrate::obstacles;
 use crate::dialects::{Registry, dxil, spirv};
 use crate::error::Result;
 use crate::module::{Module, StoredOp};
+use crate::schema::model::UNRELEASED;
 use crate::schema::{EnumDef, OpDef, Quantifier, Release, Schema, Table};
 
 /// An op as a module stores it, and how a reader finds it.
@@ -143,7 +144,13 @@ impl Needs {
     /// from the writer's in such a way does it take the instructions to tell.
     fn add_operands(&mut self, module: &Module, schema: &Schema) -> Result<()> {
         let release = module.header().release.as_deref();
-        let writer = release.and_then(|name| schema.table(name).ok());
+        let mut writer = release.and_then(|name| schema.table(name).ok());
+        // The working table may have been another when the module was written.
+        if let Some(table) = writer.filter(|_| release == Some(UNRELEASED))
+            && !module.is_draft_of(table)?
+        {
+            writer = None;
+        }
         for table in candidates(schema).filter(|table| table.conventions.exact_operands) {
             let view = module.inspect(table)?;
             let is_as_written = |op: &OpDef| {

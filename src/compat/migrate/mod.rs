@@ -48,6 +48,7 @@ pub struct Migrator<'s> {
 
 /// What a module's header and op list tell of its migration to a release.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Plan {
     /// The release has all its ops, and supports its version.
     Unneeded,

@@ -1,46 +1,74 @@
-//! Which module of one folder stands for which of another.
+//! Two folders of modules.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicU64, Ordering};
 
-use super::rules;
-use crate::compat::Finding;
-use crate::dialects::Registry;
-use crate::error::{Error, ErrorKind, Result};
+use rayon::prelude::*;
+
+use super::{Differ, rules};
+use crate::compat::{Finding, Report};
+use crate::dialects::{Form, Registry};
+use crate::error::{Error, ErrorKind, InFile, Result};
 
 /// A module in one folder or both, by its paths relative to them.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum FilePair {
-    /// The old path, and the new.
+enum FilePair {
     Both(PathBuf, PathBuf),
-    /// Only the old folder has it.
     Removed(PathBuf),
-    /// Only the new folder has it.
     Added(PathBuf),
 }
 
-impl FilePair {
-    /// The difference that it is in itself, if one folder lacks the module.
-    pub fn finding(&self) -> Option<Finding> {
-        match self {
-            Self::Both(..) => None,
-            Self::Removed(_) => {
-                Some(Finding::new(&rules::MODULE_REMOVED, "the module was removed".into()))
-            }
-            Self::Added(_) => {
-                Some(Finding::new(&rules::MODULE_ADDED, "the module was added".into()))
+impl Differ<'_> {
+    /// Compares the modules of two folders, on all cores. They are paired by path, and `a.spv` also
+    /// pairs with the `a.spv.irm` that `irmod pack` makes of it.
+    ///
+    /// Beside the report are the errors of the pairs that could not be compared, with any of which
+    /// it does not pass. `on_progress` is told how many pairs are done, and how many there are.
+    pub fn report_folders(
+        &self,
+        old: impl AsRef<Path>,
+        new: impl AsRef<Path>,
+        on_progress: impl Fn(u64, u64) + Sync,
+    ) -> Result<(Report, Vec<Error>)> {
+        let (old, new) = (old.as_ref(), new.as_ref());
+        let (mut report, mut both) = (self.empty_report(old.display(), new.display()), Vec::new());
+        for pair in pair_folders(old, new)? {
+            let (rule, change, path) = match pair {
+                FilePair::Both(before, after) => {
+                    both.push((old.join(before), new.join(after)));
+                    continue;
+                }
+                FilePair::Removed(path) => (&rules::MODULE_REMOVED, "removed", old.join(path)),
+                FilePair::Added(path) => (&rules::MODULE_ADDED, "added", new.join(path)),
+            };
+            let finding = Finding::new(rule, format!("the module was {change}"));
+            report.findings.push(self.weigh(finding.in_module(path)));
+        }
+        let done = AtomicU64::new(0);
+        let compare = |(old, new): &(PathBuf, PathBuf)| {
+            let diff = || self.diff(&self.registry.open(old)?, &self.registry.open(new)?);
+            let findings = diff().in_file(new);
+            on_progress(done.fetch_add(1, Ordering::Relaxed) + 1, both.len() as u64);
+            findings
+        };
+        let (results, mut failures) =
+            (both.par_iter().map(compare).collect::<Vec<_>>(), Vec::new());
+        for ((_, path), result) in both.iter().zip(results) {
+            match result {
+                Ok(found) => report.findings.extend(found.into_iter().map(|it| it.in_module(path))),
+                Err(error) => failures.push(error),
             }
         }
+        failures.iter().for_each(|error| report.add_failure(error));
+        Ok((report, failures))
     }
 }
 
-/// Pairs the modules of two folders by path. `a.spv` also pairs with the `a.spv.irm` that
-/// `irmod pack` makes of it.
-pub fn pair_folders(old: impl AsRef<Path>, new: impl AsRef<Path>) -> Result<Vec<FilePair>> {
+fn pair_folders(old: &Path, new: &Path) -> Result<Vec<FilePair>> {
     let mut by_stem = BTreeMap::<_, [Vec<PathBuf>; 2]>::new();
-    for (side, folder) in [old.as_ref(), new.as_ref()].into_iter().enumerate() {
+    for (side, folder) in [old, new].into_iter().enumerate() {
         for path in Registry::find_modules(folder)? {
-            let is_packed = path.extension().is_some_and(|extension| extension == "irm");
+            let is_packed = matches!(Form::by_extension(&path), Some(Form::Irm(_)));
             let stem = if is_packed { path.with_extension("") } else { path.clone() };
             by_stem.entry(stem).or_default()[side].push(path);
         }

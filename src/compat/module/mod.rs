@@ -28,12 +28,12 @@ mod signatures;
 
 use std::collections::BTreeMap;
 
-pub use folders::{FilePair, pair_folders};
 use instructions::Side;
 pub use rules::RULES;
 
 use super::check::Wording;
-use super::{Finding, Severity};
+use super::report::Standard;
+use super::{Finding, Report, Rule, Severity};
 use crate::dialects::comparison::{self, Dialect, Leniency, Part};
 use crate::dialects::{Registry, dxil};
 use crate::error::Result;
@@ -45,12 +45,14 @@ use crate::text::{Hints, Printer};
 pub struct Differ<'r> {
     registry: &'r Registry,
     ignore_debug: bool,
+    only_breaking: bool,
+    denied: &'r [&'static Rule],
 }
 
 impl<'r> Differ<'r> {
     /// A differ to which every difference counts.
     pub fn new(registry: &'r Registry) -> Self {
-        Self { registry, ignore_debug: false }
+        Self { registry, ignore_debug: false, only_breaking: false, denied: &[] }
     }
 
     /// Whether to leave out debug names and source lines.
@@ -59,9 +61,43 @@ impl<'r> Differ<'r> {
         Self { ignore_debug, ..self }
     }
 
+    /// Whether a [`Report`] passes with differences that break nothing.
+    #[must_use]
+    pub fn only_breaking(self, only_breaking: bool) -> Self {
+        Self { only_breaking, ..self }
+    }
+
+    /// The rules whose findings count as breaking.
+    #[must_use]
+    pub fn deny(self, denied: &'r [&'static Rule]) -> Self {
+        Self { denied, ..self }
+    }
+
+    /// The differences with a verdict. Each module comes with what the report is to call it.
+    pub fn report(&self, old: (&str, &Module), new: (&str, &Module)) -> Result<Report> {
+        Ok(Report { findings: self.diff(old.1, new.1)?, ..self.empty_report(old.0, new.0) })
+    }
+
+    fn empty_report(&self, old: impl ToString, new: impl ToString) -> Report {
+        let standard = if self.only_breaking { Standard::Compatible } else { Standard::Equal };
+        Report::new(Some(old.to_string()), new.to_string(), standard)
+    }
+
+    fn weigh(&self, finding: Finding) -> Finding {
+        if self.denied.contains(&finding.rule) {
+            finding.severity(Severity::Error)
+        } else {
+            finding
+        }
+    }
+
     /// The differences, of which equal modules have none. One that breaks the users of `old` is a
     /// [`Severity::Error`].
     pub fn diff(&self, old: &Module, new: &Module) -> Result<Vec<Finding>> {
+        Ok(self.compare(old, new)?.into_iter().map(|finding| self.weigh(finding)).collect())
+    }
+
+    fn compare(&self, old: &Module, new: &Module) -> Result<Vec<Finding>> {
         let (modules, headers @ [before, after]) = ([old, new], [old.header(), new.header()]);
         modules.iter().try_for_each(|module| module.check_parts())?;
         if before.dialect != after.dialect {

@@ -6,7 +6,6 @@ use foldhash::{HashMap, HashSet};
 
 use super::check::Comparison;
 use super::definitions::{Effect, list};
-use super::enumerants::names;
 use crate::schema::{Availability, Enumerant, Table, Version};
 
 /// The operand kind whose values the `capabilities` lists name.
@@ -30,7 +29,7 @@ impl<'a> Capabilities<'a> {
         let by_name = self.by_name.get_or_init(|| {
             let all =
                 self.table.declared_enum(CAPABILITY).into_iter().flat_map(|it| it.enumerants());
-            all.flat_map(|it| names(it).map(move |name| (name, it))).collect()
+            all.flat_map(|it| it.names().map(move |name| (name, it))).collect()
         });
         by_name.get(name).copied()
     }
@@ -43,7 +42,7 @@ impl<'a> Capabilities<'a> {
         let from_other = || {
             let theirs = other.get(name)?;
             let by_value = || self.table.declared_enum(CAPABILITY)?.enumerant(theirs.value());
-            names(theirs).find_map(|name| self.get(name)).or_else(by_value)
+            theirs.names().find_map(|name| self.get(name)).or_else(by_value)
         };
         self.get(name).or_else(from_other).map_or(name, Enumerant::name)
     }

@@ -7,17 +7,18 @@ use foldhash::{HashMap, HashSet};
 
 use super::availability::Capabilities;
 use super::decisions::{Decisions, Waivers};
-use super::definitions::Effect;
 use super::faults::{edited_releases, faults, syntax};
-use super::members::Members;
 use super::pairs::{Pairs, Recorded, recorded_names};
 use super::past::Anchor;
 use super::rules::*;
 use crate::compat::report::Standard;
-use crate::compat::{Excuse, Finding, Level, Migrator, Report, Severity};
+use crate::compat::{Excuse, Finding, Level, Migrator, Report, Rule, Severity};
 use crate::dialects::upstream::{Input, Origin};
 use crate::error::{Error, Result};
 use crate::schema::{Ids, Schema, Table};
+
+/// The rules by which [`lint`] holds a table against its history.
+pub(crate) static AGAINST_HISTORY: [&Rule; 2] = [&RENUMBERED, &ID_REUSED];
 
 /// Every change from `old` to `new`, and every fault that is new since `old`.
 ///
@@ -49,15 +50,8 @@ pub fn diff(old: &Input, new: &Input, decisions: &Decisions) -> Result<Report> {
     );
     bump.errors_first = reassures && findings.iter().any(|it| it.severity == Severity::Error);
     let (old, new) = (Some(old.name().to_owned()), new.name().to_owned());
-    let mut report = Report {
-        old,
-        new,
-        findings,
-        skipped,
-        bump: Some(bump),
-        standard: Standard::Sound,
-        is_incomplete: false,
-    };
+    let mut report =
+        Report { findings, skipped, bump: Some(bump), ..Report::new(old, new, Standard::Sound) };
     report.sort();
     Ok(report)
 }
@@ -99,23 +93,14 @@ pub fn lint(input: &Input, decisions: &Decisions) -> Report {
         let mut comparison = Comparison::of(baseline, input, decisions);
         comparison.versions();
         let changes = comparison.changes.into_iter().map(|(finding, _)| finding);
-        findings.extend(changes.filter(|it| [&RENUMBERED, &ID_REUSED].contains(&it.rule)).map(
-            |mut it| {
-                it.message = format!("since {}: {}", baseline.name(), it.message);
-                it
-            },
-        ));
+        findings.extend(changes.filter(|it| AGAINST_HISTORY.contains(&it.rule)).map(|mut it| {
+            it.message = format!("since {}: {}", baseline.name(), it.message);
+            it
+        }));
     }
     let skipped = Vec::from_iter(missing_ids(table, input.name()));
-    let mut report = Report {
-        old: None,
-        new: input.name().into(),
-        findings,
-        skipped,
-        bump: None,
-        standard: Standard::Sound,
-        is_incomplete: false,
-    };
+    let mut report =
+        Report { findings, skipped, ..Report::new(None, input.name().into(), Standard::Sound) };
     report.sort();
     report
 }
@@ -175,10 +160,7 @@ pub(super) struct Comparison<'a> {
     /// Each with the newest module version that it affects, if that is known.
     pub changes: Vec<(Finding, Option<u64>)>,
     /// Of the old table and the new.
-    pub members: [Members<'a>; 2],
     pub capabilities: [Capabilities<'a>; 2],
-    /// Many ops share a list of parents, and change it together.
-    pub parent_effects: HashMap<(Vec<String>, Vec<String>), Effect>,
     waivers: Waivers<'a>,
     schemas: [&'a Schema; 2],
     recorded: OnceCell<Recorded<'a>>,
@@ -210,9 +192,7 @@ impl<'a> Comparison<'a> {
             pairs,
             decisions,
             changes,
-            members: [old, new].map(Members::of),
             capabilities: [old, new].map(Capabilities::of),
-            parent_effects: HashMap::default(),
             waivers,
             schemas,
             recorded,
@@ -225,6 +205,7 @@ impl<'a> Comparison<'a> {
                 this.definition(op, successor);
             }
         }
+        this.places();
         this.identities();
         this.enumerations();
         this.excuse_migrated();

@@ -5,7 +5,7 @@ use std::sync::{Arc, LazyLock};
 
 use foldhash::{HashMap, HashSet};
 
-use super::rules::{self, UNUSED_WAIVER};
+use super::rules::{RULES, UNUSED_WAIVER};
 use crate::compat::{Excuse, Finding, Rule, Severity};
 use crate::dialects::spirv;
 use crate::error::Result;
@@ -20,12 +20,13 @@ use crate::schema::{Location, OpDef, Source, Table};
 /// reuse.OpRetired = "OpUnrelated"
 /// waive.removed.OpNeverShipped = "No compiler ever emitted it."
 /// ```
-#[derive(Clone, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Decisions {
     /// From the old name to the new.
     pub(super) renames: HashMap<String, String>,
     reuses: HashMap<String, String>,
-    /// The messages of the errors that are only warnings.
+    /// The messages of the errors that are only warnings. For the built-in histories alone, since
+    /// messages may be reworded.
     tolerated: HashSet<String>,
     /// Named values that are still free to change, as `KIND.NAME`.
     pub(super) provisional: HashSet<String>,
@@ -33,7 +34,7 @@ pub struct Decisions {
     denied: Vec<&'static Rule>,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 struct Waiver {
     rule: &'static Rule,
     op: String,
@@ -160,8 +161,8 @@ fn pairs(section: Node<'_>) -> Result<HashMap<String, String>, Mistake> {
 fn waivers(section: Node<'_>, locate: impl Fn(Spot) -> Location) -> Result<Vec<Waiver>, Mistake> {
     let mut waivers = Vec::new();
     for group in section.entries()? {
-        let unknown = || group.mistake(format_args!("there is no rule `{}`", group.key));
-        let rule = rules::rule(group.key).ok_or_else(unknown)?;
+        let unknown = || group.mistake(format_args!("tables have no rule `{}`", group.key));
+        let rule = Rule::find(group.key).filter(|it| RULES.contains(it)).ok_or_else(unknown)?;
         for entry in group.entries()? {
             let reason = text(entry)?;
             if reason.trim().is_empty() {

@@ -5,7 +5,6 @@ use std::fmt::Display;
 use foldhash::HashSet;
 
 use super::check::Comparison;
-
 use super::identities::label;
 use super::rules::*;
 use crate::compat::{Files, Finding, Rule, Severity};
@@ -24,6 +23,7 @@ pub(super) struct Effect {
 
 impl Effect {
     pub const NEITHER: Self = Self { loses: false, gains: false };
+    pub const LOSS: Self = Self { loses: true, gains: false };
 
     /// Makes the finding an error only if the change takes something away.
     pub fn judge(self, finding: Finding) -> Finding {
@@ -42,9 +42,9 @@ impl Effect {
 
 /// One op on both sides.
 #[derive(Clone, Copy)]
-struct Pair<'a> {
-    old: &'a OpDef,
-    new: &'a OpDef,
+pub(super) struct Pair<'a> {
+    pub old: &'a OpDef,
+    pub new: &'a OpDef,
 }
 
 impl Comparison<'_> {
@@ -61,7 +61,7 @@ impl Comparison<'_> {
             {
                 self.limit(&AVAILABILITY_CHANGED, pair, effect, change);
             }
-            self.places_allowed(pair);
+            self.stages(pair);
         }
     }
 
@@ -72,7 +72,13 @@ impl Comparison<'_> {
             .see(self.old.location(pair.old), "before")
     }
 
-    fn limit(&mut self, rule: &'static Rule, pair: Pair<'_>, effect: Effect, change: String) {
+    pub(super) fn limit(
+        &mut self,
+        rule: &'static Rule,
+        pair: Pair<'_>,
+        effect: Effect,
+        change: String,
+    ) {
         self.push(effect.judge(self.finding(rule, pair, change)));
     }
 
@@ -112,7 +118,12 @@ impl Comparison<'_> {
         let from_schemas = self.old.coverage.stable_names && self.new.coverage.stable_names;
         let revised = from_schemas && old.revision() != new.revision();
         let exact = self.old.conventions.exact_operands && self.new.conventions.exact_operands;
-        let fit = if exact { Fit::of(&old.op.traits, &new.op.traits) } else { Fit::Same };
+        let is_one_op = |before: &str, after: &str| {
+            let successor = self.old.op(before).ok().and_then(|it| self.pairs.successor(it));
+            successor.is_some_and(|it| it.name() == after)
+        };
+        let fit =
+            if exact { Fit::of(&old.op.traits, &new.op.traits, is_one_op) } else { Fit::Same };
         let alike = || old.result() == new.result() && look_alike(old.operands(), new.operands());
         if !revised && fit == Fit::Same && (exact || alike()) {
             return;
@@ -191,10 +202,7 @@ impl Comparison<'_> {
         }
     }
 
-    fn places_allowed(&mut self, pair @ Pair { old, new }: Pair<'_>) {
-        let change = |noun: &str, before: &[String], after: &[String]| {
-            format!("changed its {noun} from {} to {}", list(before, "any"), list(after, "any"))
-        };
+    fn stages(&mut self, pair @ Pair { old, new }: Pair<'_>) {
         if old.stages() != new.stages()
             && self.old.coverage.availability
             && self.new.coverage.availability
@@ -205,22 +213,14 @@ impl Comparison<'_> {
                 &AVAILABILITY_CHANGED,
                 pair,
                 effect,
-                change("stages", old.stages(), new.stages()),
+                change_of("stages", old.stages(), new.stages()),
             );
         }
-        if old.parents() != new.parents() {
-            let lists = (old.parents().to_vec(), new.parents().to_vec());
-            let [before, after] = &self.members;
-            // Compare the ops that are meant, so that renaming a parent changes nothing.
-            let effect = *self.parent_effects.entry(lists).or_insert_with(|| {
-                Effect::of_limits(&before.named(old.parents()), &after.named(new.parents()))
-            });
-            if effect != Effect::NEITHER {
-                let change = change("parents", old.parents(), new.parents());
-                self.limit(&AVAILABILITY_CHANGED, pair, effect, change);
-            }
-        }
     }
+}
+
+pub(super) fn change_of(noun: &str, before: &[String], after: &[String]) -> String {
+    format!("changed its {noun} from {} to {}", list(before, "any"), list(after, "any"))
 }
 
 /// Whether two lists that are not enforced differ only in how much they spell out.

@@ -89,10 +89,10 @@ impl Comparison<'_> {
             Vec::from_iter(own.iter().flat_map(|own| own.enumerants()).filter(|it| !shared(it)))
         });
         let by_name: HashMap<&str, &Enumerant> =
-            after.iter().flat_map(|&it| names(it).map(move |name| (name, it))).collect();
+            after.iter().flat_map(|&it| it.names().map(move |name| (name, it))).collect();
         for &old in &before {
             let by_value = new.and_then(|new| new.enumerant(old.value()));
-            let successor = names(old).find_map(|name| by_name.get(name).copied());
+            let successor = old.names().find_map(|name| by_name.get(name).copied());
             if let Some(new) = successor {
                 let (before, after) = (old.availability(), new.availability());
                 for (effect, change) in self.availability(before, after, kind == CAPABILITY) {
@@ -123,8 +123,8 @@ impl Comparison<'_> {
             self.value(kind, old, successor.or(by_value), finding.breaking(breaks.0, breaks.1));
         }
 
-        let known: HashSet<&str> = before.iter().copied().flat_map(names).collect();
-        let is_new = |it: &&Enumerant| !names(it).any(|name| known.contains(name));
+        let known: HashSet<&str> = before.iter().copied().flat_map(Enumerant::names).collect();
+        let is_new = |it: &&Enumerant| !it.names().any(|name| known.contains(name));
         let added: Vec<&Enumerant> = after.into_iter().filter(is_new).collect();
         if let Some(first) = added.first() {
             let names: Vec<&str> = added.iter().map(|it| it.name()).collect();
@@ -134,10 +134,6 @@ impl Comparison<'_> {
             self.push(finding.breaking(Files::NONE, Files::ALL));
         }
     }
-}
-
-pub(super) fn names(enumerant: &Enumerant) -> impl Iterator<Item = &str> {
-    [enumerant.name()].into_iter().chain(enumerant.aliases().iter().map(String::as_str))
 }
 
 /// How a table says that an operand of this kind is read, and where it says so.

@@ -4,12 +4,10 @@ use std::collections::BTreeMap;
 
 use foldhash::HashMap;
 
-use super::enumerants::names;
-use super::members::Members;
 use super::rules::*;
 use crate::compat::{Files, Finding};
 use crate::schema::model::{SlotKind, Spot};
-use crate::schema::{Enumerant, Ids, OpDef, Schema, Table, write};
+use crate::schema::{Enumerant, Ids, Members, OpDef, Schema, Table, write};
 
 /// `before`, if given, decides how a finding names its op, and shows whether the dialect has IDs.
 pub(super) fn faults(table: &Table, before: Option<&Table>) -> Vec<Finding> {
@@ -150,7 +148,7 @@ fn duplicate_enumerants(table: &Table, found: &mut Vec<Finding>) {
             }
         }
         let mut owners = HashMap::default();
-        for (name, value) in values.iter().flat_map(|it| names(it).map(move |name| (name, it))) {
+        for (name, value) in values.iter().flat_map(|it| it.names().map(move |name| (name, it))) {
             let owner = *owners.entry(name).or_insert(value);
             if !std::ptr::eq(owner, value) {
                 let message = format!("`{kind}.{name}` is listed twice");
@@ -193,6 +191,17 @@ pub(super) fn edited_releases(schema: &Schema, before: Option<&Schema>) -> Vec<F
         {
             let edited = finding(schema, release.index, "has changed since it was frozen");
             found.push(edited.help("restore it, and make the change in `[ops]`"));
+        }
+        if let Some(promised) = &schema.history().releases[release.index].migrated {
+            let lost = match schema.history().migrated_to(release.index) {
+                None => Some("has lost the migration that led to it".to_owned()),
+                Some(kept) => {
+                    (promised.iter().find(|op| kept.binary_search(&op.as_str()).is_err()))
+                        .map(|op| format!("has lost the migration of `{op}` that led to it"))
+                }
+            };
+            let restore = |it: Finding| it.help("restore it under `migrate_from`");
+            found.extend(lost.map(|what| restore(finding(schema, release.index, &what))));
         }
     }
     found.extend(earlier.into_values().map(|(before, index)| finding(before, index, "is gone")));

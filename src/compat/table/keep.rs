@@ -3,13 +3,15 @@
 use super::check::check;
 use super::decisions::{self, Decisions};
 use super::pairs::{Pairs, identify};
+use super::update::with_revisions;
 use crate::dialects::upstream::{Input, Origin};
 use crate::error::{Error, ErrorKind, Result};
 use crate::schema::write::{self, Header};
 use crate::schema::{Ids, Schema, Table};
 
 /// Where an imported table goes in a history.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct NewRelease {
     /// Its name, such as `2026.17`.
     pub name: String,
@@ -19,6 +21,13 @@ pub struct NewRelease {
     pub after: Option<String>,
     /// Whether it branches off the stable line.
     pub preview: bool,
+}
+
+impl NewRelease {
+    /// A stable release that follows the newest one.
+    pub fn new(name: impl Into<String>) -> Self {
+        Self { name: name.into(), tag: None, after: None, preview: false }
+    }
 }
 
 /// The TOML of `history` with an upstream table added as a release. With no history, it starts one.
@@ -87,8 +96,8 @@ pub fn release(schema: &Schema, name: &str, decisions: &Decisions) -> Result<Str
     }
     let empty = Table::empty(schema.dialect());
     let base = schema.history().stable_tip().map_or(&empty, |parent| schema.table_at(parent));
-    let text =
-        write::append(schema.text(), &Header { name, ..Header::default() }, base, schema.latest())?;
+    let header = Header { name, ..Header::default() };
+    let text = write::append(&with_revisions(schema)?, &header, base, schema.latest())?;
     Ok(schema.source().in_same_style(&text))
 }
 

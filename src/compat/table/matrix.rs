@@ -12,6 +12,7 @@ use crate::schema::{Release, Table};
 /// How one release's table fares with the modules of another, from best to worst.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
+#[non_exhaustive]
 pub enum Reading {
     /// It resolves every module.
     All,
@@ -51,6 +52,10 @@ pub fn reading(writer: Release<'_>, reader: Release<'_>) -> Cell {
         })
         .filter(concerns_writer)
         .collect();
+    // The reader may be the older, and never have had it.
+    reasons
+        .iter_mut()
+        .for_each(|it| it.message = it.message.replace(" was removed", " is missing"));
     reasons.sort_by_key(|finding| std::cmp::Reverse(finding.severity));
     let judge = |affected: fn(Files) -> bool, by_id: bool| {
         let broken = reasons.iter().filter(|it| affected(it.breaks.old_modules_in_new_reader));

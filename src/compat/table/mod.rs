@@ -18,21 +18,20 @@ mod decisions;
 mod definitions;
 mod enumerants;
 mod faults;
-
 mod identities;
 mod keep;
 mod matrix;
-mod members;
 mod pairs;
 mod past;
+mod places;
 mod rules;
 mod update;
 mod versions;
 
+pub(crate) use check::AGAINST_HISTORY;
 pub use check::{check, diff, lint};
 pub use decisions::Decisions;
 pub use keep::{NewRelease, import, release};
 pub use matrix::{Cell, Reading, reading};
-pub(crate) use members::Members;
-pub use rules::{RULES, rule};
+pub use rules::RULES;
 pub use update::{Updated, update};

@@ -26,7 +26,9 @@ impl<'a> Pairs<'a> {
     pub fn by_stable_name(old: &'a Table, new: &'a Table) -> Self {
         let mut pairs = Self::none(old, new);
         for op in new.ops() {
-            if let Some(before) = old.by_stable_name(op.stable_name()) {
+            if let Some(before) =
+                old.by_stable_name(op.stable_name()).filter(|it| !it.is_structural())
+            {
                 pairs.join(before.index(), op.index());
             }
         }
@@ -65,11 +67,11 @@ impl<'a> Pairs<'a> {
     }
 
     pub fn successor(&self, old: &OpDef) -> Option<&'a OpDef> {
-        Some(&self.new.ops()[self.old_to_new[old.index()]?])
+        Some(&self.new.ops()[(*self.old_to_new.get(old.index())?)?])
     }
 
     pub fn predecessor(&self, new: &OpDef) -> Option<&'a OpDef> {
-        Some(&self.old.ops()[self.new_to_old[new.index()]?])
+        Some(&self.old.ops()[(*self.new_to_old.get(new.index())?)?])
     }
 
     pub fn removed(&self) -> impl Iterator<Item = &'a OpDef> {

@@ -1,22 +1,11 @@
 //! The rules that judge tables. Each has an old and a new table in `compat-fixtures/rules`.
 
-use crate::compat::{Rule, Severity};
-
-macro_rules! rules {
-    ($($name:ident = $id:literal, $severity:ident, $summary:literal, $explanation:literal;)*) => {
-        $(pub(super) static $name: Rule = Rule {
-            id: $id,
-            severity: Severity::$severity,
-            summary: $summary,
-            explanation: $explanation,
-        };)*
-
-        /// Every rule that judges tables.
-        pub static RULES: &[&Rule] = &[$(&$name),*];
-    };
-}
+use crate::compat::rule::rules;
 
 rules! {
+    /// Every rule that judges tables.
+    RULES;
+
     ADDED = "added", Info, "An op is new.",
 "Old modules are safe. A new module that uses the op needs a new reader: an old
 one refuses a native file, and reads the op as Unrecognized in an .irm file.
@@ -130,6 +119,8 @@ again. That is how a break is declared.";
     RELEASE_EDITED = "release-edited", Error, "A frozen release has been changed or deleted.",
 "Modules have been written with the release as it was. Restore it from version
 control, and make the change in `[ops]`. Comments and layout are free to change.
+The dialect's name, `exact_operands` and `version_bumps` are frozen with it. The
+migrations that lead to it may be mended or added to, but not deleted.
 To waive the rule, give the release as the op.";
 
     UNKNOWN_PARENT = "unknown-parent", Error, "An op's parent is neither an op nor a class.",
@@ -143,9 +134,4 @@ and opcode can be made out. The check cannot pass until both files are valid.";
     UNUSED_WAIVER = "unused-waiver", Warning, "A waiver matches no finding.",
 "It would hide a later break of the same op. Delete it, or correct its spelling:
 a waiver names the op as the finding does.";
-}
-
-/// The rule with this ID.
-pub fn rule(id: &str) -> Option<&'static Rule> {
-    RULES.iter().copied().find(|rule| rule.id == id)
 }

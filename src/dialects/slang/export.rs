@@ -8,7 +8,7 @@ use super::riff::Riff;
 use super::{archive, container};
 use crate::error::{Error, ErrorKind, Result};
 use crate::module::{Block, InstId, Module, Operand, Operands, StoredOp};
-use crate::schema::Schema;
+use crate::schema::{Schema, Table};
 
 pub(super) fn export(module: &Module, schema: &Schema, out: &mut dyn Write) -> Result<()> {
     match module.attachment(archive::ATTACHMENT) {
@@ -65,8 +65,10 @@ fn ir(module: &Module, schema: &Schema) -> Result<Vec<u8>> {
     if blocks.first().is_none_or(|block| block.descendants(0) as usize + 1 != module.len()) {
         return Err(Error::invalid("a Slang module has exactly one root instruction"));
     }
-    check_version(module, schema)?;
-    let op = |(op, _)| native_id(op, module, schema).map(|id| (id, loose.payload(id)));
+    let producer = module.header().producer.as_deref();
+    let release = producer.and_then(|compiler| ids::release(schema, compiler));
+    check_version(module, release)?;
+    let op = |(op, _)| native_id(op, module, release, schema).map(|id| (id, loose.payload(id)));
     let ops: Vec<_> = module.ops().map(op).collect::<Result<_>>()?;
     let mut writer = IrWriter::new(module.header(), count(module, &blocks, &ops, &loose)?)?;
     writer.literals(loose.literals.unwrap_or_default());
@@ -154,13 +156,10 @@ fn count(
 }
 
 /// An edit may not give the file a module version that its compiler does not read.
-fn check_version(module: &Module, schema: &Schema) -> Result<()> {
-    let header = module.header();
-    let writer = header.producer.as_deref().and_then(|compiler| ids::release(schema, compiler));
-    match (writer.filter(|_| module.native_digest().is_none()), header.version.unwrap_or(0)) {
-        (Some(table), version)
-            if table.module_versions().is_some_and(|it| !it.contains(&version)) =>
-        {
+fn check_version(module: &Module, writer: Option<&Table>) -> Result<()> {
+    let version = module.header().version.unwrap_or(0);
+    match writer.filter(|_| module.native_digest().is_none()) {
+        Some(table) if table.module_versions().is_some_and(|it| !it.contains(&version)) => {
             let message = format_args!(
                 "the file would claim to be from {table}, which has no module version {version}"
             );
@@ -171,9 +170,13 @@ fn check_version(module: &Module, schema: &Schema) -> Result<()> {
 }
 
 /// The ID by which the module's writer knows an op. An edit may have used another release's table.
-fn native_id(op: StoredOp<'_>, module: &Module, schema: &Schema) -> Result<u32> {
+fn native_id(
+    op: StoredOp<'_>,
+    module: &Module,
+    writer: Option<&Table>,
+    schema: &Schema,
+) -> Result<u32> {
     let header = module.header();
-    let writer = header.producer.as_deref().and_then(|compiler| ids::release(schema, compiler));
     let id = match (op.name, writer) {
         _ if module.native_digest().is_some() => op.id,
         (None, _) => op.id,

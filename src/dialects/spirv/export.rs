@@ -6,6 +6,7 @@ use std::io::Write;
 use foldhash::HashMap;
 
 use super::binary::{self, HEADER_WORDS, Word, value};
+use super::plan;
 use crate::error::{Error, Result};
 use crate::module::{BLOCK_LEN, Block, InstId, Module, Operand, StoredOp, map_each};
 use crate::schema::{OpDef, Schema};
@@ -104,14 +105,14 @@ impl Encoder<'_> {
             }
             let id = &mut self.ids[position];
             if let Some(op) = definitions[row.op as usize] {
-                let has = |kind| op.operands().iter().take(2).any(|operand| operand.kind() == kind);
-                if !has("IdResult") {
+                let (takes_type, has_result, _) = plan::split_result(op);
+                if !has_result {
                     *id = 0;
                 } else if *id == 0 {
                     (*id, bound) = (bound, bound.checked_add(1).ok_or_else(out_of_ids)?);
                 }
                 let has_type = row.ty.is_some() || self.undefined_types.contains_key(id);
-                if has_type != has("IdResultType") {
+                if has_type != takes_type {
                     let problem = if has_type { "takes no type" } else { "needs a type" };
                     return Err(self.refusal(position, problem));
                 }

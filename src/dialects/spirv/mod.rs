@@ -10,6 +10,7 @@ mod scan;
 pub(crate) mod table;
 pub(crate) mod usage;
 
+pub(crate) use plan::is_stored;
 pub use table::schema;
 
 pub(super) const NATIVE: super::Native = super::Native {

@@ -10,6 +10,8 @@ use crate::schema::{EnumDef, OpDef, OperandDef, Quantifier, Table};
 /// Enumerants have parameters that are enumerants, but no grammar nests them deeper than this.
 pub(super) const MAX_DEPTH: u32 = 3;
 
+const RESULT_KINDS: [&str; 2] = ["IdResultType", "IdResult"];
+
 #[derive(Clone, Copy)]
 pub(super) enum Kind<'s> {
     Id,
@@ -78,16 +80,28 @@ impl<'s> Plans<'s> {
         let settled = schema.sole_meaning(opcode).map(|_| schema.latest());
         let mut tables = settled.into_iter().chain(reader);
         let (table, op) = tables.find_map(|table| Some((table, table.by_id(opcode)?)))?;
-        let mut operands = op.operands().iter().peekable();
-        let mut take = |kind| operands.next_if(|operand| operand.kind() == kind).is_some();
-        let (has_type, has_result) = (take("IdResultType"), take("IdResult"));
-        let mut steps = operands.map(|operand| Step::new(operand, table, 0)).peekable();
+        let (has_type, has_result, operands) = split_result(op);
+        let mut steps = operands.iter().map(|operand| Step::new(operand, table, 0)).peekable();
         let mut leading_ids = 0usize;
         while let Some(id) = steps.next_if(|step| matches!(step.kind, Kind::Id)) {
             leading_ids = leading_ids.saturating_add(if id.repeats { usize::MAX } else { 1 });
         }
         Some(Box::new(Plan { op, has_type, has_result, leading_ids, rest: steps.collect() }))
     }
+}
+
+/// Whether an op has a result type and a result id, and its other operands.
+pub(super) fn split_result(op: &OpDef) -> (bool, bool, &[OperandDef]) {
+    let mut rest = op.operands();
+    let [has_type, has_result] = RESULT_KINDS.map(|kind| {
+        rest.first().is_some_and(|first| first.kind() == kind) && rest.split_off_first().is_some()
+    });
+    (has_type, has_result, rest)
+}
+
+/// Whether the model keeps this among an instruction's operands, and not as its type or native ID.
+pub(crate) fn is_stored(operand: &OperandDef) -> bool {
+    !RESULT_KINDS.contains(&operand.kind())
 }
 
 /// An operand's kind, and whether it repeats.

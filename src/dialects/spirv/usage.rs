@@ -61,7 +61,7 @@ impl Usage {
 impl<'a> Walk<'a> {
     fn new((op, table): (&'a OpDef, &'a Table)) -> Option<Self> {
         let (opcode, all) = (op.id()?, op.operands());
-        let hidden = all.iter().take_while(|it| it.kind().starts_with("IdResult")).count();
+        let hidden = all.len() - plan::split_result(op).2.len();
         let steps = all[hidden..].iter().map(|operand| plan::step(operand, table));
         let has_optional = all.iter().any(|operand| operand.quantifier() == Quantifier::Optional);
         let has_values =

@@ -3,17 +3,22 @@
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
+use super::fit::Fit;
 use super::lazy::Lazy;
 use super::op::{Availability, Spot, Traits};
 use super::operand::OperandDef;
 
 /// An operand kind whose values have names, such as SPIR-V's `StorageClass`.
+///
+/// Its serde form, like that of [`Enumerant`], is private to irmod's build.
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(bound(deserialize = "'de: 'static"))]
 pub struct EnumDef {
     kind: String,
     bits: bool,
     enumerants: Lazy<Vec<Enumerant>>,
+    /// Those that earlier releases had, and that a module at today's revisions may still hold.
+    pub(super) retired: Lazy<Vec<Enumerant>>,
 }
 
 /// One named value of an [`EnumDef`].
@@ -31,7 +36,17 @@ pub struct Enumerant {
 impl EnumDef {
     pub(crate) fn new(kind: &str, bits: bool, mut enumerants: Vec<Enumerant>) -> Self {
         enumerants.sort_by(|a, b| (a.value, &a.name).cmp(&(b.value, &b.name)));
-        Self { kind: kind.into(), bits, enumerants: enumerants.into() }
+        Self { kind: kind.into(), bits, enumerants: enumerants.into(), retired: Vec::new().into() }
+    }
+
+    /// This definition as the successor of `old`.
+    pub(super) fn following(mut self, old: &Self) -> Self {
+        if self.renumbering(old).is_none() {
+            let held = old.enumerants().iter().chain(old.retired.iter());
+            let gone = held.filter(|it| self.enumerant(it.value).is_none());
+            self.retired = Vec::from_iter(gone.cloned()).into();
+        }
+        self
     }
 
     /// The operand kind that it defines.
@@ -49,18 +64,28 @@ impl EnumDef {
         &self.enumerants
     }
 
-    /// If a name has moved to another number since `old`: the old and the new number of each value
-    /// that both have.
+    /// If a number that a module of `old` can hold would now be misread: the old and the new number
+    /// of each value that both have. Only a name or an alias shows that two values are the same.
     pub(crate) fn renumbering(&self, old: &Self) -> Option<Vec<[u32; 2]>> {
-        let [before, after] = [old, self].map(|kind| {
-            HashMap::from_iter(kind.enumerants().iter().map(|it| (it.name(), it.value)))
-        });
+        if self.bits != old.bits && !old.enumerants().is_empty() {
+            return Some(Vec::new());
+        }
+        let by_name: HashMap<_, _> = self
+            .enumerants()
+            .iter()
+            .flat_map(|it| it.names().map(move |name| (name, it)))
+            .collect();
         let successor = |old: &Enumerant| {
-            let renamed = self.enumerant(old.value).filter(|new| !before.contains_key(new.name()));
-            Some([old.value, after.get(old.name()).copied().or(renamed.map(Enumerant::value))?])
+            let new = old.names().find_map(|name| by_name.get(name))?;
+            (Fit::of_parameters(&old.parameters, &new.parameters) != Fit::Broken)
+                .then_some(new.value)
         };
-        let pairs: Vec<_> = old.enumerants().iter().filter_map(successor).collect();
-        pairs.iter().any(|[old, new]| old != new).then_some(pairs)
+        let is_misread = |old: &Enumerant| match successor(old) {
+            Some(value) => value != old.value,
+            None => self.enumerant(old.value).is_some(),
+        };
+        let pairs = old.enumerants().iter().filter_map(|old| Some([old.value, successor(old)?]));
+        old.enumerants().iter().chain(old.retired.iter()).any(is_misread).then(|| pairs.collect())
     }
 
     /// The enumerant with this value; in a set of bits, with this one bit.
@@ -90,6 +115,11 @@ impl Enumerant {
     /// Its other names.
     pub fn aliases(&self) -> &[String] {
         &self.rest.0
+    }
+
+    /// Its name, and then its aliases.
+    pub(crate) fn names(&self) -> impl Iterator<Item = &str> {
+        [self.name()].into_iter().chain(self.aliases().iter().map(String::as_str))
     }
 
     /// The operands that follow it.

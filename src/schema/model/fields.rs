@@ -69,6 +69,9 @@ pub(super) fn name(node: Node<'_>, name: &str) -> Parsed<String> {
     if name.is_empty() || name.contains(|c: char| c.is_whitespace() || c.is_control()) {
         return Err(node.mistake(format_args!("{name:?} is not a name: it must be one word")));
     }
+    if name.starts_with("irmod.") {
+        return Err(node.mistake("names that start with `irmod.` are irmod's own"));
+    }
     Ok(name.to_owned())
 }
 

@@ -19,20 +19,19 @@ pub(crate) enum Fit {
 }
 
 impl Fit {
-    pub fn of(old: &Traits, new: &Traits) -> Self {
+    /// `is_one_op` says whether an old kind and a new one are two names of one op.
+    pub fn of(old: &Traits, new: &Traits, is_one_op: impl Fn(&str, &str) -> bool) -> Self {
         let sets = OnceCell::new();
         let kinds = |before: &String, after: &String| {
-            if before == after {
+            if before == after || is_one_op(before, after) {
                 return Self::Same;
             }
-            // A change in the overloads themselves is judged elsewhere.
             let [old, new] = sets.get_or_init(|| [old, new].map(overload_sets));
-            let (before, after) = (types(before, old), types(after, new));
-            if before.is_subset(&after) || after.is_subset(&before) {
-                Self::Same
-            } else {
-                Self::Broken
-            }
+            let (had, has, kept) = (types(before, old), types(after, new), types(before, new));
+            // The loss of an overload is judged elsewhere.
+            let went_with_overloads =
+                || has.is_subset(&had) && had.difference(&has).all(|it| !kept.contains(it));
+            if had.is_subset(&has) || went_with_overloads() { Self::Same } else { Self::Broken }
         };
         let result = match (&old.result, &new.result) {
             (Some(before), Some(after)) => kinds(before, after),

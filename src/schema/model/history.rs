@@ -46,6 +46,8 @@ pub(crate) struct Release {
     /// It is the `[ops]` table, which people edit, and not a `[[release]]`.
     pub working: bool,
     pub frozen: Option<String>,
+    /// If a migration led here when it was frozen, the stable names of the ops that it carried.
+    pub migrated: Option<Vec<String>>,
     pub at: Spot,
     pub versions: Option<([u64; 2], Spot)>,
     pub changes: Vec<Change>,
@@ -173,6 +175,16 @@ impl History {
     /// The release or working table that follows on the stable line.
     pub fn successor(&self, release: usize) -> Option<usize> {
         self.releases.iter().position(|next| next.parent == Some(release) && !next.preview)
+    }
+
+    /// The stable names, sorted, of the ops that a migration carries to a release, if one leads there.
+    pub fn migrated_to(&self, release: usize) -> Option<Vec<&str>> {
+        let parent =
+            self.releases[release].parent.filter(|&it| self.successor(it) == Some(release))?;
+        let migration = self.migrations.iter().find(|it| it.release == parent)?;
+        let mut names: Vec<_> = migration.rules.iter().map(|(name, _)| name.as_str()).collect();
+        names.sort_unstable();
+        Some(names)
     }
 
     /// The newest frozen release that is not a preview.

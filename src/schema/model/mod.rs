@@ -23,4 +23,5 @@ pub(crate) use op::{Op, Spot, Traits};
 pub(crate) use operand::is_positional;
 pub use operand::{OperandDef, Quantifier};
 pub(crate) use parse::{RELEASED, UNRELEASED, check_release_name, numbered, parse};
+pub use value::ParseError;
 pub(crate) use value::{Mistake, Node};

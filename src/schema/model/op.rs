@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::lazy::Lazy;
 use super::operand::OperandDef;
+use super::value::ParseError;
 
 /// A run of bytes in one of a table's source files.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -123,14 +124,14 @@ impl Version {
 }
 
 impl FromStr for Version {
-    type Err = String;
+    type Err = ParseError;
 
-    fn from_str(text: &str) -> Result<Self, String> {
+    fn from_str(text: &str) -> Result<Self, ParseError> {
         let parse = |(major, minor): (&str, &str)| {
             Some(Self { major: major.parse().ok()?, minor: minor.parse().ok()? })
         };
         let version = text.split_once('.').and_then(parse);
-        version.ok_or_else(|| format!("{text:?} is not a version such as \"1.3\""))
+        version.ok_or_else(|| ParseError(format!("{text:?} is not a version such as \"1.3\"")))
     }
 }
 

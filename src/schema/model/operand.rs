@@ -5,6 +5,8 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
+use super::value::ParseError;
+
 /// The kind of an operand whose schema gives none: a reference to an instruction.
 const REFERENCE: &str = "ref";
 
@@ -61,9 +63,9 @@ pub(crate) fn is_positional(operands: &[OperandDef]) -> bool {
 }
 
 impl FromStr for OperandDef {
-    type Err = String;
+    type Err = ParseError;
 
-    fn from_str(text: &str) -> Result<Self, String> {
+    fn from_str(text: &str) -> Result<Self, ParseError> {
         let (rest, quantifier) = match text.trim_end() {
             text if text.ends_with('?') => (&text[..text.len() - 1], Quantifier::Optional),
             text if text.ends_with('*') => (&text[..text.len() - 1], Quantifier::Variadic),
@@ -75,9 +77,9 @@ impl FromStr for OperandDef {
             !word.is_empty() && !word.contains(|c: char| c.is_whitespace() || ":?*,".contains(c))
         };
         if !is_word(name) || !is_word(kind) {
-            return Err(format!(
+            return Err(ParseError(format!(
                 "{text:?} is not an operand such as \"lhs\", \"value: int\", \"else?\" or \"args*\""
-            ));
+            )));
         }
         Ok(Self::new(name, Some(kind), quantifier))
     }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 
-use super::enums::EnumDef;
+use super::enums::{EnumDef, Enumerant};
 use super::fields;
 use super::fit::Fit;
 use super::history::{Change, History, Release, Slot, SlotKind, Snapshot};
@@ -21,8 +21,8 @@ pub(crate) const RELEASED: &str = "released";
 
 const TOP_KEYS: &str = "dialect, module_versions, ops, enums, bits, reserved, next_id, release, \
     migrate_from, exact_operands, version_bumps";
-const RELEASE_KEYS: &str = "name, tag, after, preview, frozen, module_versions, ops, enums, bits, \
-    reserved, undefined, shadowed";
+const RELEASE_KEYS: &str = "name, tag, after, preview, frozen, migrated, module_versions, ops, \
+    enums, bits, reserved, undefined, shadowed";
 
 /// What a table holds for each op, slot and enumeration, and for each release before it.
 const ENTRY_BYTES: usize = 32;
@@ -99,6 +99,10 @@ struct Parser {
     base: Option<usize>,
     /// The bytes that the current release repeats from earlier ones.
     copied: usize,
+    /// The current release spells out its revisions, so no later irmod can come to others.
+    is_frozen: bool,
+    /// The stable name of each op of the working table.
+    working_names: HashMap<String, String>,
 }
 
 impl Parser {
@@ -112,6 +116,7 @@ impl Parser {
                 "tag" => release.tag = Some(field.string()?),
                 "preview" => release.preview = field.bool()?,
                 "frozen" => release.frozen = Some(field.string()?),
+                "migrated" => release.migrated = Some(field.strings()?),
                 "after" => {
                     let parent = self.release_names.get(field.str()?).copied();
                     let unknown = || field.mistake("no release above this one has that name");
@@ -126,6 +131,7 @@ impl Parser {
         if self.release_names.insert(release.name.clone(), self.history.releases.len()).is_some() {
             return Err(header.mistake(format_args!("two releases are `{}`", release.name)));
         }
+        self.is_frozen = release.frozen.is_some();
         self.content(&mut release, &content, RELEASE_KEYS)?;
         self.finish(release, header)
     }
@@ -133,6 +139,7 @@ impl Parser {
     fn working_table(&mut self, content: &[Node<'_>]) -> Parsed<()> {
         let parent = self.history.stable_tip();
         let mut release = Release { parent, working: true, ..Release::default() };
+        self.is_frozen = false;
         self.content(&mut release, content, TOP_KEYS)?;
         let Some(&ops) = content.iter().find(|field| field.key == "ops") else {
             return Err(content[0].mistake(format_args!("`{}` needs `[ops]`", content[0].key)));
@@ -141,20 +148,24 @@ impl Parser {
         let kept: HashSet<_> = release.enums.iter().map(|kept| kept.kind().to_owned()).collect();
         for gone in self.table.enums.values() {
             if !kept.contains(gone.kind()) {
-                release.enums.push(EnumDef::new(gone.kind(), gone.is_bits(), vec![]).into());
+                let empty = EnumDef::new(gone.kind(), gone.is_bits(), vec![]);
+                release.enums.push(empty.following(gone).into());
             }
+        }
+        if release.slots.iter().all(|(kind, _)| *kind != SlotKind::Reserved) {
+            release.slots.push((SlotKind::Reserved, Vec::new()));
         }
         (release.name, release.at) = (UNRELEASED.into(), ops.at);
         self.finish(release, ops)
     }
 
-    /// Raises the revision of each op with an operand whose named values have changed their numbers.
+    /// Raises the revision of each op with an operand whose numbers have changed their meaning.
     fn revise_for_enums(&mut self, release: &mut Release) {
         let is_renumbered = |new: &&Arc<EnumDef>| {
             self.table.enums.get(new.kind()).is_some_and(|old| new.renumbering(old).is_some())
         };
-        let kinds: HashSet<_> =
-            release.enums.iter().filter(is_renumbered).map(|it| it.kind()).collect();
+        let kinds = release.enums.iter().filter(is_renumbered).map(|it| it.kind().to_owned());
+        let kinds = self.with_their_users(kinds.collect());
         if kinds.is_empty() {
             return;
         }
@@ -179,8 +190,27 @@ impl Parser {
         }
     }
 
+    /// `kinds`, and each kind that has one of them among its values' parameters, at any depth.
+    fn with_their_users(&mut self, mut kinds: Vec<String>) -> HashSet<String> {
+        let mut users = HashMap::<&str, Vec<&str>>::default();
+        for user in self.table.enums.values().filter(|_| !kinds.is_empty()) {
+            self.copied += weight(user.enumerants());
+            for parameter in user.enumerants().iter().flat_map(Enumerant::parameters) {
+                users.entry(parameter.kind()).or_default().push(user.kind());
+            }
+        }
+        let mut all = HashSet::default();
+        while let Some(kind) = kinds.pop() {
+            kinds.extend(users.remove(&*kind).into_iter().flatten().map(str::to_owned));
+            all.insert(kind);
+        }
+        all
+    }
+
     fn finish(&mut self, mut release: Release, node: Node<'_>) -> Parsed<()> {
-        self.revise_for_enums(&mut release);
+        if !self.is_frozen {
+            self.revise_for_enums(&mut release);
+        }
         self.table.apply(&release);
         if self.table.ops.iter().all(Option::is_none) {
             return Err(node.mistake("this table has no ops"));
@@ -212,7 +242,8 @@ impl Parser {
                     for kind in field.entries()? {
                         let bits = field.key == "bits";
                         let before = self.table.enums.get(kind.key);
-                        self.copied += before.map_or(0, |it| weight(it.enumerants()));
+                        self.copied +=
+                            before.map_or(0, |it| weight((it.enumerants(), &*it.retired)));
                         release.enums.push(self.enumeration(kind, bits, release.working)?.into());
                     }
                 }
@@ -245,6 +276,8 @@ impl Parser {
     fn working_ops(&mut self, table: Node<'_>) -> Parsed<Vec<Change>> {
         let entries = table.entries()?;
         let stable_names = self.stable_names(&entries)?;
+        let names = entries.iter().map(|entry| entry.key.to_owned());
+        self.working_names = names.zip(stable_names.iter().cloned()).collect();
         let mut changes = Vec::with_capacity(entries.len());
         for (&entry, stable_name) in entries.iter().zip(stable_names) {
             let mut op = Op::new("", None, entry.at, Traits::default());
@@ -296,10 +329,17 @@ impl Parser {
             }
             found.push(stable_name);
         }
+        // Only `was` brings back an op that this line removed: its name alone may mean another.
+        let line = self.history.line(self.history.stable_tip()).into_iter();
+        let changes = line.flat_map(|release| &self.history.releases[release].changes);
+        let removed: HashSet<_> = changes
+            .filter(|it| self.table.op(it.identity).is_none())
+            .map(Change::stable_name)
+            .collect();
         // Live ops keep their identity before an old name can bring it to another entry.
         for live_only in [true, false] {
             for (entry, stable_name) in entries.iter().zip(&mut found) {
-                let owner = owners.get(entry.key).copied();
+                let owner = owners.get(entry.key).copied().filter(|it| !removed.contains(it));
                 let is_live = self.live(owner).is_some_and(|op| op.name() == entry.key);
                 if !stable_name.is_empty() || (live_only && !is_live) {
                     continue;
@@ -318,6 +358,12 @@ impl Parser {
         self.table.op(*self.identities.get(stable_name?)?)
     }
 
+    /// Whether a kind of the last release and one of the working table name the same op.
+    fn is_one_op(&self, old: &str, new: &str) -> bool {
+        let op = self.live(self.working_names.get(new).map(String::as_str));
+        op.is_some_and(|op| op.name() == old || op.traits.former_names.iter().any(|it| it == old))
+    }
+
     /// Enters a new state, with what follows from the one before: its revision and former names.
     fn record(&mut self, mut op: Op) -> Change {
         let fresh = self.last_states.len();
@@ -326,8 +372,10 @@ impl Parser {
             let before = self.table.op(identity).unwrap_or(last);
             self.copied += weight(&*before.traits);
             let fits = |old: &Op| {
-                !self.history.conventions.exact_operands
-                    || Fit::of(&old.traits, &op.traits) != Fit::Broken
+                self.is_frozen
+                    || !self.history.conventions.exact_operands
+                    || Fit::of(&old.traits, &op.traits, |old, new| self.is_one_op(old, new))
+                        != Fit::Broken
             };
             // Another branch may have taken the next revision, for these operands or for others.
             let revision = if fits(before) {
@@ -355,9 +403,9 @@ impl Parser {
     }
 
     fn enumeration(&self, kind: Node<'_>, bits: bool, whole: bool) -> Parsed<EnumDef> {
-        let before = self.table.enums.get(kind.key).filter(|_| !whole);
-        let before = before.iter().flat_map(|before| before.enumerants());
-        let mut enumerants: BTreeMap<_, _> = before.map(|it| (it.name(), it.clone())).collect();
+        let before = self.table.enums.get(kind.key);
+        let inherited = before.iter().filter(|_| !whole).flat_map(|before| before.enumerants());
+        let mut enumerants: BTreeMap<_, _> = inherited.map(|it| (it.name(), it.clone())).collect();
         for entry in kind.entries()? {
             if !whole && entry.str().is_ok() {
                 check_removal(entry, enumerants.remove(entry.key).is_some())?;
@@ -365,7 +413,8 @@ impl Parser {
                 enumerants.insert(entry.key, fields::enumerant(entry)?);
             }
         }
-        Ok(EnumDef::new(kind.key, bits, enumerants.into_values().collect()))
+        let new = EnumDef::new(kind.key, bits, enumerants.into_values().collect());
+        Ok(before.into_iter().fold(new, |new, before| new.following(before)))
     }
 }
 

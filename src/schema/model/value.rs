@@ -117,3 +117,15 @@ impl<'a> Node<'a> {
         })
     }
 }
+
+/// Why some text is not a [`Version`](super::Version) or an [`OperandDef`](super::OperandDef).
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ParseError(pub(super) String);
+
+impl Display for ParseError {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for ParseError {}

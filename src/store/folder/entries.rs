@@ -68,7 +68,7 @@ impl Folder {
             }))
         };
         self.follow(find, |bytes, (stated, cost)| {
-            let module = Module::from_storage(Storage::Memory(bytes), None)?;
+            let module = Module::from_storage(Storage::Memory(bytes?), None)?;
             if seal(key, module.digest()?) != stated {
                 return Err(index::damaged("it points at another module"));
             }

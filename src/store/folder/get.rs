@@ -13,7 +13,7 @@ use crate::store::Select;
 use crate::store::version::{self, Lineage};
 
 /// Enough of a version's row to open it and to check that it is the one.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy)]
 struct Found {
     number: u64,
     time: u64,
@@ -30,23 +30,9 @@ pub(in crate::store) struct Snapshot<'a> {
 
 impl Folder {
     pub fn get(&self, name: &str, select: Select<'_>) -> Result<Module> {
-        let leased = self.lease.with(|db| {
-            let found = self.find(db, name, select).ok()?;
-            Some((found, self.packs.read(db, found.at)))
-        });
-        if let Some(Ok(module)) = leased.map(|(found, bytes)| found.open(name, bytes)) {
-            return Ok(module);
-        }
-        let mut failed = None;
-        loop {
-            let db = self.pool.take().in_file(&self.root)?;
-            let found = self.find(&db, name, select)?;
-            match found.open(name, self.packs.read(&db, found.at)) {
-                // A writer may have moved the module since it was looked up.
-                Err(_) if failed.replace(found) != Some(found) => self.packs.unmap(found.at.pack),
-                result => return result,
-            }
-        }
+        let find = |db: &Db| self.find(db, name, select).map(|found| Some((found.at, found)));
+        let module = self.follow(find, |bytes, found| found.open(name, bytes))?;
+        module.ok_or_else(|| version::no_such_name(name))
     }
 
     pub fn snapshot(&self) -> Result<Snapshot<'_>> {

@@ -9,7 +9,9 @@ use std::time::Duration;
 use rusqlite::backup::Progress;
 use rusqlite::config::DbConfig;
 use rusqlite::types::{Assign, FromSql, FromSqlResult, ValueRef};
-use rusqlite::{Connection, ErrorCode, OpenFlags, OptionalExtension, Params, Row, ToSql};
+use rusqlite::{
+    Connection, ErrorCode, OpenFlags, OptionalExtension, Params, Row, Statement, ToSql,
+};
 
 use super::locked;
 use crate::error::{Error, ErrorKind, Result};
@@ -30,7 +32,7 @@ pub(in crate::store) struct Db(Connection);
 impl Db {
     /// Starts an empty index in a scratch file, which is of use only after [`finish`](Self::finish).
     pub fn create(path: &Path) -> Result<Self> {
-        let db = Self(Connection::open(path)?);
+        let db = Self(Connection::open(path).map_err(failure)?);
         db.script(
             "PRAGMA auto_vacuum = INCREMENTAL; PRAGMA synchronous = OFF; PRAGMA journal_mode = OFF",
         )?;
@@ -40,19 +42,21 @@ impl Db {
 
     pub fn finish(self) -> Result<()> {
         self.script("PRAGMA journal_mode = WAL")?;
-        Ok(self.0.close().map_err(|(_, error)| error)?)
+        self.0.close().map_err(|(_, error)| failure(error))
     }
 
     pub fn open(path: &Path) -> Result<Self> {
         let flags = OpenFlags::SQLITE_OPEN_NO_MUTEX;
         let open = Connection::open_with_flags(path, flags | OpenFlags::SQLITE_OPEN_READ_WRITE);
         let db = Self::configure(open.map_err(|error| {
-            if path.exists() { error.into() } else { damaged("it is missing") }
+            if path.exists() { failure(error) } else { damaged("it is missing") }
         })?)?;
         // With no log, nobody is writing. SQLite would want to make one, and here it cannot.
         if db.is_read_only()? && !path.with_file_name(LOG_FILE).exists() {
             let flags = flags | OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI;
-            return Self::configure(Connection::open_with_flags(immutable_uri(path), flags)?);
+            return Self::configure(
+                Connection::open_with_flags(immutable_uri(path), flags).map_err(failure)?,
+            );
         }
         Ok(db)
     }
@@ -60,15 +64,17 @@ impl Db {
     /// Gives the index at `path` the content of another. Unlike a rename, this reaches the
     /// processes that have it open.
     pub fn restore(path: &Path, source: &Path) -> Result<()> {
-        let mut db = Self::configure(Connection::open(path)?)?;
+        let mut db = Self::configure(Connection::open(path).map_err(failure)?)?;
         let mut copy = |is_unreadable| -> Result<()> {
             if is_unreadable {
-                db.0.set_db_config(DbConfig::SQLITE_DBCONFIG_RESET_DATABASE, true)?;
+                db.0.set_db_config(DbConfig::SQLITE_DBCONFIG_RESET_DATABASE, true)
+                    .map_err(failure)?;
                 db.script("VACUUM")?;
-                db.0.set_db_config(DbConfig::SQLITE_DBCONFIG_RESET_DATABASE, false)?;
+                db.0.set_db_config(DbConfig::SQLITE_DBCONFIG_RESET_DATABASE, false)
+                    .map_err(failure)?;
             }
             db.prepare_to_write(true)?;
-            db.0.restore("main", source, None::<fn(Progress)>)?;
+            db.0.restore("main", source, None::<fn(Progress)>).map_err(failure)?;
             db.script("PRAGMA journal_mode = WAL")
         };
         copy(false).or_else(|error| {
@@ -82,46 +88,57 @@ impl Db {
 
     /// After the first read, this also reflects what the file's header says.
     pub fn is_read_only(&self) -> Result<bool> {
-        Ok(self.0.is_readonly("main")?)
+        self.0.is_readonly("main").map_err(failure)
     }
 
     pub fn has_the_schema(&self) -> Result<bool> {
-        let model = Self(Connection::open_in_memory()?);
+        let model = Self(Connection::open_in_memory().map_err(failure)?);
         model.script(SCHEMA)?;
         let sql = "SELECT name, sql FROM sqlite_schema ORDER BY name";
         Ok(self.rows::<(String, Option<String>)>(sql, [])? == model.rows(sql, [])?)
     }
 
     fn configure(connection: Connection) -> Result<Self> {
-        connection.busy_timeout(PATIENCE)?;
+        connection.busy_timeout(PATIENCE).map_err(failure)?;
         connection.set_prepared_statement_cache_capacity(64);
         // A checkpoint costs two syncs, which a process that only had a cache hit should not pay.
-        connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
+        connection
+            .set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)
+            .map_err(failure)?;
         Ok(Self(connection))
     }
 
     pub fn script(&self, sql: &str) -> Result<()> {
-        Ok(self.0.execute_batch(sql)?)
+        self.0.execute_batch(sql).map_err(failure)
+    }
+
+    #[inline]
+    fn with<T>(
+        &self,
+        sql: &str,
+        act: impl FnOnce(&mut Statement<'_>) -> rusqlite::Result<T>,
+    ) -> Result<T> {
+        self.0.prepare_cached(sql).and_then(|mut statement| act(&mut statement)).map_err(failure)
     }
 
     /// Runs a statement, and gives the number of rows that it changed.
     pub fn run(&self, sql: &str, params: impl Params) -> Result<usize> {
-        Ok(self.0.prepare_cached(sql)?.execute(params)?)
+        self.with(sql, |statement| statement.execute(params))
     }
 
     /// Runs an `INSERT`, and gives the new row's ID.
     pub fn insert(&self, sql: &str, params: impl Params) -> Result<i64> {
-        Ok(self.0.prepare_cached(sql)?.insert(params)?)
+        self.with(sql, |statement| statement.insert(params))
     }
 
     /// The first row of a query, as a tuple.
     pub fn row<T: FromRow>(&self, sql: &str, params: impl Params) -> Result<Option<T>> {
-        Ok(self.0.prepare_cached(sql)?.query_row(params, |row| T::try_from(row)).optional()?)
+        self.with(sql, |statement| statement.query_row(params, |row| T::try_from(row)).optional())
     }
 
     /// The one value that a query must give.
     pub fn value<T: FromSql>(&self, sql: &str, params: impl Params) -> Result<T> {
-        Ok(self.0.prepare_cached(sql)?.query_row(params, |row| row.get(0))?)
+        self.with(sql, |statement| statement.query_row(params, |row| row.get(0)))
     }
 
     pub fn rows<T: FromRow>(&self, sql: &str, params: impl Params) -> Result<Vec<T>> {
@@ -134,11 +151,9 @@ impl Db {
         params: impl Params,
         limit: usize,
     ) -> Result<Vec<T>> {
-        let mut statement = self.0.prepare_cached(sql)?;
-        Ok(statement
-            .query_map(params, |row| T::try_from(row))?
-            .take(limit)
-            .collect::<Result<_, _>>()?)
+        self.with(sql, |statement| {
+            statement.query_map(params, |row| T::try_from(row))?.take(limit).collect()
+        })
     }
 
     pub fn column<T: FromSql>(&self, sql: &str, params: impl Params) -> Result<Vec<T>> {
@@ -151,7 +166,10 @@ impl Db {
         sql: &str,
         mut visit: impl FnMut(T) -> Result<()>,
     ) -> Result<()> {
-        self.0.prepare(sql)?.query_map([], |row| T::try_from(row))?.try_for_each(|row| visit(row?))
+        self.with(sql, |statement| {
+            let mut rows = statement.query_map([], |row| T::try_from(row))?;
+            Ok(rows.try_for_each(|row| visit(row.map_err(failure)?)))
+        })?
     }
 
     /// The rows of a query that can be read, and whether those are all.
@@ -181,9 +199,9 @@ impl Db {
 
     /// Moves the log into the database and empties it, unless someone goes on using it.
     pub fn checkpoint(&self) -> Result<()> {
-        self.0.busy_timeout(4 * super::lease::TERM)?;
+        self.0.busy_timeout(4 * super::lease::TERM).map_err(failure)?;
         let result = self.script("PRAGMA wal_checkpoint(TRUNCATE)");
-        self.0.busy_timeout(PATIENCE)?;
+        self.0.busy_timeout(PATIENCE).map_err(failure)?;
         result
     }
 }
@@ -250,26 +268,22 @@ pub(super) fn damaged(cause: impl std::fmt::Display) -> Error {
     ))
 }
 
-#[doc(hidden)]
-impl From<rusqlite::Error> for Error {
-    fn from(error: rusqlite::Error) -> Self {
-        let kind = match error.sqlite_error_code() {
-            Some(ErrorCode::DiskFull) => io::ErrorKind::StorageFull,
-            Some(ErrorCode::ReadOnly | ErrorCode::PermissionDenied) => {
-                io::ErrorKind::PermissionDenied
-            }
-            Some(ErrorCode::DatabaseBusy | ErrorCode::DatabaseLocked) => io::ErrorKind::TimedOut,
-            Some(ErrorCode::OutOfMemory) => io::ErrorKind::OutOfMemory,
-            Some(
-                ErrorCode::SystemIoFailure
-                | ErrorCode::CannotOpen
-                | ErrorCode::FileLockingProtocolFailed,
-            ) => io::ErrorKind::Other,
-            // The statements are fixed, so whatever else goes wrong is in the file.
-            _ => return damaged(error),
-        };
-        Self::new(ErrorKind::Io(kind), format_args!("cannot use the index: {error}"))
-    }
+/// Not a `From`, which would make SQLite's bindings part of irmod's public API.
+fn failure(error: rusqlite::Error) -> Error {
+    let kind = match error.sqlite_error_code() {
+        Some(ErrorCode::DiskFull) => io::ErrorKind::StorageFull,
+        Some(ErrorCode::ReadOnly | ErrorCode::PermissionDenied) => io::ErrorKind::PermissionDenied,
+        Some(ErrorCode::DatabaseBusy | ErrorCode::DatabaseLocked) => io::ErrorKind::TimedOut,
+        Some(ErrorCode::OutOfMemory) => io::ErrorKind::OutOfMemory,
+        Some(
+            ErrorCode::SystemIoFailure
+            | ErrorCode::CannotOpen
+            | ErrorCode::FileLockingProtocolFailed,
+        ) => io::ErrorKind::Other,
+        // The statements are fixed, so whatever else goes wrong is in the file.
+        _ => return damaged(error),
+    };
+    Error::new(ErrorKind::Io(kind), format_args!("cannot use the index: {error}"))
 }
 
 /// A hash as a column.

@@ -102,9 +102,10 @@ impl Folder {
     /// The stored bytes of the module with this digest, and that module, checked whole.
     pub fn object(&self, digest: Digest) -> Result<Option<(Bytes, Module)>> {
         let find = |db: &Db| Ok(writer::find(db, digest)?.map(|(_, at)| (at, ())));
-        let open = |bytes: Bytes, ()| match object::open_whole(bytes.clone(), digest) {
-            Some(module) => Ok((bytes, module)),
-            None => Err(Error::malformed(format_args!("the module {digest:.12} is damaged"))),
+        let open = |bytes: Result<Bytes>, ()| {
+            let damaged = || Error::malformed(format_args!("the module {digest:.12} is damaged"));
+            let bytes = bytes?;
+            Ok((bytes.clone(), object::open_whole(bytes, digest).ok_or_else(damaged)?))
         };
         self.follow(find, open).in_file(&self.root)
     }
@@ -114,20 +115,20 @@ impl Folder {
     fn follow<Row, T>(
         &self,
         find: impl Fn(&Db) -> Result<Option<(Location, Row)>>,
-        open: impl Fn(Bytes, Row) -> Result<T>,
+        open: impl Fn(Result<Bytes>, Row) -> Result<T>,
     ) -> Result<Option<T>> {
         let leased = self.lease.with(|db| {
             let (at, row) = find(db).ok()??;
-            Some((self.packs.read(db, at).ok()?, row))
+            Some((self.packs.read(db, at), row))
         });
         if let Some(Ok(opened)) = leased.map(|(bytes, row)| open(bytes, row)) {
             return Ok(Some(opened));
         }
         let mut failed = None;
         loop {
-            let db = self.pool.take()?;
+            let db = self.pool.take().in_file(&self.root)?;
             let Some((at, row)) = find(&db)? else { return Ok(None) };
-            match self.packs.read(&db, at).and_then(|bytes| open(bytes, row)) {
+            match open(self.packs.read(&db, at), row) {
                 Err(_) if failed.replace(at) != Some(at) => self.packs.unmap(at.pack),
                 result => return result.map(Some),
             }

@@ -114,7 +114,7 @@ impl<'t> Printer<'t> {
 
     /// Appends one instruction as `op operands : type`, with no label, attributes or children.
     /// `label` appends the name of an instruction that it refers to.
-    pub fn push_operation(
+    pub(crate) fn push_operation(
         &self,
         id: InstId,
         label: impl FnMut(InstId, &mut String),

@@ -130,3 +130,26 @@ fn many_extensions_of_an_alias_are_merged_in_linear_time() {
     };
     Scratch::with(format!("{{\"instructions\": [{}, {}]}}", entry("AA"), entry("AB"))).run(LINT, 0);
 }
+
+#[test]
+fn a_class_that_many_lists_of_parents_name_is_searched_once() {
+    let schema = |class: &str, more: &str| {
+        let op =
+            |n| format!("o{n} = {{ class = '{class}', parents = ['{class}', 'o{n}'{more}] }}\n");
+        format!("dialect = 'a'\n[ops]\nz = {{}}\n{}", each(6000, op))
+    };
+    let scratch = Scratch::with(schema("C", ""));
+    for new in [schema("C", ", 'z'"), schema("D", "")] {
+        std::fs::write(scratch.0.path().join("new"), new).unwrap();
+        scratch.run("diff input new --format json", 0);
+    }
+}
+
+#[test]
+fn many_missing_ops_are_explained_in_linear_time() {
+    let scratch =
+        Scratch::with(releases("", 1, |_| each(20_000, |n| format!("ops.o{n} = {{}}\n"))));
+    let module = format!(".dialect a\n{}", each(20_000, |n| format!("o{n}\n")));
+    std::fs::write(scratch.0.path().join("module"), module).unwrap();
+    scratch.run("--schema input check module --against a@first", 1);
+}

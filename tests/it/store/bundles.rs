@@ -48,7 +48,7 @@ fn a_bundle_is_a_read_only_copy_of_the_named_versions() {
     batch.put("later", &Module::from_bytes(irm::assemble(&sections)).unwrap()).unwrap();
     batch.commit().unwrap();
     store.tag("lighting.slang-module", Select::Number(2), "stable").unwrap();
-    store.remove("lighting.slang-module", Some(Select::Number(1))).unwrap();
+    store.remove("lighting.slang-module", Select::Number(1)).unwrap();
 
     let (folder, bundle) = export(&store, Export::default());
     assert_same(&store, &bundle);
@@ -59,7 +59,7 @@ fn a_bundle_is_a_read_only_copy_of_the_named_versions() {
     }
     let before = files(&folder);
     assert_eq!(bundle.put("a", &module(1)).unwrap_err().kind(), ErrorKind::Invalid);
-    assert!(bundle.repair().is_err() && bundle.remove("a", None).is_err());
+    assert!(bundle.repair().is_err() && bundle.remove_all("a").is_err());
     assert_eq!(files(&folder), before);
 
     let (_folder, latest) = export(&bundle, Export::default().prefix("light").latest_only(true));

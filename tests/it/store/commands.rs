@@ -111,3 +111,41 @@ fn every_report_has_a_json_form() {
         assert_eq!(json(&store, arguments)[0][key], value, "{arguments:?}");
     }
 }
+
+#[test]
+fn no_output_replaces_the_bundle_that_it_is_read_from() {
+    let folder = scratch();
+    let bundle = folder.path().join("bundle.irb");
+    fs::copy(fixture("frozen/bundle-1.irb"), &bundle).unwrap();
+    for start in ["pack store:blur", "unpack store:blur", "migrate store:blur --to spirv@latest"] {
+        let command = irmod(start.split(' ')).arg("--store").arg(&bundle).arg("-o").arg(&bundle);
+        command.assert().code(2).stderr_eq("error: [..]: this is in the store itself\n");
+    }
+    assert_eq!(fs::read(&bundle).unwrap(), fixture_bytes("frozen/bundle-1.irb"));
+}
+
+#[test]
+fn an_output_has_the_form_that_its_name_asks_for_and_info_goes_by_content() {
+    let (folder, bundle) = (scratch(), fixture("frozen/bundle-1.irb"));
+    let run = |arguments: &str| {
+        let command = irmod(arguments.split(' ')).arg("--store").arg(&bundle);
+        command.current_dir(folder.path()).assert().success().get_output().stdout.clone()
+    };
+    for (name, form) in [("a.irt", "text"), ("A.IRM", "plain"), ("a.bin", "native")] {
+        run(&format!("store get blur@1 -o {name}"));
+        fs::rename(folder.path().join(name), folder.path().join("moved.irt")).unwrap();
+        let info: Value = serde_json::from_slice(&run("info moved.irt --format json")).unwrap();
+        assert_eq!(info["form"], form);
+    }
+    for arguments in ["store get blur@1 -o - --format json", "unpack store:blur@1 -o -"] {
+        assert_eq!(run(arguments), fixture_bytes("spirv/blur.comp.spv"));
+    }
+    command(&bundle, &["export", "-o", "-"]).current_dir(folder.path()).assert().code(2);
+    irmod(["pack", "store:own/forest é@1", "store:blur", "-o", "out", "--store"])
+        .arg(&bundle)
+        .current_dir(folder.path())
+        .assert()
+        .success();
+    let written = Vec::from_iter(files(folder.path()).into_keys());
+    assert_eq!(written, ["moved.irt", "out/blur.irm", "out/own_forest é@1.irm"].map(Path::new));
+}

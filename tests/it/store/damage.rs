@@ -12,7 +12,7 @@ fn sample() -> TempDir {
     }
     batch.commit().unwrap();
     store.tag("a", Select::Number(1), "first").unwrap();
-    store.remove("gone", None).unwrap();
+    store.remove_all("gone").unwrap();
     folder
 }
 

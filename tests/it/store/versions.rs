@@ -143,7 +143,7 @@ fn a_busy_reader_sees_each_put_as_soon_as_it_returns() {
             assert_eq!(seed_of(&reader.cached(key(0)).unwrap()), seed);
         }
     }
-    writer.remove("a", None).unwrap();
+    writer.remove_all("a").unwrap();
     assert_eq!(reader.get("a", Select::Latest).unwrap_err().kind(), ErrorKind::NotFound);
 }
 
@@ -195,10 +195,10 @@ proptest! {
                     }
                 }
                 5 => {
-                    let removed = store.remove(name, Some(Select::Number(value))).is_ok();
+                    let removed = store.remove(name, Select::Number(value)).is_ok();
                     assert_eq!(removed, versions.extract_if(.., |version| version.0 == value).count() == 1);
                 }
-                6 => assert_eq!(store.remove(name, None).unwrap_or_default().len(), versions.drain(..).len()),
+                6 => assert_eq!(store.remove_all(name).unwrap_or_default().len(), versions.drain(..).len()),
                 7 => drop(store.collect(Collect::default()).unwrap()),
                 8 => drop(store.compact(Duration::ZERO).unwrap()),
                 _ => store = open(&folder),

@@ -1,6 +1,6 @@
 //! Changes that keep every op's name and ID, and still break modules.
 
-use irmod::compat::table::{Decisions, diff, rule};
+use irmod::compat::table::{Decisions, diff};
 use irmod::compat::{Report, Severity};
 use irmod::dialects::spirv;
 use irmod::dialects::upstream::Input;
@@ -94,7 +94,7 @@ fn provisional_values_and_recorded_changes_only_warn() {
     ] {
         let mut decisions = Decisions::parse(line).unwrap();
         assert!(diff(&old, &new, &decisions).unwrap().passes());
-        decisions.deny(rule("enumerant-changed").unwrap());
+        decisions.deny(irmod::compat::Rule::find("enumerant-changed").unwrap());
         assert!(!diff(&old, &new, &decisions).unwrap().passes());
     }
 }

@@ -362,7 +362,7 @@ proptest! {
 
 #[test]
 fn an_operand_that_would_read_back_as_another_is_not_imported() {
-    let release = NewRelease { name: "1".into(), ..NewRelease::default() };
+    let release = NewRelease::new("1");
     for (sound, odd) in [
         ("\"IdResult\"", "\"IdResult \""),
         ("\"IdResult\"", "\"IdResult?\""),

@@ -174,3 +174,14 @@ fn import_into_a_new_file_extends_the_built_in_history() {
         .stdout_eq("OpSDot\n  stable name   OpSDotKHR\n...");
     project.run("--schema spirv.toml diff spirv@1.3.204.0 spirv@1.3.211.0").success();
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn update_writes_a_file_whose_name_is_not_utf8() {
+    let project = Project::with(&[]);
+    let name: &std::ffi::OsStr = std::os::unix::ffi::OsStrExt::from_bytes(b"ir\xff.toml");
+    let path = project.0.path().join(name);
+    std::fs::write(&path, "dialect = 'x'\nops.a = {}").unwrap();
+    crate::support::irmod(["schema", "update"]).arg(&path).assert().success();
+    assert!(std::fs::read_to_string(path).unwrap().contains("id = 0"));
+}

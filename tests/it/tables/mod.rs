@@ -1,6 +1,7 @@
 //! Schemas, the importers of upstream tables, and the release check.
 
 mod definitions;
+mod evolution;
 mod git;
 mod history;
 mod importers;

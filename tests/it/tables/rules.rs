@@ -2,8 +2,8 @@
 
 use std::fs;
 
-use irmod::compat::table::{Decisions, RULES, check, diff, lint, rule};
-use irmod::compat::{Excuse, Files, Level, Severity};
+use irmod::compat::table::{Decisions, RULES, check, diff, lint};
+use irmod::compat::{Excuse, Level, Severity};
 use irmod::dialects::upstream::Input;
 
 use super::{Project, calc, compare, compare_texts, errors, found, names_file, table_of};
@@ -152,10 +152,7 @@ fn a_dialect_with_no_ids_hears_nothing_of_ids_or_native_files() {
         "dialect = 'x'\nops = { c = {}, a = {} }",
     );
     assert_eq!(errors(&report), ["removed b"]);
-    assert_eq!(
-        report.findings[0].breaks.old_modules_in_new_reader,
-        Files { native: false, irm: true }
-    );
+    assert_eq!(report.findings[0].breaks.old_modules_in_new_reader.to_string(), ".irm");
     assert!(report.findings[0].help.as_ref().unwrap().ends_with("was = \"b\""));
 }
 
@@ -195,12 +192,12 @@ fn a_waiver_hides_one_rule_for_one_op() {
     let report = diff(&old, &new, &decisions).unwrap();
     assert_eq!(errors(&report), ["removed c", "renumbered d"]);
     assert_eq!(found(&report, Severity::Warning), ["unused-waiver d"]);
-    decisions.deny(rule("unused-waiver").unwrap());
+    decisions.deny(irmod::compat::Rule::find("unused-waiver").unwrap());
     assert_eq!(errors(&diff(&old, &new, &decisions).unwrap()).len(), 3);
 
     for (text, cause) in [
         ("waive.removed.a = ' '", "a waiver needs a reason"),
-        ("waive.remove.a = 'x'", "there is no rule `remove`"),
+        ("waive.remove.a = 'x'", "tables have no rule `remove`"),
         ("waive.removed.A.b = 'x'", "a name with dots in it needs quotes around it"),
     ] {
         assert_eq!(Decisions::parse(text).err().unwrap().message(), cause);

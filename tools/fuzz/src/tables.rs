@@ -67,7 +67,7 @@ pub fn upstream(input: &[u8], names: &[&str], next: &str) {
         history.and_then(|history| import(&new, Some(&history), "2"));
     }
     if let Ok(updated) = updated {
-        std::fs::write(&updated.file, &updated.text).unwrap();
+        std::fs::write(updated.file.unwrap(), &updated.text).unwrap();
         let again = Input::open(folder.path().join(names[0]), &REGISTRY).unwrap();
         assert_eq!(table::update(&again).unwrap().assigned, [], "{}", updated.text);
     }
@@ -81,7 +81,7 @@ fn open(folder: &Path, name: &str) -> Option<Input> {
 
 /// A table that is imported reads back with the same ops.
 fn import(input: &Input, history: Option<&Schema>, name: &str) -> Option<Schema> {
-    let release = NewRelease { name: name.into(), ..NewRelease::default() };
+    let release = NewRelease::new(name);
     let text = table::import(input, history, &release, &Decisions::default()).ok()?;
     let schema = Schema::parse(&text).unwrap();
     assert_eq!(listing(schema.table(name).unwrap()), listing(input.table()), "{text}");

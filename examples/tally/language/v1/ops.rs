@@ -55,6 +55,7 @@ pub mod ops {
 
     impl OpEnum for Op {
         const SCHEMA: &'static str = include_str!("ops.toml");
+        const GENERATED_FROM: Option<&'static str> = Some("94a8bdcf1a0e7635");
         const UNRECOGNIZED: Option<Self> = Some(Self::Unrecognized);
         const NAMES: &'static [(Self, &'static str)] = &[
             (Self::AtMost, "at_most"),

@@ -57,6 +57,7 @@ pub mod ops {
 
     impl OpEnum for Op {
         const SCHEMA: &'static str = include_str!("ops.toml");
+        const GENERATED_FROM: Option<&'static str> = Some("fc1f944da491ad0c");
         const UNRECOGNIZED: Option<Self> = Some(Self::Unrecognized);
         const NAMES: &'static [(Self, &'static str)] = &[
             (Self::AtMost, "at_most"),

@@ -1,10 +1,10 @@
-//! The ops that a name in `parents` stands for.
+//! The ops that a name in `parents`, or an operand's kind, stands for.
 
 use std::cell::OnceCell;
 
 use foldhash::{HashMap, HashSet};
 
-use crate::schema::{OpDef, Table};
+use super::{OpDef, Table};
 
 pub(crate) struct Members<'a> {
     table: &'a Table,
@@ -21,16 +21,20 @@ impl<'a> Members<'a> {
         let by_class = self.by_class.get_or_init(|| {
             let mut by_class = HashMap::<_, Vec<_>>::default();
             for op in self.table.ops() {
-                let classes = std::iter::successors(op.class(), |it| Some(it.rsplit_once('.')?.0));
-                classes.for_each(|class| by_class.entry(class).or_default().push(op));
+                op.classes().for_each(|class| by_class.entry(class).or_default().push(op));
             }
             by_class
         });
         self.table.op(name).into_iter().chain(by_class.get(name).into_iter().flatten().copied())
     }
 
-    /// The stable names of all that `names` stand for.
-    pub fn named(&self, names: &[String]) -> HashSet<&'a str> {
-        names.iter().flat_map(|name| self.get(name)).map(OpDef::stable_name).collect()
+    /// Whether any of `names` stands for `op`.
+    pub fn include(&self, names: &HashSet<&str>, op: &OpDef) -> bool {
+        let other_names = op.aliases().iter().chain(op.former_names()).map(String::as_str);
+        let mut own_names = [op.name(), op.stable_name()].into_iter().chain(other_names);
+        let is_own =
+            |name| self.table.op(name).is_ok_and(|it| it.stable_name() == op.stable_name());
+        op.classes().any(|class| names.contains(class))
+            || own_names.any(|name| names.contains(name) && is_own(name))
     }
 }

@@ -1,0 +1,43 @@
+//! The files that commands write.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use clap::builder::{PathBufValueParser, TypedValueParser};
+
+use super::Context;
+use crate::error::Result;
+use crate::files;
+
+const STANDARD_OUTPUT: &str = "-";
+
+impl Context {
+    /// Writes a file whole, or to standard output for `-`.
+    pub(super) fn write(&self, path: &Path, bytes: &[u8]) -> Result<()> {
+        if path == Path::new(STANDARD_OUTPUT) {
+            // Not the command's own stream, which would take some bytes for colours.
+            let mut out = std::io::stdout().lock();
+            return Ok(super::ignore_closed_pipe(out.write_all(bytes).and_then(|()| out.flush()))?);
+        }
+        self.check_output(path)?;
+        files::write(path, bytes)
+    }
+
+    /// Refuses a path in the store that the command reads.
+    pub(super) fn check_output(&self, path: &Path) -> Result<()> {
+        self.store.if_open().map_or(Ok(()), |store| store.check_outside(path))
+    }
+}
+
+/// Whether a report can be printed beside this output without landing in it.
+pub(super) fn is_own_file(path: &Path) -> bool {
+    path != Path::new(STANDARD_OUTPUT) && path.is_file() && !path.starts_with("/dev")
+}
+
+/// The parser for an output that cannot be a stream.
+pub(super) fn file() -> impl TypedValueParser<Value = PathBuf> {
+    PathBufValueParser::new().try_map(|path| match path == Path::new(STANDARD_OUTPUT) {
+        true => Err("this command cannot write to standard output"),
+        false => Ok(path),
+    })
+}

@@ -1,0 +1,60 @@
+//! The kinds of file that hold a module, and their names.
+
+use std::path::Path;
+
+use super::Registry;
+use crate::error::Result;
+use crate::files;
+use crate::format::Encoding;
+use crate::module::Module;
+
+/// A kind of file that holds a module.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Form {
+    /// The dialect's own format.
+    Native,
+    /// The text form, named `.irt`.
+    Text,
+    /// An `.irm`.
+    Irm(Encoding),
+}
+
+impl Form {
+    pub(crate) const IRM_EXTENSION: &str = "irm";
+
+    /// The form that `path` asks for by its extension: text for `.irt`, and for `.irm` that
+    /// `encoding`. Any other name gets the native file, if `module` stands for one.
+    pub fn for_output(path: impl AsRef<Path>, module: &Module, encoding: Encoding) -> Self {
+        match Self::by_extension(path.as_ref()) {
+            Some(Self::Text) => Self::Text,
+            None if module.native_digest().is_some() => Self::Native,
+            _ => Self::Irm(encoding),
+        }
+    }
+
+    /// None unless the extension is one of irmod's own.
+    pub(crate) fn by_extension(path: &Path) -> Option<Self> {
+        match path.extension()?.to_str()?.to_ascii_lowercase().as_str() {
+            "irt" => Some(Self::Text),
+            Self::IRM_EXTENSION => Some(Self::Irm(Encoding::Plain)),
+            _ => None,
+        }
+    }
+}
+
+impl Registry {
+    /// The module as a file of any form.
+    pub fn encode(&self, module: &Module, form: Form) -> Result<Vec<u8>> {
+        match form {
+            Form::Native => self.to_native(module),
+            Form::Text => Ok(self.printer(module, None)?.to_text()?.into_bytes()),
+            Form::Irm(encoding) => self.to_irm(module, encoding),
+        }
+    }
+
+    /// Writes a file of any form. It appears whole, by rename, or not at all.
+    pub fn write(&self, module: &Module, path: impl AsRef<Path>, form: Form) -> Result<()> {
+        files::write(path.as_ref(), &self.encode(module, form)?)
+    }
+}

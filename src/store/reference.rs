@@ -1,0 +1,34 @@
+//! `NAME[@VERSION]`, as people type it.
+
+use super::{Select, Store};
+use crate::error::{Error, ErrorKind, Result};
+use crate::module::Module;
+
+impl Store {
+    /// The module that `NAME[@VERSION]` names. See [`with_reference`](Self::with_reference).
+    pub fn get_reference(&self, reference: &str) -> Result<Module> {
+        self.with_reference(reference, |name, select| self.get(name, select.unwrap_or_default()))
+    }
+
+    /// Calls `act` with the name and the version in `NAME[@VERSION]`.
+    ///
+    /// The last `@` starts the version. If `act` finds nothing and what precedes it is no name in
+    /// the store, `act` is called again with the whole text as the name.
+    pub fn with_reference<T>(
+        &self,
+        reference: &str,
+        mut act: impl FnMut(&str, Option<Select<'_>>) -> Result<T>,
+    ) -> Result<T> {
+        let Some((name, version)) = reference.rsplit_once('@') else {
+            return act(reference, None);
+        };
+        let is_missing = |error: &Error| error.kind() == ErrorKind::NotFound;
+        match act(name, Some(Select::parse(version))) {
+            Err(error) if is_missing(&error) && self.log(name).is_err_and(|it| is_missing(&it)) => {
+                act(reference, None)
+                    .map_err(|literal| if is_missing(&literal) { error } else { literal })
+            }
+            result => result,
+        }
+    }
+}
