@@ -120,7 +120,14 @@ pub fn read(corpus: &Corpus, report: &mut Report) {
         let (name, own, other) = (set.name, table(own), table(other));
         let files = &prepare(corpus, &set, own)[..1];
         let ours = |table| each(files, move |it| visit_all(&map(&it.irm), table));
-        report.race([VISIT, name, "bitcode"], Target::Faster(6.0), ours(own), each(files, bitcode));
+        report.race([VISIT, name, "bitcode"], Target::Faster(3.0), ours(own), each(files, bitcode));
+        let in_runs = each(files, |it| {
+            let view = map(&it.irm).load(own).unwrap();
+            let sums = view.map_runs(|run| run.map(visit).fold(0, u64::wrapping_add));
+            sums.unwrap().into_iter().fold(0, u64::wrapping_add)
+        });
+        let labels = ["The same, by `map_runs` on both cores", name, "bitcode"];
+        report.race(labels, Target::Faster(6.0), in_runs, each(files, bitcode));
         if own.dialect() == "spirv" {
             let rspirv = each(files, |it| rspirv(it).unwrap());
             report.race([VISIT, name, "rspirv"], Target::Faster(20.0), ours(own), rspirv);

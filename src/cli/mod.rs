@@ -20,7 +20,7 @@ use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand, ValueEnum};
+use clap::{CommandFactory, Parser, Subcommand, ValueEnum};
 
 use crate::dialects::Registry;
 use crate::error::{Error, ErrorKind, Result, plain};
@@ -41,6 +41,7 @@ struct Cli {
 const EXIT_STATUS: &str = "Exit status: 0 success or compatible; 1 breaking, incompatible or different; 2 could not do it.";
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 enum Command {
     Pack(pack::PackArgs),
     Unpack(pack::UnpackArgs),
@@ -82,10 +83,22 @@ struct Context {
 /// Runs the command that the process's arguments name.
 pub fn main() -> ExitCode {
     let mut out = BufWriter::new(Stdout(anstream::stdout()));
-    let result = run(Cli::parse(), &mut out);
+    let result = run(parse(), &mut out);
     let flushed = out.flush();
     let status = result.and_then(|status| Ok(flushed.map(|()| status)?));
     ExitCode::from(status.unwrap_or_else(|error| report(&error)) as u8)
+}
+
+/// Setting up every command takes longer than most jobs do, so only help and mistakes pay for that.
+fn parse() -> Cli {
+    Cli::try_parse().unwrap_or_else(|error| {
+        if error.kind() == clap::error::ErrorKind::DisplayVersion {
+            error.exit();
+        }
+        let mut whole = Cli::command();
+        whole.build();
+        whole.try_get_matches().err().unwrap_or(error).exit()
+    })
 }
 
 fn run(cli: Cli, out: &mut dyn Write) -> Result<Status> {

@@ -138,7 +138,8 @@ impl<'t> Signature<'t> {
         let mut kinds: Vec<_> = listed.iter().map(|it| (it, table.kind_of(it))).collect();
         // One listed operand can stand for several: a wide SPIR-V number, or an enumerant and
         // its parameters.
-        let expands = is_spirv || kinds.iter().any(|it| it.1.has_parameters());
+        let expands = is_spirv
+            || kinds.iter().any(|it| matches!(it.1, Kind::Enum(values) if values.has_parameters()));
         let is_bounded = !expands && count(Quantifier::Variadic) == 0;
         if expands || !is_positional(listed) {
             kinds.clear();

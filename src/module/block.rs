@@ -66,26 +66,30 @@ impl Block {
             "the number of instructions is not what the op list adds up to",
         )?;
         require(
-            layout.field_widths[..LOCATION].iter().all(|&width| width <= 4),
+            layout.field_widths[..LOCATION].iter().all(|&width| width <= 4)
+                && layout.column_widths[OPERANDS] <= 4,
             "a field is too wide",
         )?;
 
-        let mut in_range = true;
-        let first_operands = (0..layout.records).map(|row| {
-            let record = sheet.record(row);
-            in_range &= (record.get(OP) < op_count) & (record.get(TYPE) <= total);
-            record.get(FIRST_OPERAND)
-        });
+        // No loop here stops early, since a branch for each value costs more than the test.
+        let (mut last, mut rises, mut op, mut ty) = (0, true, 0, 0);
+        for record in sheet.records() {
+            rises &= std::mem::replace(&mut last, record.get(FIRST_OPERAND)) <= last;
+            (op, ty) = (op.max(record.get(OP)), ty.max(record.get(TYPE)));
+        }
         require(
-            sheet::divide(first_operands, len(OPERANDS))
+            rises
+                && (sheet.record(0).get(FIRST_OPERAND), last) == (0, len(OPERANDS))
                 && sheet::divide(sheet.column(HEAP_OFFSETS), sheet.heap().len() as u64),
             "offsets are out of order",
         )?;
-        require(in_range, "an op or a type is not there")?;
+        require(op < op_count && ty <= total, "an op or a type is not there")?;
         let ends =
             [total, FIRST_WIDE_LITERAL, len(HEAP_OFFSETS), len(WIDE_LITERALS)].map(|end| end << 2);
+        // An operand's end, less itself, wraps if it is past that.
+        let room = |operand: u64| ends[operand as usize & 3].wrapping_sub(operand + 1);
         require(
-            sheet.column(OPERANDS).all(|operand| operand < ends[operand as usize & 3]),
+            sheet.column(OPERANDS).fold(0, |all, operand| all | room(operand)) >> 63 == 0,
             "an operand refers to something that is not there",
         )?;
         let block = Self(sheet);

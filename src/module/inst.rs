@@ -132,12 +132,19 @@ pub struct Instructions<'a, O> {
     /// The block of the instruction before.
     block: Option<&'a Block>,
     range: Range<u32>,
+    /// As in [`Inst`].
+    limit: u32,
 }
 
 impl<'a, O> Instructions<'a, O> {
     #[inline]
     pub(super) fn new(view: &'a View<O>, range: Range<u32>) -> Self {
-        Self { view, block: None, range }
+        Self { view, block: None, limit: range.end, range }
+    }
+
+    /// Some of these instructions, each still with all its descendants.
+    pub(super) fn part(&self, range: Range<u32>) -> Self {
+        Self { view: self.view, block: None, range, limit: self.limit }
     }
 }
 
@@ -151,7 +158,7 @@ impl<'a, O: Copy> Iterator for Instructions<'a, O> {
             Some(block) if !id.is_multiple_of(BLOCK_LEN as u32) => block,
             _ => *self.block.insert(checked_block(self.view, id)),
         };
-        Some(Inst::new(self.view, block, id, self.range.end))
+        Some(Inst::new(self.view, block, id, self.limit))
     }
 
     #[inline]

@@ -144,6 +144,17 @@ impl<const F: usize, const C: usize> Sheet<F, C> {
         Record { sheet: self, window: self.data[at..at + WINDOW].try_into().expect("a window") }
     }
 
+    /// Every record, in order.
+    #[inline(always)]
+    pub(super) fn records(&self) -> impl Iterator<Item = Record<'_, F, C>> {
+        let (mut rest, len) = (&self.data[..], usize::from(self.record_len) & MAX_RECORD);
+        (0..self.layout.records).map(move |_| {
+            let window = rest.first_chunk().expect("a window");
+            rest = &rest[len..];
+            Record { sheet: self, window }
+        })
+    }
+
     /// The values of a column from `start` up to `end`.
     #[inline(always)]
     pub(super) fn run(&self, column: usize, start: u32, end: u32) -> Run<'_> {

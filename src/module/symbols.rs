@@ -54,10 +54,9 @@ pub(crate) struct Shard(Sheet<3, 0>);
 impl Shard {
     /// Checks all that the accessors rely on.
     pub fn new(sheet: Sheet<3, 0>, module: &Module) -> Result<Self> {
-        let records = || (0..sheet.layout().records).map(|row| sheet.record(row));
         let sound =
-            sheet::divide(records().map(|it| it.get(NAME_START)), sheet.heap().len() as u64)
-                && records().all(|it| {
+            sheet::divide(sheet.records().map(|it| it.get(NAME_START)), sheet.heap().len() as u64)
+                && sheet.records().all(|it| {
                     it.get(KIND) < SymbolKind::ALL.len() as u64
                         && it.get(TARGET) < module.len() as u64
                 });

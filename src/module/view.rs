@@ -3,7 +3,7 @@
 use std::fmt;
 use std::ops::Range;
 
-use super::{BLOCK_LEN, Children, Inst, InstId, Instructions, Module, Op, StoredOp};
+use super::{BLOCK_LEN, Children, Inst, InstId, Instructions, Module, Op, StoredOp, map_each};
 use crate::error::{Error, ErrorKind, Result};
 
 /// A module as one reader sees it. Instructions are read in place, with no allocation.
@@ -37,6 +37,32 @@ impl<O: Copy> View<O> {
     pub fn instructions(&self) -> Result<Instructions<'_, O>> {
         self.module.touch_blocks(0..self.module.block_count())?;
         Ok(Instructions::new(self, 0..self.module.0.len))
+    }
+
+    /// Runs `job` on every instruction, a run of a few thousand at a time and on all cores, and gives
+    /// the results in order. Checks all blocks first.
+    ///
+    /// ```
+    /// # let registry = irmod::Registry::new();
+    /// # let module = registry.open("compat-fixtures/spirv/blur.comp.spv")?;
+    /// # let view = registry.load(&module, "spirv@latest")?;
+    /// let counts = view.map_runs(|run| run.map(|inst| inst.operands().len()).sum::<usize>())?;
+    /// let operands: usize = counts.iter().sum();
+    /// # assert_eq!(operands, view.instructions()?.flat_map(|inst| inst.operands()).count());
+    /// # Ok::<(), irmod::Error>(())
+    /// ```
+    pub fn map_runs<'a, T: Send>(
+        &'a self,
+        job: impl Fn(Instructions<'a, O>) -> T + Sync,
+    ) -> Result<Vec<T>>
+    where
+        O: Sync,
+    {
+        let all = self.instructions()?;
+        let start = |block: usize| (block * BLOCK_LEN).min(self.module.len()) as u32;
+        map_each(self.module.block_count(), |block| {
+            Ok(job(all.part(start(block)..start(block + 1))))
+        })
     }
 
     /// The instructions that have no parent. Checks all blocks first.

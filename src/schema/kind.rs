@@ -19,14 +19,6 @@ pub(crate) enum Kind<'t> {
     Other,
 }
 
-impl Kind<'_> {
-    /// Whether some of its values bring more operands with them.
-    pub fn has_parameters(self) -> bool {
-        let Self::Enum(values) = self else { return false };
-        values.enumerants().iter().any(|value| !value.parameters().is_empty())
-    }
-}
-
 impl Table {
     pub(crate) fn kind_of(&self, operand: &OperandDef) -> Kind<'_> {
         match operand.kind() {

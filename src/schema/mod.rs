@@ -206,7 +206,8 @@ impl Schema {
     /// The stable name of the op with this ID, if no release ever gave the ID to another.
     pub fn sole_meaning(&self, id: u32) -> Option<&str> {
         let meanings = self.0.meanings.get_or_init(|| {
-            let mut meanings = HashMap::default();
+            let (ops, hasher) = (self.latest().ops().len(), Default::default());
+            let mut meanings = HashMap::with_capacity_and_hasher(ops, hasher);
             for (id, op) in self.history().states().filter_map(|(_, op)| Some((op.id?, op))) {
                 let meaning = meanings.entry(id).or_insert_with(|| Some(op.clone()));
                 meaning.take_if(|first| first.stable_name != op.stable_name);

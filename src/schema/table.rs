@@ -222,7 +222,7 @@ impl Table {
 
     /// The named values of an operand kind, if it has any.
     pub fn enumeration(&self, kind: &str) -> Option<&EnumDef> {
-        self.declared_enum(kind).filter(|found| !found.enumerants().is_empty())
+        self.declared_enum(kind).filter(|found| !found.is_empty())
     }
 
     /// Even one whose values have all been removed.
@@ -236,7 +236,7 @@ impl Table {
 
     /// Every operand kind that has named values, by name.
     pub fn enumerations(&self) -> impl Iterator<Item = &EnumDef> {
-        self.enums.iter().map(Arc::as_ref).filter(|it| !it.enumerants().is_empty())
+        self.enums.iter().map(Arc::as_ref).filter(|it| !it.is_empty())
     }
 
     /// Where one of this table's ops is defined.

@@ -24,6 +24,7 @@ pub(super) struct Args {
 }
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 enum Command {
     List(list::Args),
     Show(show::Args),

@@ -31,6 +31,7 @@ pub(super) struct Args {
 }
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 enum Command {
     Put(put::Args),
     Get(get::Args),

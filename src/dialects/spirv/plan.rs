@@ -5,7 +5,7 @@ use std::sync::{LazyLock, OnceLock};
 use foldhash::HashMap;
 
 use crate::dialects::Naming;
-use crate::schema::{EnumDef, OpDef, OperandDef, Quantifier, Table};
+use crate::schema::{EnumDef, Enumerant, OpDef, OperandDef, Quantifier, Table};
 
 /// Enumerants have parameters that are enumerants, but no grammar nests them deeper than this.
 pub(super) const MAX_DEPTH: u32 = 3;
@@ -49,8 +49,14 @@ pub(super) struct Plan<'s> {
 
 pub(super) struct Plans<'s> {
     naming: Naming<'s>,
-    by_opcode: Vec<OnceLock<Option<Box<Plan<'s>>>>>,
+    core: [Slot<'s>; CORE_OPCODES],
+    /// By opcode, sorted. These are few and far between.
+    extended: Vec<(u32, Slot<'s>)>,
 }
+
+type Slot<'s> = OnceLock<Option<Box<Plan<'s>>>>;
+
+const CORE_OPCODES: usize = 512;
 
 impl<'s> Plans<'s> {
     /// Runs `job` with the plans for `naming`. Those of the built-in schema are kept between calls.
@@ -65,14 +71,23 @@ impl<'s> Plans<'s> {
 
     fn new(naming: Naming<'s>) -> Self {
         let tables = naming.reader.into_iter().chain([naming.schema.latest()]);
-        let last = tables.flat_map(Table::ops).filter_map(OpDef::id).max().unwrap_or(0);
-        Self { naming, by_opcode: (0..=last.min(0xffff)).map(|_| OnceLock::new()).collect() }
+        let mut opcodes: Vec<_> = tables.flat_map(Table::ops).filter_map(OpDef::id).collect();
+        opcodes.retain(|&opcode| opcode as usize >= CORE_OPCODES);
+        opcodes.sort_unstable();
+        let extended = opcodes.into_iter().map(|opcode| (opcode, Slot::new())).collect();
+        Self { naming, core: [const { Slot::new() }; CORE_OPCODES], extended }
     }
 
     /// None for an opcode that is unknown, or has had two meanings.
     #[inline]
     pub fn get(&self, opcode: u32) -> Option<&Plan<'s>> {
-        self.by_opcode.get(opcode as usize)?.get_or_init(|| self.make(opcode)).as_deref()
+        let slot = self.core.get(opcode as usize).or_else(|| self.extended_slot(opcode))?;
+        slot.get_or_init(|| self.make(opcode)).as_deref()
+    }
+
+    #[cold]
+    fn extended_slot(&self, opcode: u32) -> Option<&Slot<'s>> {
+        Some(&self.extended[self.extended.binary_search_by_key(&opcode, |it| it.0).ok()?].1)
     }
 
     fn make(&self, opcode: u32) -> Option<Box<Plan<'s>>> {
@@ -124,14 +139,13 @@ impl<'s> Step<'s> {
         let (mut kind, repeats) = step(operand, table);
         let mut parameters = HashMap::default();
         if let Kind::Enum(enumeration) = kind {
-            let enumerants = enumeration.enumerants().iter();
             let step = |parameter| Self::new(parameter, table, depth + 1);
-            if enumerants.clone().all(|enumerant| enumerant.parameters().is_empty()) {
+            if !enumeration.has_parameters() {
                 kind = Kind::Word;
             } else if depth < MAX_DEPTH {
-                parameters.extend(
-                    enumerants.map(|it| (it.value(), it.parameters().iter().map(step).collect())),
-                );
+                let steps =
+                    |it: &'s Enumerant| (it.value(), it.parameters().iter().map(step).collect());
+                parameters.extend(enumeration.enumerants().iter().map(steps));
             }
         }
         Self { kind, repeats, parameters }

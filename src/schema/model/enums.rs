@@ -16,6 +16,9 @@ use super::operand::OperandDef;
 pub struct EnumDef {
     kind: String,
     bits: bool,
+    // Reading a module needs no more of most kinds than these two, and so need not decode them.
+    is_empty: bool,
+    has_parameters: bool,
     enumerants: Lazy<Vec<Enumerant>>,
     /// Those that earlier releases had, and that a module at today's revisions may still hold.
     pub(super) retired: Lazy<Vec<Enumerant>>,
@@ -36,7 +39,14 @@ pub struct Enumerant {
 impl EnumDef {
     pub(crate) fn new(kind: &str, bits: bool, mut enumerants: Vec<Enumerant>) -> Self {
         enumerants.sort_by(|a, b| (a.value, &a.name).cmp(&(b.value, &b.name)));
-        Self { kind: kind.into(), bits, enumerants: enumerants.into(), retired: Vec::new().into() }
+        Self {
+            kind: kind.into(),
+            bits,
+            is_empty: enumerants.is_empty(),
+            has_parameters: enumerants.iter().any(|it| !it.parameters.is_empty()),
+            enumerants: enumerants.into(),
+            retired: Vec::new().into(),
+        }
     }
 
     /// This definition as the successor of `old`.
@@ -59,6 +69,15 @@ impl EnumDef {
         self.bits
     }
 
+    pub(crate) fn is_empty(&self) -> bool {
+        self.is_empty
+    }
+
+    /// Whether some of its values bring more operands with them.
+    pub(crate) fn has_parameters(&self) -> bool {
+        self.has_parameters
+    }
+
     /// Every named value, in rising order.
     pub fn enumerants(&self) -> &[Enumerant] {
         &self.enumerants
@@ -67,7 +86,7 @@ impl EnumDef {
     /// If a number that a module of `old` can hold would now be misread: the old and the new number
     /// of each value that both have. Only a name or an alias shows that two values are the same.
     pub(crate) fn renumbering(&self, old: &Self) -> Option<Vec<[u32; 2]>> {
-        if self.bits != old.bits && !old.enumerants().is_empty() {
+        if self.bits != old.bits && !old.is_empty {
             return Some(Vec::new());
         }
         let by_name: HashMap<_, _> = self
