@@ -1,5 +1,6 @@
 //! Reading whole files within a limit, and replacing them without a half-written state.
 
+use std::borrow::Cow;
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Read, Write};
 use std::path::Path;
@@ -24,6 +25,19 @@ pub(crate) fn read_to_end(file: File, size: u64, limit: u64) -> Result<Vec<u8>> 
     file.take(limit + 1).read_to_end(&mut bytes)?;
     limits::check("bytes", bytes.len() as u64, limit)?;
     Ok(bytes)
+}
+
+/// Text in which a carriage return that ends a line by itself has become a line feed, so that it
+/// also ends a comment.
+pub(crate) fn with_line_feeds(mut text: Cow<'_, [u8]>) -> Cow<'_, [u8]> {
+    let mut next = 0;
+    while let Some(distance) = memchr::memchr(b'\r', &text[next..]) {
+        next += distance + 1;
+        if text.get(next) != Some(&b'\n') {
+            text.to_mut()[next - 1] = b'\n';
+        }
+    }
+    text
 }
 
 /// Room for as many bytes as a file says. Where there is not that much memory, this is an error and

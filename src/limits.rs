@@ -7,7 +7,7 @@ pub const MODULE_BYTES: u64 = 4 << 30;
 /// Instructions in a module.
 pub const INSTRUCTIONS: u64 = 1 << 28;
 /// Distinct ops in a module or a table.
-pub const OPS: u64 = 1 << 20;
+pub const OPS: u64 = 1 << 18;
 /// Bytes in the name of an op, and in other names that are repeated with ops.
 pub const OP_NAME_BYTES: u64 = 512;
 /// Symbols in a module.
@@ -19,7 +19,7 @@ pub const BLOCK_BYTES: u64 = 1 << 30;
 /// Levels of nesting among instructions.
 pub const DEPTH: u64 = 1024;
 /// Bytes in a schema or an upstream op table.
-pub const TABLE_BYTES: u64 = 256 << 20;
+pub const TABLE_BYTES: u64 = 64 << 20;
 /// Levels of nesting in an upstream op table or a native container.
 pub const SYNTAX_DEPTH: u64 = 128;
 /// Releases in the page of `irmod schema matrix`, which compares every pair.

@@ -10,7 +10,7 @@ use crate::corpus::Corpus;
 use crate::report::{Figure, Report, Target, race};
 use crate::tables::irmod;
 
-fn text(path: &Path) -> &str {
+pub fn text(path: &Path) -> &str {
     path.to_str().unwrap()
 }
 
@@ -29,7 +29,7 @@ fn shell_loop(program: &str, files: &[PathBuf]) {
     );
 }
 
-fn is_installed(program: &str) -> bool {
+pub fn is_installed(program: &str) -> bool {
     let found = Command::new(program).arg("--version").output().is_ok();
     if !found {
         eprintln!("{program} is not installed, so its rows are left out.");
@@ -112,60 +112,4 @@ pub fn diff(corpus: &Corpus, report: &mut Report) {
         Target::AtMost(2.0),
         [0, 1].map(per_million),
     );
-}
-
-/// The other commands, as whole processes, on the smallest and largest inputs of each dialect.
-pub fn commands(corpus: &Corpus, report: &mut Report) {
-    if !is_installed("spirv-dis") || !is_installed("zstd") {
-        return;
-    }
-    let run = |program: &str, arguments: &[&str]| {
-        assert!(
-            Command::new(program).args(arguments).stdout(Stdio::null()).status().unwrap().success()
-        );
-    };
-    let median = |mut files: Vec<PathBuf>| {
-        files.sort_by_key(|file| file.metadata().unwrap().len());
-        files.swap_remove(files.len() / 2)
-    };
-    let mut shaders = corpus.vulkan_examples().files;
-    shaders.retain(|file| Command::new("spirv-dis").arg(file).output().unwrap().status.success());
-    let shader = median(shaders);
-    let libclc = corpus.libclc().files.swap_remove(0);
-    for (name, file, target) in
-        [("a Vulkan example", &shader, Target::Faster(1.0)), ("libclc", &libclc, Target::None)]
-    {
-        let file = text(file);
-        report.race(
-            ["`info`", name, "spirv-dis"],
-            target,
-            || irmod(&["info", file]),
-            || run("spirv-dis", &[file]),
-        );
-    }
-    let [irm, frame, out] =
-        ["command.irm", "command.zst", "command.out"].map(|name| corpus.scratch(name));
-    let [irm, frame, out] = [&irm, &frame, &out].map(|path| text(path));
-    for (name, file) in [
-        ("a Vulkan example", shader.clone()),
-        ("a DXIL shader", median(corpus.set("", "dxil/vkd3d-proton", "dxil").files)),
-        ("libclc", libclc.clone()),
-        ("Slang core", corpus.slang_core().files.swap_remove(0)),
-    ] {
-        let file = text(&file);
-        let (pack, zstd) = (["pack", file, "-o", irm], ["-qf", file, "-o", frame]);
-        report.race(
-            ["`pack`", name, "zstd -3"],
-            Target::None,
-            || irmod(&pack),
-            || run("zstd", &zstd),
-        );
-        let (unpack, zstd) = (["unpack", irm, "-o", out], ["-qfd", frame, "-o", out]);
-        report.race(
-            ["`unpack`", name, "zstd -d"],
-            Target::None,
-            || irmod(&unpack),
-            || run("zstd", &zstd),
-        );
-    }
 }

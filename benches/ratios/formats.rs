@@ -169,7 +169,7 @@ pub fn read(corpus: &Corpus, report: &mut Report) {
     report.race([VISIT, set.name, "rkyv, no hash"], Target::None, ours(), each(&files, archive));
 }
 
-/// A module with `times` copies of the instructions and symbols. The first keeps its names.
+/// A module with `times` copies of the instructions and symbols. The first keeps its names and IDs.
 pub fn repeat(module: &Module, table: &Table, times: usize) -> Module {
     let view = module.load(table).unwrap();
     let mut parents = vec![None; module.len()];
@@ -187,12 +187,12 @@ pub fn repeat(module: &Module, table: &Table, times: usize) -> Module {
         let new = |old: InstId| ids[old.index()];
         for inst in view.instructions().unwrap() {
             let operands = inst.operands().map(|it| it.target().map_or(it, |old| new(old).into()));
-            let copy = builder.inst(new(inst.id())).ty(inst.ty().map(new)).operands(operands);
-            copy.native_id(inst.native_id()).location(inst.location());
+            let made = builder.inst(new(inst.id())).ty(inst.ty().map(new)).operands(operands);
+            made.native_id(inst.native_id().filter(|_| copy == 0)).location(inst.location());
         }
         for symbol in module.symbols().unwrap() {
             let name = [symbol.name, &b"'".repeat(copy)].concat();
-            builder.symbol(name, SymbolKind::Export, new(symbol.target));
+            builder.symbol(name, SymbolKind::Local, new(symbol.target));
         }
     }
     builder.finish().unwrap()

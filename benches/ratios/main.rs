@@ -4,6 +4,7 @@
 //! runs them all, and rewrites that page's tables and its chart.
 
 mod checks;
+mod commands;
 mod compile;
 mod corpus;
 mod formats;
@@ -25,7 +26,8 @@ const GROUPS: &[Group] = &[
     ("read", "Reading", formats::read),
     ("convert", "Converting", formats::convert),
     ("compress", "Compressing", formats::compress),
-    ("commands", "Commands, as whole processes", checks::commands),
+    ("commands", "Commands, as whole processes", commands::against_peers),
+    ("tenfold", "Commands, at ten times the size", commands::at_ten_times_the_size),
     ("own-ir", "Your own IR", own_ir::measure),
     ("tables", "Checking a release", tables::diff),
     ("modules-check", "Checking modules", checks::check),

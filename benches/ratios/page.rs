@@ -13,9 +13,15 @@ const END: &str = "<!-- to here. -->\n";
 const CHARTED: &[[&str; 4]] = &[
     ["Open and visit", "libclc", "rspirv", "Open and visit a module"],
     ["Open and visit", "libclc", "bitcode", "Open and visit a module"],
+    ["The same, by `map_runs`", "libclc", "bitcode", "The same, on both cores"],
     ["Open and read one", "libclc", "rkyv", "Open and read one function"],
     ["Native to", "libclc", "rspirv", "Import SPIR-V"],
     ["Size", "libclc", "SMOL-V", "Compressed size"],
+    ["Bundle, with", "Vulkan examples", "SMOL-V", "Bundle size"],
+    ["Get and visit", "Put one by one", "cacache", "Get a small module"],
+    ["Get a large", "libclc", "cacache", "Get one function"],
+    ["Put 1,000", "Vulkan examples", "cacache", "Put a batch"],
+    ["A cache hit", "Slang to a module", "slangc", "Compile again"],
 ];
 
 pub fn write(reports: &[Report]) {

@@ -40,17 +40,9 @@ impl Source {
         Ok(Self { path: Some(path.into()), ..Self::from_bytes(path.display().to_string(), bytes)? })
     }
 
-    pub fn from_bytes(name: String, mut bytes: Vec<u8>) -> Result<Self> {
+    pub fn from_bytes(name: String, bytes: Vec<u8>) -> Result<Self> {
         limits::check("bytes", bytes.len() as u64, limits::TABLE_BYTES).in_file(&name)?;
-        // A carriage return ends a line by itself too, and so must end a comment.
-        if bytes.contains(&b'\r') {
-            for at in 0..bytes.len() {
-                if bytes[at] == b'\r' && bytes.get(at + 1) != Some(&b'\n') {
-                    bytes[at] = b'\n';
-                }
-            }
-        }
-        match String::from_utf8(bytes) {
+        match String::from_utf8(files::with_line_feeds(bytes.into()).into_owned()) {
             Ok(text) => Ok(Self::new(name, text)),
             Err(error) => {
                 let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];

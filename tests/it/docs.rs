@@ -66,5 +66,11 @@ fn run_page(page: &Path) -> usize {
 fn the_commands_in_the_docs_print_what_is_shown() {
     let pages = fs::read_dir(repository("docs")).unwrap().map(|entry| entry.unwrap().path());
     let pages = pages.filter(|path| path.extension().is_some_and(|extension| extension == "md"));
-    assert!(pages.chain([repository("README.md")]).map(|page| run_page(&page)).sum::<usize>() > 0);
+    assert!(
+        pages
+            .chain(["README.md", "examples/tally/README.md"].map(repository))
+            .map(|page| run_page(&page))
+            .sum::<usize>()
+            > 0
+    );
 }

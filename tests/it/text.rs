@@ -393,3 +393,12 @@ fn a_module_with_no_instructions_keeps_its_spelling_of_the_release() {
         assert_eq!(read.digest().unwrap(), module.digest().unwrap());
     }
 }
+
+#[test]
+fn every_line_ending_ends_a_comment() {
+    let text = "; A title.\n.dialect spirv ; A remark.\nOpNop ; Another.\nOpNop\n";
+    let [unix, windows, old_mac] =
+        ["\n", "\r\n", "\r"].map(|end| Registry::new().read(text.replace('\n', end)).unwrap());
+    assert_eq!(unix.len(), 2);
+    assert_eq!([windows, old_mac].map(|it| it.digest().unwrap()), [unix.digest().unwrap(); 2]);
+}

@@ -63,7 +63,8 @@ pub(super) struct UpdateArgs {
 #[command(after_help = "Example:\n  irmod schema release ir.toml 1.1")]
 pub(super) struct ReleaseArgs {
     /// The schema file
-    schema: PathBuf,
+    #[arg(value_name = "SCHEMA")]
+    file: PathBuf,
     /// The new release's name
     name: String,
     #[command(flatten)]
@@ -101,9 +102,9 @@ pub(super) fn update(args: UpdateArgs, context: &Context, out: &mut dyn Write) -
 }
 
 pub(super) fn release(args: ReleaseArgs, out: &mut dyn Write) -> Result<()> {
-    let schema = Schema::read(&args.schema)?;
+    let schema = Schema::read(&args.file)?;
     let text = table::release(&schema, &args.name, &args.decisions.read()?)?;
-    files::write(&args.schema, text.as_bytes())?;
+    files::write(&args.file, text.as_bytes())?;
     Ok(writeln!(
         out,
         "released {}@{}: {} ops",

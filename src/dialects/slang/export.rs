@@ -7,8 +7,11 @@ use super::ids::{self, Payload};
 use super::riff::Riff;
 use super::{archive, container};
 use crate::error::{Error, ErrorKind, Result};
-use crate::module::{Block, InstId, Module, Operand, Operands, StoredOp};
+use crate::module::{Block, InstId, Module, Operand, Operands, StoredOp, both};
 use crate::schema::{Schema, Table};
+
+/// Roughly, with its share of the AST.
+const BYTES_PER_INSTRUCTION: usize = 64;
 
 pub(super) fn export(module: &Module, schema: &Schema, out: &mut dyn Write) -> Result<()> {
     match module.attachment(archive::ATTACHMENT) {
@@ -27,10 +30,13 @@ fn riff(module: &Module, schema: &Schema) -> Result<Riff> {
     let mut riff = Riff::parse(attached.shared_bytes()?).map_err(|error| {
         Error::malformed(format_args!("in the attachment \"{}\": {error}", container::CONTAINER))
     })?;
-    *container::blob(&mut riff, &container::IR_TAG).ok_or_else(lacking)?.0 =
-        ir(module, schema)?.into();
+    let ast = module.attachment(container::AST);
+    let read_ast = || ast.ok_or_else(lacking)?.shared_bytes();
+    let (ir, ast) =
+        both(module.len().saturating_mul(BYTES_PER_INSTRUCTION), || ir(module, schema), read_ast);
+    *container::blob(&mut riff, &container::IR_TAG).ok_or_else(lacking)?.0 = ir?.into();
     if let Some((blob, _)) = container::blob(&mut riff, &container::AST_TAG) {
-        *blob = module.attachment(container::AST).ok_or_else(lacking)?.shared_bytes()?.clone();
+        *blob = ast?.clone();
     }
     Ok(riff)
 }

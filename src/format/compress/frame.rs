@@ -3,6 +3,8 @@
 use std::borrow::Cow;
 use std::io::Write;
 
+use zstd::zstd_safe::CParameter;
+
 use super::pointers;
 use crate::error::{Error, Result};
 use crate::{files, limits};
@@ -49,9 +51,16 @@ pub(crate) fn pack_pieces(
     dictionary: &[u8],
 ) -> Result<Vec<u8>> {
     const OWN_BLOCK_BYTES: usize = 256;
+    const JOB_BYTES: usize = 8 << 20;
     let mut encoder = zstd::Encoder::with_dictionary(Vec::new(), effort as i32, dictionary)?;
     let len: usize = pieces.iter().map(|piece| piece.as_ref().len()).sum();
     encoder.set_pledged_src_size(Some(len as u64))?;
+    if len >= 2 * JOB_BYTES {
+        // The bytes depend on the size of a job, and not on the number of workers.
+        encoder.multithread(rayon::current_num_threads().min(len / JOB_BYTES) as u32)?;
+        encoder.set_parameter(CParameter::JobSize(JOB_BYTES as u32))?;
+        encoder.set_parameter(CParameter::OverlapSizeLog(7))?;
+    }
     for piece in pieces.iter().map(AsRef::as_ref) {
         if piece.len() >= OWN_BLOCK_BYTES {
             encoder.flush()?;

@@ -17,18 +17,18 @@ const ABSOLUTE: u32 = 1 << 31;
 /// Doing so twice restores any input.
 pub(super) fn swap(bytes: &mut [u8]) {
     let len = bytes.len() as u32;
-    for (word, at) in bytes.as_chunks_mut::<4>().0.iter_mut().zip((0u32..).step_by(4)) {
+    for (index, word) in bytes.as_chunks_mut::<4>().0.iter_mut().enumerate() {
+        let at = 4 * index as u32;
         let is_pointer = |value: u32| {
-            (value as i32).unsigned_abs() >= NEAR
-                && value.is_multiple_of(4)
-                && value.wrapping_add(at) < len
+            // With no branch, the loop is vectorised.
+            ((value as i32).unsigned_abs() >= NEAR)
+                & value.is_multiple_of(4)
+                & (value.wrapping_add(at) < len)
         };
         let value = u32::from_le_bytes(*word);
         let relative = value.wrapping_sub(ABSOLUTE + at);
-        if is_pointer(value) {
-            *word = value.wrapping_add(ABSOLUTE + at).to_le_bytes();
-        } else if is_pointer(relative) {
-            *word = relative.to_le_bytes();
-        }
+        let other = if is_pointer(relative) { relative } else { value };
+        *word =
+            if is_pointer(value) { value.wrapping_add(ABSOLUTE + at) } else { other }.to_le_bytes();
     }
 }

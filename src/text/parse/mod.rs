@@ -11,9 +11,9 @@ use lexer::{Lexer, Token};
 
 use super::{Hints, seal};
 use crate::error::{Error, Result};
-use crate::limits;
 use crate::module::{Builder, Digest, Module};
 use crate::schema::{Schema, Table};
+use crate::{files, limits};
 
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
@@ -38,7 +38,8 @@ pub(crate) fn read<'s>(
     hints_of: fn(&str) -> Hints,
 ) -> Result<(Module, Option<Digest>)> {
     limits::check("bytes", bytes.len() as u64, limits::MODULE_BYTES)?;
-    let bytes = bytes.strip_prefix(BYTE_ORDER_MARK).unwrap_or(bytes);
+    let bytes =
+        &*files::with_line_feeds(bytes.strip_prefix(BYTE_ORDER_MARK).unwrap_or(bytes).into());
     let text = str::from_utf8(bytes).map_err(|error| {
         let valid = String::from_utf8_lossy(&bytes[..error.valid_up_to()]);
         Error::malformed("the text form must be UTF-8: write other bytes as \\xFF")
@@ -67,7 +68,7 @@ pub(crate) fn read<'s>(
 /// they end before that shows.
 pub(crate) fn is_text(start: &[u8]) -> Option<bool> {
     let start = start.strip_prefix(BYTE_ORDER_MARK).unwrap_or(start);
-    let mut lines = start.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii_start);
+    let mut lines = start.split(|byte| b"\r\n".contains(byte)).map(<[u8]>::trim_ascii_start);
     let first = lines.find(|line| !line.is_empty() && !line.starts_with(b";"))?;
     match first.starts_with(b".dialect") {
         false if b".dialect".starts_with(first) => None,

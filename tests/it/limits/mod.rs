@@ -86,3 +86,14 @@ fn the_manual_lists_every_limit_with_its_value() {
     rows.sort();
     assert_eq!(rows, constants, "each constant in src/limits.rs needs a row in docs/limits.md");
 }
+
+#[test]
+fn a_command_with_too_many_places_to_search_runs_uncached() {
+    let side = irmod::limits::SEARCHED_PATHS.isqrt() + 1;
+    let scratch = Scratch::with(each(side, |n| format!("#include \"h{n}\"\n")));
+    (0..side).for_each(|n| std::fs::create_dir(scratch.0.path().join(format!("i{n}"))).unwrap());
+    let folders = each(side, |n| format!(" -Ii{n}"));
+    let printed =
+        scratch.run(&format!("run --explain --input input --output out -- sh -c >out{folders}"), 0);
+    assert!(printed.contains("not cached") && printed.contains("past the limit"), "{printed}");
+}

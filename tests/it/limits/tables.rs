@@ -153,3 +153,9 @@ fn many_missing_ops_are_explained_in_linear_time() {
     std::fs::write(scratch.0.path().join("module"), module).unwrap();
     scratch.run("--schema input check module --against a@first", 1);
 }
+
+#[test]
+fn a_table_of_too_many_ops_is_refused() {
+    let text = format!("return {{{}}}", each(limits::OPS + 1, |n| format!("a{n}={n},")));
+    Scratch::with(text).refuses(LINT, "ops", limits::OPS);
+}

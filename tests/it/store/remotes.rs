@@ -4,10 +4,13 @@ use std::time::{Duration, Instant};
 
 use irmod::ErrorKind;
 use irmod::store::{Collect, Remote, Transfer};
+use proptest::collection::vec;
+use proptest::prelude::*;
+use proptest::sample::Index;
 
 use super::versions::{ODD_NAMES, impostor};
 use super::*;
-use crate::support::fixture_module;
+use crate::support::{fixture, fixture_module, seeded};
 
 pub(super) fn url_of(folder: &Path) -> String {
     let path = folder.to_str().unwrap().replace('\\', "/");
@@ -152,6 +155,58 @@ fn machines_share_through_s3() {
         .code(2)
         .stderr_eq("error: [..]: the remote refuses access: SignatureDoesNotMatch\n");
     assert!(files(&folder).values().all(|bytes| !bytes.windows(5).any(|text| text == b"dummy")));
+}
+
+#[test]
+#[ignore = "needs an S3 server, at IRMOD_TEST_S3_TLS, with the certificate IRMOD_TEST_S3_CERTIFICATE"]
+fn https_needs_a_certificate_that_the_system_trusts() {
+    let variable = |name: &str| std::env::var(format!("IRMOD_TEST_S3_{name}")).unwrap();
+    let ((first, store), second) = (new_store(), scratch());
+    store.put("a", &module(1)).unwrap();
+    let url = format!("s3://irmod-test/{}", first.path().file_name().unwrap().display());
+    let run = |folder: &TempDir, verb| {
+        command(folder, &[verb, &url]).envs(SECRETS).env("AWS_ENDPOINT_URL", variable("TLS"))
+    };
+    run(&first, "push").assert().code(2).stderr_eq("error: [..]certificate[..]\n");
+    for (folder, verb) in [(&first, "push"), (&second, "pull")] {
+        run(folder, verb).env("SSL_CERT_FILE", variable("CERTIFICATE")).assert().success();
+    }
+    assert_eq!(seeds(&open(&second), "a"), [(1, 1)]);
+}
+
+#[test]
+fn a_record_past_the_limit_is_refused_unread() {
+    let ((_a, a), (shared, remote)) = (new_store(), new_remote());
+    a.put("x", &module(1)).unwrap();
+    moved(a.push(&remote, &[]));
+    let names = shared.path().join("names");
+    let record = fs::File::create(names.join(files(&names).pop_first().unwrap().0)).unwrap();
+    record.set_len(irmod::limits::RECORD_BYTES + 1).unwrap();
+    assert_eq!(new_store().1.pull(&remote, &[]).unwrap_err().kind(), ErrorKind::Limit);
+}
+
+proptest! {
+    #![proptest_config(seeded(48))]
+
+    #[test]
+    fn a_changed_record_with_a_true_hash_never_damages_a_store(
+        changes in vec(any::<(Index, u8)>(), 1..4),
+        which: Index,
+    ) {
+        let shared = folder_of(&files(fixture("frozen/remote-1")));
+        let names = shared.path().join("names");
+        let records = Vec::from_iter(files(&names));
+        let (path, record) = which.get(&records);
+        let mut body = record[32..].to_vec();
+        changes.iter().for_each(|(at, byte)| *at.get_mut(&mut body) = *byte);
+        fs::write(names.join(path), [blake3::hash(&body).as_bytes(), &body[..]].concat()).unwrap();
+
+        let (_folder, store) = new_store();
+        let pulled = store.pull(&Remote::new(&url_of(shared.path())).unwrap(), &[]).unwrap();
+        prop_assert!(pulled.failures.len() <= 3);
+        prop_assert!(store.list("").count() >= records.len() - 1);
+        assert_sound(&store);
+    }
 }
 
 #[test]
