@@ -51,7 +51,10 @@ impl Corpus {
     }
 
     pub fn libclc(&self) -> Set {
-        self.set("libclc", "spirv/libclc", "spirv")
+        let mut set = self.set("libclc", "spirv/libclc", "spirv");
+        // rspirv cannot load the fixture that has debug information.
+        set.files.retain(|file| !file.ends_with("blur-debug.comp.spv"));
+        set
     }
 
     pub fn vulkan_examples(&self) -> Set {
