@@ -16,14 +16,18 @@ mod schema;
 mod store;
 mod verify;
 
+use std::collections::HashMap;
 use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
+use std::sync::mpsc;
 
-use clap::{CommandFactory, Parser, Subcommand, ValueEnum};
+use clap::builder::{PathBufValueParser, TypedValueParser};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum};
 
 use crate::dialects::Registry;
 use crate::error::{Error, ErrorKind, Result, plain};
+use crate::schema::Schema;
 
 /// Stores compiler IR modules by stable op name, and checks that new releases can still read them.
 #[derive(Parser)]
@@ -89,22 +93,37 @@ pub fn main() -> ExitCode {
     ExitCode::from(status.unwrap_or_else(|error| report(&error)) as u8)
 }
 
-/// Setting up every command takes longer than most jobs do, so only help and mistakes pay for that.
 fn parse() -> Cli {
-    Cli::try_parse().unwrap_or_else(|error| {
-        if error.kind() == clap::error::ErrorKind::DisplayVersion {
-            error.exit();
+    // Of an option that is given both before and after a command's name, clap keeps only the later.
+    let (sender, schemas) = mpsc::channel();
+    let noting = PathBufValueParser::new().map(move |path| {
+        let _ = sender.send(path.clone());
+        path
+    });
+    let matches = Cli::command().mut_arg("schema", |it| it.value_parser(noting)).try_get_matches();
+    match matches.and_then(|mut matches| Cli::from_arg_matches_mut(&mut matches)) {
+        Ok(cli) => Cli { schema: schemas.try_iter().collect(), ..cli },
+        Err(version) if version.kind() == clap::error::ErrorKind::DisplayVersion => version.exit(),
+        // Setting up every command takes longer than most jobs, so only help and mistakes pay for it.
+        Err(error) => {
+            let mut whole = Cli::command();
+            whole.build();
+            whole.try_get_matches().err().unwrap_or(error).exit()
         }
-        let mut whole = Cli::command();
-        whole.build();
-        whole.try_get_matches().err().unwrap_or(error).exit()
-    })
+    }
 }
 
 fn run(cli: Cli, out: &mut dyn Write) -> Result<Status> {
     let mut registry = Registry::new();
+    let mut sources = HashMap::new();
     for path in &cli.schema {
-        registry.add(crate::schema::Schema::read(path)?);
+        let schema = Schema::read(path)?;
+        let dialect = schema.dialect().to_owned();
+        if let Some(other) = sources.insert(dialect, path).filter(|other| *other != path) {
+            let message = format_args!("{} is for the same dialect", other.display());
+            return Err(Error::invalid(message).in_file(path));
+        }
+        registry.add(schema);
     }
     let context = Context { registry, store: cli.store };
     match cli.command {

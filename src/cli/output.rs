@@ -29,9 +29,9 @@ impl Context {
     }
 }
 
-/// Whether a report can be printed beside this output without landing in it.
-pub(super) fn is_own_file(path: &Path) -> bool {
-    path != Path::new(STANDARD_OUTPUT) && path.is_file() && !path.starts_with("/dev")
+/// Whether a report that is printed beside this output would land in it.
+pub(super) fn is_standard_output(path: &Path) -> bool {
+    [STANDARD_OUTPUT, "/dev/stdout", "/dev/fd/1", "/proc/self/fd/1"].map(Path::new).contains(&path)
 }
 
 /// The parser for an output that cannot be a stream.

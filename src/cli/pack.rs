@@ -6,7 +6,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use super::inputs::{self, Input};
-use super::{Context, Status};
+use super::{Context, Status, output};
 use crate::dialects::Form;
 use crate::error::{Error, InFile, Result};
 use crate::format::Encoding;
@@ -85,6 +85,9 @@ fn convert(
         || paths.files[0].is_dir()
         || paths.output.is_dir()
         || paths.output.to_string_lossy().ends_with(std::path::is_separator);
+    if to_folder && output::is_standard_output(&paths.output) {
+        return Err(Error::invalid("only one module can go to standard output"));
+    }
     let target = |input: &Input| match to_folder {
         true => paths.output.join(rename(&input.relative)),
         false => paths.output.clone(),

@@ -150,7 +150,7 @@ impl<'t> Kinds<'_, 't> {
     }
 
     fn rust_type(&self, operand: &OperandDef) -> Result<&str, String> {
-        Ok(match self.table.kind_of(operand) {
+        Ok(match self.table.kind(operand.kind()) {
             Kind::Ref => "InstId",
             Kind::Int => "i64",
             Kind::Uint => "u64",

@@ -135,7 +135,7 @@ impl<'t> Signature<'t> {
             let stored = listed.iter().filter(|it| !is_spirv || spirv::is_stored(it));
             stored.filter(|it| it.quantifier() == quantifier).count()
         };
-        let mut kinds: Vec<_> = listed.iter().map(|it| (it, table.kind_of(it))).collect();
+        let mut kinds: Vec<_> = listed.iter().map(|it| (it, table.kind(it.kind()))).collect();
         // One listed operand can stand for several: a wide SPIR-V number, or an enumerant and
         // its parameters.
         let expands = is_spirv

@@ -18,7 +18,6 @@
 //! # Ok::<(), irmod::Error>(())
 //! ```
 
-mod kind;
 mod members;
 pub(crate) mod model;
 mod op_def;
@@ -31,9 +30,9 @@ use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
 use foldhash::HashMap;
-pub(crate) use kind::Kind;
 pub(crate) use members::Members;
 use model::History;
+pub(crate) use model::Kind;
 pub use model::{Availability, EnumDef, Enumerant, OperandDef, ParseError, Quantifier, Version};
 pub use op_def::OpDef;
 pub use source::Location;

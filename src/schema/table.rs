@@ -10,7 +10,7 @@ use foldhash::fast::RandomState;
 use foldhash::{HashMap, HashSet};
 use hashbrown::HashTable;
 
-use super::model::{Conventions, EnumDef, Op, Slot, SlotKind, Spot};
+use super::model::{Conventions, EnumDef, Kind, Op, Slot, SlotKind, Spot};
 use super::op_def::OpDef;
 use super::source::{Location, Source};
 use crate::error::{Error, ErrorKind, Result};
@@ -223,6 +223,10 @@ impl Table {
     /// The named values of an operand kind, if it has any.
     pub fn enumeration(&self, kind: &str) -> Option<&EnumDef> {
         self.declared_enum(kind).filter(|found| !found.is_empty())
+    }
+
+    pub(crate) fn kind(&self, name: &str) -> Kind<'_> {
+        Kind::named(name, self.declared_enum(name))
     }
 
     /// Even one whose values have all been removed.

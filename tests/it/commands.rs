@@ -215,3 +215,20 @@ fn a_files_name_cannot_steer_the_terminal() {
     let output = irmod(["info", "a\x1b[2J\n::error::b"]).assert().code(2);
     assert!(output.get_output().stderr.starts_with(b"error: a\\u{1b}[2J\\n::error::b: "));
 }
+
+#[test]
+fn schemas_count_on_both_sides_of_the_command() {
+    let folder = tempfile::tempdir().unwrap();
+    for name in ["a", "b", "c"] {
+        std::fs::write(folder.path().join(name), format!("dialect = 'x{name}'\nops.op = {{}}"))
+            .unwrap();
+    }
+    let run = |arguments: &str| irmod(arguments.split(' ')).current_dir(folder.path()).assert();
+    for name in ["xa", "xb", "xc"] {
+        run(&format!("--schema a schema --schema b list --schema c {name}")).success();
+    }
+    std::fs::copy(folder.path().join("a"), folder.path().join("b")).unwrap();
+    run("--schema a schema list --schema b")
+        .code(2)
+        .stderr_eq("error: [..] is for the same dialect\n");
+}

@@ -50,7 +50,7 @@ pub(super) fn run(args: Args, context: &Context, report: &mut Report<'_>) -> Res
 
     let mut json = chosen.as_ref().map_or(json!({}), render::version_json);
     (json["digest"], json["bytes"]) = (json!(module.digest()?), bytes.len().into());
-    if output::is_own_file(&args.output) {
+    if !output::is_standard_output(&args.output) {
         report.print(&json, chosen.as_ref().map(render::reference))?;
     }
     Ok(Status::Success)

@@ -77,7 +77,7 @@ pub(super) fn export(
     let versions = context.store(false)?.export(&args.output, which)? as u64;
     let bytes = args.output.metadata()?.len();
     let line = format!("exported {} in {}", count(versions, "version"), size(bytes));
-    if cli::output::is_own_file(&args.output) {
+    if !cli::output::is_standard_output(&args.output) {
         report.print(&json!({ "versions": versions, "bytes": bytes }), [line])?;
     }
     Ok(Status::Success)

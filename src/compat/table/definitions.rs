@@ -9,7 +9,7 @@ use super::identities::label;
 use super::rules::*;
 use crate::compat::{Files, Finding, Rule, Severity};
 use crate::schema::model::Fit;
-use crate::schema::{OpDef, OperandDef};
+use crate::schema::{Kind, OpDef, OperandDef};
 
 /// DXIL's experimental ops, which no released shader model has, start at this ID.
 const FIRST_EXPERIMENTAL: u32 = 0x8000_0000;
@@ -121,6 +121,10 @@ impl Comparison<'_> {
         let is_one_op = |before: &str, after: &str| {
             let successor = self.old.op(before).ok().and_then(|it| self.pairs.successor(it));
             successor.is_some_and(|it| it.name() == after)
+                && matches!(
+                    (self.old.kind(before), self.new.kind(after)),
+                    (Kind::Other, Kind::Other)
+                )
         };
         let fit =
             if exact { Fit::of(&old.op.traits, &new.op.traits, is_one_op) } else { Fit::Same };

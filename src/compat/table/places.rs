@@ -71,10 +71,15 @@ impl<'a> Comparison<'a> {
             let is_enforced =
                 self.new.conventions.exact_operands && old.revision() == new.revision();
             for (had, has) in old.operands().iter().zip(new.operands()).filter(|_| is_enforced) {
-                if had.kind() == has.kind()
-                    && matches!(self.old.kind_of(had), Kind::Other)
-                    && let Some(op) = lost.first(&[had.kind()], &[has.kind()])
-                {
+                let kind = had.kind();
+                let op = match (self.old.kind(kind), self.new.kind(kind)) {
+                    _ if kind != has.kind() => None,
+                    (Kind::Other, Kind::Other) => lost.first(&[kind], &[kind]),
+                    // Named values now hide the op or class.
+                    (Kind::Other, _) => before.get(kind).next(),
+                    _ => None,
+                };
+                if let Some(op) = op {
                     report(Effect::LOSS, format!("may no longer have `{}` as `{has}`", op.name()));
                 }
             }

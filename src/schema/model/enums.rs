@@ -86,7 +86,7 @@ impl EnumDef {
     /// If a number that a module of `old` can hold would now be misread: the old and the new number
     /// of each value that both have. Only a name or an alias shows that two values are the same.
     pub(crate) fn renumbering(&self, old: &Self) -> Option<Vec<[u32; 2]>> {
-        if self.bits != old.bits && !old.is_empty {
+        if self.bits != old.bits && !(old.is_empty && old.retired.is_empty()) {
             return Some(Vec::new());
         }
         let by_name: HashMap<_, _> = self

@@ -115,6 +115,13 @@ fn rule(entry: Node<'_>, old: &Side, new: &Side) -> Parsed<(String, Option<Rewri
     }
     let gone = || entry.mistake(format_args!("`{name}` is gone: name its successor with `to`"));
     let after = after.ok_or_else(gone)?;
+    let has_parameters = |side: &Side, op: &Op| {
+        let mut kinds = op.traits.operands.iter().filter_map(|it| side.table.enums.get(it.kind()));
+        kinds.any(|kind| kind.has_parameters())
+    };
+    if has_parameters(old, before) || has_parameters(new, after) {
+        return Err(entry.mistake("only a hook can migrate enumerants that may have parameters"));
+    }
     let mut sources = keys.sources(entry, before, after, new)?;
     for (source, operand) in sources.iter_mut().zip(&after.traits.operands) {
         let [old, new] = [old, new].map(|side| side.table.enums.get(operand.kind()));

@@ -9,6 +9,7 @@ use super::enums::{EnumDef, Enumerant};
 use super::fields;
 use super::fit::Fit;
 use super::history::{Change, History, Release, Slot, SlotKind, Snapshot};
+use super::kind::Kind;
 use super::op::{Op, Traits};
 use super::value::{Node, Parsed};
 use super::weight::weight;
@@ -174,10 +175,7 @@ impl Parser {
             let Some(before) = self.table.op(identity) else { continue };
             let place: Option<usize> = places.get(&identity).copied();
             let after = place.map_or(Some(before), |place| release.changes[place].op.as_ref());
-            // A native file whose version does not follow the ops cannot tell two revisions apart.
-            let is_fixed = before.id.is_some() && !self.history.conventions.version_bumps;
-            let is_affected =
-                !is_fixed && before.traits.operands.iter().any(|it| kinds.contains(it.kind()));
+            let is_affected = self.follows_enums(before, |kind| kinds.contains(kind));
             if let Some(after) = after.filter(|it| is_affected && it.revision == before.revision) {
                 let mut op = Op::clone(after);
                 op.revision = self.last_states[identity].revision.saturating_add(1);
@@ -188,6 +186,13 @@ impl Parser {
                 }
             }
         }
+    }
+
+    /// Whether `op` has an operand of such a kind, and may take a new revision for that.
+    fn follows_enums(&self, op: &Op, is_meant: impl Fn(&str) -> bool) -> bool {
+        // A native file whose version does not follow the ops cannot tell two revisions apart.
+        let is_fixed = op.id.is_some() && !self.history.conventions.version_bumps;
+        !is_fixed && op.traits.operands.iter().any(|operand| is_meant(operand.kind()))
     }
 
     /// `kinds`, and each kind that has one of them among its values' parameters, at any depth.
@@ -329,21 +334,19 @@ impl Parser {
             }
             found.push(stable_name);
         }
-        // Only `was` brings back an op that this line removed: its name alone may mean another.
+        // A name that this line has given up may now mean another op: only `was` says otherwise.
         let line = self.history.line(self.history.stable_tip()).into_iter();
         let changes = line.flat_map(|release| &self.history.releases[release].changes);
-        let removed: HashSet<_> = changes
-            .filter(|it| self.table.op(it.identity).is_none())
-            .map(Change::stable_name)
-            .collect();
-        // Live ops keep their identity before an old name can bring it to another entry.
+        let on_this_line: HashSet<_> = changes.map(Change::stable_name).collect();
+        // Live ops keep their identity before a name from a preview can bring it to another entry.
         for live_only in [true, false] {
             for (entry, stable_name) in entries.iter().zip(&mut found) {
-                let owner = owners.get(entry.key).copied().filter(|it| !removed.contains(it));
+                let owner = owners.get(entry.key).copied();
                 let is_live = self.live(owner).is_some_and(|op| op.name() == entry.key);
                 if !stable_name.is_empty() || (live_only && !is_live) {
                     continue;
                 }
+                let owner = owner.filter(|it| is_live || !on_this_line.contains(it));
                 let fresh = (1..).map(|n| numbered(entry.key, n));
                 let mut candidates = (owner.map(str::to_owned).into_iter())
                     .chain(fresh.filter(|name| !self.identities.contains_key(name)));
@@ -361,7 +364,19 @@ impl Parser {
     /// Whether a kind of the last release and one of the working table name the same op.
     fn is_one_op(&self, old: &str, new: &str) -> bool {
         let op = self.live(self.working_names.get(new).map(String::as_str));
+        let is_reference = |kind| {
+            matches!(Kind::named(kind, self.table.enums.get(kind).map(Arc::as_ref)), Kind::Other)
+        };
         op.is_some_and(|op| op.name() == old || op.traits.former_names.iter().any(|it| it == old))
+            && [old, new].into_iter().all(is_reference)
+    }
+
+    /// While an op is gone, nothing raises its revision for its enumerants.
+    fn may_have_missed_enums(&self, identity: usize) -> bool {
+        self.table.op(identity).is_none()
+            && self.follows_enums(&self.last_states[identity], |kind| {
+                self.table.enums.contains_key(kind)
+            })
     }
 
     /// Enters a new state, with what follows from the one before: its revision and former names.
@@ -377,10 +392,12 @@ impl Parser {
                     || Fit::of(&old.traits, &op.traits, |old, new| self.is_one_op(old, new))
                         != Fit::Broken
             };
-            // Another branch may have taken the next revision, for these operands or for others.
-            let revision = if fits(before) {
+            let revision = if !self.is_frozen && self.may_have_missed_enums(identity) {
+                last.revision.saturating_add(1)
+            } else if fits(before) {
                 before.revision
             } else if last.revision > before.revision && fits(last) {
+                // Another branch has taken the next revision for these operands.
                 last.revision
             } else {
                 last.revision.max(before.revision).saturating_add(1)

@@ -56,7 +56,7 @@ impl Hints {
 
 impl<'t> Notation<'t> {
     pub(super) fn of(table: &'t Table, operand: &OperandDef) -> Self {
-        match table.kind_of(operand) {
+        match table.kind(operand.kind()) {
             Kind::Int => Self::Signed,
             Kind::Float => Self::Float64,
             Kind::Bool => Self::Bool,

@@ -140,6 +140,10 @@ fn an_output_has_the_form_that_its_name_asks_for_and_info_goes_by_content() {
     for arguments in ["store get blur@1 -o - --format json", "unpack store:blur@1 -o -"] {
         assert_eq!(run(arguments), fixture_bytes("spirv/blur.comp.spv"));
     }
+    #[cfg(unix)]
+    assert!(run("store get blur -o /dev/null --format json").starts_with(b"{"));
+    let several = irmod("pack store:blur store:tint -o - --store".split(' ')).arg(&bundle);
+    several.current_dir(folder.path()).assert().code(2);
     command(&bundle, &["export", "-o", "-"]).current_dir(folder.path()).assert().code(2);
     irmod(["pack", "store:own/forest é@1", "store:blur", "-o", "out", "--store"])
         .arg(&bundle)

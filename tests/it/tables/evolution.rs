@@ -44,13 +44,14 @@ fn an_enumerant_is_followed_by_its_names_and_never_by_its_number() {
         ("Eq = 1, LessEq = { value = 2, aliases = ['Le'] }, Gt = 3", Some(2)),
         ("Eq = 1, Gt = 3", None),
         ("Eq = 1, Gt = 2", None),
-        ("Le = { value = 1, parameters = ['margin: int'] }, Gt = 2", None),
     ] {
         let step = ("[1, 1]", "[2, 2]\nmigrate_from.1.cmp = 'by-name'");
         let second = edited(&first, &[step, ("Le = 1, Gt = 2", values)]);
         let found = read(&second, &module(&first, "cmp Cmp.Le"));
         assert_eq!(found, expected.map(|value| ("cmp".into(), vec![value])), "{values}");
     }
+    let with_parameter = ("Le = 1", "Le = { value = 1, parameters = ['margin: int'] }");
+    assert_eq!(read(&edited(&first, &[with_parameter]), &module(&first, "cmp Cmp.Le")), None);
     let reused = edited(&draft, &[("Le = 1", "Eq = 1")]);
     assert_eq!(read(&reused, &module(&draft, "cmp Cmp.Le")), None);
     let renamed = edited(&draft, &[("Le = 1", "AtMost = { value = 1, aliases = ['Le'] }")]);
@@ -188,4 +189,48 @@ fn a_reserved_id_is_used_by_deleting_its_line() {
 fn no_table_can_define_the_structural_ops() {
     let error = table_of("dialect = 'a'\nops.'irmod.type' = {}").unwrap_err();
     assert_eq!(error.message(), "names that start with `irmod.` are irmod's own");
+}
+
+#[test]
+fn only_a_hook_migrates_enumerants_with_parameters() {
+    let first = calc(
+        "ops.op.operands = ['h: Hint*']\nenums.Hint = { Fast = 1, Align = { value = 0, parameters = ['n: uint'] } }\n",
+    );
+    let swapped =
+        edited(&released(&first, "1"), &[("Fast = 1", "Fast = 0"), ("value = 0", "value = 1")]);
+    let with = |step| Schema::parse(&format!("migrate_from.1.op = '{step}'\n{}", swapped.text()));
+    assert!(with("by-name").unwrap_err().message().starts_with("only a hook"));
+    assert!(with("hook").is_ok());
+}
+
+#[test]
+fn what_changes_while_an_op_or_a_kind_is_gone_is_not_missed() {
+    let first = released(&calc(&format!("{COMPARE}ops.nop = {{}}\n")), "1");
+    let (op, values) =
+        ("ops.cmp.operands = ['how: Cmp']", "enums.Cmp = { Lt = 0, Le = 1, Gt = 2 }");
+    for (gone, other, back) in [
+        (op, ("Lt = 0, Le = 1", "Lt = 1, Le = 0"), format!("{op}\nops.cmp.was = 'cmp'")),
+        (values, ("", ""), "bits.Cmp = { Le = 1, Gt = 2 }".to_owned()),
+    ] {
+        let step = ("[1, 1]", "[2, 2]\nmigrate_from.1 = {}");
+        let second = released(&edited(&first, &[step, (gone, ""), other]), "2");
+        let third = edited(&second, &[("[2, 2]", &format!("[2, 3]\n{back}"))]);
+        assert_eq!(third.latest().op("cmp").unwrap().revision(), 1, "{back}");
+        assert_eq!(read(&third, &module(&first, "cmp Cmp.Lt")), None, "{back}");
+    }
+}
+
+#[test]
+fn a_kind_that_only_shares_an_ops_name_is_not_that_op() {
+    let first = released(&calc("ops.int.operands = ['v: int']\n"), "1");
+    let float = edited(
+        &first,
+        &[("int.operands = ['v: int']", "float = { was = 'int', operands = ['v: float'] }")],
+    );
+    assert_eq!(errors_of(&float), ["operands-changed int"]);
+    assert_eq!(read(&float, &module(&first, "int 3")), None);
+
+    let hidden =
+        edited(&released(&calc(SCOPES), "1"), &[("ops.ret", "enums.block.A = 0\nops.ret")]);
+    assert_eq!(errors_of(&hidden), ["availability-changed jump"]);
 }

@@ -61,7 +61,8 @@ fn a_name_that_passes_to_another_op_does_not_take_its_identity_along() {
     };
     assert_eq!(stable_names("bee = {}, c = {}"), "b c#2");
     assert_eq!(stable_names("bee = {}, c.was = 'c'"), "b c");
-    assert_eq!(stable_names("b = {}"), "b");
+    assert_eq!(stable_names("b = {}"), "b#2");
+    assert_eq!(stable_names("b.was = 'bee'"), "b");
     assert_eq!(stable_names("b = {}, bee = {}"), "b#2 b");
     assert_eq!(stable_names("a = {}, z.was = 'a'"), "a#2 a");
     assert_eq!(stable_names("a.was = 'bee', bee.was = 'a'"), "b a");

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use irmod::compat::check::Checker;
 use irmod::compat::module::Differ;
-use irmod::{Encoding, InstId, Migrator, Module, Operand, Table};
+use irmod::{Encoding, Migrator, Module, Operand, Table};
 
 use crate::{REGISTRY, seeds};
 
@@ -102,8 +102,9 @@ fn judge(module: &Module) {
 fn edit(module: &Module, table: &Table) {
     let Ok(mut builder) = module.edit(table) else { return };
     let view = module.inspect(table).unwrap();
-    let last: Option<InstId> = view.instructions().unwrap().last().map(|inst| inst.id());
-    last.into_iter().for_each(|last| builder.remove(last));
+    // With no change, `finish` would give back the module itself, sound or not.
+    let Some(last) = view.instructions().unwrap().last() else { return };
+    builder.remove(last.id());
     if let Ok(edited) = builder.finish() {
         reread(&edited, Encoding::Plain).verify().unwrap();
         let _ = REGISTRY.to_native(&edited).and_then(|native| REGISTRY.read(native));
