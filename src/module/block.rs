@@ -74,7 +74,8 @@ impl Block {
         // No loop here stops early, since a branch for each value costs more than the test.
         let (mut last, mut rises, mut op, mut ty) = (0, true, 0, 0);
         for record in sheet.records() {
-            rises &= std::mem::replace(&mut last, record.get(FIRST_OPERAND)) <= last;
+            let first = record.get(FIRST_OPERAND);
+            (rises, last) = (rises & (last <= first), first);
             (op, ty) = (op.max(record.get(OP)), ty.max(record.get(TYPE)));
         }
         require(

@@ -156,3 +156,17 @@ fn reading_allocates_nothing_per_instruction() {
     };
     assert_eq!(allocations(240) - allocations(1), 5, "one for each further block");
 }
+
+#[test]
+fn an_attachment_that_several_cores_compress_comes_back() {
+    let piece = |n: u32| blake3::hash(&(n % 5000).to_le_bytes()).as_bytes().repeat(64);
+    let bytes = Vec::from_iter((0..9000).map(piece)).concat();
+    let table = irmod::Table::empty("any");
+    let mut builder = irmod::Builder::new(&table);
+    builder.attach("large", irmod::module::Binding::Independent, bytes.clone());
+    let file = builder.finish().unwrap().to_bytes(Encoding::Compressed).unwrap();
+    assert!(bytes.len() > 16 << 20 && file.len() < bytes.len() / 20);
+    assert!(
+        Module::from_bytes(file).unwrap().attachment("large").unwrap().bytes().unwrap() == bytes
+    );
+}

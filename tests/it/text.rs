@@ -402,3 +402,17 @@ fn every_line_ending_ends_a_comment() {
     assert_eq!(unix.len(), 2);
     assert_eq!([windows, old_mac].map(|it| it.digest().unwrap()), [unix.digest().unwrap(); 2]);
 }
+
+#[test]
+fn a_header_reads_back_whatever_characters_it_has() {
+    let registry = Registry::new();
+    for text in ('\0'..='\u{80}').flat_map(|c| [format!("{c}a"), format!("a{c}b"), c.into()]) {
+        let table = irmod::Table::empty(&text);
+        let mut builder = irmod::Builder::new(&table);
+        let header = builder.header_mut();
+        [header.release, header.name, header.producer] = [(); 3].map(|()| Some(text.clone()));
+        let module = builder.finish().unwrap();
+        let printed = registry.printer(&module, None).unwrap().to_text().unwrap();
+        assert_eq!(registry.read(printed).unwrap().header(), module.header());
+    }
+}

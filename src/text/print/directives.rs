@@ -14,7 +14,11 @@ const HEX_LINE_BYTES: usize = 48;
 pub(super) fn header(module: &Module) -> Result<String> {
     let header = module.header();
     let mut out = String::from(".dialect ");
-    push_name(&mut out, &header.dialect);
+    match header.dialect.contains('@') {
+        // Bare, it would be taken for `DIALECT@RELEASE`.
+        true => push_string(&mut out, header.dialect.as_bytes()),
+        false => push_name(&mut out, &header.dialect),
+    }
     out += "\n.begin\n.release ";
     match &header.release {
         Some(release) => push_name(&mut out, release),
