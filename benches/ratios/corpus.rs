@@ -1,6 +1,7 @@
 //! The modules to measure: those under `IRMOD_CORPUS`, or else the small fixtures.
 
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
 use irmod::Registry;
 
@@ -71,4 +72,14 @@ impl Set {
     pub fn read(&self) -> Vec<Vec<u8>> {
         self.files.iter().map(|file| std::fs::read(file).unwrap()).collect()
     }
+}
+
+/// A copy of the command, as the peers are copies: a file fresh from the linker starts more slowly.
+pub fn installed_irmod() -> &'static str {
+    static COPY: LazyLock<String> = LazyLock::new(|| {
+        let copy = format!("{}/irmod{}", env!("CARGO_TARGET_TMPDIR"), std::env::consts::EXE_SUFFIX);
+        std::fs::copy(env!("CARGO_BIN_EXE_irmod"), &copy).unwrap();
+        copy
+    });
+    &COPY
 }

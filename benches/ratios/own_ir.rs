@@ -6,7 +6,7 @@ use irmod::{Encoding, Inst, InstId, Module, Operand, SymbolKind};
 use ops::{Build, DIALECT, Decode, Node};
 use serde::Serialize;
 
-use crate::corpus::Corpus;
+use crate::corpus::{Corpus, installed_irmod};
 use crate::formats::visit_all;
 use crate::report::{Report, Target};
 
@@ -180,7 +180,7 @@ pub fn measure(corpus: &Corpus, report: &mut Report) {
         command.status().is_ok_and(|status| status.success())
     };
     if run("spirv-dis", &[]) {
-        let dump = || assert!(run(env!("CARGO_BIN_EXE_irmod"), &["dump"]));
+        let dump = || assert!(run(installed_irmod(), &["dump"]));
         let labels = ["`irmod dump`", libclc.name, "spirv-dis"];
         report.race(labels, Target::Faster(3.0), dump, || run("spirv-dis", &[]));
     }

@@ -3,11 +3,11 @@
 use std::fs;
 use std::process::{Command, Stdio};
 
-use crate::corpus::Corpus;
+use crate::corpus::{Corpus, installed_irmod};
 use crate::report::{Report, Target};
 
 pub fn irmod(arguments: &[&str]) {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_irmod"));
+    let mut command = Command::new(installed_irmod());
     let status = command.args(arguments).stdout(Stdio::null()).status().unwrap();
     assert!(matches!(status.code(), Some(0 | 1)));
 }
