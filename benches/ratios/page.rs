@@ -13,7 +13,7 @@ const END: &str = "<!-- to here. -->\n";
 const CHARTED: &[[&str; 4]] = &[
     ["Open and visit", "libclc", "rspirv", "Open and visit a module"],
     ["Open and visit", "libclc", "bitcode", "Open and visit a module"],
-    ["The same, by `map_runs`", "libclc", "bitcode", "The same, on both cores"],
+    ["The same, by `map_runs`", "libclc", "bitcode", "The same, walked on both cores"],
     ["Open and read one", "libclc", "rkyv", "Open and read one function"],
     ["Native to", "libclc", "rspirv", "Import SPIR-V"],
     ["Size", "libclc", "SMOL-V", "Compressed size"],
