@@ -46,6 +46,8 @@ pub struct Collected {
     pub entries: Vec<super::Key>,
     /// Named versions.
     pub versions: Vec<Version>,
+    /// The versions that stay only because they may have lost a tag. See [`Verified::spared`].
+    pub spared: Vec<Version>,
     /// The bytes of packs that come back.
     pub bytes: u64,
 }

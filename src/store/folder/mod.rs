@@ -15,6 +15,7 @@ mod locks;
 mod packs;
 mod rebuild;
 mod space;
+mod spared;
 mod tags;
 mod verify;
 mod versions;

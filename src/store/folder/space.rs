@@ -95,7 +95,24 @@ impl Folder {
     }
 }
 
+impl Folder {
+    /// Rewrites the index without its unused pages.
+    pub(super) fn shrink_index(&self) -> Result<()> {
+        let shrink = || {
+            let _lock = super::locks::lock_store(&self.root)?;
+            self.pool.take()?.script("VACUUM")
+        };
+        crate::error::InFile::in_file(shrink(), &self.root)?;
+        self.checkpoint()
+    }
+}
+
 impl Writer<'_> {
+    /// Retires the packs in which nothing is live. Unlike copying, this needs no room.
+    pub(super) fn retire_empty_packs(&mut self) -> Result<()> {
+        self.reclaim(0)
+    }
+
     pub(super) fn evict(&self, entry: &Candidate) -> Result<()> {
         self.db.run("DELETE FROM entries WHERE key = ?", [Hash(entry.key)])?;
         self.release(entry.object)
