@@ -27,7 +27,7 @@ use std::sync::{Arc, OnceLock};
 use bytes::Bytes;
 
 pub use attachment::{Attachment, Binding};
-pub use builder::{Builder, InstMut};
+pub use builder::{Builder, InstMut, Replacement};
 pub use digest::Digest;
 pub use header::Header;
 pub use inst::{Children, Inst, Instructions};
@@ -39,6 +39,7 @@ pub use view::View;
 
 pub(crate) use attachment::{AttachmentSlot, Label};
 pub(crate) use block::{BLOCK_LEN, Block, BlockWriter, Row};
+pub(crate) use builder::Jumps;
 pub(crate) use digest::Identity;
 pub(crate) use load::why_unrecognized;
 pub(crate) use op::OpList;

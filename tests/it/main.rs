@@ -10,6 +10,7 @@ mod dxil;
 mod editing;
 mod frozen;
 mod guide;
+mod hooks;
 #[cfg(target_os = "linux")]
 mod limits;
 mod loading;

@@ -3,19 +3,26 @@
 use super::Direction;
 use super::route::{Route, Stage, Step};
 use crate::error::Result;
-use crate::module::{Builder, Module, StoredOp, draft};
+use crate::module::{Builder, Jumps, Module, StoredOp, draft};
 use crate::schema::Table;
+
+/// Which of a route's steps to take.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Steps {
+    Upward,
+    All,
+}
 
 impl Route<'_> {
     /// Takes every step that fits. An instruction that none fits stays as it is, and so does a
     /// module that needs none.
-    pub fn travel(&self, module: &Module, downward_too: bool) -> Result<Module> {
+    pub fn travel(&self, module: &Module, wanted: Steps, jumps: Option<&Jumps>) -> Result<Module> {
         let is_older = module.header().release.as_deref().is_some_and(|it| self.follows(it));
         let mut module = module.clone();
         for stage in &self.stages {
-            let is_wanted = downward_too || stage.direction == Direction::Up;
+            let is_wanted = wanted == Steps::All || stage.direction == Direction::Up;
             if is_wanted && module.ops().any(|(op, _)| !stage.steps_for(op).is_empty()) {
-                let mut builder = stage.apply(&module)?;
+                let mut builder = stage.apply(&module, jumps)?;
                 // A module from a newer writer must go on saying so.
                 if is_older {
                     stamp(&mut builder, self.target);
@@ -44,10 +51,11 @@ impl Route<'_> {
 }
 
 impl<'m> Stage<'m> {
-    fn apply(&self, module: &Module) -> Result<Builder<'m>> {
+    fn apply(&self, module: &Module, jumps: Option<&Jumps>) -> Result<Builder<'m>> {
         let view = module.inspect(self.from)?;
         let steps: Vec<_> = module.ops().map(|(op, _)| self.steps_for(op)).collect();
         let mut builder = module.edit(self.to)?;
+        builder.set_jumps(jumps.cloned());
         for inst in view.instructions()? {
             if steps[inst.op_index()].is_empty() || inst.op().known().is_none() {
                 continue;
@@ -58,7 +66,7 @@ impl<'m> Stage<'m> {
                     (Step::Rewrite(op, mapping), Direction::Up) => (op, mapping.up(&operands)),
                     (Step::Rewrite(op, mapping), Direction::Down) => (op, mapping.down(&operands)),
                     (Step::Hook(hook), _) => {
-                        (hook.run)(inst, &mut builder)?;
+                        builder.rewrite(inst.id(), |builder| (hook.run)(inst, builder))?;
                         break;
                     }
                 };

@@ -8,11 +8,12 @@ mod route;
 
 use std::fmt;
 
+use apply::Steps;
 use route::{Reach, Route};
 
 use crate::dialects::Registry;
 use crate::error::{Error, Result};
-use crate::module::{Builder, Inst, Module, Op, VersionFit, View};
+use crate::module::{Builder, Inst, Jumps, Module, Op, VersionFit, View};
 use crate::schema::{OpDef, Schema};
 
 /// Takes modules from one release of a dialect to another, by the steps that its schema declares
@@ -44,6 +45,7 @@ use crate::schema::{OpDef, Schema};
 pub struct Migrator<'s> {
     schema: &'s Schema,
     hooks: Vec<Hook<'s>>,
+    jumps: Option<Jumps>,
 }
 
 /// What a module's header and op list tell of its migration to a release.
@@ -79,14 +81,23 @@ struct Hook<'s> {
 impl<'s> Migrator<'s> {
     /// A migrator with the schema's declared steps, and no hooks.
     pub fn new(schema: &'s Schema) -> Self {
-        Self { schema, hooks: Vec::new() }
+        Self { schema, hooks: Vec::new(), jumps: None }
+    }
+
+    /// Says which operands are jumps, for hooks that turn one instruction into several. Each is the
+    /// name of an op and that of its operand, in any release. See [`Builder::declare_jumps`].
+    pub fn declare_jumps(self, operands: &[(&str, &str)]) -> Result<Self> {
+        let releases = 0..self.schema.history().releases.len();
+        let tables: Vec<_> = releases.map(|index| self.schema.table_at(index)).collect();
+        Ok(Self { jumps: Some(Jumps::in_tables(&tables, operands)?), ..self })
     }
 
     /// Adds a hook that takes an op of `release` up to the release after it.
     ///
     /// It is called for each instruction with that op. The builder holds the whole module, under
     /// the same IDs, and its [`table`](Builder::table) is the later release's. Whatever the hook
-    /// makes goes on through the later steps.
+    /// makes goes on through the later steps. [`Builder::replace`] turns the instruction into
+    /// several.
     pub fn up(
         self,
         release: &str,
@@ -143,7 +154,8 @@ impl<'s> Migrator<'s> {
         if module.header().version.is_some_and(|version| !route.lifts(version)) {
             return module.load(table);
         }
-        route.travel(module, false).map_err(|error| module.blame(error))?.inspect(table)
+        let moved = route.travel(module, Steps::Upward, self.jumps.as_ref());
+        moved.map_err(|error| module.blame(error))?.inspect(table)
     }
 
     /// Like [`Module::load_strict`], after any upward steps.
@@ -222,7 +234,7 @@ impl<'s> Migrator<'s> {
 
     fn rewrite(&self, module: &Module, route: &Route<'_>) -> Result<Module> {
         let blame = |error| module.blame(error);
-        let moved = route.travel(module, true).map_err(blame)?;
+        let moved = route.travel(module, Steps::All, self.jumps.as_ref()).map_err(blame)?;
         let view = moved.inspect(route.target)?;
         let mut problems = Vec::from_iter(obstacles::of_version(self.schema, route, module));
         problems.extend(obstacles::of_ops(self.schema, route, &view, true));

@@ -28,6 +28,9 @@ impl Builder<'_> {
         limits::check("instructions", self.nodes.len() as u64, limits::INSTRUCTIONS)?;
         self.operands.check_len()?;
         let Order { descendants, moves } = self.forest.order()?;
+        if let Some(moves) = moves.as_ref().filter(|_| !self.replaced.is_empty()) {
+            self.follow_replacements(&moves.positions)?;
+        }
         // Twice, so that the usual case is compiled with no look-ups.
         let (ops, blocks, shards) = match moves {
             None => self.encode(

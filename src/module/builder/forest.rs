@@ -68,6 +68,25 @@ impl Forest {
         Some(self.parents[node as usize]).filter(|&parent| parent != node)
     }
 
+    /// The sibling before a node. There is none for a node that has been removed.
+    pub fn previous(&mut self, node: u32) -> Option<u32> {
+        self.link_all();
+        self.parent(node)?;
+        Some(self.links[node as usize].previous).filter(|&previous| previous != NONE)
+    }
+
+    pub fn has_children(&mut self, node: u32) -> bool {
+        self.link_all();
+        self.links[node as usize].children.first != NONE
+    }
+
+    /// Puts the children of one node after those of another.
+    pub fn move_children(&mut self, from: u32, to: u32) {
+        while self.has_children(from) {
+            self.relocate(self.links[from as usize].children.first, to, NONE);
+        }
+    }
+
     pub fn remove(&mut self, node: u32) {
         self.link_all();
         let Some(parent) = self.parent(node) else { return };

@@ -5,14 +5,20 @@ mod finish;
 mod forest;
 mod held;
 mod inst;
+mod jumps;
+mod replace;
 
 use std::fmt;
 use std::num::NonZeroU32;
 use std::ops::Range;
 
+use foldhash::HashMap;
 use forest::{Forest, NONE};
 use held::Pool;
 pub use inst::InstMut;
+pub(crate) use jumps::Jumps;
+pub use replace::Replacement;
+use replace::Successors;
 
 use super::{AttachmentSlot, Binding, Header, InstId, Label, Module, OpList, Operand};
 use super::{StoredOp, SymbolKind};
@@ -36,6 +42,9 @@ pub struct Builder<'t> {
     attachments: Vec<AttachmentSlot>,
     /// What was attached to the old instructions, and would be wrong for new ones.
     stale: Vec<Label>,
+    /// The instructions whose users [`finish`](Self::finish) has yet to redirect.
+    replaced: HashMap<InstId, Successors>,
+    jumps: Option<Jumps>,
     /// The module being edited.
     original: Option<Module>,
     is_changed: bool,
@@ -75,6 +84,8 @@ impl<'t> Builder<'t> {
             symbols: Vec::new(),
             attachments: Vec::new(),
             stale: Vec::new(),
+            replaced: HashMap::default(),
+            jumps: None,
             original: None,
             is_changed: false,
         }
@@ -103,7 +114,8 @@ impl<'t> Builder<'t> {
         self.push_slot(parent.into(), op)
     }
 
-    /// Adds an instruction just before `sibling`.
+    /// Adds an instruction just before `sibling`. What refers to `sibling` goes on doing so: to
+    /// turn one instruction into several, use [`replace`](Self::replace).
     pub fn insert_before(&mut self, sibling: InstId, op: &OpDef) -> InstMut<'_, 't> {
         let id = self.push(None, op).id();
         self.move_before(id, sibling);
@@ -178,6 +190,18 @@ impl<'t> Builder<'t> {
             Some(own) if StoredOp::of(own) == StoredOp::of(op) => op.index() as u32,
             _ => self.stored_op_slot(StoredOp::of(op)),
         }
+    }
+
+    fn stored_op(&self, id: InstId) -> StoredOp<'_> {
+        let slot = self.nodes[id.index()].op as usize;
+        match self.table.ops().get(slot) {
+            Some(op) => StoredOp::of(op),
+            None => self.other_ops.get(slot - self.table.ops().len()),
+        }
+    }
+
+    fn details_of(&self, id: InstId) -> Details {
+        self.details.get(id.index()).copied().unwrap_or_default()
     }
 
     #[inline(always)]

@@ -84,6 +84,8 @@ impl Release for V3 {
 }
 
 static TALLY: Dialect<Op> = Dialect::with_hooks(|migrator| {
+    // Tally has loops and conditions, but no jumps.
+    let migrator = migrator.declare_jumps(&[])?;
     migrator.up("2", "at_most", expand_at_most)?.down("2", "scale", expand_scale)
 });
 
@@ -91,17 +93,21 @@ static TALLY: Dialect<Op> = Dialect::with_hooks(|migrator| {
 fn expand_at_most(inst: Inst<'_, irmod::Op<'_>>, builder: &mut Builder<'_>) -> irmod::Result<()> {
     let (ops, mut fields) = (builder.table(), Fields::of(inst));
     let (lhs, rhs): (InstId, InstId) = (fields.one()?, fields.one()?);
-    let one = builder.insert_before(inst.id(), ops.op("number")?).operand(1).id();
-    let more = builder.insert_before(inst.id(), ops.op("less")?).operands([rhs, lhs]).id();
-    builder.inst(inst.id()).op(ops.op("sub")?).clear_operands().operands([one, more]);
-    Ok(())
+    builder.replace(inst.id(), |new| {
+        let one = new.push(ops.op("number")?).operand(1).id();
+        let more = new.push(ops.op("less")?).operands([rhs, lhs]).id();
+        new.push(ops.op("sub")?).operands([one, more]);
+        Ok(())
+    })
 }
 
 /// The schema takes `scale` down only if its factor is -1. Any other becomes a `mul`.
 fn expand_scale(inst: Inst<'_, irmod::Op<'_>>, builder: &mut Builder<'_>) -> irmod::Result<()> {
     let (ops, mut fields) = (builder.table(), Fields::of(inst));
     let (value, factor): (InstId, u64) = (fields.one()?, fields.one()?);
-    let factor = builder.insert_before(inst.id(), ops.op("number")?).operand(factor).id();
-    builder.inst(inst.id()).op(ops.op("mul")?).clear_operands().operands([value, factor]);
-    Ok(())
+    builder.replace(inst.id(), |new| {
+        let factor = new.push(ops.op("number")?).operand(factor).id();
+        new.push(ops.op("mul")?).operands([value, factor]);
+        Ok(())
+    })
 }
