@@ -1,7 +1,7 @@
 //! Every figure in `docs/performance.md`, each as a ratio to a peer measured in the same run.
 //!
 //! `cargo bench -- FILTER` runs the groups whose names contain `FILTER`. `cargo bench -- --write`
-//! runs them all, and rewrites that page's tables and its chart.
+//! runs them all, and rewrites that page's tables.
 
 mod checks;
 mod commands;
