@@ -5,8 +5,11 @@ use std::fs::{self, File};
 use std::io::{self, BufWriter, Read, Write};
 use std::path::Path;
 
-use crate::error::{InFile, Result};
+use crate::error::{Error, InFile, Result};
 use crate::limits;
+
+/// The file that makes a folder a store.
+pub(crate) const STORE_MARKER: &str = "irmod-store";
 
 /// Reads a file, or a pipe, of at most `limit` bytes.
 pub(crate) fn read(path: &Path, limit: u64) -> Result<Vec<u8>> {
@@ -75,6 +78,7 @@ pub(crate) fn replace(path: &Path, fill: impl FnOnce(&mut dyn Write) -> Result<(
             Err(error) if error.kind() == std::io::ErrorKind::NotFound => end_of_links(path)?,
             target => target.or_else(|_| std::path::absolute(path))?,
         };
+        check_outside_stores(&target)?;
         let folder = target.parent().unwrap_or(&target);
         let scratch = tempfile::Builder::new()
             .prefix(".irmod-")
@@ -90,6 +94,27 @@ pub(crate) fn replace(path: &Path, fill: impl FnOnce(&mut dyn Write) -> Result<(
         Ok(())
     };
     publish().in_file(path)
+}
+
+/// Refuses a path in any store, where only that store may write.
+pub(crate) fn check_outside_stores(path: &Path) -> Result<()> {
+    let absolute = std::path::absolute(path)?;
+    let Some(real) = absolute.ancestors().find_map(|path| path.canonicalize().ok()) else {
+        return Ok(());
+    };
+    let is_store = |folder: &&Path| {
+        let mut start = [0; 11];
+        let marker = folder.join(STORE_MARKER);
+        let mut read = || File::open(&marker)?.read_exact(&mut start);
+        marker.is_file() && read().is_ok() && start == *b"irmod store"
+    };
+    match real.ancestors().find(is_store) {
+        Some(store) => Err(Error::invalid(format_args!(
+            "this is in the store {}, which only store commands may change",
+            store.display()
+        ))),
+        None => Ok(()),
+    }
 }
 
 /// Where a file that is not there yet would be made. The links do not loop: that is another error.

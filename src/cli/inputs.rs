@@ -1,6 +1,6 @@
 //! The modules that a command is given: files, and the modules in folders.
 
-use std::io::Write;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
@@ -53,17 +53,29 @@ pub(super) fn expand(arguments: &[PathBuf]) -> Result<Vec<Input>> {
             inputs.push(Input { path: path.clone(), relative });
             continue;
         }
-        let found = Registry::find_modules(path)?;
-        if found.is_empty() {
+        let found = Registry::search(path)?;
+        note_passed_over(found.passed_over.len());
+        if found.modules.is_empty() {
             return Err(
                 Error::new(ErrorKind::NotFound, "the folder holds no modules").in_file(path)
             );
         }
         inputs.extend(
-            found.into_iter().map(|relative| Input { path: path.join(&relative), relative }),
+            found
+                .modules
+                .into_iter()
+                .map(|relative| Input { path: path.join(&relative), relative }),
         );
     }
     Ok(inputs)
+}
+
+pub(super) fn note_passed_over(count: usize) {
+    if count > 0 {
+        let files = if count == 1 { "file" } else { "files" };
+        let what = "with no DXIL, as for shader model 5";
+        let _ = writeln!(io::stderr(), "note: passed over {count} DXBC {files} {what}");
+    }
 }
 
 /// Runs `job` for each input on all cores, and hands the results to `print` in order. A failure is

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use clap::builder::{PathBufValueParser, TypedValueParser};
 
 use super::Context;
-use crate::error::Result;
+use crate::error::{InFile, Result};
 use crate::files;
 
 const STANDARD_OUTPUT: &str = "-";
@@ -23,9 +23,10 @@ impl Context {
         files::write(path, bytes)
     }
 
-    /// Refuses a path in the store that the command reads.
+    /// Refuses a path in a store, or the bundle that the command reads.
     pub(super) fn check_output(&self, path: &Path) -> Result<()> {
-        self.store.if_open().map_or(Ok(()), |store| store.check_outside(path))
+        self.store.if_open().map_or(Ok(()), |store| store.check_outside(path))?;
+        files::check_outside_stores(path).in_file(path)
     }
 }
 

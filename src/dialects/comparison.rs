@@ -4,13 +4,16 @@ use foldhash::HashSet;
 
 use super::{dxil, slang, spirv};
 use crate::error::Result;
-use crate::module::{Inst, InstId, Module, Operand, StoredOp, SymbolKind, View};
+use crate::module::{Inst, InstId, Module, Operand, StoredOp, Symbol, View};
 use crate::schema::OpDef;
 
 pub(crate) type Node<'a> = Inst<'a, ()>;
 
 /// The instructions that annotate one, such as its SPIR-V decorations.
 pub(crate) type Notes<'a, 'n> = &'n dyn Fn(InstId) -> Vec<Node<'a>>;
+
+/// What the users of an export or entry point depend on. References in it are compared as types.
+pub(crate) type Signature<'a> = Vec<Operand<'a>>;
 
 /// What an instruction is for.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -84,11 +87,26 @@ pub(crate) trait Dialect: Sync {
         false
     }
 
-    /// What the users of an export or entry point depend on: its type, and for one with children its
-    /// own operands too, such as a function's arity.
-    fn signature<'a>(&self, inst: Node<'a>, _: SymbolKind, _: Notes<'a, '_>) -> Vec<Operand<'a>> {
+    /// Whether one root always holds the whole module.
+    fn has_module_root(&self) -> bool {
+        false
+    }
+
+    /// A signature for each way in which a symbol can be used. By default that is its type, and for
+    /// one with children its own operands too, such as a function's arity.
+    fn signatures<'a>(
+        &self,
+        inst: Node<'a>,
+        _: Symbol<'_>,
+        _: Notes<'a, '_>,
+    ) -> Vec<Signature<'a>> {
         let has_children = inst.descendants().len() > 0;
-        inst.operands().filter(|_| has_children).chain([inst.ty().into()]).collect()
+        vec![inst.operands().filter(|_| has_children).chain([inst.ty().into()]).collect()]
+    }
+
+    /// The stages that start at an entry point, if several can share its name.
+    fn stages<'a>(&self, _inst: Node<'a>, _: Symbol<'_>, _: Notes<'a, '_>) -> Vec<u64> {
+        Vec::new()
     }
 
     /// Whether another module may use an export.

@@ -1,25 +1,50 @@
 //! Finding the modules in a folder.
 
 use std::fs::File;
-use std::io::Read;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use super::native::SIGNATURE_BYTES;
-use super::{Form, Registry};
+use super::{Form, Registry, dxil};
 use crate::error::{Error, InFile, Result};
 use crate::module::map_each;
 
 const NATIVE_EXTENSIONS: &[&str] = &["spv", "slang-module", "dxil"];
 
+/// What a search of a folder found. Paths are sorted, and relative to the folder.
+#[derive(Debug, Default)]
+#[non_exhaustive]
+pub struct Found {
+    /// The files that are meant as modules.
+    pub modules: Vec<PathBuf>,
+    /// Sound files that only look like modules: `DXBC` containers with no DXIL, such as shaders for
+    /// shader model 5 and root signatures.
+    pub passed_over: Vec<PathBuf>,
+}
+
+enum FileKind {
+    Module,
+    Lookalike,
+    Other,
+}
+
 impl Registry {
     /// Whether a path is meant as a module, by its extension or its content. A pipe is not read.
     pub fn is_module_file(path: &Path) -> bool {
-        !path.is_dir() && has_extension(path) || path.is_file() && is_module_file(path)
+        match path.is_file() {
+            true => !matches!(kind_of(path), FileKind::Other),
+            false => !path.is_dir() && has_extension(path),
+        }
     }
 
     /// The module files at any depth in a folder, as sorted paths relative to it. Other files,
     /// such as sources, are left out. Links are followed.
     pub fn find_modules(folder: impl AsRef<Path>) -> Result<Vec<PathBuf>> {
+        Self::search(folder).map(|found| found.modules)
+    }
+
+    /// Like [`find_modules`](Self::find_modules), and also tells what was passed over.
+    pub fn search(folder: impl AsRef<Path>) -> Result<Found> {
         let folder = folder.as_ref();
         let mut files = Vec::new();
         for entry in walkdir::WalkDir::new(folder).follow_links(true).sort_by_file_name() {
@@ -40,9 +65,17 @@ impl Registry {
                 },
             }
         }
-        let wanted = map_each(files.len(), |index| Ok(is_module_file(&files[index])))?;
-        let relative = |path: &PathBuf| path.strip_prefix(folder).unwrap_or(path).to_owned();
-        Ok(files.iter().zip(wanted).filter(|file| file.1).map(|file| relative(file.0)).collect())
+        let kinds = map_each(files.len(), |index| Ok(kind_of(&files[index])))?;
+        let mut found = Found::default();
+        for (path, kind) in files.into_iter().zip(kinds) {
+            let relative = path.strip_prefix(folder).unwrap_or(&path).to_owned();
+            match kind {
+                FileKind::Module => found.modules.push(relative),
+                FileKind::Lookalike => found.passed_over.push(relative),
+                FileKind::Other => {}
+            }
+        }
+        Ok(found)
     }
 }
 
@@ -52,8 +85,19 @@ fn has_extension(path: &Path) -> bool {
     Form::by_extension(path).is_some() || path.extension().is_some_and(is_native)
 }
 
-fn is_module_file(path: &Path) -> bool {
-    let mut start = Vec::new();
-    let mut read = || File::open(path)?.take(SIGNATURE_BYTES).read_to_end(&mut start);
-    has_extension(path) || read().is_err() || Registry::is_module(&start)
+/// A file that cannot be read counts as a module, and is reported when it is opened.
+fn kind_of(path: &Path) -> FileKind {
+    let read = || -> io::Result<FileKind> {
+        let mut file = File::open(path)?;
+        let mut start = Vec::with_capacity(SIGNATURE_BYTES as usize);
+        (&mut file).take(SIGNATURE_BYTES).read_to_end(&mut start)?;
+        Ok(if dxil::is_other_container(&start, &mut file)? {
+            FileKind::Lookalike
+        } else if has_extension(path) || Registry::is_module(&start) {
+            FileKind::Module
+        } else {
+            FileKind::Other
+        })
+    };
+    read().unwrap_or(FileKind::Module)
 }

@@ -3,6 +3,7 @@
 pub(crate) mod comparison;
 pub mod dxil;
 mod folder;
+mod foreign;
 mod form;
 mod native;
 mod registry;
@@ -12,6 +13,7 @@ mod summary;
 mod text;
 pub mod upstream;
 
+pub use folder::Found;
 pub use form::Form;
 use native::{Naming, Native};
 pub use registry::Registry;

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use bytes::Bytes;
 
-use super::{Form, Registry, dxil, slang, spirv};
+use super::{Form, Registry, dxil, foreign, slang, spirv};
 use crate::error::{Error, InFile, Result};
 use crate::format::{self, Encoding, Storage};
 use crate::module::{Digest, Identity, Module, Op, Parts, SymbolKind, View, both};
@@ -33,6 +33,14 @@ const NATIVES: &[Native] = &[slang::NATIVE, spirv::NATIVE, dxil::NATIVE];
 
 /// Enough of a file to tell its kind.
 pub(super) const SIGNATURE_BYTES: u64 = 4096;
+
+impl Module {
+    /// Checks every hash and the whole structure, which reading does only as far as it goes, and
+    /// that the digest is true: a module that stands for a native file must give that file.
+    pub fn verify(&self) -> Result<()> {
+        Registry::new().verify(self)
+    }
+}
 
 impl Registry {
     /// Opens a module file of any kind, told apart by content: an `.irm`, a native file or the text
@@ -87,13 +95,13 @@ impl Registry {
         module.to_bytes(encoding)
     }
 
-    /// Checks a stored module's hashes and structure, and that it gives the native file that its
-    /// digest names. A module that was built or imported passed all that as it was made.
+    /// Like [`Module::verify`], with this registry's schemas.
     pub fn verify(&self, module: &Module) -> Result<()> {
+        // A module that was built or imported passed all this as it was made.
         if !module.is_stored() {
             return Ok(());
         }
-        module.verify()?;
+        module.check_irm()?;
         module.native_digest().map_or(Ok(()), |_| self.to_native(module).map(drop))
     }
 
@@ -138,7 +146,7 @@ impl Registry {
         let Some(native) = NATIVES.iter().find(|native| (native.matches)(&start)) else {
             let all = || storage.read(0, storage.len());
             if text::is_text(&start) == Some(false) || text::is_text(&all()?) != Some(true) {
-                return Err(foreign(&start));
+                return Err(foreign::error(&start));
             }
             return Ok((self.read_text(&all()?)?, Form::Text));
         };
@@ -176,21 +184,6 @@ impl Registry {
 /// Only the start of the magic number, so that a mangled rest gets its own message.
 fn is_irm(start: &[u8]) -> bool {
     start.starts_with(&format::MAGIC[..4])
-}
-
-fn foreign(start: &[u8]) -> Error {
-    let cause = match start.is_empty() {
-        true => "the file is empty".to_owned(),
-        false if start.starts_with(b"\xff\xfe") || start.starts_with(b"\xfe\xff") => {
-            "this is UTF-16 text, and the text form must be saved as UTF-8".to_owned()
-        }
-        false => format!(
-            "this is not a module that irmod knows: it starts with \"{}\"{}",
-            start[..start.len().min(16)].escape_ascii(),
-            if start.is_ascii() { ", and the text form starts with `.dialect NAME`" } else { "" }
-        ),
-    };
-    Error::malformed(cause).at_offset(0)
 }
 
 fn native_of(module: &Module) -> Result<&'static Native> {

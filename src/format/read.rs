@@ -30,10 +30,9 @@ impl Module {
         Self::from_storage(Storage::Memory(Bytes::from_owner(bytes)), None)
     }
 
-    /// Checks every hash and the whole structure, which reading does only as far as it goes.
-    ///
-    /// [`Registry::verify`](crate::Registry::verify) also checks the digest of a native module.
-    pub fn verify(&self) -> Result<()> {
+    /// Checks every hash, the whole structure, and a digest of the content. The digest of a native
+    /// file takes that file's dialect to check.
+    pub(crate) fn check_irm(&self) -> Result<()> {
         self.check_parts()?;
         if !self.is_stored() {
             return Ok(());

@@ -216,3 +216,11 @@ impl<O> fmt::Debug for Children<'_, O> {
         f.debug_tuple("Children").field(&self.range).finish()
     }
 }
+
+impl<O: Copy> View<O> {
+    /// The instruction at a position, once the whole module has been checked.
+    #[inline]
+    pub(crate) fn checked_inst(&self, position: u32) -> Inst<'_, O> {
+        Inst::new(self, checked_block(self, position), position, self.module.0.len)
+    }
+}

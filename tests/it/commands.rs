@@ -123,6 +123,53 @@ fn a_bad_file_gets_its_name_offset_and_cause_and_leaves_no_output() {
 }
 
 #[test]
+fn a_near_miss_is_called_what_it_is() {
+    for (bytes, what) in [
+        (&b"version https://git-lfs.github.com/spec/v1\nsize 600\n"[..], "a Git LFS pointer"),
+        (b"; SPIR-V\n; Version: 1.0\n   OpCapability Shader\n", "SPIR-V assembly"),
+        (b"// 12.0.0\nconst uint32_t a[] = {\n0x07230203,0x00010000", "C source"),
+        (b"#version 450\nvoid main() {}\n", "a shader's source"),
+        (b"\x1f\x8b\x08\0", "compressed with gzip"),
+        (&fixture_bytes("frozen/bundle-1.irb"), "a bundle"),
+    ] {
+        let message = format!("error: a: at offset 0: this is not a module, but {what}[..]\n");
+        Folder::with(&[("a", bytes)]).run("info a").code(2).stderr_eq(message);
+    }
+}
+
+#[test]
+fn containers_with_no_dxil_are_counted_and_passed_over_in_a_folder() {
+    let tint = fixture_bytes("dxil/tint.dxil");
+    let mut old = tint.clone();
+    let tag = crate::support::dxil::part(&old, b"DXIL").start - 8;
+    old[tag..tag + 4].copy_from_slice(b"SHEX");
+    let folder = Folder::with(&[("in/new.cso", &tint), ("in/old.cso", &old)]);
+    let note = |files| format!("note: passed over {files} with no DXIL, as for shader model 5\n");
+    folder.run("check in --against dxil@latest").success().stderr_eq(note("1 DXBC file"));
+    folder.run("diff in in").success().stderr_eq(note("2 DXBC files"));
+    folder.run("verify in/old.cso").code(2);
+    // A damaged container may have been anything.
+    Folder::with(&[("in/new.cso", &tint), ("in/old.cso", &old[..500])]).run("verify in").code(2);
+}
+
+#[test]
+fn no_command_writes_into_a_store() {
+    let folder = Folder::with(&[("a.spv", &fixture_bytes(BLUR))]);
+    folder.run("store put a a.spv --store s").success();
+    let files = folder.files("s");
+    for command in [
+        "pack a.spv -o s/index.sqlite",
+        "pack a.spv -o s/packs/../new/",
+        "unpack a.spv -o s/irmod-store",
+        "migrate a.spv --to spirv@latest -o s/lock",
+    ] {
+        folder.run(command).code(2).stderr_eq("error: [..] this is in the store [..]\n");
+    }
+    assert_eq!(folder.files("s"), files);
+    folder.run("store verify --store s").success();
+}
+
+#[test]
 fn a_bad_file_does_not_stop_the_others() {
     let folder = Folder::with(&[("in/a.spv", b""), ("in/b.spv", &fixture_bytes(BLUR))]);
     folder

@@ -134,7 +134,10 @@ fn a_false_digest_is_found() {
         let at =
             sections[0].bytes.windows(32).position(|bytes| bytes == digest.as_bytes()).unwrap();
         sections[0].bytes[at] ^= 1;
-        assert!(verify(&irm::assemble(&sections)).unwrap_err().message().contains("digest"));
+        let file = irm::assemble(&sections);
+        assert!(verify(&file).unwrap_err().message().contains("digest"));
+        let error = irmod::Module::from_bytes(file).unwrap().verify().unwrap_err();
+        assert!(error.message().contains("digest"));
     }
 }
 

@@ -138,6 +138,39 @@ fn each_change_to_a_shader_is_put_down_to_what_changed() {
 }
 
 #[test]
+fn the_order_of_decorations_breaks_nothing() {
+    let with = |decorations: [&str; 2]| {
+        let lines = decorations.map(|it| format!("OpDecorate %in, Decoration.{it}\n")).concat();
+        shader(&SHADER.replace("OpDecorate %in, Decoration.Location, 0\n", &lines))
+    };
+    let (old, new) = (with(["Location, 0", "Flat"]), with(["Flat", "Location, 0"]));
+    assert_eq!(summary(diff(&old, &new, false)), "reordered");
+    assert_eq!(summary(diff(&old, &new, true)), "");
+}
+
+#[test]
+fn entry_points_that_share_a_name_or_a_function_are_told_apart() {
+    let with = |entry: &str| {
+        let entry = format!("OpEntryPoint ExecutionModel.{entry}\nOpEntryPoint");
+        shader(&SHADER.replace("OpEntryPoint", &entry))
+    };
+    let breaks = |old: &Module, new: &Module| {
+        let mut findings = diff(old, new, false);
+        findings.retain(|finding| finding.severity == Severity::Error);
+        summary(findings)
+    };
+    let alone = shader(SHADER);
+    for (entry, removal) in [
+        ("Vertex, %helper, \"main\"", "!symbol-removed main"),
+        ("Vertex, %main, \"other\"", "!symbol-removed other"),
+        ("Vertex, %main, \"main\"", "!symbol-retyped main"),
+    ] {
+        assert_eq!(breaks(&with(entry), &alone), removal, "{entry}");
+        assert_eq!(breaks(&alone, &with(entry)), "", "{entry}");
+    }
+}
+
+#[test]
 fn a_new_line_does_not_rename_those_after_it() {
     let found = edited_shader(
         "    %x = ",

@@ -48,7 +48,11 @@ pub(super) fn run(
             let (old, new) = (context.open(old)?, context.open(new)?);
             (differ.report((&old_name, &old), (&new_name, &new))?, Vec::new())
         }
-        (true, true) => differ.report_folders(old, new, progress::on_demand())?,
+        (true, true) => {
+            let folders = differ.report_folders(old, new, progress::on_demand())?;
+            inputs::note_passed_over(folders.passed_over.len());
+            (folders.report, folders.failures)
+        }
         _ => return Err(Error::invalid("give two modules or two folders, not one of each")),
     };
     let failed = failures.iter().map(cli::report).fold(Status::Success, Status::max);

@@ -5,11 +5,16 @@ use std::path::{Path, PathBuf};
 use super::render::{self, Report};
 use crate::cli::inputs::{self, Input};
 use crate::cli::{Context, Status};
+use crate::dialects::Form;
 use crate::error::{Error, Result};
 use crate::store::Put;
 
-/// A folder is put in batches of about this many bytes, since a batch waits in memory.
-const BATCH_BYTES: u64 = 256 << 20;
+/// A batch waits in memory, so a folder is put in batches of about this many bytes.
+const BATCH_BYTES: u64 = 32 << 20;
+/// What a put takes in memory besides its module.
+const BYTES_PER_PUT: u64 = 2 << 10;
+/// How many times its size a compressed `.irm` is taken to have in the plain form.
+const EXPANSION: u64 = 8;
 
 /// Add a version of a module, or of each module in a folder
 #[derive(clap::Args)]
@@ -54,8 +59,12 @@ pub(super) fn run(args: Args, context: &Context, report: &mut Report<'_>) -> Res
     let (inputs, mut worst) = (inputs::expand(std::slice::from_ref(folder))?, Status::Success);
     let mut bytes = 0;
     let ends_batch = |input: &Input| {
-        bytes = bytes % BATCH_BYTES + input.path.metadata().map_or(0, |file| file.len());
-        bytes >= BATCH_BYTES
+        bytes += bytes_in_memory(&input.path);
+        let is_full = bytes >= BATCH_BYTES;
+        if is_full {
+            bytes = 0;
+        }
+        is_full
     };
     for inputs in inputs.split_inclusive(ends_batch) {
         let batch = start_batch()?;
@@ -69,6 +78,12 @@ pub(super) fn run(args: Args, context: &Context, report: &mut Report<'_>) -> Res
         print(&puts, report)?;
     }
     Ok(worst)
+}
+
+fn bytes_in_memory(path: &Path) -> u64 {
+    let may_be_compressed = matches!(Form::by_extension(path), Some(Form::Irm(_)));
+    let expansion = if may_be_compressed { EXPANSION } else { 1 };
+    BYTES_PER_PUT + expansion * path.metadata().map_or(0, |file| file.len())
 }
 
 /// With `/` between folders on every system.

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 
 use super::{Differ, rules};
 use crate::compat::{Finding, Report};
-use crate::dialects::{Form, Registry};
+use crate::dialects::{Form, Found, Registry};
 use crate::error::{Error, ErrorKind, InFile, Result};
 
 /// A module in one folder or both, by its paths relative to them.
@@ -18,21 +18,37 @@ enum FilePair {
     Added(PathBuf),
 }
 
+/// What a comparison of two folders came to.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct FolderReport {
+    /// The differences. It does not pass if there are any `failures`.
+    pub report: Report,
+    /// The errors of the pairs that could not be compared.
+    pub failures: Vec<Error>,
+    /// The files of both folders that [only look like modules](Found::passed_over).
+    pub passed_over: Vec<PathBuf>,
+}
+
 impl Differ<'_> {
     /// Compares the modules of two folders, on all cores. They are paired by path, and `a.spv` also
     /// pairs with the `a.spv.irm` that `irmod pack` makes of it.
     ///
-    /// Beside the report are the errors of the pairs that could not be compared, with any of which
-    /// it does not pass. `on_progress` is told how many pairs are done, and how many there are.
+    /// `on_progress` is told how many pairs are done, and how many there are.
     pub fn report_folders(
         &self,
         old: impl AsRef<Path>,
         new: impl AsRef<Path>,
         on_progress: impl Fn(u64, u64) + Sync,
-    ) -> Result<(Report, Vec<Error>)> {
+    ) -> Result<FolderReport> {
         let (old, new) = (old.as_ref(), new.as_ref());
         let (mut report, mut both) = (self.empty_report(old.display(), new.display()), Vec::new());
-        for pair in pair_folders(old, new)? {
+        let found = [Registry::search(old)?, Registry::search(new)?];
+        let mut passed_over = Vec::new();
+        for (folder, found) in [old, new].into_iter().zip(&found) {
+            passed_over.extend(found.passed_over.iter().map(|path| folder.join(path)));
+        }
+        for pair in pair_files(found).in_file(old)? {
             let (rule, change, path) = match pair {
                 FilePair::Both(before, after) => {
                     both.push((old.join(before), new.join(after)));
@@ -60,14 +76,14 @@ impl Differ<'_> {
             }
         }
         failures.iter().for_each(|error| report.add_failure(error));
-        Ok((report, failures))
+        Ok(FolderReport { report, failures, passed_over })
     }
 }
 
-fn pair_folders(old: &Path, new: &Path) -> Result<Vec<FilePair>> {
+fn pair_files(found: [Found; 2]) -> Result<Vec<FilePair>> {
     let mut by_stem = BTreeMap::<_, [Vec<PathBuf>; 2]>::new();
-    for (side, folder) in [old, new].into_iter().enumerate() {
-        for path in Registry::find_modules(folder)? {
+    for (side, found) in found.into_iter().enumerate() {
+        for path in found.modules {
             let is_packed = matches!(Form::by_extension(&path), Some(Form::Irm(_)));
             let stem = if is_packed { path.with_extension("") } else { path.clone() };
             by_stem.entry(stem).or_default()[side].push(path);
@@ -76,7 +92,7 @@ fn pair_folders(old: &Path, new: &Path) -> Result<Vec<FilePair>> {
     if by_stem.is_empty() {
         let cause =
             "neither folder holds a module, or is a checkout of Slang, SPIRV-Headers or DXC";
-        return Err(Error::new(ErrorKind::NotFound, cause).in_file(old));
+        return Err(Error::new(ErrorKind::NotFound, cause));
     }
     let mut pairs = Vec::new();
     for [old, new] in by_stem.into_values() {

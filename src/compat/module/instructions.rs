@@ -7,7 +7,7 @@ use super::listing::Listing;
 use super::outline::{Line, Outline};
 use super::pairing::Pairing;
 use super::signatures::Signatures;
-use super::{noun, rules};
+use super::{cut, noun, rules};
 use crate::compat::{Finding, Severity};
 use crate::dialects::comparison::{Dialect, Leniency};
 use crate::error::Result;
@@ -33,7 +33,7 @@ pub(super) fn compare<'t>(
     printers: impl FnOnce() -> Result<[Printer<'t>; 2]>,
 ) -> Result<Vec<Finding>> {
     let [old, new] = &outlines(sides, dialect, ignore_debug)?;
-    let pairing = Pairing::new([old, new], ignore_debug);
+    let pairing = Pairing::new([old, new], dialect, ignore_debug);
     let mut changed: Vec<_> =
         pairing.pairs.iter().copied().filter(|&it| !pairing.is_unchanged(it)).collect();
     changed.sort_unstable();
@@ -43,7 +43,7 @@ pub(super) fn compare<'t>(
         pairing.unpaired(side).filter(|&unit| is_required(side, unit)).collect()
     });
     let is_equal = changed.is_empty() && unpaired.iter().all(Vec::is_empty);
-    let is_ordered = |line: &Line<'_>, outline: &Outline<'_>| {
+    let is_ordered = |line: &Line, outline: &Outline<'_>| {
         // The order of a Slang module's parameters is that of their bindings.
         if !same_writer && dialect.has_declarations() {
             return outline.symbols(line).iter().copied().any(is_public);
@@ -59,10 +59,7 @@ pub(super) fn compare<'t>(
     let symbols = symbols(&pairing);
     let mut findings = added_and_removed(&pairing, &symbols, &mut unpaired);
     findings.extend(hidden(&pairing, &symbols, dialect));
-    let stripped = (!ignore_debug).then(|| outlines(sides, dialect, true)).transpose()?;
-    let signatures =
-        Signatures::new(stripped.as_ref().map_or([old, new], |it| it.each_ref()), dialect);
-    findings.extend(retyped(&pairing, &symbols, signatures));
+    findings.extend(retyped(&pairing, &symbols, Signatures::new([old, new], dialect)));
     findings.extend(listings(Labels::new(&pairing, &printers()?), &changed, unpaired)?);
     findings.extend(reordered);
     Ok(findings)
@@ -76,7 +73,7 @@ fn outlines<'a>(
     /// Below this, a second thread costs more than it saves.
     const PARALLEL_INSTRUCTIONS: usize = 10_000;
     let outline =
-        |side: usize| Outline::new(sides[side].view, dialect, sides[side].table, ignore_debug);
+        |side: usize| cut::outline(sides[side].view, dialect, sides[side].table, ignore_debug);
     let (old, new) = match sides[0].view.module().len() < PARALLEL_INSTRUCTIONS {
         true => (outline(0), outline(1)),
         false => rayon::join(|| outline(0), || outline(1)),
@@ -140,7 +137,7 @@ fn hidden(pairing: &Pairing<'_, '_>, symbols: &Symbols<'_>, dialect: &dyn Dialec
         let outline = pairing.sides[side];
         outline
             .line_of(symbol.target)
-            .is_some_and(|line| dialect.is_visible(outline.lines[line].inst))
+            .is_some_and(|line| dialect.is_visible(outline.inst(&outline.lines[line])))
     };
     let mut findings = Vec::new();
     for [old, new] in symbols.values().filter(|[_, new]| !new.is_empty()) {
@@ -164,11 +161,16 @@ fn retyped(
     const HOMONYMS: usize = 16;
     let mut findings = Vec::new();
     for [old, new] in symbols.values().filter(|[old, new]| !old.is_empty() && !new.is_empty()) {
-        let mut is_lost = |(at, (symbol, _)): &(usize, &(Symbol<'_>, usize))| {
-            let near =
-                new.iter().skip((*at).min(new.len()).saturating_sub(HOMONYMS / 2)).take(HOMONYMS);
+        let mut is_lost = |(at, (symbol, unit)): &(usize, &(Symbol<'_>, usize))| {
+            // One of several entry points with this name has gone, which has its own finding.
+            let is_removed = symbol.kind == SymbolKind::EntryPoint
+                && old.len() > new.len()
+                && pairing.pair_of(0, *unit).is_none();
+            let start = (*at).min(new.len()).saturating_sub(HOMONYMS / 2);
+            let mut near = new.iter().skip(start).take(HOMONYMS);
             is_public(*symbol)
-                && !near.into_iter().any(|other| signatures.are_same([*symbol, other.0]))
+                && !is_removed
+                && !near.any(|other| signatures.are_same([*symbol, other.0]))
         };
         if let Some((_, &(symbol, unit))) = old.iter().enumerate().find(&mut is_lost) {
             let message = format!("{} has another type", describe(pairing.sides[0], symbol, unit));
@@ -245,20 +247,22 @@ fn tally(text: &str) -> String {
 /// The first top-level instruction that comes before one which it used to follow.
 fn reordered(
     pairing: &Pairing<'_, '_>,
-    is_ordered: impl Fn(&Line<'_>, &Outline<'_>) -> bool,
+    is_ordered: impl Fn(&Line, &Outline<'_>) -> bool,
 ) -> Option<Finding> {
     let new = pairing.sides[1];
+    let is_ordered = &is_ordered;
     let ordered = |side: usize| {
         let outline = pairing.sides[side];
         let lines = outline.top_level.iter().map(|&line| &outline.lines[line as usize]);
-        let lines = lines.filter(|line| is_ordered(line, outline));
-        lines.filter_map(move |line| Some((pairing.shared_place(side, line.inst.id())?, line)))
+        let lines = lines.filter(move |line| is_ordered(line, outline));
+        lines.filter_map(move |line| {
+            Some((pairing.shared_place(side, outline.inst(line).id())?, line))
+        })
     };
-    let ranks: foldhash::HashMap<_, _> = ordered(0).map(|it| it.0).zip(0..).collect();
-    let ranked = ordered(1).filter_map(|(place, line)| Some((*ranks.get(&place)?, line)));
-    let ranked: Vec<(usize, _)> = ranked.collect();
-    let [(_, first), (_, second)] = ranked.array_windows().find(|[a, b]| a.0 > b.0)?;
-    let call = |line: &Line<'_>| match new.units[line.unit as usize].name {
+    let ranks: foldhash::HashMap<_, u32> = ordered(0).map(|it| it.0).zip(0..).collect();
+    let ranked = || ordered(1).filter_map(|(place, line)| Some((*ranks.get(&place)?, line)));
+    let ((_, first), (_, second)) = ranked().zip(ranked().skip(1)).find(|(a, b)| a.0 > b.0)?;
+    let call = |line: &Line| match new.units[line.unit as usize].name {
         Some(name) if line.depth == 0 => String::from_utf8_lossy(name).into_owned(),
         _ => new.op(line).to_string(),
     };

@@ -2,7 +2,6 @@
 
 use foldhash::{HashMap, HashSet};
 
-use super::outline::references;
 use super::pairing::Pairing;
 use crate::error::Result;
 use crate::module::InstId;
@@ -34,7 +33,7 @@ impl<'p, 'o, 'a> Labels<'p, 'o, 'a> {
     pub fn prepare(&mut self, side: usize, unit: usize) -> Result<()> {
         let outline = self.pairing.sides[side];
         self.make(side, unit, 0)?;
-        let targets = outline.lines_of(unit).iter().flat_map(|line| references(line.inst));
+        let targets = outline.lines_of(unit).iter().flat_map(|line| outline.references(line));
         targets.filter_map(|id| outline.place(id)).try_for_each(|it| self.make(side, it.0, 0))
     }
 
@@ -86,21 +85,22 @@ impl<'p, 'o, 'a> Labels<'p, 'o, 'a> {
         let outline = self.pairing.sides[side];
         let is_stable = |pair| self.pairing.is_unchanged(self.pairing.pairs[pair]);
         let [line] = outline.lines_of(unit) else { return Ok(None) };
-        let is_short = depth < INLINE_DEPTH && line.inst.operands().len() <= INLINE_BYTES / 4;
+        let inst = outline.inst(line);
+        let is_short = depth < INLINE_DEPTH && inst.operands().len() <= INLINE_BYTES / 4;
         if !is_short || !self.pairing.pair_of(side, unit).is_none_or(is_stable) {
             return Ok(None);
         }
-        for (target, _) in references(line.inst).filter_map(|id| outline.place(id)) {
+        for (target, _) in outline.references(line).filter_map(|id| outline.place(id)) {
             self.make(side, target, depth + 1)?;
         }
         let mut text = String::new();
         self.printers[side].push_operation(
-            line.inst.id(),
+            inst.id(),
             |id, out| self.push(side, id, out),
             &mut text,
         )?;
         // A string's type says nothing, and nor does the path of classes that leads to an op.
-        if line.inst.operands().len() == 1 && line.inst.operands().all(|it| it.bytes().is_some()) {
+        if inst.operands().len() == 1 && inst.operands().all(|it| it.bytes().is_some()) {
             text.truncate(text.rfind('"').map_or(text.len(), |quote| quote + 1));
         }
         let op = text.split(' ').next().filter(|op| !op.starts_with('"')).unwrap_or_default();

@@ -7,7 +7,7 @@ use std::ops::Range;
 use similar::{Algorithm, DiffTag, capture_diff_slices};
 
 use super::labels::Labels;
-use super::outline::{Line, Outline, hash, hasher, references};
+use super::outline::{Line, Outline, hash, hasher};
 use crate::error::Result;
 use crate::module::InstId;
 
@@ -21,7 +21,7 @@ type Row = [Option<usize>; 2];
 pub(super) struct Listing<'l, 'p, 'o, 'a> {
     labels: &'l Labels<'p, 'o, 'a>,
     units: [Option<usize>; 2],
-    lines: [&'o [Line<'a>]; 2],
+    lines: [&'o [Line]; 2],
     rows: Vec<Row>,
     /// By side and offset.
     row_of: [Vec<usize>; 2],
@@ -83,10 +83,13 @@ impl<'l, 'p, 'o, 'a> Listing<'l, 'p, 'o, 'a> {
     }
 
     fn keys(&self, side: usize) -> Vec<u64> {
-        let key = |line: &Line<'_>| {
+        let key = |line: &Line| {
             let mut key = hasher();
-            key.write_u64(line.shape);
-            for id in references(line.inst).filter(|&id| self.offset(side, id).is_none()) {
+            key.write_u32(line.shape);
+            for id in self.labels.pairing.sides[side]
+                .references(line)
+                .filter(|&id| self.offset(side, id).is_none())
+            {
                 self.labels.pairing.shared_place(side, id).hash(&mut key);
             }
             key.finish()
@@ -100,7 +103,10 @@ impl<'l, 'p, 'o, 'a> Listing<'l, 'p, 'o, 'a> {
             for (row, offsets) in self.rows.iter().enumerate() {
                 offsets[side].into_iter().for_each(|offset| self.row_of[side][offset] = row);
             }
-            for id in self.lines[side].iter().flat_map(|line| references(line.inst)) {
+            for id in self.lines[side]
+                .iter()
+                .flat_map(|line| self.labels.pairing.sides[side].references(line))
+            {
                 if let Some(offset) = self.offset(side, id).filter(|&offset| offset > 0) {
                     self.numbers[self.row_of[side][offset]] = 1;
                 }
@@ -172,10 +178,10 @@ impl<'l, 'p, 'o, 'a> Listing<'l, 'p, 'o, 'a> {
         // A label that is the instruction itself would say it twice.
         let is_named = offset == 0 && self.labels.of_unit(side, unit).starts_with('%');
         if is_named || self.numbers[row] > 0 {
-            label(line.inst.id(), out);
+            label(outline.inst(line).id(), out);
             out.push_str(" = ");
         }
-        self.labels.printers[side].push_operation(line.inst.id(), label, out)?;
+        self.labels.printers[side].push_operation(outline.inst(line).id(), label, out)?;
 
         let symbols = outline.symbols(line).iter().map(|symbol| {
             format!("{} {:?}", super::noun(symbol.kind), String::from_utf8_lossy(symbol.name))
@@ -186,7 +192,7 @@ impl<'l, 'p, 'o, 'a> Listing<'l, 'p, 'o, 'a> {
         let is_revised = other.unwrap_or(0) != revision;
         let attributes: Vec<_> = symbols
             .chain(is_revised.then(|| format!("revision {revision}")))
-            .chain((line.pinned_id > 0).then(|| format!("id {}", line.pinned_id)))
+            .chain(outline.pinned_id(line).map(|id| format!("id {id}")))
             .chain(outline.location(line).map(|location| format!("at {location}")))
             .collect();
         if !attributes.is_empty() {

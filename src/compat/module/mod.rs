@@ -15,6 +15,7 @@
 //! # Ok::<(), irmod::Error>(())
 //! ```
 
+mod cut;
 mod debug;
 mod folders;
 mod instructions;
@@ -28,6 +29,7 @@ mod signatures;
 
 use std::collections::BTreeMap;
 
+pub use folders::FolderReport;
 use instructions::Side;
 pub use rules::RULES;
 

@@ -7,8 +7,9 @@ use std::hash::{Hash, Hasher};
 
 use foldhash::HashMap;
 
-use super::outline::{Outline, hash, hasher, references};
-use crate::module::{InstId, SymbolKind};
+use super::outline::{Outline, hash, hasher};
+use crate::dialects::comparison::Dialect;
+use crate::module::{InstId, Symbol, SymbolKind};
 
 pub(super) struct Pairing<'o, 'a> {
     pub sides: [&'o Outline<'a>; 2],
@@ -24,12 +25,13 @@ type Candidates = [Vec<(u64, usize)>; 2];
 impl<'o, 'a> Pairing<'o, 'a> {
     /// Goes from the surest evidence to the weakest. Ignored names are weak, or else two modules
     /// that are equal without them could be paired askew.
-    pub fn new(sides: [&'o Outline<'a>; 2], ignore_debug: bool) -> Self {
+    pub fn new(sides: [&'o Outline<'a>; 2], dialect: &dyn Dialect, ignore_debug: bool) -> Self {
         let pair_of = sides.map(|side| vec![None; side.units.len()]);
         let mut pairing = Self { sides, pairs: Vec::new(), pair_of };
         pairing.pair_in_order(
             pairing.by(|side, unit| sides[side].units[unit].is_container.then_some(0)),
         );
+        pairing.pair_in_order(pairing.by_stage(dialect));
         pairing.pair_in_order(pairing.by_symbol(true));
         pairing.pair_unique(pairing.by_symbol(false));
         if !ignore_debug {
@@ -112,6 +114,22 @@ impl<'o, 'a> Pairing<'o, 'a> {
         })
     }
 
+    /// Entry points of several stages may share a name.
+    fn by_stage(&self, dialect: &dyn Dialect) -> Candidates {
+        self.sides.map(|outline| {
+            let is_entry_point = |it: &(Symbol<'_>, usize)| it.0.kind == SymbolKind::EntryPoint;
+            let notes = |id| outline.annotations(id).collect();
+            let mut candidates = Vec::new();
+            for (symbol, line) in outline.all_symbols().filter(is_entry_point) {
+                let line = &outline.lines[line];
+                for stage in dialect.stages(outline.inst(line), symbol, &notes) {
+                    candidates.push((hash((symbol.name, stage)), line.unit as usize));
+                }
+            }
+            candidates
+        })
+    }
+
     fn by_symbol(&self, of_head: bool) -> Candidates {
         self.sides.map(|outline| {
             let symbols =
@@ -140,8 +158,9 @@ impl<'o, 'a> Pairing<'o, 'a> {
             let content = |&unit: &usize| {
                 let mut content = hasher();
                 for line in outline.lines_of(unit) {
-                    content.write_u64(line.shape);
-                    for (target, offset) in references(line.inst).filter_map(|id| outline.place(id))
+                    content.write_u32(line.shape);
+                    for (target, offset) in
+                        outline.references(line).filter_map(|id| outline.place(id))
                     {
                         (self.pair_of[side][target], hashes[target], offset).hash(&mut content);
                     }
@@ -167,7 +186,7 @@ impl<'o, 'a> Pairing<'o, 'a> {
             let outline = self.sides[side];
             let head = &outline.lines_of(unit)[0];
             let targets: Vec<_> =
-                references(head.inst).map(|id| self.shared_place(side, id)).collect();
+                outline.references(head).map(|id| self.shared_place(side, id)).collect();
             (outline.lines_of(unit).len() > 1 && !self.is_public(side, unit))
                 .then(|| hash((head.shape, targets)))
         })
@@ -193,7 +212,8 @@ impl<'o, 'a> Pairing<'o, 'a> {
     fn order_of_use(&self, side: usize) -> Vec<usize> {
         let outline = self.sides[side];
         let targets = |unit| {
-            let references = outline.lines_of(unit).iter().flat_map(|line| references(line.inst));
+            let references =
+                outline.lines_of(unit).iter().flat_map(|line| outline.references(line));
             references.filter_map(|id| Some(outline.place(id)?.0))
         };
         let (optional, required): (Vec<_>, _) =

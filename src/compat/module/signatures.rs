@@ -2,9 +2,10 @@
 
 use foldhash::HashMap;
 
-use super::outline::Outline;
-use crate::dialects::comparison::{Dialect, TypePart};
-use crate::module::{InstId, Operand, Symbol};
+use super::debug::{self, Fate};
+use super::outline::{Line, Outline};
+use crate::dialects::comparison::{Dialect, Signature, TypePart};
+use crate::module::{InstId, Operand, Symbol, SymbolKind};
 
 /// Past this, types are taken to differ.
 const PAIRS_PER_LINE: usize = 4;
@@ -12,8 +13,9 @@ const PAIRS_PER_LINE: usize = 4;
 /// Compares types that may share parts and contain themselves. Each pair of instructions is looked
 /// at once, and taken as equal until something that it reaches is not.
 pub(super) struct Signatures<'o, 'a> {
-    /// With no debug information.
     sides: [&'o Outline<'a>; 2],
+    /// By side and instruction. Debug information is no part of a type.
+    fates: [Vec<Fate>; 2],
     dialect: &'o dyn Dialect,
     index_of: HashMap<[usize; 2], usize>,
     pairs: Vec<Pair>,
@@ -30,29 +32,30 @@ struct Pair {
 
 impl<'o, 'a> Signatures<'o, 'a> {
     pub fn new(sides: [&'o Outline<'a>; 2], dialect: &'o dyn Dialect) -> Self {
-        Self { sides, dialect, index_of: HashMap::default(), pairs: Vec::new(), done: 0 }
+        let fates = sides.map(|outline| debug::fates(outline, dialect));
+        Self { sides, fates, dialect, index_of: HashMap::default(), pairs: Vec::new(), done: 0 }
     }
 
-    pub fn are_same(&mut self, symbols: [Symbol<'_>; 2]) -> bool {
-        let [old, new] = [0, 1].map(|side| {
-            let outline = self.sides[side];
-            let notes = |id| {
-                let children =
-                    outline.line_of(id).into_iter().flat_map(|line| outline.children(line));
-                let notes =
-                    children.map(|line| outline.lines[line]).take_while(|it| it.is_annotation);
-                notes.map(|line| line.inst).collect()
-            };
-            let line = &outline.lines[outline.line_of(symbols[side].target)?];
-            Some((
-                outline.op(line).name,
-                self.dialect.signature(line.inst, symbols[side].kind, &notes),
-            ))
-        });
-        let (Some((old_op, old)), Some((new_op, new))) = (old, new) else { return false };
-        (old_op, old.len()) == (new_op, new.len())
-            && old.into_iter().zip(new).all(|operands| match operands {
-                (Operand::Ref(a), Operand::Ref(b)) => self.are_same_types(a, b),
+    /// Whether the new symbol can be used in each way that the old one could.
+    pub fn are_same(&mut self, [old, new]: [Symbol<'_>; 2]) -> bool {
+        let (Some((old_op, old)), Some((new_op, new))) = (self.of(0, old), self.of(1, new)) else {
+            return false;
+        };
+        old_op == new_op && old.iter().all(|old| new.iter().any(|new| self.are_equal(old, new)))
+    }
+
+    /// The stable name of a symbol's op, and its signatures.
+    fn of(&self, side: usize, symbol: Symbol<'_>) -> Option<(Option<&'a str>, Vec<Signature<'a>>)> {
+        let outline = self.sides[side];
+        let line = &outline.lines[outline.line_of(symbol.target)?];
+        let notes = |id| outline.annotations(id).collect();
+        Some((outline.op(line).name, self.dialect.signatures(outline.inst(line), symbol, &notes)))
+    }
+
+    fn are_equal(&mut self, old: &Signature<'_>, new: &Signature<'_>) -> bool {
+        old.len() == new.len()
+            && old.iter().zip(new).all(|operands| match operands {
+                (&Operand::Ref(a), &Operand::Ref(b)) => self.are_same_types(a, b),
                 (a, b) => a == b,
             })
     }
@@ -96,22 +99,33 @@ impl<'o, 'a> Signatures<'o, 'a> {
     /// What else has to be equal for these two to be. None if they differ in themselves.
     fn parts(&self, at: [usize; 2]) -> Option<Vec<[usize; 2]>> {
         let lines = [0, 1].map(|side| &self.sides[side].lines[at[side]]);
-        let is_named = !self.sides[0].symbols(lines[0]).is_empty();
-        if is_named && self.dialect.type_part(lines[0].inst) == TypePart::Name {
-            return Outline::same_symbols(self.sides, lines).then(Vec::new);
+        let same_names = self.public_names(0, lines[0]).eq(self.public_names(1, lines[1]));
+        let is_named = self.public_names(0, lines[0]).next().is_some();
+        if is_named && self.dialect.type_part(self.sides[0].inst(lines[0])) == TypePart::Name {
+            return same_names.then(Vec::new);
         }
         let [old, new] = [0, 1].map(|side| {
             let outline = self.sides[side];
             let counts = |&child: &usize| {
-                self.dialect.type_part(outline.lines[child].inst) != TypePart::Nothing
+                let inst = outline.inst(&outline.lines[child]);
+                self.fates[side][inst.id().index()] == Fate::Kept
+                    && self.dialect.type_part(inst) != TypePart::Nothing
             };
             outline.children(at[side]).filter(counts).collect::<Vec<_>>()
         });
         let mut parts: Vec<_> = old.iter().zip(&new).map(|(&old, &new)| [old, new]).collect();
         let note = |a, b| self.lines(a, b).map(|lines| parts.push(lines)).is_some();
         let is_same = old.len() == new.len()
-            && Outline::same_symbols(self.sides, lines)
+            && same_names
             && Outline::same_operation(self.sides, lines, note);
         is_same.then_some(parts)
+    }
+
+    fn public_names(
+        &self,
+        side: usize,
+        line: &Line,
+    ) -> impl Iterator<Item = (SymbolKind, &'a [u8])> {
+        self.sides[side].symbol_names(line).filter(|(kind, _)| *kind != SymbolKind::Local)
     }
 }

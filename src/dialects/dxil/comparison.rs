@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 
 use super::container::{CONTAINER, Container, PROGRAM, Span};
 use super::expand::{self, expand};
-use crate::dialects::comparison::{Dialect, Leniency, Node, Notes, Part, Role};
+use crate::dialects::comparison::{Dialect, Leniency, Node, Notes, Part, Role, Signature};
 use crate::dialects::{Naming, Registry};
 use crate::error::Result;
-use crate::module::{InstId, Module, Operand, StoredOp, SymbolKind};
+use crate::module::{InstId, Module, StoredOp, Symbol};
 use crate::schema::OpDef;
 
 /// A copy of the program with the names that reflection gives.
@@ -70,8 +70,13 @@ impl Dialect for Dxil {
     }
 
     /// The function's type, its stage, and its inputs and outputs.
-    fn signature<'a>(&self, inst: Node<'a>, _: SymbolKind, _: Notes<'a, '_>) -> Vec<Operand<'a>> {
-        inst.operands().skip(1).take(2).chain([inst.ty().into()]).collect()
+    fn signatures<'a>(
+        &self,
+        inst: Node<'a>,
+        _: Symbol<'_>,
+        _: Notes<'a, '_>,
+    ) -> Vec<Signature<'a>> {
+        vec![inst.operands().skip(1).take(2).chain([inst.ty().into()]).collect()]
     }
 
     fn attachments(&self) -> &'static [&'static str] {

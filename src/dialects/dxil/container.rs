@@ -1,6 +1,9 @@
 //! The `DXBC` container, and the header of the part that holds the program.
 
+use std::io::{self, Read};
+
 use crate::error::{Error, Result};
+use crate::limits;
 
 /// The attachment that holds the whole file.
 pub(crate) const CONTAINER: &str = "container";
@@ -11,6 +14,8 @@ const PART_COUNT_OFFSET: usize = 28;
 const DIRECTORY_OFFSET: usize = 32;
 
 pub(super) const PROGRAM: &[u8; 4] = b"DXIL";
+/// What fxc writes in its place: shaders, libraries and effects.
+const OLD_PROGRAMS: [&[u8; 4]; 4] = [b"SHEX", b"SHDR", b"LIBF", b"FX10"];
 
 /// By `DXIL::ShaderKind`, spelled as the op tables do.
 pub(super) const STAGES: [&str; 16] = [
@@ -54,6 +59,20 @@ pub(super) struct ProgramHeader<'a> {
 
 pub(super) fn matches(start: &[u8]) -> bool {
     start.starts_with(MAGIC)
+}
+
+/// Whether a file is a sound container of something else than DXIL: an old shader, or a root
+/// signature alone. `rest` is what follows `start`.
+pub(crate) fn is_other_container(start: &[u8], rest: impl Read) -> io::Result<bool> {
+    if !matches(start) {
+        return Ok(false);
+    }
+    let mut file = start.to_vec();
+    rest.take(limits::MODULE_BYTES).read_to_end(&mut file)?;
+    let Ok(container) = Container::parse(&file) else { return Ok(false) };
+    let is_old = OLD_PROGRAMS.iter().any(|tag| container.part(tag).is_some());
+    let is_root_signature = matches!(container.parts[..], [(b"RTS0", _)]);
+    Ok(container.part(PROGRAM).is_none() && (is_old || is_root_signature))
 }
 
 /// The name of a stage. One that a later compiler adds goes by its number.
@@ -129,7 +148,7 @@ impl<'a> Container<'a> {
     }
 
     fn no_program(&self) -> Error {
-        let old = self.part(b"SHEX").or(self.part(b"SHDR"));
+        let old = OLD_PROGRAMS.iter().find_map(|tag| self.part(tag));
         let tags: Vec<_> = self.parts.iter().map(|it| it.0.escape_ascii().to_string()).collect();
         let cause = match old {
             Some(_) => "this is an old DXBC shader (shader model 5.1 or earlier), with no DXIL \

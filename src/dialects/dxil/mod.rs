@@ -23,6 +23,7 @@ mod records;
 pub(crate) mod table;
 pub(crate) mod usage;
 
+pub(super) use container::is_other_container;
 pub use table::schema;
 
 pub(super) const NATIVE: super::Native = super::Native {

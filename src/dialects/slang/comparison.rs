@@ -7,9 +7,11 @@ use bytes::Bytes;
 use super::fossil::{self, Ir};
 use super::riff::{Riff, Tag};
 use super::{archive, container, ids, import};
-use crate::dialects::comparison::{Dialect, Leniency, Node, Notes, Part, Role, TypePart, follow};
+use crate::dialects::comparison::{
+    Dialect, Leniency, Node, Notes, Part, Role, Signature, TypePart, follow,
+};
 use crate::error::Result;
-use crate::module::{Binding, InstId, Module, Operand, StoredOp, SymbolKind};
+use crate::module::{Binding, InstId, Module, StoredOp, Symbol};
 use crate::schema::OpDef;
 
 const GENERIC: &str = "GlobalValueWithCode.GlobalValueWithParams.generic";
@@ -57,13 +59,22 @@ impl Dialect for Slang {
         true
     }
 
-    fn signature<'a>(&self, inst: Node<'a>, _: SymbolKind, _: Notes<'a, '_>) -> Vec<Operand<'a>> {
+    fn signatures<'a>(
+        &self,
+        inst: Node<'a>,
+        _: Symbol<'_>,
+        _: Notes<'a, '_>,
+    ) -> Vec<Signature<'a>> {
         let may_be_type =
             inst.stored_op().name.is_some_and(|it| it == GENERIC || it.starts_with("Type."));
         let is_type = may_be_type && self.type_part(inst) == TypePart::Whole;
         let mut signature = vec![inst.ty().into(), is_type.then(|| inst.id()).into()];
         signature.extend(decoration(inst, ids::ENTRY_POINT).and_then(|entry| entry.operand(0)));
-        signature
+        vec![signature]
+    }
+
+    fn has_module_root(&self) -> bool {
+        true
     }
 
     fn is_visible(&self, inst: Node<'_>) -> bool {

@@ -3,9 +3,9 @@
 use foldhash::HashSet;
 
 use super::binary::{self, HEADER_WORDS, OP_EXTENSION, Word, value};
-use crate::dialects::comparison::{Dialect, Leniency, Node, Notes, Part, Role, follow};
+use crate::dialects::comparison::{Dialect, Leniency, Node, Notes, Part, Role, Signature, follow};
 use crate::error::Result;
-use crate::module::{InstId, Module, Operand, StoredOp, SymbolKind, View};
+use crate::module::{InstId, Module, Operand, StoredOp, Symbol, SymbolKind, View};
 use crate::schema::OpDef;
 
 const OP_STRING: u32 = 7;
@@ -16,6 +16,8 @@ const INPUT: u64 = 1;
 const OUTPUT: u64 = 3;
 const BUILT_IN: u64 = 11;
 const LOCATION: u64 = 30;
+const COMPONENT: u64 = 31;
+const INDEX: u64 = 32;
 
 const DEBUG_SETS: [&str; 3] = ["NonSemantic.Shader.DebugInfo.", "OpenCL.DebugInfo.", "DebugInfo"];
 /// These do nothing but allow instructions, which count for themselves if they are not debug's.
@@ -81,40 +83,27 @@ impl Dialect for Spirv {
 
     /// An entry point is always a function of no arguments, so its type is its execution model and
     /// the inputs and outputs that the pipeline has to match.
-    fn signature<'a>(
+    fn signatures<'a>(
         &self,
         inst: Node<'a>,
-        kind: SymbolKind,
+        symbol: Symbol<'_>,
         notes: Notes<'a, '_>,
-    ) -> Vec<Operand<'a>> {
+    ) -> Vec<Signature<'a>> {
         let is_function = inst.stored_op().id == Some(binary::OP_FUNCTION);
-        let mut signature = vec![inst.ty().into()];
-        signature.extend(inst.operand(1).filter(|_| is_function));
-        if kind != SymbolKind::EntryPoint {
-            return signature;
+        let mut own = vec![inst.ty().into()];
+        own.extend(inst.operand(1).filter(|_| is_function));
+        if symbol.kind != SymbolKind::EntryPoint {
+            return vec![own];
         }
-        let decoration = |variable: Node<'a>, wanted| {
-            let is_wanted = |note: &Node<'_>| {
-                note.stored_op().id == Some(binary::OP_DECORATE)
-                    && note.operand(1) == Some(Operand::Literal(wanted))
-            };
-            notes(variable.id()).into_iter().find(is_wanted)?.operand(2)?.literal()
+        let signature = |entry: Node<'a>| {
+            let interface = pipeline_interface(entry, notes).into_iter().map(Operand::Ref);
+            own.iter().copied().chain(entry.operand(0)).chain(interface).collect()
         };
-        let is_entry = |note: &Node<'_>| note.stored_op().id == Some(binary::OP_ENTRY_POINT);
-        for entry in notes(inst.id()).into_iter().filter(is_entry) {
-            let variables = (3..entry.operands().len()).filter_map(|index| follow(entry, index));
-            let place = |variable: Node<'a>| {
-                let class =
-                    variable.operand(0)?.literal().filter(|it| [INPUT, OUTPUT].contains(it))?;
-                let place = (class, decoration(variable, LOCATION));
-                decoration(variable, BUILT_IN).is_none().then_some((place, variable.id()))
-            };
-            let mut interface: Vec<_> = variables.filter_map(place).collect();
-            interface.sort_by_key(|variable| variable.0);
-            signature.extend(entry.operand(0));
-            signature.extend(interface.into_iter().map(|variable| Operand::Ref(variable.1)));
-        }
-        signature
+        entry_points(inst, symbol, notes).map(signature).collect()
+    }
+
+    fn stages<'a>(&self, inst: Node<'a>, symbol: Symbol<'_>, notes: Notes<'a, '_>) -> Vec<u64> {
+        entry_points(inst, symbol, notes).filter_map(|entry| entry.operand(0)?.literal()).collect()
     }
 
     fn attachments(&self) -> &'static [&'static str] {
@@ -132,6 +121,39 @@ impl Dialect for Spirv {
         let parts = [("byte order", old.0 != new.0), ("reserved header words", old.1 != new.1)];
         Ok(parts.into_iter().filter(|it| it.1).map(|it| Part::Differs(it.0.into())).collect())
     }
+}
+
+/// The `OpEntryPoint`s that give a function this symbol's name.
+fn entry_points<'a>(
+    function: Node<'a>,
+    symbol: Symbol<'_>,
+    notes: Notes<'a, '_>,
+) -> impl Iterator<Item = Node<'a>> {
+    notes(function.id()).into_iter().filter(move |note| {
+        note.stored_op().id == Some(binary::OP_ENTRY_POINT)
+            && note.operand(2) == Some(Operand::Bytes(symbol.name))
+    })
+}
+
+/// An entry point's inputs and outputs, but for built-in ones, in the order of their locations.
+fn pipeline_interface<'a>(entry: Node<'a>, notes: Notes<'a, '_>) -> Vec<InstId> {
+    let decoration = |variable: Node<'a>, wanted| {
+        let is_wanted = |note: &Node<'_>| {
+            note.stored_op().id == Some(binary::OP_DECORATE)
+                && note.operand(1) == Some(Operand::Literal(wanted))
+        };
+        notes(variable.id()).into_iter().find(is_wanted)?.operand(2)?.literal()
+    };
+    let mut interface = Vec::new();
+    for variable in (3..entry.operands().len()).filter_map(|index| follow(entry, index)) {
+        let class = variable.operand(0).and_then(Operand::literal);
+        if matches!(class, Some(INPUT | OUTPUT)) && decoration(variable, BUILT_IN).is_none() {
+            let place = [LOCATION, COMPONENT, INDEX].map(|it| decoration(variable, it));
+            interface.push((class, place, variable.id()));
+        }
+    }
+    interface.sort_by_key(|&(class, place, _)| (class, place));
+    interface.into_iter().map(|(.., id)| id).collect()
 }
 
 fn is_extended(op: StoredOp<'_>) -> bool {
