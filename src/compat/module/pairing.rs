@@ -81,20 +81,26 @@ impl<'o, 'a> Pairing<'o, 'a> {
     }
 
     /// Pairs the first with the first among those that share a key, and so on.
-    fn pair_in_order(&mut self, [old, new]: Candidates) {
-        let mut waiting = HashMap::<_, Vec<_>>::default();
-        new.into_iter().rev().for_each(|(key, unit)| waiting.entry(key).or_default().push(unit));
-        for (key, a) in old {
-            let Some(waiting) = waiting.get_mut(&key).filter(|_| self.pair_of[0][a].is_none())
-            else {
+    fn pair_in_order(&mut self, [old, mut new]: Candidates) {
+        new.sort_by_key(|&(key, _)| key);
+        // By the index of the first candidate with a key: how many of those have been tried.
+        let mut tried = vec![0u32; new.len()];
+        for (key, old_unit) in old {
+            if self.pair_of[0][old_unit].is_some() {
                 continue;
-            };
-            if let Some(b) =
-                std::iter::from_fn(|| waiting.pop()).find(|&b| self.pair_of[1][b].is_none())
-            {
-                let pair = Some(self.pairs.len() as u32);
-                (self.pair_of[0][a], self.pair_of[1][b]) = (pair, pair);
-                self.pairs.push([a, b]);
+            }
+            let first = new.partition_point(|&(other, _)| other < key);
+            let Some(tried) = tried.get_mut(first) else { continue };
+            let untried = new[first + *tried as usize..].iter();
+            for &(_, new_unit) in untried.take_while(|it| it.0 == key) {
+                *tried += 1;
+                if self.pair_of[1][new_unit].is_none() {
+                    let pair = Some(self.pairs.len() as u32);
+                    self.pair_of[0][old_unit] = pair;
+                    self.pair_of[1][new_unit] = pair;
+                    self.pairs.push([old_unit, new_unit]);
+                    break;
+                }
             }
         }
     }
