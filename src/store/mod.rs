@@ -38,6 +38,7 @@ mod reference;
 mod remote;
 #[cfg(test)]
 mod tests;
+mod tree;
 mod upkeep;
 mod version;
 
@@ -94,7 +95,8 @@ impl Store {
 
     /// One version of `name`, read in place. It stays valid whatever happens to the store.
     ///
-    /// If the store lacks it and has a remote, the name is pulled first.
+    /// If the store lacks it and has a remote, the name is pulled first. If a pull has failed to
+    /// bring the latest version, no older one stands in: that is [`ErrorKind::NotFound`].
     pub fn get(&self, name: &str, select: Select<'_>) -> Result<Module> {
         self.reading_through(name, || self.get_here(name, select))
     }
@@ -112,6 +114,7 @@ impl Store {
                 let module = self.get_here(name, Select::Number(version.number))?;
                 let verdict = checker.check(&module)?;
                 if verdict.answer == Answer::Accepted {
+                    version.check_no_newer_is_missing()?;
                     return Ok((version, module));
                 }
                 let causes = verdict.causes.iter().map(|cause| format!("\n  {}", cause.message));
@@ -135,7 +138,16 @@ impl Store {
         }))
     }
 
-    /// Every version of `name`, oldest first.
+    /// A snapshot whose modules stay, even if they are removed and collected.
+    fn lasting_snapshot(&self) -> Result<Snapshot<'_>> {
+        match &self.backend {
+            Backend::Folder(folder) => Ok(Snapshot(Frozen::Folder(folder.lasting_snapshot()?))),
+            Backend::Bundle(_) => self.snapshot(),
+        }
+    }
+
+    /// Every version of `name`, each after those that it follows, so that the last is the latest.
+    /// The numbers need not rise: a pull may bring an old version late.
     pub fn log(&self, name: &str) -> Result<Vec<Version>> {
         let versions = match &self.backend {
             Backend::Folder(folder) => folder.log(name),
@@ -147,23 +159,10 @@ impl Store {
     /// The [`log`](Self::log) of each name that starts with `prefix`, in the order of their bytes.
     /// Names are read as they are needed.
     pub fn list<'a>(&'a self, prefix: &'a str) -> impl Iterator<Item = Result<Vec<Version>>> + 'a {
-        let mut from = Some(prefix.to_owned());
-        let pages =
-            std::iter::from_fn(move || {
-                let page = match &self.backend {
-                    Backend::Folder(folder) => folder.logs_from(&from.take()?),
-                    Backend::Bundle(bundle) => bundle.logs_from(&from.take()?),
-                };
-                // The first name that could follow.
-                from = page.iter().flatten().last().map(|log| format!("{}\0", log[0].name));
-                Some(page.map_or_else(
-                    |error| vec![Err(error)],
-                    |logs| logs.into_iter().map(Ok).collect(),
-                ))
-            });
-        pages
-            .flatten()
-            .take_while(move |log| log.as_ref().map_or(true, |log| log[0].name.starts_with(prefix)))
+        list_by_pages(prefix, |first| match &self.backend {
+            Backend::Folder(folder) => folder.logs_from(first),
+            Backend::Bundle(bundle) => bundle.logs_from(first),
+        })
     }
 
     /// Gives a version a tag, which leaves any other version of that name.
@@ -253,12 +252,36 @@ impl Snapshot<'_> {
             Frozen::Bundle(bundle) => bundle.get(name, select),
         }
     }
+
+    fn list<'a>(&'a self, prefix: &'a str) -> impl Iterator<Item = Result<Vec<Version>>> + 'a {
+        list_by_pages(prefix, |first| match &self.0 {
+            Frozen::Folder(snapshot) => snapshot.logs_from(first),
+            Frozen::Bundle(bundle) => bundle.logs_from(first),
+        })
+    }
 }
 
 impl fmt::Debug for Snapshot<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Snapshot").finish_non_exhaustive()
     }
+}
+
+/// The logs of the names that start with `prefix`. `logs_from` gives some from a name on.
+fn list_by_pages<'a>(
+    prefix: &'a str,
+    logs_from: impl Fn(&str) -> Result<Vec<Vec<Version>>> + 'a,
+) -> impl Iterator<Item = Result<Vec<Version>>> + 'a {
+    let mut from = Some(prefix.to_owned());
+    let pages = std::iter::from_fn(move || {
+        let page = logs_from(&from.take()?);
+        // The first name that could follow.
+        from = page.iter().flatten().last().map(|log| format!("{}\0", log[0].name));
+        Some(page.map_or_else(|error| vec![Err(error)], |logs| logs.into_iter().map(Ok).collect()))
+    });
+    pages
+        .flatten()
+        .take_while(move |log| log.as_ref().map_or(true, |log| log[0].name.starts_with(prefix)))
 }
 
 /// Runs jobs that may each be large on all cores. Of several errors it gives the first in order.

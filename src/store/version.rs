@@ -28,13 +28,23 @@ pub struct Version {
     pub producer: Option<String>,
     /// Its tags, sorted.
     pub tags: Vec<String>,
+    /// Whether a pull that failed, or is under way, has yet to bring a version that may be newer.
+    pub newer_is_missing: bool,
+}
+
+impl Version {
+    /// For when this version is about to be given as the newest.
+    pub(super) fn check_no_newer_is_missing(&self) -> Result<()> {
+        if self.newer_is_missing { Err(partial(&self.name)) } else { Ok(()) }
+    }
 }
 
 /// Which version of a name is meant.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Select<'a> {
-    /// The one with the highest number.
+    /// The one that follows all the others, or of diverged sides the one that was put last. It has
+    /// the highest number, unless a pull has brought an older version since.
     #[default]
     Latest,
     /// The one with this number.
@@ -61,7 +71,10 @@ impl<'a> Select<'a> {
     pub(super) fn among<'v>(self, name: &str, versions: &'v [Version]) -> Result<&'v Version> {
         let newest = |wanted: &dyn Fn(&Version) -> bool| versions.iter().rfind(|v| wanted(v));
         let found = match self {
-            Self::Latest => versions.last(),
+            Self::Latest => {
+                versions.last().map(Version::check_no_newer_is_missing).transpose()?;
+                versions.last()
+            }
             Self::Number(number) => newest(&|version| version.number == number),
             Self::Digest(digest) => newest(&|version| version.digest == digest),
             Self::Tag(tag) => match newest(&|version| version.tags.iter().any(|own| own == tag)) {
@@ -101,6 +114,14 @@ impl fmt::Display for Select<'_> {
 
 pub(super) fn no_such_name(name: &str) -> Error {
     Error::new(ErrorKind::NotFound, format_args!("the store has no module named {name:?}"))
+}
+
+pub(super) fn partial(name: &str) -> Error {
+    let message = format_args!(
+        "only a part of {name:?} has arrived, and a newer version may be missing; pull it again, \
+         or ask for a version by its number"
+    );
+    Error::new(ErrorKind::NotFound, message)
 }
 
 pub(super) fn check_name(name: &str) -> Result<()> {

@@ -71,7 +71,7 @@ pub(super) fn list(args: ListArgs, context: &Context, report: &mut Report<'_>) -
 
 pub(super) fn log(args: LogArgs, context: &Context, report: &mut Report<'_>) -> Result<Status> {
     let log = context.store(false)?.log(&args.name)?;
-    let width = log.last().map_or(0, |latest| latest.number.to_string().len());
+    let width = log.iter().map(|version| version.number.to_string().len()).max().unwrap_or(0);
     for version in log.iter().rev() {
         let producer = version.producer.as_deref().unwrap_or_default();
         report.print(
@@ -86,7 +86,8 @@ pub(super) fn log(args: LogArgs, context: &Context, report: &mut Report<'_>) -> 
 fn line(version: &Version, label: String) -> String {
     let Version { digest, dialect, tags, .. } = version;
     let tags = if tags.is_empty() { String::new() } else { format!("  [{}]", tags.join(", ")) };
-    format!("{digest:.12}  {}  {dialect:5}  {label}{tags}", render::time(version))
+    let partial = if version.newer_is_missing { "  (a newer one has not arrived)" } else { "" };
+    format!("{digest:.12}  {}  {dialect:5}  {label}{tags}{partial}", render::time(version))
 }
 
 pub(super) fn tag(args: TagArgs, context: &Context, report: &mut Report<'_>) -> Result<Status> {

@@ -35,6 +35,7 @@ pub(super) fn version_json(version: &Version) -> Value {
         "dialect": version.dialect,
         "producer": version.producer,
         "tags": version.tags,
+        "newer_is_missing": version.newer_is_missing,
     })
 }
 

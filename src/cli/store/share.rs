@@ -73,7 +73,7 @@ pub(super) fn export(
     context: &Context,
     report: &mut Report<'_>,
 ) -> Result<Status> {
-    let which = Export::default().prefix(&args.prefix).latest_only(args.latest);
+    let which = Export::default().prefix(&args.prefix).latest_only(args.latest).allow_empty(false);
     let versions = context.store(false)?.export(&args.output, which)? as u64;
     let bytes = args.output.metadata()?.len();
     let line = format!("exported {} in {}", count(versions, "version"), size(bytes));
@@ -105,9 +105,12 @@ pub(super) fn pull(
 ) -> Result<Status> {
     let (remote, store) = (what.remote(context)?, context.store(true)?);
     let explain = |name: &str| {
-        let latest =
-            store.log(name).ok().and_then(|mut log| log.pop()).map_or(0, |version| version.number);
-        format!("{name} has diverged: both sides are kept, and the latest here is version {latest}")
+        let last = store.log(name).ok().and_then(|mut log| log.pop());
+        let latest = match last.filter(|last| !last.newer_is_missing) {
+            Some(latest) => format!("here is version {}", latest.number),
+            None => "has not arrived".to_owned(),
+        };
+        format!("{name} has diverged: both sides are kept, and the latest {latest}")
     };
     print(&store.pull(&remote, &what.names())?, "pulled", explain, report)
 }
@@ -118,19 +121,22 @@ fn print(
     explain: impl Fn(&str) -> String,
     report: &mut Report<'_>,
 ) -> Result<Status> {
-    let Transfer { versions, tags, modules, bytes, ref diverged, ref failures } = *transfer;
+    let Transfer { versions, tags, modules, bytes, mended, ref diverged, ref failures } = *transfer;
     let json = json!({
         "versions": versions,
         "tags": tags,
         "modules": modules,
         "bytes": bytes,
+        "mended": mended,
         "diverged": diverged,
         "failures": failures.iter().map(Error::to_string).collect::<Vec<_>>(),
     });
     let [versions, tags, modules] =
         [count(versions, "version"), count(tags, "tag"), count(modules, "module")];
     let summary = format!("{verb} {versions} and {tags}; {modules} travelled, {}", size(bytes));
-    report.print(&json, diverged.iter().map(|name| explain(name)).chain([summary]))?;
+    let mended = (mended > 0).then(|| format!("mended {}", count(mended, "damaged file")));
+    report
+        .print(&json, diverged.iter().map(|name| explain(name)).chain(mended).chain([summary]))?;
     report.out.flush()?;
     Ok(failures.iter().map(cli::report).fold(Status::Success, |_, _| Status::Failed))
 }

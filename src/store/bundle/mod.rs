@@ -8,6 +8,7 @@ mod group;
 mod layout;
 mod page;
 mod read;
+mod recent;
 mod similar;
 mod write;
 

@@ -2,6 +2,8 @@
 
 use std::time::SystemTime;
 
+use foldhash::HashSet;
+
 use crate::error::{Error, Result};
 use crate::format::compress::{self, Effort};
 use crate::format::wire::{Reader, put_bytes, put_number};
@@ -24,6 +26,14 @@ pub(super) struct Log {
 impl Log {
     pub fn name(&self) -> &str {
         &self.versions[0].name
+    }
+
+    fn repeats_a_number(&self) -> bool {
+        if self.versions.is_sorted_by(|a, b| a.number < b.number) {
+            return false;
+        }
+        let mut seen = HashSet::default();
+        !self.versions.iter().all(|version| seen.insert(version.number))
     }
 }
 
@@ -95,14 +105,12 @@ pub(super) fn read(frame: &[u8]) -> Result<Vec<Log>> {
                 producer: texts(&mut facts)?.pop(),
                 tags: texts(&mut facts)?,
                 digest: digests.array()?.into(),
+                newer_is_missing: false,
             });
             log.addresses
                 .push(Address { part: addresses.u32()? as usize, slot: addresses.u32()? as usize });
         }
-        if name.as_str() <= previous
-            || log.versions.is_empty()
-            || !log.versions.is_sorted_by(|a, b| a.number < b.number)
-        {
+        if name.as_str() <= previous || log.versions.is_empty() || log.repeats_a_number() {
             return Err(disorder());
         }
         logs.push(log);

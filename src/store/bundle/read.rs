@@ -6,11 +6,11 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use bytes::Bytes;
-use foldhash::HashMap;
 
 use super::group::{self, Group, Shared};
 use super::layout::{self, Kind, Part};
 use super::page::{self, Address, Log};
+use super::recent::Recent;
 use crate::error::{Error, ErrorKind, InFile, Result};
 use crate::format::Storage;
 use crate::module::Module;
@@ -28,7 +28,7 @@ pub(in crate::store) struct Bundle {
     parts: Vec<Part>,
     /// The first name of each page, with the page's part.
     pages: Vec<(String, usize)>,
-    kept: Mutex<HashMap<usize, Arc<dyn Any + Send + Sync>>>,
+    kept: Mutex<Recent<Arc<dyn Any + Send + Sync>>>,
 }
 
 fn mislinked() -> Error {
@@ -48,15 +48,21 @@ impl Bundle {
         if !pages.is_sorted_by(|a, b| a.0 < b.0) {
             return Err(mislinked());
         }
-        Ok(Self { path: path.to_owned(), file, parts, pages, kept: Mutex::default() })
+        Ok(Self {
+            path: path.to_owned(),
+            file,
+            parts,
+            pages,
+            kept: Mutex::new(Recent::new(KEPT_PARTS)),
+        })
     }
 
     pub fn get(&self, name: &str, select: Select<'_>) -> Result<Module> {
         let page = self.page(self.page_of(name))?;
         let log = find(&page, name).ok_or_else(|| version::no_such_name(name))?;
         let version = select.among(name, &log.versions)?;
-        let index = log.versions.partition_point(|other| other.number < version.number);
-        self.module(version, log.addresses[index])
+        let index = log.versions.iter().rposition(|other| other.number == version.number);
+        self.module(version, log.addresses[index.expect("it is one of them")])
     }
 
     pub fn log(&self, name: &str) -> Result<Vec<Version>> {
@@ -179,17 +185,11 @@ impl Bundle {
         number: usize,
         parse: impl FnOnce(Bytes) -> Result<T>,
     ) -> Result<Arc<T>> {
-        if let Some(part) =
-            locked(&self.kept).get(&number).and_then(|part| part.clone().downcast().ok())
-        {
+        if let Some(part) = locked(&self.kept).get(number).and_then(|part| part.downcast().ok()) {
             return Ok(part);
         }
         let part = Arc::new(self.parts[number].read(&self.file, parse)?);
-        let mut kept = locked(&self.kept);
-        if kept.len() >= KEPT_PARTS {
-            kept.extract_if(|_, _| true).next();
-        }
-        kept.insert(number, part.clone());
+        locked(&self.kept).insert(number, part.clone());
         Ok(part)
     }
 }

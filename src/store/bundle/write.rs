@@ -9,13 +9,13 @@ use super::group::{self, Shared};
 use super::layout::{Kind, PartWriter};
 use super::page::{self, Address, Log};
 use super::similar;
-use crate::error::Result;
+use crate::error::{Error, ErrorKind, Result};
 use crate::files;
 use crate::format::compress::{Coded, Effort, Vocabulary};
 use crate::module::{Digest, Module};
 use crate::store::map_all;
 use crate::store::options::Progress;
-use crate::store::{Select, Store, Version, object};
+use crate::store::{Select, Snapshot, Store, Version, object};
 
 /// A module of about this many bytes has enough in common with itself, and is stored alone.
 const LARGE_BYTES: usize = 256 << 10;
@@ -33,6 +33,7 @@ const PAGE_NAMES: usize = 128;
 pub struct Export<'a> {
     prefix: &'a str,
     latest_only: bool,
+    refuses_empty: bool,
 }
 
 impl<'a> Export<'a> {
@@ -45,21 +46,41 @@ impl<'a> Export<'a> {
     pub fn latest_only(self, latest_only: bool) -> Self {
         Self { latest_only, ..self }
     }
+
+    /// Whether a bundle with nothing in it is written. If not, that is
+    /// [`NotFound`](ErrorKind::NotFound).
+    pub fn allow_empty(self, allow_empty: bool) -> Self {
+        Self { refuses_empty: !allow_empty, ..self }
+    }
 }
 
 impl Store {
     /// Writes named versions, with their numbers and tags, to one compressed file that opens as a
     /// read-only store. It appears whole or not at all. Gives the number of versions in it.
+    ///
+    /// It shows the store at one moment, whatever others remove meanwhile. A name whose latest
+    /// version a pull has yet to bring is an error.
     pub fn export(&self, path: impl AsRef<Path>, which: Export<'_>) -> Result<usize> {
         self.check_outside(path.as_ref())?;
-        let mut logs = self.list(which.prefix).collect::<Result<Vec<_>>>()?;
+        let snapshot = self.lasting_snapshot()?;
+        let mut logs = snapshot.list(which.prefix).collect::<Result<Vec<_>>>()?;
+        if logs.is_empty() && which.refuses_empty {
+            let message = match which.prefix {
+                "" => "there is nothing to export: the store has no names".to_owned(),
+                prefix => format!("there is nothing to export: no name starts with {prefix:?}"),
+            };
+            return Err(Error::new(ErrorKind::NotFound, message));
+        }
+        logs.iter()
+            .filter_map(|log| log.last())
+            .try_for_each(Version::check_no_newer_is_missing)?;
         if which.latest_only {
             logs.iter_mut().for_each(|log| drop(log.drain(..log.len() - 1)));
         }
         let count = logs.iter().map(Vec::len).sum();
         files::replace(path.as_ref(), |out| {
             let mut parts = PartWriter::start(out)?;
-            let addresses = self.export_modules(&logs, &mut parts)?;
+            let addresses = self.export_modules(&snapshot, &logs, &mut parts)?;
             let locate = |versions: Vec<Version>| Log {
                 addresses: versions.iter().map(|version| addresses[&version.digest]).collect(),
                 versions,
@@ -76,6 +97,7 @@ impl Store {
 
     fn export_modules(
         &self,
+        snapshot: &Snapshot<'_>,
         logs: &[Vec<Version>],
         parts: &mut PartWriter<'_>,
     ) -> Result<HashMap<Digest, Address>> {
@@ -89,7 +111,7 @@ impl Store {
         for versions in dialects.into_values() {
             let (mut family, mut bytes) = (Vec::new(), 0);
             for version in versions {
-                let module = self.get_here(&version.name, Select::Number(version.number))?;
+                let module = snapshot.get(&version.name, Select::Number(version.number))?;
                 module.check_parts()?;
                 bytes += rough_bytes(&module);
                 family.push(module);

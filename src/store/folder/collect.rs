@@ -4,18 +4,19 @@ use std::time::Duration;
 
 use bytes::Bytes;
 
+use super::Folder;
 use super::index::{Db, Hash};
 use super::packs::Location;
 use super::space::{Moving, candidates, wasted_bytes};
-use super::versions::each_log;
+use super::versions::ancestry::Ancestry;
+use super::versions::{each_name, latest, log};
 use super::writer::{Durability, PACK_BYTES, Writer};
-use super::{Folder, locks};
-use crate::error::{InFile, Result};
+use crate::error::Result;
 use crate::format::compress::Effort;
 use crate::module::Digest;
 use crate::store::map_all;
 use crate::store::version::{micros, now};
-use crate::store::{Collect, Collected, Compacted, Options, Stats, object};
+use crate::store::{Collect, Collected, Compacted, Options, Stats, Version, object};
 
 impl Folder {
     pub fn stats(&self) -> Result<Stats> {
@@ -55,11 +56,10 @@ impl Folder {
                 writer.db.run("ROLLBACK TO collect", [])?;
                 return Ok(collected);
             }
-            writer.reclaim(0)?;
+            writer.retire_empty_packs()?;
             writer.set_cache_bytes(live)?;
             Ok(collected)
         })
-        .and_then(|collected| self.checkpoint().map(|()| collected))
     }
 
     pub fn compact(&self, cold_after: Duration, options: &Options) -> Result<Compacted> {
@@ -82,12 +82,7 @@ impl Folder {
                 .write(Durability::Synced, |writer| writer.replace(packed.into_iter().flatten()))?;
         }
         self.write(Durability::Synced, |writer| writer.merge_all())?;
-        let shrink = || {
-            let _lock = locks::lock_store(&self.root)?;
-            self.pool.take()?.script("VACUUM")
-        };
-        shrink().in_file(&self.root)?;
-        self.checkpoint()?;
+        self.shrink_index()?;
         Ok(Compacted { compressed, bytes_before, bytes_after: self.disk_bytes() })
     }
 
@@ -118,16 +113,31 @@ fn cold_objects(db: &Db, before: Duration) -> Result<Vec<(Digest, u64)>> {
     Ok(rows.into_iter().map(|(Hash(digest), len)| (digest, len)).collect())
 }
 
+/// The versions of `name` but the newest `keep`, the newest of each diverged side, and the tagged.
+fn old_versions(db: &Db, name: &str, keep: usize) -> Result<Vec<Version>> {
+    let mut old = log(db, name)?;
+    old.truncate(old.len().saturating_sub(keep));
+    old.retain(|version| version.tags.is_empty());
+    if !old.is_empty() {
+        let ends = Ancestry::load(db, name)?.ends_of_sides();
+        old.retain(|version| !ends.contains(&version.number));
+    }
+    Ok(old)
+}
+
 impl Writer<'_> {
     /// Changes only the index. Also gives the bytes that the remaining cache entries take.
     fn collect(&self, rule: Collect) -> Result<(Collected, u64)> {
         let mut collected = Collected::default();
         if let Some(keep) = rule.keep_versions {
-            each_log(self.db, |mut log| {
-                log.truncate(log.len().saturating_sub(keep));
-                for version in log.into_iter().filter(|version| version.tags.is_empty()) {
-                    self.remove_version(&version.name, version.number)?;
-                    collected.versions.push(version);
+            let spared = self.folder.spared()?;
+            each_name(self.db, |name| {
+                let mut old = old_versions(self.db, name, keep)?;
+                collected.spared.extend(old.extract_if(.., |version| spared.contains(version)));
+                if !old.is_empty() {
+                    old.iter().try_for_each(|version| self.remove_version(name, version.number))?;
+                    latest::derive(self.db, name)?;
+                    collected.versions.extend(old);
                 }
                 Ok(())
             })?;
@@ -157,9 +167,7 @@ impl Writer<'_> {
         }
         self.move_objects(&moving, Some(true))?;
         // At once, so that compacting never needs room for two copies of the store.
-        let sql =
-            "SELECT id FROM packs WHERE NOT EXISTS (SELECT 1 FROM objects WHERE pack = packs.id)";
-        self.rewrite(&self.db.column(sql, [])?)?;
+        self.retire_empty_packs()?;
         let shrank = |Moving { from: Location { len, .. }, content, .. }: &&Moving| {
             (content.len() as u64) < *len
         };

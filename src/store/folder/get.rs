@@ -1,16 +1,18 @@
 //! Opening a named version.
 
 use bytes::Bytes;
+use foldhash::HashMap;
 
 use super::Folder;
 use super::index::{self, Db, Pooled};
 use super::packs::Location;
-use super::versions::{Record, log};
+use super::versions::ancestry::{self, Ancestry};
+use super::versions::{Record, log, logs_from};
 use crate::error::{Error, ErrorKind, InFile, Result};
 use crate::format::Storage;
 use crate::module::Module;
-use crate::store::Select;
 use crate::store::version::{self, Lineage};
+use crate::store::{Select, Version, pack};
 
 /// Enough of a version's row to open it and to check that it is the one.
 #[derive(Clone, Copy)]
@@ -26,6 +28,8 @@ struct Found {
 pub(in crate::store) struct Snapshot<'a> {
     folder: &'a Folder,
     db: Pooled<'a>,
+    /// Packs that stay readable even if their files are deleted.
+    held: HashMap<i64, Bytes>,
 }
 
 impl Folder {
@@ -41,38 +45,66 @@ impl Folder {
             db.run("BEGIN", [])?;
             // SQLite picks the moment at the first read.
             db.value::<i64>("SELECT last_pack FROM counters", [])?;
-            Ok(Snapshot { folder: self, db })
+            Ok(Snapshot { folder: self, db, held: HashMap::default() })
         };
         begin().in_file(&self.root)
     }
 
+    /// A snapshot that holds every pack from the start.
+    pub fn lasting_snapshot(&self) -> Result<Snapshot<'_>> {
+        /// A pack that is missing every time is damage, and fails only the gets that need it.
+        const ATTEMPTS: usize = 8;
+        for _ in 1..ATTEMPTS {
+            let mut snapshot = self.snapshot()?;
+            if snapshot.hold_packs().in_file(&self.root)? {
+                return Ok(snapshot);
+            }
+        }
+        self.snapshot()
+    }
+
     #[inline]
     fn find(&self, db: &Db, name: &str, select: Select<'_>) -> Result<Found> {
-        macro_rules! versions_where {
-            ($condition:literal) => {
+        macro_rules! found_in {
+            ($table:literal, $condition:literal) => {
                 concat!(
-                    "SELECT number,time,seal,parent,pack,offset,len FROM versions ",
-                    "LEFT JOIN objects ON id=object WHERE name=?",
+                    "SELECT number,time,seal,parent,pack,offset,len FROM ",
+                    $table,
+                    " LEFT JOIN objects ON id=object WHERE ",
                     $condition
                 )
             };
         }
-        let numbered = |number: u64| db.row(versions_where!(" AND number=?"), (name, number));
+        let numbered =
+            |number: u64| db.row(found_in!("versions", "name=? AND number=?"), (name, number));
         let row = match select {
-            Select::Latest => db.row(versions_where!(" ORDER BY number DESC"), [name]),
+            Select::Latest => ancestry::or_empty(db, db.row(found_in!("latest", "name=?"), [name])),
             Select::Number(number) if i64::try_from(number).is_ok() => numbered(number),
             _ => Ok(None),
         };
         let row = match row.in_file(&self.root)? {
-            None => {
-                let versions = log(db, name).in_file(&self.root)?;
-                numbered(select.among(name, &versions)?.number).in_file(&self.root)?
-            }
+            None => numbered(self.number_of(db, name, select)?).in_file(&self.root)?,
             row => row,
         };
         let (number, time, seal, parent, pack, offset, len) =
             row.ok_or_else(|| version::no_such_name(name))?;
         Ok(Found { number, time, seal, parent, at: Location { pack, offset, len } })
+    }
+
+    /// Reads the name's whole log.
+    fn number_of(&self, db: &Db, name: &str, select: Select<'_>) -> Result<u64> {
+        let versions = log(db, name).in_file(&self.root)?;
+        let version = select.among(name, &versions)?;
+        let is_by_tag =
+            matches!(select, Select::Tag(tag) if version.tags.iter().any(|own| own == tag));
+        // A record that could not be read may have moved the tag.
+        if is_by_tag
+            && version.newer_is_missing
+            && Ancestry::load(db, name).in_file(&self.root)?.has_unread
+        {
+            return Err(version::partial(name));
+        }
+        Ok(version.number)
     }
 }
 
@@ -99,6 +131,24 @@ impl Snapshot<'_> {
         let found = self.folder.find(&self.db, name, select)?;
         // The pack may have been merged away. A number is never reused, so it still means this version.
         let moved = |_| self.folder.get(name, Select::Number(found.number));
-        found.open(name, self.folder.packs.read(&self.db, found.at)).or_else(moved)
+        let bytes = match self.held.get(&found.at.pack) {
+            Some(held) => pack::slice(held, found.at.offset, found.at.len),
+            None => self.folder.packs.read(&self.db, found.at),
+        };
+        found.open(name, bytes).or_else(moved)
+    }
+
+    pub fn logs_from(&self, first: &str) -> Result<Vec<Vec<Version>>> {
+        logs_from(&self.db, first).in_file(&self.folder.root)
+    }
+
+    /// False if one has gone since the snapshot began.
+    fn hold_packs(&mut self) -> Result<bool> {
+        for (pack, len) in self.db.rows("SELECT id, size FROM packs", [])? {
+            let whole = Location { pack, offset: 0, len };
+            let Ok(bytes) = self.folder.packs.read(&self.db, whole) else { return Ok(false) };
+            self.held.insert(pack, bytes);
+        }
+        Ok(true)
     }
 }

@@ -1,12 +1,12 @@
 //! What push and pull need of the index: each name's whole history, and a way to add to it.
 
 use bytes::Bytes;
-use foldhash::HashMap;
 
 use super::Folder;
 use super::index::Db;
 use super::tags::{Tag, tags};
-use super::versions::{Record, names_from, records, reserve};
+use super::versions::ancestry::{self, Ancestry, Link, UNREAD};
+use super::versions::{Record, latest, names_from, reserve};
 use super::writer::{ObjectId, Writer};
 use crate::error::Result;
 use crate::store::version::Lineage;
@@ -14,25 +14,21 @@ use crate::store::version::Lineage;
 /// All that a store knows of one name.
 pub(in crate::store) struct History {
     pub name: String,
-    /// Oldest first.
-    pub versions: Vec<Record>,
-    /// The number of each version that was removed.
-    pub removed: HashMap<Lineage, u64>,
+    pub ancestry: Ancestry,
     pub tags: Vec<Tag>,
+}
+
+impl History {
+    /// The versions that the store holds, oldest first.
+    pub fn versions(&self) -> impl DoubleEndedIterator<Item = (Lineage, Record)> {
+        self.ancestry.versions.iter().map(|(lineage, stored)| (*lineage, stored.record))
+    }
 }
 
 fn history(db: &Db, name: &str) -> Result<History> {
     Ok(History {
         name: name.to_owned(),
-        versions: records(db, name, usize::MAX)?
-            .into_iter()
-            .rev()
-            .map(|(record, ..)| record)
-            .collect(),
-        removed: db
-            .rows("SELECT lineage, number FROM removed WHERE name = ?", [name])?
-            .into_iter()
-            .collect(),
+        ancestry: Ancestry::load(db, name)?,
         tags: tags(db, name)?,
     })
 }
@@ -47,51 +43,61 @@ impl Folder {
         self.read(|db| names_from(db, first)?.iter().map(|name| history(db, name)).collect())
     }
 
-    /// The copy that was kept of a remote's record, if that has not changed since.
-    pub fn fetched(&self, path: &str, etag: &str) -> Result<Option<Bytes>> {
-        let sql = "SELECT body FROM fetched WHERE path = ? AND etag = ?";
-        let row = self.read(|db| db.row::<(Vec<u8>,)>(sql, (path, etag)))?;
-        Ok(row.map(|(body,)| body.into()))
+    /// Each copy that was kept of the file at `path` on some remote, with its label.
+    pub fn copies(&self, path: &str) -> Result<Vec<(String, Bytes)>> {
+        let sql = "SELECT etag, body FROM fetched WHERE path = ?";
+        let rows = self.read(|db| db.rows::<(String, Vec<u8>)>(sql, [path]))?;
+        Ok(rows.into_iter().map(|(label, body)| (label, body.into())).collect())
     }
 }
 
 impl Writer<'_> {
+    /// For a name that is about to change.
     pub fn history(&self, name: &str) -> Result<History> {
+        latest::upgrade(self.db)?;
         history(self.db, name)
     }
 
-    pub fn keep_fetched(&self, path: &str, etag: &str, body: &[u8]) -> Result<()> {
-        self.db.run("INSERT OR REPLACE INTO fetched VALUES (?, ?, ?)", (path, etag, body)).map(drop)
+    /// Keeps a copy labelled `source` and then `etag`, in place of any other from that source.
+    pub fn keep_copy(&self, path: &str, source: &str, etag: &str, body: &[u8]) -> Result<()> {
+        self.db.run("DELETE FROM fetched WHERE path = ? AND instr(etag, ?) = 1", (path, source))?;
+        let row = (path, [source, etag].concat(), body);
+        self.db.run("INSERT INTO fetched VALUES (?, ?, ?)", row).map(drop)
     }
 
-    /// Adds a version from elsewhere, unless it is here, and says whether it did. One that was here
-    /// once gets its old number. With no `object`, the number is only kept for a later pull.
-    pub fn receive(
-        &self,
-        name: &str,
-        mut record: Record,
-        object: Option<ObjectId>,
-    ) -> Result<bool> {
-        let lineage = record.lineage(name);
-        let sql = "SELECT count(*) FROM versions WHERE name = ? AND parent = ? AND object = ?";
-        if self.db.value(sql, (name, record.parent, object))? {
-            return Ok(false);
-        }
-        let sql = "SELECT number FROM removed WHERE name = ? AND lineage = ?";
-        record.number = match self.db.row(sql, (name, lineage))? {
-            Some((number,)) => number,
-            None => {
-                self.tip(name, records(self.db, name, 1)?.pop().map(|(latest, ..)| latest))?.0 + 1
-            }
-        };
-        let Some(object) = object else {
-            return reserve(self.db, name, record.number, lineage).map(|()| false);
-        };
-        self.db.run("DELETE FROM removed WHERE name = ? AND number = ?", (name, record.number))?;
-        record.save(self.db, name, object).map(|()| true)
+    pub fn set_link(&self, name: &str, link: &Link) -> Result<()> {
+        link.save(self.db, name)
     }
 
     pub fn set_tag(&self, name: &str, tag: &Tag) -> Result<()> {
         tag.save(self.db, name)
+    }
+
+    /// Says whether the remote has records of `name` that cannot be read.
+    pub fn set_unread(&self, name: &str, has_unread: bool) -> Result<()> {
+        if has_unread { UNREAD.save(self.db, name) } else { ancestry::forget_unread(self.db, name) }
+    }
+
+    /// Keeps a number for a version that is to come.
+    pub fn reserve(&self, name: &str, number: u64, lineage: Lineage) -> Result<()> {
+        reserve(self.db, name, number, lineage)
+    }
+
+    /// Adds a version under the number that was kept for it. False if it is here already.
+    pub fn receive(&self, name: &str, record: Record, object: ObjectId) -> Result<bool> {
+        let lineage = record.lineage(name);
+        let sql = "DELETE FROM removed WHERE name = ? AND number = ? AND lineage = ?";
+        if self.db.run(sql, (name, record.number, lineage))? == 0 {
+            return Ok(false);
+        }
+        if let Some(link) = ancestry::link(self.db, name, lineage)? {
+            Link { is_awaited: false, ..link }.save(self.db, name)?;
+        }
+        record.save(self.db, name, object).map(|()| true)
+    }
+
+    /// Makes a get of the latest version quick again, after the calls above.
+    pub fn settle(&self, name: &str) -> Result<()> {
+        latest::derive(self.db, name)
     }
 }

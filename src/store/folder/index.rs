@@ -93,9 +93,15 @@ impl Db {
 
     pub fn has_the_schema(&self) -> Result<bool> {
         let model = Self(Connection::open_in_memory().map_err(failure)?);
-        model.script(SCHEMA)?;
         let sql = "SELECT name, sql FROM sqlite_schema ORDER BY name";
-        Ok(self.rows::<(String, Option<String>)>(sql, [])? == model.rows(sql, [])?)
+        let own = self.rows::<(String, Option<String>)>(sql, [])?;
+        for part in include_str!("schema.sql").split("-- ADDITIONS") {
+            model.script(part)?;
+            if own == model.rows(sql, [])? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     fn configure(connection: Connection) -> Result<Self> {

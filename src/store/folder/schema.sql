@@ -70,3 +70,39 @@ CREATE TABLE counters (
     saved INTEGER NOT NULL -- microseconds
 );
 INSERT INTO counters VALUES (0, 0, 0, 0, 0);
+
+-- ADDITIONS
+-- An index that lacks all of what follows is sound, and gets it at the first change to a name.
+
+-- A copy of the row of each name's latest version, which need not have the highest number. Without
+-- one, the latest is worked out from the other tables. A repair makes all of them again.
+CREATE TABLE latest (
+    name TEXT PRIMARY KEY,
+    number INTEGER NOT NULL,
+    object INTEGER NOT NULL,
+    time INTEGER NOT NULL,
+    seal INTEGER NOT NULL,
+    parent BLOB NOT NULL,
+    plain INTEGER NOT NULL -- the history is one line that ends here, in the order of its numbers
+) WITHOUT ROWID;
+-- Where the versions that were removed, and those that a remote knows, stand in a name's history.
+-- A repair keeps each row whose seal holds. One that is lost costs no version, and a pull restores it.
+CREATE TABLE ancestry (
+    name TEXT,
+    lineage BLOB, -- zeros for whatever was in a remote's damaged records
+    parent BLOB NOT NULL,
+    time INTEGER NOT NULL, -- seconds since 1970
+    place INTEGER NOT NULL, -- orders versions of the same second
+    awaited INTEGER NOT NULL, -- a pull has yet to bring it
+    seal INTEGER NOT NULL,
+    PRIMARY KEY (name, lineage)
+) WITHOUT ROWID;
+-- Whoever changes what a copy was worked out from, the copy goes.
+CREATE TRIGGER version_added AFTER INSERT ON versions
+    BEGIN DELETE FROM latest WHERE name = new.name; END;
+CREATE TRIGGER version_removed AFTER DELETE ON versions
+    BEGIN DELETE FROM latest WHERE name = old.name; END;
+CREATE TRIGGER number_reserved AFTER INSERT ON removed
+    BEGIN DELETE FROM latest WHERE name = new.name; END;
+CREATE TRIGGER link_added AFTER INSERT ON ancestry
+    BEGIN DELETE FROM latest WHERE name = new.name; END;

@@ -3,7 +3,8 @@
 use std::io;
 use std::time::Duration;
 
-use super::{Remote, layout};
+use super::layout;
+use super::transport::{Found, Transport};
 use crate::error::{Error, ErrorKind, InFile, Result};
 use crate::format::Storage;
 use crate::format::compress::Effort;
@@ -26,11 +27,13 @@ impl Store {
         let (module, object, cost) =
             self.with_remote("cannot read the remote cache", |remote| {
                 // The first insert makes the folder.
-                if remote.0.folder().is_some_and(|folder| !folder.exists()) {
+                if remote.folder().is_some_and(|folder| !folder.exists()) {
                     return Ok(None);
                 }
                 let path = layout::entry(key);
-                let Some(bytes) = remote.0.get(&path, limits::MODULE_BYTES)? else {
+                let Some(Found { bytes, .. }) =
+                    remote.get_if_allowed(&path, limits::MODULE_BYTES)?
+                else {
                     return Ok(None);
                 };
                 let open = || -> Result<_> {
@@ -44,7 +47,7 @@ impl Store {
                     let object = Object::new(&module, &self.options.registry)?;
                     Ok(Some((module, object, Duration::from_micros(u64::from_le_bytes(*cost)))))
                 };
-                open().in_file(remote.0.locate(&path))
+                open().in_file(remote.locate(&path))
             })??;
         self.options.tolerate(self.insert_objects(&[(key, object)], cost));
         Some((module, cost))
@@ -57,17 +60,20 @@ impl Store {
             entries.iter().try_for_each(|(key, module)| {
                 let body =
                     [&micros(cost).to_le_bytes()[..], &module.compress(Effort::Quick)?].concat();
-                remote
-                    .0
-                    .replace(&layout::entry(*key), [&hash(*key, &body)[..], &body].concat().into())
+                let entry = [&hash(*key, &body)[..], &body].concat();
+                remote.replace(&layout::entry(*key), entry.into()).map(drop)
             })
         });
     }
 
     /// Trouble is only a warning.
-    fn with_remote<T>(&self, doing: &str, request: impl FnOnce(&Remote) -> Result<T>) -> Option<T> {
-        let remote = self.options.remote.as_ref().filter(|_| self.folder().is_ok())?;
-        let (rest, url) = (&remote.0.rest, remote.0.url());
+    fn with_remote<T>(
+        &self,
+        doing: &str,
+        request: impl FnOnce(&Transport) -> Result<T>,
+    ) -> Option<T> {
+        let remote = &self.options.remote.as_ref().filter(|_| self.folder().is_ok())?.cache;
+        let (rest, url) = (&remote.rest, remote.url());
         if rest.is_on(&self.path, url) {
             return None;
         }

@@ -2,13 +2,18 @@
 
 use std::fs;
 
-use super::Remote;
+use super::copies::Copies;
+use super::transport::{Found, Transport};
 use crate::error::{Error, InFile, Result};
 use crate::module::Digest;
 use crate::store::Key;
 use crate::store::marker::Marker;
+use crate::store::tree::Link;
 
 const MARKER: Marker = Marker { file: "irmod-remote", kind: "remote", version: 1 };
+
+/// A later time from a remote is taken for this, which the index can hold.
+pub(super) const LAST_TIME: u64 = 1 << 62;
 
 pub(super) const MODULES: &str = "modules";
 pub(super) const NAMES: &str = "names";
@@ -26,40 +31,82 @@ pub(super) fn record(name: &str, position: u64) -> String {
     format!("{}/{position:010}", self::name(name))
 }
 
-/// The folder and the position of a record. None for a path that is something else.
-pub(super) fn parse_record(path: &str) -> Option<(&str, u64)> {
-    let (folder, position) = path.rsplit_once('/').filter(|(_, position)| position.len() == 10)?;
+/// An empty file, whose name links a version that was never pushed to its parent.
+pub(super) fn link(name: &str, link: &Link) -> String {
+    let [lineage, parent] = [link.lineage, link.parent].map(u128::from_be_bytes);
+    format!("{}/link-{lineage:032x}-{parent:032x}-{}", self::name(name), link.time)
+}
+
+/// The folder of the name that a record or a link belongs to. None for any other path.
+pub(super) fn folder_of(path: &str) -> Option<&str> {
+    let (folder, _) = path.rsplit_once('/')?;
     folder.strip_prefix(NAMES)?.strip_prefix('/')?.parse::<Digest>().ok()?;
-    Some((folder, position.parse().ok()?))
+    (position(path).is_some() || parse_link(path).is_some()).then_some(folder)
+}
+
+/// The position of a record.
+pub(super) fn position(path: &str) -> Option<u64> {
+    path.rsplit_once('/').filter(|(_, position)| position.len() == 10)?.1.parse().ok()
+}
+
+pub(super) fn parse_link(path: &str) -> Option<Link> {
+    let mut fields = path.rsplit_once("/link-")?.1.splitn(3, '-');
+    let mut lineage = || u128::from_str_radix(fields.next()?, 16).ok().map(u128::to_be_bytes);
+    let (lineage, parent) = (lineage()?, lineage()?);
+    let time = LAST_TIME.min(fields.next()?.parse().ok()?);
+    Some(Link { lineage, parent, time, place: 0, is_awaited: false })
 }
 
 pub(super) fn entry(key: Key) -> String {
     format!("cache/{key}")
 }
 
-impl Remote {
+impl Transport {
     /// Whether anything has been sent here. A remote of another version is an error.
-    pub(super) fn is_marked(&self) -> Result<bool> {
-        let Some(text) = self.0.get(MARKER.file, Marker::MAX_BYTES)? else { return Ok(false) };
-        MARKER.check(&text).in_file(self.0.locate(MARKER.file)).map(|()| true)
+    pub fn is_marked(&self) -> Result<bool> {
+        self.check_marker(self.get(MARKER.file, Marker::MAX_BYTES)?)
+    }
+
+    fn check_marker(&self, marker: Option<Found>) -> Result<bool> {
+        let Some(marker) = marker else { return Ok(false) };
+        MARKER.check(&marker.bytes).in_file(self.locate(MARKER.file)).map(|()| true)
     }
 
     /// Makes this a remote, if it is not one yet.
-    pub(super) fn mark(&self) -> Result<()> {
-        if let Some(folder) = self.0.folder() {
-            fs::create_dir_all(folder).in_file(self.0.url())?;
+    pub fn mark(&self) -> Result<()> {
+        if let Some(folder) = self.folder() {
+            fs::create_dir_all(folder).in_file(self.url())?;
         }
-        if self.is_marked()? {
+        if self.check_marker(self.get_if_allowed(MARKER.file, Marker::MAX_BYTES)?)? {
             return Ok(());
         }
         // Whoever is marking it at this moment has left only files that start with that name.
-        if let Some(folder) = self.0.folder()
+        if let Some(folder) = self.folder()
             && !crate::store::marker::is_empty(folder, |file| file.starts_with(MARKER.file))?
             && !self.is_marked()?
         {
             return Err(Error::invalid("this folder is not a remote, and is not empty"))
-                .in_file(self.0.url());
+                .in_file(self.url());
         }
-        self.0.create(MARKER.file, MARKER.text().into()).map(drop)
+        match self.create(MARKER.file, MARKER.text().into())? {
+            Some(_) => Ok(()),
+            // It may have been there all along. Then it is reading that is not allowed.
+            None => self.is_marked().map(drop),
+        }
+    }
+
+    /// Refuses a marked remote on which one push could overwrite another's record. A store tests
+    /// each remote once, by creating the marker a second time.
+    pub fn check_conditional_puts(&self, copies: &Copies<'_>) -> Result<()> {
+        if self.folder().is_some() || copies.last_seen(MARKER.file).is_some() {
+            return Ok(());
+        }
+        if self.create(MARKER.file, MARKER.text().into())?.is_some() {
+            let message = "this service ignores conditional puts (If-None-Match), so pushes could \
+                overwrite each other's versions; it can hold only the cache";
+            return Err(Error::unsupported(message)).in_file(self.url());
+        }
+        copies.keep_note(MARKER.file, "");
+        Ok(())
     }
 }

@@ -1,10 +1,16 @@
 //! Sharing a store between machines. `docs/remotes.md` gives the layout.
 //!
-//! Nothing on a remote is ever changed or deleted, apart from cache entries, and nothing from one
-//! is believed until it has been checked.
+//! Nothing on a remote is ever deleted, or changed unless it is damaged or a cache entry, and
+//! nothing from one is believed until it has been checked.
 
+mod backoff;
 mod cache;
+mod catalogue;
+mod copies;
+mod difference;
+mod failure;
 mod layout;
+mod modules;
 mod pull;
 mod push;
 mod records;
@@ -18,13 +24,17 @@ use std::sync::Arc;
 use super::Store;
 use crate::error::{Error, ErrorKind, Result};
 use settings::Settings;
-use transport::Transport;
+use transport::{Patience, Transport};
 
 /// A place that several machines reach: a prefix in an S3 bucket, or a shared folder.
 ///
 /// Nothing is contacted until it is needed. Clones share their connections.
 #[derive(Clone)]
-pub struct Remote(Arc<Transport>);
+pub struct Remote {
+    /// For push and pull.
+    names: Arc<Transport>,
+    cache: Arc<Transport>,
+}
 
 impl Remote {
     /// The remote at `s3://BUCKET/PREFIX` or `file:///FOLDER`, with the credentials, endpoint and
@@ -42,14 +52,18 @@ impl Remote {
         variables: impl IntoIterator<Item = (impl Into<String>, impl Into<String>)>,
     ) -> Result<Self> {
         let variables = variables.into_iter().map(|(name, value)| (name.into(), value.into()));
-        Ok(Self(Arc::new(Transport::new(Settings::new(url, variables)?))))
+        let settings = Settings::new(url, variables)?;
+        Ok(Self {
+            names: Transport::new(settings.clone(), Patience::Long).into(),
+            cache: Transport::new(settings, Patience::Short).into(),
+        })
     }
 }
 
 /// Only the URL, which holds no credentials.
 impl fmt::Debug for Remote {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("Remote").field(&self.0.url()).finish()
+        f.debug_tuple("Remote").field(&self.names.url()).finish()
     }
 }
 
@@ -66,10 +80,19 @@ pub struct Transfer {
     pub modules: u64,
     /// Their compressed size.
     pub bytes: u64,
+    /// Damaged modules and records that a push replaced on the remote.
+    pub mended: u64,
     /// Names that were given different versions on different machines. All of those are kept.
     pub diverged: Vec<String>,
     /// What was damaged, and so was left out.
     pub failures: Vec<Error>,
+}
+
+impl Transfer {
+    fn count_module(&mut self, bytes: u64) {
+        self.modules += 1;
+        self.bytes += bytes;
+    }
 }
 
 impl Store {
@@ -82,12 +105,16 @@ impl Store {
             (Err(error), Some(remote)) if is_miss(&error) && self.folder().is_ok() => remote,
             (result, _) => return result,
         };
-        let pulled = self.pull_names(remote, &[name])?;
+        let pulled = self.pull_if_there(remote, name)?;
         if !pulled.diverged.is_empty() {
             self.options
                 .warn(&Error::invalid(format_args!("{name:?} has diverged from the remote")));
         }
-        pulled.failures.into_iter().next().map_or_else(get, Err)
+        let mut failures = pulled.failures.into_iter();
+        let found = get().map_err(|error| failures.next().unwrap_or(error))?;
+        // What was asked for is whole, whatever else is damaged.
+        failures.for_each(|failure| self.options.warn(&failure));
+        Ok(found)
     }
 }
 

@@ -1,96 +1,68 @@
 //! Sending named versions to a remote.
 
-use foldhash::HashSet;
+use bytes::Bytes;
 
-use super::records::{Catalogue, Change, Setting, Shared};
-use super::{Remote, Transfer, concurrently, layout};
-use crate::error::{Error, ErrorKind, InFile, Result};
-use crate::format::compress::Effort;
-use crate::module::Digest;
-use crate::store::Store;
-use crate::store::folder::{Folder, History, Record};
-use crate::store::version::{self, NO_PARENT};
+use super::catalogue::{Damaged, Shared};
+use super::copies::{Copies, Etags};
+use super::modules::Lacked;
+use super::records::{self, Change};
+use super::transport::Transport;
+use super::{Remote, Transfer, concurrently, difference, layout};
+use crate::error::{Error, InFile, Result};
+use crate::store::folder::{Durability, Folder, History};
+use crate::store::{Store, version};
 
 /// How often a record is offered. Each refusal means that another machine has got its own in.
 const ATTEMPTS: usize = 100;
 
 impl Store {
     /// Sends the versions and tags of `names`, or of every name if that is empty, that the remote
-    /// lacks. A push that is cut short loses nothing, and the next goes on from there.
+    /// lacks, and mends those of their modules and records that are damaged there. A push that is
+    /// cut short loses nothing, and the next goes on from there.
     pub fn push(&self, remote: &Remote, names: &[&str]) -> Result<Transfer> {
-        let folder = self.folder()?;
+        let (folder, remote) = (self.folder()?, &*remote.names);
         let histories = histories(folder, names)?;
+        // A file can rot while its size and its time, which make a folder's ETag, stay the same.
+        let reads_all = remote.folder().is_some() && !names.is_empty();
+        let copies =
+            &Copies::new(folder, remote, if reads_all { Etags::Ignored } else { Etags::Trusted });
         remote.mark()?;
-        let mut transfer = Transfer::default();
-        let unsent = self.send_modules(remote, &histories, &mut transfer)?;
-        let catalogue = remote.catalogue(folder, Some(names).filter(|names| !names.is_empty()))?;
-        let progress = self.options.progress(histories.len() as u64);
-        let changes = concurrently(&histories, |history| {
-            remote.append(folder, history, &catalogue, &unsent).inspect(|_| progress.add(1))
-        })?;
-        transfer.failures.extend(catalogue.failures);
-        for (history, change) in histories.into_iter().zip(changes) {
-            transfer.versions += change.versions.len() as u64;
-            transfer.tags += change.tags.len() as u64;
-            transfer.diverged.extend(change.diverges.then_some(history.name));
-        }
-        Ok(transfer)
-    }
+        remote.check_conditional_puts(copies)?;
 
-    /// Modules go first, so that no record names one that is not there. Gives those that could not.
-    fn send_modules(
-        &self,
-        remote: &Remote,
-        histories: &[History],
-        transfer: &mut Transfer,
-    ) -> Result<HashSet<Digest>> {
-        let folder = self.folder()?;
-        let mut there: HashSet<_> =
-            remote.0.list(layout::MODULES)?.into_iter().map(|file| file.path).collect();
-        let versions = histories
-            .iter()
-            .flat_map(|history| history.versions.iter().map(move |version| (history, version)));
-        let missing: Vec<_> =
-            versions.filter(|(_, version)| there.insert(layout::module(version.digest))).collect();
-        let progress = self.options.progress(missing.len() as u64);
-        let sent = concurrently(&missing, |(history, version)| {
-            let name = version::reference(&history.name, version.number);
-            let compress = || match folder.object(version.digest)? {
-                Some((bytes, module)) if module.is_compressed() => Ok(bytes),
-                Some((_, module)) => Ok(module.compress(Effort::Quick)?.into()),
-                None => Err(Error::new(ErrorKind::NotFound, "it has just been removed")),
-            };
-            let sent = match compress() {
-                Ok(bytes) => remote
-                    .0
-                    .create(&layout::module(version.digest), bytes.clone())
-                    .map(|_| Ok(bytes.len()))?,
-                Err(error) => Err(error.context(format_args!("cannot send {name}"))),
-            };
-            progress.add(1);
-            Ok(sent)
+        let mut transfer = Transfer::default();
+        // Modules go first, so that no record names one that is not there.
+        let lacked = &self.send_modules(remote, copies, &histories, &mut transfer)?;
+        let mut catalogue = remote.catalogue(copies, names)?;
+        let push = Push { remote, folder, copies, lacked };
+        let progress = self.options.progress(histories.len() as u64);
+        let outcomes = concurrently(&histories, |history| {
+            let unknown = Shared::default();
+            let shared = catalogue.get(&layout::name(&history.name)).unwrap_or(&unknown);
+            push.send_name(history, shared).inspect(|_| progress.add(1))
         })?;
-        let mut unsent = HashSet::default();
-        for ((_, version), sent) in missing.into_iter().zip(sent) {
-            match sent {
-                Ok(bytes) => {
-                    (transfer.modules, transfer.bytes) =
-                        (transfer.modules + 1, transfer.bytes + bytes as u64)
-                }
-                Err(error) => {
-                    transfer.failures.push(error);
-                    unsent.insert(version.digest);
-                }
+        for (history, outcome) in histories.into_iter().zip(outcomes) {
+            catalogue.remove(&layout::name(&history.name));
+            transfer.versions += outcome.versions;
+            transfer.tags += outcome.tags;
+            transfer.mended += outcome.mended;
+            transfer.failures.extend(outcome.failures);
+            transfer.diverged.extend(outcome.diverged);
+        }
+        // The store may have copies of the records of names that it no longer holds.
+        for record in catalogue.values().flat_map(|shared| &shared.damaged) {
+            match &record.original {
+                Some(original) => push.restore(record, original.clone(), &mut transfer)?,
+                None => transfer.failures.push(remote.report(record)),
             }
         }
-        Ok(unsent)
+        Ok(transfer)
     }
 }
 
 fn histories(folder: &Folder, names: &[&str]) -> Result<Vec<History>> {
     let mut histories: Vec<History> = Vec::new();
     for name in names {
-        let history = Some(folder.history(name)?).filter(|history| !history.versions.is_empty());
+        let history = Some(folder.history(name)?).filter(|it| it.versions().next().is_some());
         histories.push(history.ok_or_else(|| version::no_such_name(name))?);
     }
     while names.is_empty() {
@@ -103,80 +75,117 @@ fn histories(folder: &Folder, names: &[&str]) -> Result<Vec<History>> {
     Ok(histories)
 }
 
-impl Remote {
-    /// Adds a record with what the remote lacks of a name, if anything, and gives that.
-    fn append(
-        &self,
-        folder: &Folder,
-        history: &History,
-        catalogue: &Catalogue,
-        unsent: &HashSet<Digest>,
-    ) -> Result<Change> {
-        let name = &history.name;
+/// A push whose modules have been sent.
+struct Push<'a> {
+    remote: &'a Transport,
+    folder: &'a Folder,
+    copies: &'a Copies<'a>,
+    lacked: &'a Lacked,
+}
+
+impl Push<'_> {
+    fn send_name(&self, history: &History, shared: &Shared) -> Result<Transfer> {
+        let name = history.name.as_str();
+        let mut transfer = Transfer::default();
         let mut newer = None;
         for _ in 0..ATTEMPTS {
-            let catalogue = newer.as_ref().unwrap_or(catalogue);
-            let change = difference(
-                history,
-                catalogue.names.get(name).unwrap_or(&Shared::default()),
-                unsent,
-            );
-            let position = catalogue.taken.get(&layout::name(name)).map_or(1, |last| last + 1);
-            if change.versions.is_empty() && change.tags.is_empty()
-                || self.0.create(&layout::record(name, position), change.encode(name))?
-            {
-                return Ok(change);
+            let shared = newer.as_ref().unwrap_or(shared);
+            let is_done = !self.mend(history, shared, &mut transfer)?
+                && self.append(history, shared, &mut transfer)?;
+            if is_done {
+                let reports = shared.damaged.iter().map(|record| self.remote.report(record));
+                transfer.failures.extend(reports);
+                return Ok(transfer);
             }
-            newer = Some(self.catalogue(folder, Some(&[name]))?);
+            let mut catalogue = self.remote.catalogue(self.copies, &[name])?;
+            newer = Some(catalogue.remove(&layout::name(name)).unwrap_or_default());
         }
-        Err(std::io::Error::other(format!("others keep pushing {name:?}; try again")))
-            .in_file(self.0.url())
+        let error = std::io::Error::other(format!("others keep pushing {name:?}; try again"));
+        Err(Error::from(error)).in_file(self.remote.url())
+    }
+
+    /// Adds a record with what the remote lacks, if anything. False if its place has been taken.
+    fn append(&self, history: &History, shared: &Shared, transfer: &mut Transfer) -> Result<bool> {
+        let name = &history.name;
+        let change = difference::outgoing(history, shared, &self.lacked.still);
+        let links = difference::outgoing_links(history, shared, &change);
+        // Before the record, so that nobody sees its versions cut off from their ancestors.
+        for link in &links {
+            self.remote.create(&layout::link(name, link), Bytes::new())?;
+        }
+        if !change.is_empty() {
+            let (path, body) =
+                (layout::record(name, shared.last_position + 1), change.encode(name));
+            let Some(etag) = self.remote.create(&path, body.clone())? else { return Ok(false) };
+            self.copies.keep(&path, &etag, body);
+            transfer.count_change(name, &change, shared);
+        }
+        // Now that it counts as shared, it is never taken for a revert of what others push later.
+        if let Some(link) = difference::twin(history, shared) {
+            let _ = self.folder.write(Durability::Unsynced, |writer| {
+                writer.history(name)?;
+                writer.set_link(name, &link)?;
+                writer.settle(name)
+            });
+        }
+        Ok(true)
+    }
+
+    /// Restores the damaged records whose content is known, and says whether there were any.
+    fn mend(&self, history: &History, shared: &Shared, transfer: &mut Transfer) -> Result<bool> {
+        let mended_before = transfer.mended;
+        for record in &shared.damaged {
+            if let Some(original) = &record.original {
+                self.restore(record, original.clone(), transfer)?;
+            }
+        }
+        if transfer.mended == mended_before {
+            let remade = |record| Some((record, self.remake(history, shared, record)?));
+            if let Some((record, change)) = shared.damaged.iter().find_map(remade) {
+                self.restore(record, change.encode(&history.name), transfer)?;
+                transfer.count_change(&history.name, &change, shared);
+            }
+        }
+        Ok(transfer.mended > mended_before)
+    }
+
+    /// What a damaged record held, for a store that has no copy of it but does have its versions.
+    /// Those are the ones that no sound record lists, although their modules were there.
+    ///
+    /// Any other store must leave the record, which is all that shows that the name is not whole.
+    fn remake(&self, history: &History, shared: &Shared, record: &Damaged) -> Option<Change> {
+        let name = &history.name;
+        let lacking = difference::outgoing(history, shared, &self.lacked.before);
+        let untagged = Change { tags: Default::default(), ..lacking.clone() };
+        let unversioned = Change { versions: Vec::new(), ..lacking.clone() };
+        let mut guesses = [lacking.clone(), untagged, unversioned]
+            .into_iter()
+            .flat_map(|change| [false, true].map(|diverges| Change { diverges, ..change.clone() }));
+        let is_original =
+            |guess: &Change| records::is_remnant_of(&record.bytes, &guess.encode(name));
+        // What is left of the record cannot speak against these, if not even its name is left.
+        let is_likely = !records::starts_as_record_of(&record.bytes, name)
+            && lacking.versions.iter().any(|it| !shared.holds_module(it.digest));
+        guesses.find(is_original).or(is_likely.then_some(lacking))
+    }
+
+    fn restore(&self, record: &Damaged, body: Bytes, transfer: &mut Transfer) -> Result<()> {
+        let etag = self.remote.replace(&record.path, body.clone())?;
+        self.copies.keep(&record.path, &etag, body);
+        transfer.mended += 1;
+        Ok(())
     }
 }
 
-fn difference(history: &History, shared: &Shared, unsent: &HashSet<Digest>) -> Change {
-    let lineage = |version: &Record| version.lineage(&history.name);
-    let lacking =
-        history.versions.iter().filter(|version| !shared.lineages.contains(&lineage(version)));
-    // Those after one that could not be sent wait for it, so that the order holds.
-    let versions: Vec<_> =
-        lacking.take_while(|version| !unsent.contains(&version.digest)).copied().collect();
-
-    let diverges = shared.versions.last().zip(versions.last()).is_some_and(|(theirs, ours)| {
-        let live = history.versions.iter().find(|version| lineage(version) == theirs.lineage);
-        let number =
-            live.map(|version| version.number).or(history.removed.get(&theirs.lineage).copied());
-        number.is_none_or(|number| number > ours.number)
-    });
-
-    let versions =
-        if versions.is_empty() { Vec::from_iter(revert(history, shared)) } else { versions };
-    let mut change = Change { diverges, versions, ..Change::default() };
-    for tag in &history.tags {
-        let version = history.versions.iter().find(|version| version.number == tag.number);
-        let setting = Setting { time: tag.time, target: version.map_or(NO_PARENT, lineage) };
-        let is_there = shared.lineages.contains(&setting.target)
-            || change.versions.iter().any(|sent| sent.number == tag.number);
-        let is_news = match shared.tags.get(&tag.text) {
-            Some(theirs) => setting > *theirs && (is_there || tag.number == 0),
-            None => is_there,
+impl Transfer {
+    fn count_change(&mut self, name: &str, change: &Change, before: &Shared) {
+        let is_seen = |(tag, setting): &(&String, &records::Setting)| {
+            setting.target != version::NO_PARENT || before.tags.contains_key(*tag)
         };
-        if is_news {
-            change.tags.insert(tag.text.clone(), setting);
+        self.versions += change.versions.len() as u64;
+        self.tags += change.tags.iter().filter(is_seen).count() as u64;
+        if change.diverges && self.diverged.is_empty() {
+            self.diverged.push(name.to_owned());
         }
     }
-    change
-}
-
-/// The latest version as a child of the remote's, if it was put here afresh, after that one, and
-/// only looks like an older version there. This is a revert by a machine that never pulled.
-fn revert(history: &History, shared: &Shared) -> Option<Record> {
-    let (ours, tip) = (history.versions.last()?, shared.versions.last()?);
-    let lineage = ours.lineage(&history.name);
-    let twin = shared.versions.iter().find(|version| version.lineage == lineage)?;
-    let has_seen_tip = history.removed.contains_key(&tip.lineage)
-        || history.versions.iter().any(|version| version.lineage(&history.name) == tip.lineage);
-    let is_later = ours.time != twin.record.time && ours.time >= tip.record.time;
-    let is_revert = is_later && !has_seen_tip && ours.digest != tip.record.digest;
-    is_revert.then_some(Record { parent: tip.lineage, ..*ours })
 }

@@ -3,19 +3,18 @@
 use std::collections::BTreeMap;
 
 use bytes::Bytes;
-use foldhash::HashSet;
 
-use super::transport::Listed;
-use super::{Remote, concurrently, layout};
-use crate::error::{Error, InFile, Result};
+use super::layout;
+use crate::error::{Error, Result};
 use crate::format::wire::{Reader, put_bytes, put_number};
-use crate::limits;
 use crate::module::Digest;
-use crate::store::folder::{Durability, Folder, Record};
+use crate::store::folder::Record;
 use crate::store::version::{self, Lineage};
 
+const HASH_BYTES: usize = 32;
+
 /// What one push added to one name.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Change {
     /// Whether it was made in ignorance of the version before it.
     pub diverges: bool,
@@ -33,6 +32,10 @@ pub(super) struct Setting {
 }
 
 impl Change {
+    pub fn is_empty(&self) -> bool {
+        self.versions.is_empty() && self.tags.is_empty()
+    }
+
     pub fn encode(&self, name: &str) -> Bytes {
         let mut body = Vec::new();
         put_bytes(&mut body, name.as_bytes());
@@ -53,7 +56,7 @@ impl Change {
     }
 
     /// The name and the change in the record at `path`.
-    fn decode(path: &str, bytes: &[u8]) -> Result<(String, Self)> {
+    pub fn decode(path: &str, bytes: &[u8]) -> Result<(String, Self)> {
         let mut reader = Reader(bytes);
         if reader.array().ok().map(Digest::from) != Some(Digest::of(reader.0)) {
             return Err(Error::malformed("the record does not match its hash"));
@@ -63,7 +66,8 @@ impl Change {
         if !path.starts_with(&layout::name(&name)) {
             return Err(Error::malformed("the record is for another name"));
         }
-        let time = |reader: &mut Reader<'_>| reader.number().map(|time| time.min(1 << 62));
+        let time =
+            |reader: &mut Reader<'_>| reader.number().map(|time| time.min(layout::LAST_TIME));
         let mut change = Self { diverges: reader.number()? != 0, ..Self::default() };
         for _ in 0..reader.count()? {
             let (digest, parent) = (reader.array()?.into(), reader.array()?);
@@ -78,93 +82,12 @@ impl Change {
     }
 }
 
-/// The sum of a name's records.
-#[derive(Default)]
-pub(super) struct Shared {
-    pub versions: Vec<SharedVersion>,
-    pub tags: BTreeMap<String, Setting>,
-    pub lineages: HashSet<Lineage>,
+/// Whether `damaged` still has the hash or the content of `record`, and so was that record.
+pub(super) fn is_remnant_of(damaged: &[u8], record: &[u8]) -> bool {
+    let parts = damaged.split_at_checked(HASH_BYTES).zip(record.split_at_checked(HASH_BYTES));
+    parts.is_some_and(|(damaged, record)| damaged.0 == record.0 || damaged.1 == record.1)
 }
 
-pub(super) struct SharedVersion {
-    pub record: Record,
-    pub lineage: Lineage,
-    pub diverges: bool,
-}
-
-impl Shared {
-    fn add(&mut self, name: &str, change: Change) {
-        for record in change.versions {
-            let lineage = record.lineage(name);
-            if self.lineages.insert(lineage) {
-                self.versions.push(SharedVersion { record, lineage, diverges: change.diverges });
-            }
-        }
-        for (tag, setting) in change.tags {
-            let latest = self.tags.entry(tag).or_insert(setting);
-            *latest = setting.max(*latest);
-        }
-    }
-}
-
-/// The names on a remote, as far as their records are sound.
-#[derive(Default)]
-pub(super) struct Catalogue {
-    pub names: BTreeMap<String, Shared>,
-    /// The last position that is taken in each name's folder, by a sound record or not.
-    pub taken: BTreeMap<String, u64>,
-    pub failures: Vec<Error>,
-}
-
-impl Remote {
-    /// Reads the records of `names`, or of all. Only those that `folder` has not seen travel.
-    pub(super) fn catalogue(&self, folder: &Folder, names: Option<&[&str]>) -> Result<Catalogue> {
-        let mut files = match names {
-            None => self.0.list(layout::NAMES)?,
-            Some(names) => concurrently(names, |name| self.0.list(&layout::name(name)))?
-                .into_iter()
-                .flatten()
-                .collect(),
-        };
-        files.retain(|file| layout::parse_record(&file.path).is_some());
-        let mut bodies: Vec<_> = files.iter().map(|file| kept(folder, file)).collect();
-        let unseen: Vec<_> = (0..files.len()).filter(|&index| bodies[index].is_none()).collect();
-        let fetched =
-            concurrently(&unseen, |&index| self.0.get(&files[index].path, limits::RECORD_BYTES))?;
-        unseen.iter().zip(fetched).for_each(|(&index, body)| bodies[index] = body);
-        if !unseen.is_empty() {
-            // Only a saving, which a read-only store does without.
-            let _ = folder.write(Durability::Unsynced, |writer| {
-                let known = unseen
-                    .iter()
-                    .filter_map(|&index| Some((&files[index], bodies[index].as_ref()?)));
-                let mut known =
-                    known.filter_map(|(file, body)| Some((&file.path, file.etag.as_ref()?, body)));
-                known.try_for_each(|(path, etag, body)| writer.keep_fetched(path, etag, body))
-            });
-        }
-
-        let mut catalogue = Catalogue::default();
-        for (file, body) in files.iter().zip(bodies) {
-            let (name_folder, position) =
-                layout::parse_record(&file.path).expect("others were left out");
-            catalogue.taken.insert(name_folder.to_owned(), position);
-            match Change::decode(&file.path, &body.unwrap_or_default())
-                .in_file(self.0.locate(&file.path))
-            {
-                Ok((name, change)) => {
-                    catalogue.names.entry(name.clone()).or_default().add(&name, change)
-                }
-                Err(error) => catalogue
-                    .failures
-                    .push(error.context("push this name again, then delete this record")),
-            }
-        }
-        Ok(catalogue)
-    }
-}
-
-fn kept(folder: &Folder, file: &Listed) -> Option<Bytes> {
-    let body = folder.fetched(&file.path, file.etag.as_ref()?).ok()??;
-    Change::decode(&file.path, &body).is_ok().then_some(body)
+pub(super) fn starts_as_record_of(bytes: &[u8], name: &str) -> bool {
+    bytes.get(HASH_BYTES..).is_some_and(|rest| Reader(rest).text().is_ok_and(|text| text == name))
 }

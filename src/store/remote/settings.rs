@@ -9,23 +9,28 @@ use object_store::aws::AmazonS3Builder;
 use object_store::local::LocalFileSystem;
 use object_store::path::Path;
 use object_store::prefix::PrefixStore;
-use object_store::{BackoffConfig, ClientOptions, ObjectStore, RetryConfig};
+use object_store::{BackoffConfig, Certificate, ClientOptions, ObjectStore, RetryConfig};
 use url::Url;
 
+use super::backoff::Backoff;
 use crate::error::{Error, Result};
 
 /// Set to `1`, this lets credentials come from the metadata service of an instance or a container.
 const INSTANCE_CREDENTIALS: &str = "IRMOD_INSTANCE_CREDENTIALS";
 /// The first that is set counts.
 const ENDPOINTS: [&str; 3] = ["AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL", "AWS_ENDPOINT"];
+const KEYS: [&str; 2] = ["AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY"];
+const CA_BUNDLE: &str = "AWS_CA_BUNDLE";
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(3);
 
+#[derive(Clone)]
 pub(super) struct Settings {
     pub url: String,
     pub place: Place,
     variables: BTreeMap<String, String>,
 }
 
+#[derive(Clone)]
 pub(super) enum Place {
     Folder(PathBuf),
     Bucket { name: String, prefix: Path },
@@ -57,7 +62,12 @@ impl Settings {
         Ok(Self { url: url.as_str().trim_end_matches('/').to_owned(), place, variables })
     }
 
-    pub fn client(&self) -> Result<Arc<dyn ObjectStore>> {
+    pub fn endpoint(&self) -> Option<&str> {
+        ENDPOINTS.iter().find_map(|name| self.variables.get(*name)).map(String::as_str)
+    }
+
+    /// With no `backoff`, the client soon gives up on a busy service.
+    pub fn client(&self, backoff: Option<&Backoff>) -> Result<Arc<dyn ObjectStore>> {
         match &self.place {
             Place::Folder(folder) => {
                 std::fs::read_dir(folder)?;
@@ -71,8 +81,12 @@ impl Settings {
                     reason = "the alternative takes minutes to compile, and needs more tools"
                 )]
                 let _ = rustls::crypto::ring::default_provider().install_default();
-                let bucket = self.builder()?.with_bucket_name(name).build();
-                let bucket = bucket
+                let mut builder = self.builder()?.with_bucket_name(name);
+                if let Some(backoff) = backoff {
+                    builder = builder.with_http_connector(backoff.clone());
+                }
+                let bucket = builder
+                    .build()
                     .map_err(|error| Error::invalid(self.without_secrets(error.to_string())))?;
                 Ok(Arc::new(PrefixStore::new(bucket, prefix.clone())))
             }
@@ -87,19 +101,14 @@ impl Settings {
             base: 3.0,
         };
         let retry = RetryConfig { backoff, max_retries: 3, retry_timeout: Duration::from_secs(2) };
-        let options =
-            ClientOptions::new().with_connect_timeout(CONNECT_TIMEOUT).with_timeout_disabled();
-        let endpoint = ENDPOINTS.iter().find_map(|name| self.variables.get(*name));
-        let is_plain = endpoint.is_some_and(|endpoint| endpoint.starts_with("http://"));
-        // Reading the system's certificates takes longer than a request nearby.
-        let options = options.with_allow_http(is_plain).with_no_system_certificates(is_plain);
-        let mut builder = AmazonS3Builder::new().with_retry(retry).with_client_options(options);
+        let mut builder =
+            AmazonS3Builder::new().with_retry(retry).with_client_options(self.client_options()?);
         for (name, value) in &self.variables {
             if let Ok(key) = name.to_ascii_lowercase().parse() {
                 builder = builder.with_config(key, value);
             }
         }
-        let Some(endpoint) = endpoint else { return Ok(builder) };
+        let Some(endpoint) = self.endpoint() else { return Ok(builder) };
         match Url::parse(endpoint) {
             Ok(url) if ["http", "https"].contains(&url.scheme()) && !has_credentials(&url) => {
                 Ok(builder.with_endpoint(endpoint))
@@ -108,6 +117,25 @@ impl Settings {
                 "AWS_ENDPOINT_URL must be an http:// or https:// URL with no credentials",
             )),
         }
+    }
+
+    fn client_options(&self) -> Result<ClientOptions> {
+        let is_plain = self.endpoint().is_some_and(|endpoint| endpoint.starts_with("http://"));
+        let options = ClientOptions::new()
+            .with_connect_timeout(CONNECT_TIMEOUT)
+            .with_timeout_disabled()
+            .with_allow_http(is_plain);
+        // Reading certificates takes longer than a request nearby. But without keys, credentials
+        // come from a second service, such as STS, which does need them.
+        if is_plain && KEYS.iter().all(|name| self.variables.contains_key(*name)) {
+            return Ok(options.with_no_system_certificates(true));
+        }
+        let Some(bundle) = self.variables.get(CA_BUNDLE) else { return Ok(options) };
+        let certificates = read_certificates(bundle)
+            .map_err(|error| error.context(format_args!("{CA_BUNDLE} is {bundle:?}")))?;
+        // As in Amazon's own tools, these replace the system's.
+        let options = options.with_no_system_certificates(true);
+        Ok(certificates.into_iter().fold(options, ClientOptions::with_root_certificate))
     }
 
     /// With no credentials, the client would go and ask the instance's metadata service.
@@ -123,7 +151,7 @@ impl Settings {
                 )));
             }
         }
-        if has(["AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY"])
+        if has(KEYS)
             || has(["AWS_WEB_IDENTITY_TOKEN_FILE", "AWS_ROLE_ARN"])
             || is_on("AWS_SKIP_SIGNATURE")
             || is_on(INSTANCE_CREDENTIALS)
@@ -146,6 +174,14 @@ impl Settings {
         secrets.sort_by_key(|(_, value)| std::cmp::Reverse(value.len()));
         secrets.into_iter().fold(message, |message, (_, value)| message.replace(value, "***"))
     }
+}
+
+fn read_certificates(path: &str) -> Result<Vec<Certificate>> {
+    let certificates = Certificate::from_pem_bundle(&std::fs::read(path)?).unwrap_or_default();
+    if certificates.is_empty() {
+        return Err(Error::invalid("this is not a file of certificates in PEM form"));
+    }
+    Ok(certificates)
 }
 
 fn has_credentials(url: &Url) -> bool {

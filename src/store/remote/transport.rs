@@ -1,8 +1,8 @@
-//! Blocking requests to a remote, each of which ends promptly.
+//! Blocking requests to a remote, none of which waits long for one that is silent.
 
 use std::io;
 use std::sync::{Arc, Mutex, mpsc};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use bytes::Bytes;
 use futures_util::StreamExt;
@@ -10,9 +10,12 @@ use object_store::{ObjectStore, ObjectStoreExt, PutMode};
 use tokio::runtime::Handle;
 use tokio::sync::oneshot;
 
+use super::backoff::Backoff;
+use super::failure::{Failure, is_denied_by_policy, is_missing, is_taken};
 use super::rest::Rest;
 use super::settings::{Place, Settings};
 use crate::error::{Error, ErrorKind, InFile, Result};
+use crate::module::Digest;
 use crate::store::folder::locked;
 
 /// How long a remote may stay silent.
@@ -22,8 +25,18 @@ const SLOWEST_BYTES_PER_SECOND: u64 = 4 << 10;
 /// The same for a cache entry, which a build is waiting for and can do without.
 const SLOWEST_CACHE_BYTES_PER_SECOND: u64 = 1 << 20;
 
+/// How long to wait for a remote that answers, but is busy or slow.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Patience {
+    Long,
+    /// For the cache.
+    Short,
+}
+
 pub(super) struct Transport {
     settings: Settings,
+    patience: Patience,
+    backoff: Backoff,
     client: Mutex<Option<Arc<Client>>>,
     pub rest: Rest,
 }
@@ -38,28 +51,49 @@ struct Client {
 /// A file in a listing.
 pub(super) struct Listed {
     pub path: String,
-    pub etag: Option<String>,
+    pub etag: Etag,
 }
 
-enum Failure {
-    Silent,
-    LargerThan(u64),
-    Refused(object_store::Error),
+/// A file that has been read.
+pub(super) struct Found {
+    pub bytes: Bytes,
+    pub etag: Etag,
 }
 
-impl From<object_store::Error> for Failure {
-    fn from(error: object_store::Error) -> Self {
-        Self::Refused(error)
+/// What changes whenever a file does. Empty if the service gives none.
+pub(super) type Etag = String;
+
+/// Some services quote an ETag in a header, but not in a listing.
+fn etag(given: Option<String>) -> Etag {
+    given.unwrap_or_default().trim_matches('"').to_owned()
+}
+
+/// Gives `step` up once the remote has been silent for `limit`, not counting the time of backing off.
+async fn within<T>(
+    limit: Duration,
+    backoff: &Backoff,
+    step: impl Future<Output = T>,
+) -> Result<T, Failure> {
+    let mut step = std::pin::pin!(step);
+    let mut since = Instant::now();
+    loop {
+        if let Ok(result) = tokio::time::timeout_at((since + limit).into(), &mut step).await {
+            return Ok(result);
+        }
+        since = backoff.end().filter(|&end| end > since).ok_or(Failure::Silent)?;
     }
 }
 
-async fn within<T>(limit: Duration, step: impl Future<Output = T>) -> Result<T, Failure> {
-    tokio::time::timeout(limit, step).await.map_err(|_| Failure::Silent)
-}
-
 impl Transport {
-    pub fn new(settings: Settings) -> Self {
-        Self { settings, client: Mutex::default(), rest: Rest::default() }
+    pub fn new(settings: Settings, patience: Patience) -> Self {
+        let (backoff, client, rest) = Default::default();
+        Self { settings, patience, backoff, client, rest }
+    }
+
+    /// Tells this remote from others, even from one with the same URL on another service.
+    pub fn identity(&self) -> Digest {
+        let endpoint = self.settings.endpoint().filter(|_| self.folder().is_none());
+        Digest::of(format!("{} {}", self.url(), endpoint.unwrap_or_default()).as_bytes())
     }
 
     pub fn url(&self) -> &str {
@@ -77,72 +111,97 @@ impl Transport {
     }
 
     /// None if there is no such file.
-    pub fn get(&self, path: &str, limit: u64) -> Result<Option<Bytes>> {
+    pub fn get(&self, path: &str, limit: u64) -> Result<Option<Found>> {
+        self.get_unless(path, limit, is_missing)
+    }
+
+    /// Like `get`, for a policy without `s3:ListBucket`. S3 then denies access to a missing file.
+    pub fn get_if_allowed(&self, path: &str, limit: u64) -> Result<Option<Found>> {
+        self.get_unless(path, limit, |error| is_missing(error) || is_denied_by_policy(error))
+    }
+
+    fn get_unless(
+        &self,
+        path: &str,
+        limit: u64,
+        means_none: fn(&object_store::Error) -> bool,
+    ) -> Result<Option<Found>> {
         let location = path.into();
-        let got = self.request(async move |objects| {
-            let response = match within(SILENCE, objects.get(&location)).await? {
-                Err(error @ object_store::Error::NotFound { .. }) if !is_no_bucket(&error) => {
-                    return Ok(None);
-                }
+        let got = self.request(async move |objects, backoff| {
+            let response = match within(SILENCE, &backoff, objects.get(&location)).await? {
+                Err(error) if means_none(&error) => return Ok(None),
                 response => response?,
             };
+            let etag = etag(response.meta.e_tag.clone());
             let (mut chunks, mut bytes) = (response.into_stream(), Vec::new());
-            while let Some(chunk) = within(SILENCE, chunks.next()).await? {
+            while let Some(chunk) = within(SILENCE, &backoff, chunks.next()).await? {
                 bytes.extend_from_slice(&chunk?);
                 if bytes.len() as u64 > limit {
                     return Err(Failure::LargerThan(limit));
                 }
             }
-            Ok(Some(bytes.into()))
+            Ok(Some(Found { bytes: bytes.into(), etag }))
         });
         got.in_file(self.url())
     }
 
-    /// Writes a file, unless it exists: then this gives false. Of several at once, one wins.
-    pub fn create(&self, path: &str, bytes: Bytes) -> Result<bool> {
-        self.put(path, bytes, PutMode::Create, SLOWEST_BYTES_PER_SECOND)
+    /// Writes a file, unless it exists: then this gives none. Of several at once, one wins.
+    pub fn create(&self, path: &str, bytes: Bytes) -> Result<Option<Etag>> {
+        self.put(path, bytes, PutMode::Create)
     }
 
-    pub fn replace(&self, path: &str, bytes: Bytes) -> Result<()> {
-        self.put(path, bytes, PutMode::Overwrite, SLOWEST_CACHE_BYTES_PER_SECOND).map(drop)
+    pub fn replace(&self, path: &str, bytes: Bytes) -> Result<Etag> {
+        self.put(path, bytes, PutMode::Overwrite).map(Option::unwrap_or_default)
     }
 
-    fn put(&self, path: &str, bytes: Bytes, mode: PutMode, rate: u64) -> Result<bool> {
+    fn put(&self, path: &str, bytes: Bytes, mode: PutMode) -> Result<Option<Etag>> {
+        let rate = match self.patience {
+            Patience::Long => SLOWEST_BYTES_PER_SECOND,
+            Patience::Short => SLOWEST_CACHE_BYTES_PER_SECOND,
+        };
         let limit = SILENCE + Duration::from_secs(bytes.len() as u64 / rate);
         let location = path.into();
-        let put = self.request(async move |objects| {
-            match within(limit, objects.put_opts(&location, bytes.into(), mode.into())).await? {
-                Err(object_store::Error::AlreadyExists { .. }) => Ok(false),
-                result => Ok(result.map(|_| true)?),
+        let put = self.request(async move |objects, backoff| {
+            let put = objects.put_opts(&location, bytes.into(), mode.into());
+            match within(limit, &backoff, put).await? {
+                Err(error) if is_taken(&error) => Ok(None),
+                result => Ok(Some(etag(result?.e_tag))),
             }
         });
         put.in_file(self.url())
     }
 
-    /// The files at any depth in a folder, sorted.
+    /// The files at any depth in a folder, in no order.
     pub fn list(&self, folder: &str) -> Result<Vec<Listed>> {
         let prefix = folder.into();
-        let listed = self.request(async move |objects| {
+        let listed = self.request(async move |objects, backoff| {
             let (mut stream, mut files) = (objects.list(Some(&prefix)), Vec::new());
-            while let Some(file) = within(4 * SILENCE, stream.next()).await?.transpose()? {
-                files.push(Listed { path: file.location.into(), etag: file.e_tag });
+            while let Some(file) =
+                within(4 * SILENCE, &backoff, stream.next()).await?.transpose()?
+            {
+                files.push(Listed { path: file.location.into(), etag: etag(file.e_tag) });
             }
-            files.sort_unstable_by(|a, b| a.path.cmp(&b.path));
             Ok(files)
         });
-        listed.in_file(self.url())
+        let advise = |error: Error| match error.kind() {
+            ErrorKind::Io(io::ErrorKind::PermissionDenied) if self.folder().is_none() => {
+                error.context("push and pull need s3:ListBucket")
+            }
+            _ => error,
+        };
+        listed.map_err(advise).in_file(self.url())
     }
 
     fn request<T: Send + 'static, F: Future<Output = Result<T, Failure>> + Send + 'static>(
         &self,
-        request: impl FnOnce(Arc<dyn ObjectStore>) -> F,
+        request: impl FnOnce(Arc<dyn ObjectStore>, Backoff) -> F,
     ) -> Result<T> {
         let client = self.client()?;
         let (sender, receiver) = mpsc::channel();
-        let request = request(client.objects.clone());
+        let request = request(client.objects.clone(), self.backoff.clone());
         client.runtime.spawn(async move { drop(sender.send(request.await)) });
         let result = receiver.recv().map_err(|_| io::Error::other("the request was cut short"))?;
-        result.map_err(|failure| self.explain(failure))
+        result.map_err(|failure| failure.explain(&self.settings))
     }
 
     fn client(&self) -> Result<Arc<Client>> {
@@ -150,8 +209,11 @@ impl Transport {
         if let Some(client) = &*slot {
             return Ok(client.clone());
         }
-        let objects =
-            self.settings.client().map_err(|error| error.context("cannot use the remote"))?;
+        let backoff = Some(&self.backoff).filter(|_| self.patience == Patience::Long);
+        let objects = self
+            .settings
+            .client(backoff)
+            .map_err(|error| error.context("cannot use the remote"))?;
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
         let (stop, stopped) = oneshot::channel();
         let client = Client { objects, runtime: runtime.handle().clone(), _stop_on_drop: stop };
@@ -160,52 +222,4 @@ impl Transport {
             .spawn(move || runtime.block_on(stopped))?;
         Ok(slot.insert(Arc::new(client)).clone())
     }
-
-    fn explain(&self, failure: Failure) -> Error {
-        let error = match failure {
-            Failure::Silent => {
-                return io::Error::new(io::ErrorKind::TimedOut, "the remote does not answer")
-                    .into();
-            }
-            Failure::LargerThan(limit) => {
-                let message =
-                    format_args!("a file on the remote is past the limit of {limit} bytes");
-                return Error::new(ErrorKind::Limit, message);
-            }
-            Failure::Refused(error) => error,
-        };
-        let causes =
-            std::iter::successors(Some(&error as &dyn std::error::Error), |cause| cause.source());
-        let cause = causes.last().map(ToString::to_string).unwrap_or_default();
-        // A server's own words may quote the request, signature and all, so only its code is kept.
-        let code = cause
-            .split_once("<Code>")
-            .and_then(|(_, rest)| rest.split_once('<'))
-            .map(|(code, _)| code);
-        let code = code.or_else(|| cause.split_once("status code: ")?.1.split(':').next());
-        let cause = code.unwrap_or_else(|| cause.split(['<', '\n']).next().unwrap_or_default());
-        let cause: String = self
-            .settings
-            .without_secrets(cause.to_owned())
-            .chars()
-            .filter(|c| !c.is_control())
-            .take(200)
-            .collect();
-        let (kind, problem) = match error {
-            object_store::Error::PermissionDenied { .. }
-            | object_store::Error::Unauthenticated { .. } => {
-                (io::ErrorKind::PermissionDenied, "the remote refuses access")
-            }
-            _ if cause.contains("timed out") || cause.contains("deadline") => {
-                (io::ErrorKind::TimedOut, "cannot reach the remote")
-            }
-            _ if code.is_some() => (io::ErrorKind::Other, "the remote refuses the request"),
-            _ => (io::ErrorKind::Other, "cannot reach the remote"),
-        };
-        Error::new(ErrorKind::Io(kind), format_args!("{problem}: {cause}"))
-    }
-}
-
-fn is_no_bucket(error: &object_store::Error) -> bool {
-    error.to_string().contains("NoSuchBucket")
 }
