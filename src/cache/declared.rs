@@ -4,9 +4,10 @@ use std::env;
 use std::ffi::{OsStr, OsString};
 use std::path::PathBuf;
 
+use super::disk;
 use super::job::{HiddenPaths, Job, Role};
-use super::words::{possible_paths, possible_words};
-use super::{Run, disk};
+use super::run::Run;
+use super::words::{possible_paths, possible_words, readings, shell_words};
 use crate::error::{Error, InFile, Result};
 
 /// What shells, terminals and build tools note about themselves, which differs from run to run.
@@ -31,6 +32,11 @@ const BOOKKEEPING_PREFIXES: &[&str] =
 /// Variables in which compilers of the C family take more include folders.
 const SEARCH_PATHS: &[&str] = &["CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "INCLUDE"];
 
+/// Their options that name a file to include first, which is looked for in those folders.
+const FORCED_INCLUDES: &[&str] = &["-include", "--include", "-imacros", "--imacros", "-FI", "/FI"];
+/// What GCC includes without being asked.
+const IMPLIED_INCLUDE: &str = "stdc-predef.h";
+
 pub(super) fn may_read_variable(name: &OsStr) -> bool {
     let name = name.to_string_lossy();
     !BOOKKEEPING.contains(&&*name)
@@ -48,19 +54,46 @@ pub(super) fn job(run: &Run) -> Result<Job> {
         job.may_hide(HiddenPaths::Absolute);
     }
     add_declarations(run, &mut job)?;
-    for path in with_response_files(&run.args)?.iter().flat_map(|word| possible_paths(word)) {
-        match path.metadata() {
-            Ok(metadata) if metadata.is_dir() => job.folders.push(path),
-            Ok(metadata) if metadata.is_file() && !job.writes(&path) => {
+    let words = with_response_files(&run.args)?;
+    for path in words.iter().flat_map(|word| possible_paths(word)).flat_map(readings) {
+        match disk::look(&path)? {
+            Some(metadata) if metadata.is_dir() => job.folders.push(path),
+            Some(_) if !job.writes(&path) => {
+                job.folder_members.remove(&path);
                 job.sources.push((path, Role::Source));
             }
             _ => {}
         }
     }
+    // The files in a line for a shell may be written as well as read, so only its folders count.
+    let line = words.join(" ".as_ref()).to_string_lossy().into_owned();
+    let in_line = shell_words(&line).flat_map(|word| possible_paths(word.as_ref()));
+    job.folders.extend(in_line.flat_map(readings).filter(|path| path.is_dir()));
+    job.preamble = preamble(&words, &line);
     for list in SEARCH_PATHS.iter().filter_map(env::var_os) {
         job.folders.extend(env::split_paths(&list));
     }
+    job.folders.sort();
+    job.folders.dedup_by(|a, b| a.as_os_str() == b.as_os_str());
     Ok(job)
+}
+
+/// The includes that no source spells out. They are in a comment, since none need exist.
+fn preamble(words: &[OsString], line: &str) -> String {
+    let whole_words: Vec<_> = words.iter().filter_map(|word| word.to_str()).collect();
+    let line_words: Vec<_> = shell_words(line).collect();
+    let names = [&whole_words, &line_words].into_iter().flat_map(|words| forced_includes(words));
+    names.chain([IMPLIED_INCLUDE]).map(|name| format!("// include \"{name}\"\n")).collect()
+}
+
+/// The names in `-include NAME`, `-includeNAME` and the like.
+fn forced_includes<'a>(words: &[&'a str]) -> impl Iterator<Item = &'a str> {
+    words.iter().enumerate().filter_map(|(at, word)| {
+        match FORCED_INCLUDES.iter().find_map(|option| word.strip_prefix(option))? {
+            "" => words.get(at + 1).copied(),
+            name => Some(name.trim_start_matches('=')),
+        }
+    })
 }
 
 /// Adds the declared files, which a known compiler may have too.
@@ -76,9 +109,13 @@ pub(super) fn add_declarations(run: &Run, job: &mut Job) -> Result<()> {
         let walk = walkdir::WalkDir::new(input).follow_links(true).sort_by_file_name();
         for entry in walk.into_iter().filter_entry(|entry| !is_store(entry)) {
             let entry = entry.map_err(std::io::Error::from).in_file(input)?;
-            if entry.depth() == 0 || !job.writes(entry.path()) {
-                job.sources.push((entry.into_path(), role));
+            if entry.depth() > 0 {
+                if job.writes(entry.path()) {
+                    continue;
+                }
+                job.folder_members.insert(entry.path().to_owned());
             }
+            job.sources.push((entry.into_path(), role));
         }
     }
     Ok(())

@@ -116,6 +116,14 @@ pub(super) fn read(path: &Path) -> Result<(Vec<u8>, Metadata)> {
     read().in_file(path)
 }
 
+/// Text without a byte order mark, and with a line feed for every line end.
+pub(super) fn plain_text(bytes: &[u8]) -> Vec<u8> {
+    let text = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
+    let mut text = files::with_line_feeds(text.into()).into_owned();
+    text.retain(|&byte| byte != b'\r');
+    text
+}
+
 #[cfg(unix)]
 pub(super) fn is_executable(metadata: &Metadata) -> bool {
     std::os::unix::fs::MetadataExt::mode(metadata) & 0o111 != 0

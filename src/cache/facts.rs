@@ -7,15 +7,15 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use super::declared;
+use super::entry::key;
 use super::folder::{PathFinder, WorkingFolder, bytes};
 use super::job::{HiddenPaths, Job};
 use super::program::Program;
+use super::run::Run;
 use super::search::Inputs;
-use super::{Run, declared};
+use super::standard_input::StandardInput;
 use crate::store::Key;
-
-/// Raise this whenever a fix makes the key cover more, so that no earlier entry is served.
-const PRODUCER: &str = "irmod run 2";
 
 /// What a fact is about.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -25,6 +25,7 @@ enum Subject {
     Variable(Vec<u8>),
     File(Vec<u8>),
     Layout,
+    StandardInput,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -56,11 +57,6 @@ pub(super) struct Observation {
     pub paths: PathFinder,
 }
 
-/// A key in this module's own part of the store.
-pub(super) fn key(purpose: &str) -> Key {
-    Key::new(PRODUCER).with(purpose)
-}
-
 fn hash_all<T: AsRef<[u8]>>(key: Key, parts: impl IntoIterator<Item = T>) -> Key {
     parts.into_iter().fold(key, Key::with)
 }
@@ -70,6 +66,7 @@ impl Observation {
         run: &Run,
         program: &Program,
         folder: &WorkingFolder,
+        standard_input: Option<StandardInput>,
         job: Job,
         inputs: Inputs,
     ) -> Self {
@@ -81,6 +78,9 @@ impl Observation {
             let subject = Subject::Variable(name.as_encoded_bytes().to_vec());
             let label = format!("the variable {}", name.display());
             facts.add(subject, label, Key::new(value.as_encoded_bytes()));
+        }
+        if let Some(input) = standard_input {
+            facts.add(Subject::StandardInput, "the standard input", input.key());
         }
         for file in &inputs.files {
             // Which link leads where decides `#pragma once`, and the paths in a Slang module.

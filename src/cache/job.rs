@@ -1,9 +1,11 @@
 //! What a command line reads and writes.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use super::compiler::Compiler;
 use super::disk;
-use super::program::Compiler;
+use super::words::readings;
 
 /// A command line, understood.
 #[derive(Debug, Default)]
@@ -12,6 +14,8 @@ pub(super) struct Job {
     pub compiler: Option<Compiler>,
     /// Where the search for inputs starts. Each must be there.
     pub sources: Vec<(PathBuf, Role)>,
+    /// The sources that are only known as part of a declared folder.
+    pub folder_members: BTreeSet<PathBuf>,
     /// Source text that the arguments put before each source.
     pub preamble: String,
     /// Where includes and imports are looked for.
@@ -55,6 +59,15 @@ impl Job {
     /// Whether the file at `path` is one of the outputs.
     pub fn writes(&self, path: &Path) -> bool {
         self.outputs.iter().any(|output| disk::is_same_entry(output, path))
+    }
+
+    /// Whether some inputs are known only from a depfile, after the command has run.
+    pub fn learns_inputs(&self) -> bool {
+        self.compiler.is_none() && !self.depfiles.is_empty()
+    }
+
+    pub fn add_folder(&mut self, path: PathBuf) {
+        self.folders.extend(readings(path));
     }
 
     pub fn add_output(&mut self, path: PathBuf) {

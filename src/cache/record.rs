@@ -3,11 +3,10 @@
 use std::path::Path;
 use std::time::Duration;
 
-use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::disk::{self, Stamp};
-use super::facts;
+use super::disk::{self, plain_text};
+use super::entry::{self, decode, encode};
 use super::job::Job;
 use crate::dialects::Registry;
 use crate::error::{Error, InFile, Result};
@@ -37,24 +36,12 @@ struct Record {
     cost: Duration,
 }
 
-pub(super) fn encode(value: &impl Serialize) -> Module {
-    Blob::wrap(postcard::to_stdvec(value).unwrap_or_default())
-}
-
-pub(super) fn decode<T: DeserializeOwned>(entry: Option<Module>) -> Option<T> {
-    postcard::from_bytes(&Blob::of(&entry?)?).ok()
-}
-
 fn output_key(digest: &[u8; 32]) -> Key {
-    facts::key("output").with(digest)
+    entry::key("output").with(digest)
 }
 
 impl OutputFile {
-    /// The file at `path`, if it has been written since it had the stamp `before`.
-    pub fn collect(path: &Path, before: Option<Stamp>) -> Result<Self> {
-        if Stamp::at(path).is_none_or(|stamp| Some(stamp) == before) {
-            return Err(Error::invalid("the command did not write it").in_file(path));
-        }
+    pub fn read(path: &Path) -> Result<Self> {
         let (bytes, metadata) = disk::read(path)?;
         Ok(Self { bytes, is_executable: disk::is_executable(&metadata) })
     }
@@ -114,6 +101,14 @@ impl Product {
             return Err(Error::malformed("the cached result has other outputs"));
         }
         for (path, file) in job.outputs.iter().zip(&self.files) {
+            if job.written_if_changed.contains(path) && has_text(path, &file.bytes) {
+                continue;
+            }
+            // A rename would succeed where the compiler may be refused.
+            let is_read_only = path.metadata().is_ok_and(|old| old.permissions().readonly());
+            if is_read_only && job.compiler.is_some() {
+                return Err(Error::invalid("it is read-only").in_file(path));
+            }
             // No known compiler makes the folder of an output, but another command may.
             if let (None, Some(folder)) = (job.compiler, path.parent()) {
                 std::fs::create_dir_all(folder).in_file(folder)?;
@@ -125,4 +120,9 @@ impl Product {
         }
         Ok(())
     }
+}
+
+/// Compares as `slangc` does, to which a byte order mark and the kind of line end mean nothing.
+fn has_text(path: &Path, text: &[u8]) -> bool {
+    disk::read(path).is_ok_and(|(old, _)| plain_text(&old) == plain_text(text))
 }

@@ -6,13 +6,17 @@ use std::time::{Duration, Instant};
 
 use foldhash::HashSet;
 
-use super::aside::{Backup, SetAside};
-use super::disk::{self, Stamp};
-use super::facts::{self, Facts, Keys, Observation};
+use super::entry::{self, decode, encode};
+use super::facts::{Facts, Keys, Observation};
 use super::folder::{WorkingFolder, bytes};
+use super::outcome::{Outcome, Verdict};
+use super::process::{self, Ended};
 use super::program::Program;
-use super::record::{OutputFile, Product, decode, encode};
-use super::{Outcome, Run, Verdict, compilers, declared, depfile, process, search};
+use super::record::{OutputFile, Product};
+use super::run::Run;
+use super::standard_input::StandardInput;
+use super::watch::{Seen, Watch};
+use super::{compilers, declared, depfile, disk, search};
 use crate::error::{Error, Result};
 use crate::module::Module;
 use crate::store::{Key, KeyLock, Store};
@@ -30,24 +34,52 @@ enum Reach {
     Remote,
 }
 
-pub(super) struct Session<'a> {
+impl Run {
+    /// Restores the command's outputs and messages from `store`, or else runs it and caches them.
+    /// It runs once at most, with this process's standard input. Its messages go to this process's
+    /// standard output and error. On Linux it is killed if this process dies.
+    ///
+    /// This fails only where the command could not run as it would alone, such as when it cannot
+    /// be started or its messages cannot be printed.
+    pub fn execute(&self, store: &Store) -> Result<Outcome> {
+        match Session::prepare(self, store) {
+            Ok(prepared) => prepared.execute(),
+            Err(doubt) => self.execute_uncached(doubt.to_string()),
+        }
+    }
+
+    /// Runs the command as if there were no cache, such as when the store cannot be opened.
+    pub fn execute_uncached(&self, reason: impl Into<String>) -> Result<Outcome> {
+        let Ended { output, interruption } = process::pass_through(self)?;
+        Ok(Outcome {
+            interruption,
+            ..Outcome::new(output.status, Verdict::Uncached(reason.into()))
+        })
+    }
+}
+
+struct Session<'a> {
     run: &'a Run,
     store: &'a Store,
     program: Program,
     folder: WorkingFolder,
+    /// None for a known compiler, which reads it only if an argument says so.
+    standard_input: Option<StandardInput>,
 }
 
 /// A session, and how things stood before the command.
-pub(super) struct Prepared<'a> {
+struct Prepared<'a> {
     session: Session<'a>,
     before: Observation,
 }
 
 impl<'a> Session<'a> {
     /// Fails with the reason why this run cannot be cached.
-    pub fn prepare(run: &'a Run, store: &'a Store) -> Result<Prepared<'a>> {
+    fn prepare(run: &'a Run, store: &'a Store) -> Result<Prepared<'a>> {
         let program = Program::identify(run, store)?;
-        let session = Self { run, store, program, folder: WorkingFolder::current()? };
+        let standard_input = program.compiler().is_none().then(StandardInput::now).transpose()?;
+        let folder = WorkingFolder::current()?;
+        let session = Self { run, store, program, folder, standard_input };
         let before = session.observe(&[])?;
         for path in &before.job.outputs {
             disk::look(path)?;
@@ -65,7 +97,14 @@ impl<'a> Session<'a> {
             None => declared::job(self.run)?,
         };
         let inputs = search::inputs(&job, listed)?;
-        Ok(Observation::new(self.run, &self.program, &self.folder, job, inputs))
+        Ok(Observation::new(
+            self.run,
+            &self.program,
+            &self.folder,
+            self.standard_input,
+            job,
+            inputs,
+        ))
     }
 
     fn entry(&self, key: Key, reach: Reach) -> Option<Module> {
@@ -82,7 +121,7 @@ impl<'a> Session<'a> {
 }
 
 impl Prepared<'_> {
-    pub fn execute(self) -> Result<Outcome> {
+    fn execute(self) -> Result<Outcome> {
         let Session { run, store, .. } = &self.session;
         let _outputs = self.lock_outputs();
         let mut turn = None;
@@ -92,7 +131,7 @@ impl Prepared<'_> {
         });
         if let Some(product) = found {
             // The compiler is the one to say what is wrong with the place of an output.
-            if let Err(error) = product.restore(&self.before.job) {
+            if let Err(error) = process::uninterrupted(run, || product.restore(&self.before.job)) {
                 return run.execute_uncached(error.to_string());
             }
             store.count_hit(product.cost);
@@ -105,32 +144,28 @@ impl Prepared<'_> {
     }
 
     fn compile(&self) -> Result<Outcome> {
-        let Session { run, program, .. } = &self.session;
-        // No known compiler reads its standard input unless an argument says so.
-        let job = &self.before.job;
-        let backup = match Backup::of(if job.compiler.is_none() { &job.outputs } else { &[] }) {
-            Ok(backup) => backup,
-            Err(error) => return run.execute_uncached(error.to_string()),
-        };
-        let aside = self.set_aside();
-        let old_outputs: Vec<_> = job.outputs.iter().map(|path| Stamp::at(path)).collect();
-        let started = self.learns_inputs().then(|| disk::next_tick().unwrap_or_default());
+        let Session { run, program, folder, standard_input, .. } = &self.session;
+        let Observation { job, inputs, .. } = &self.before;
+        let watch = Watch::start(run, job, &inputs.searched, folder, *standard_input);
         let timer = Instant::now();
-        let Some(output) = process::capture(run, program.path())? else {
-            backup.restore()?;
-            return run.execute_uncached("the command reads its standard input");
-        };
-        let (cost, status) = (timer.elapsed(), output.status);
+        let Ended { output, interruption } = process::capture(run, program.path())?;
+        let cost = timer.elapsed();
+        let seen = watch.stop();
         process::replay(&output.stdout, &output.stderr)?;
-        let product = self.collect(output, cost, &old_outputs);
-        drop(aside);
-        let checked = product.and_then(|product| {
-            self.confirm(started).map(|(after, listed)| (product, after, listed))
+
+        let status = output.status;
+        let uncached = |reason| Outcome::new(status, Verdict::Uncached(reason));
+        // A command that handles a signal may succeed with half of its work done.
+        if interruption.is_some() {
+            return Ok(Outcome { interruption, ..uncached("the command was interrupted".into()) });
+        }
+        let saved = self.collect(output, cost, &seen).and_then(|product| {
+            let (after, listed) = self.confirm(&seen)?;
+            seen.check_paths(after.inputs.files.iter().map(|file| &*file.path))?;
+            seen.check_old_outputs_were_not_read()?;
+            Ok(self.save(status, product, &after, listed))
         });
-        Ok(match checked {
-            Ok((product, after, listed)) => self.save(status, product, &after, listed),
-            Err(doubt) => Outcome::new(status, Verdict::Uncached(doubt.to_string())),
-        })
+        Ok(saved.unwrap_or_else(|doubt| uncached(doubt.to_string())))
     }
 
     /// Keeps two compiles that write one file, such as `a.spv`, from caching each other's result.
@@ -140,28 +175,13 @@ impl Prepared<'_> {
         let job = &self.before.job;
         let key = |path: &PathBuf| {
             let path: PathBuf = folder.path().join(path).components().collect();
-            facts::key("writing").with(bytes(&path))
+            entry::key("writing").with(bytes(&path))
         };
         let mut keys: Vec<_> =
             job.outputs.iter().filter(|_| job.compiler.is_some()).map(key).collect();
         keys.sort();
         keys.dedup();
         keys.into_iter().map(|key| store.lock_key(key)).collect()
-    }
-
-    fn set_aside(&self) -> Vec<SetAside<'_>> {
-        let Observation { job, inputs, .. } = &self.before;
-        let is_input = |path: &Path| {
-            path.canonicalize()
-                .is_ok_and(|path| inputs.files.iter().any(|file| file.canonical == path))
-        };
-        let paths = job.written_if_changed.iter().filter(|path| !is_input(path));
-        paths.filter_map(|path| SetAside::new(path)).collect()
-    }
-
-    /// Whether some inputs are known only from a depfile, after the command has run.
-    fn learns_inputs(&self) -> bool {
-        self.before.job.compiler.is_none() && self.session.run.depfile.is_some()
     }
 
     /// Stands for all that is known before the command runs.
@@ -174,7 +194,7 @@ impl Prepared<'_> {
     }
 
     fn find(&self, reach: Reach) -> Option<Product> {
-        if !self.learns_inputs() {
+        if !self.before.job.learns_inputs() {
             return self.session.product(self.before.keys, reach);
         }
         let try_listing =
@@ -182,20 +202,21 @@ impl Prepared<'_> {
         self.listings(reach).iter().find_map(try_listing)
     }
 
-    fn collect(&self, output: Output, cost: Duration, old: &[Option<Stamp>]) -> Result<Product> {
+    fn collect(&self, output: Output, cost: Duration, seen: &Seen<'_>) -> Result<Product> {
         let Output { status, stdout, stderr } = output;
         if !status.success() {
             return Err(Error::invalid(format_args!("the command failed ({status})")));
         }
-        let outputs = self.before.job.outputs.iter().zip(old);
-        let files =
-            outputs.map(|(path, &old)| OutputFile::collect(path, old)).collect::<Result<_>>()?;
+        seen.check_standard_input()?;
+        seen.check_outputs_were_written()?;
+        let outputs = self.before.job.outputs.iter();
+        let files = outputs.map(|path| OutputFile::read(path)).collect::<Result<_>>()?;
         Ok(Product { files, stdout, stderr, cost })
     }
 
     /// Checks that what the command read is what irmod hashed. Gives all of that, and what the
-    /// depfiles list. `started` is given if those may add to it.
-    fn confirm(&self, started: Option<Duration>) -> Result<(Observation, Vec<PathBuf>)> {
+    /// depfiles list.
+    fn confirm(&self, seen: &Seen<'_>) -> Result<(Observation, Vec<PathBuf>)> {
         let Self { session, before } = self;
         let meanwhile = |change| Error::invalid(format_args!("while the command ran, {change}"));
         let edited = |path: &Path| meanwhile(format!("{} was written", path.display()));
@@ -218,7 +239,7 @@ impl Prepared<'_> {
         }
 
         let hashed: HashSet<_> = before.inputs.files.iter().map(|file| &file.canonical).collect();
-        let Some(started) = started else {
+        if !before.job.learns_inputs() {
             // glslc does not escape spaces, so not every word in its depfile is a file.
             let is_unhashed = |path: &&PathBuf| {
                 path.is_file() && path.canonicalize().is_ok_and(|path| !hashed.contains(&path))
@@ -227,10 +248,10 @@ impl Prepared<'_> {
                 Some(path) => Err(Error::invalid("irmod did not foresee this input").in_file(path)),
                 None => Ok((after, listed)),
             };
-        };
+        }
         let after = session.observe(&listed)?;
         let mut learnt = after.inputs.files.iter().filter(|file| !hashed.contains(&file.canonical));
-        match learnt.find(|file| file.stamp.is_some_and(|stamp| !stamp.precedes(started))) {
+        match learnt.find(|file| file.stamp.is_some_and(|stamp| !seen.started_after(stamp))) {
             Some(file) => Err(edited(&file.path)),
             None => Ok((after, listed)),
         }
@@ -247,7 +268,7 @@ impl Prepared<'_> {
         let names_folder = product.contents().any(|bytes| after.paths.finds_any_in(bytes));
         let key = after.keys.anywhere.filter(|_| !names_folder).unwrap_or(after.keys.here);
         let mut entries = product.into_entries(key);
-        if self.learns_inputs() {
+        if self.before.job.learns_inputs() {
             let mut listings = self.listings(Reach::Local);
             listings.retain(|other| *other != listed);
             listings.insert(0, listed);
@@ -262,13 +283,13 @@ impl Prepared<'_> {
             Ok(()) => Verdict::Miss(cause),
             Err(_) => Verdict::Uncached("the store did not take the result".into()),
         };
-        Outcome { status, verdict, store_error: saved.err() }
+        Outcome { store_error: saved.err(), ..Outcome::new(status, verdict) }
     }
 
     /// Where the facts of the last compile of the same outputs are kept, to explain a miss.
     fn history_key(&self) -> Key {
         let job = &self.before.job;
-        let key = facts::key("history").with(bytes(self.session.folder.path()));
+        let key = entry::key("history").with(bytes(self.session.folder.path()));
         let sources = job.sources.iter().map(|(path, _)| path).filter(|_| job.outputs.is_empty());
         job.outputs.iter().take(1).chain(sources).map(|path| bytes(path)).fold(key, Key::with)
     }

@@ -49,12 +49,13 @@ pub(super) fn run(args: Args, context: &Context) -> Result<Status> {
         .inputs(args.input)
         .outputs(args.output)
         .variables(args.env)
-        .portable(args.portable);
+        .portable(args.portable)
+        .relay_signals();
     if let Some(path) = args.depfile {
         run = run.depfile(path);
     }
     // The store is closed before the process can exit, so that its counters are saved.
-    let Outcome { status, verdict, store_error } =
+    let Outcome { status, verdict, store_error, interruption } =
         match context.store_options().and_then(|options| options.open(context.store_path()?)) {
             Ok(store) => run.execute(&store)?,
             Err(error) => {
@@ -70,6 +71,9 @@ pub(super) fn run(args: Args, context: &Context) -> Result<Status> {
             Verdict::Uncached(cause) => format!("irmod: not cached: {cause}"),
         });
     }
+    if let Some(signal) = interruption {
+        end_like_the_command(status, signal);
+    }
     if status.success() { Ok(Status::Success) } else { std::process::exit(exit_code(status)) }
 }
 
@@ -81,6 +85,17 @@ fn warn(error: &Error) {
 fn say(line: &str) {
     let _ = io::stderr().write_all(format!("{}\n", plain(line)).as_bytes());
 }
+
+/// A shell stops a loop at Ctrl-C only if the signal itself ends its child.
+#[cfg(unix)]
+fn end_like_the_command(status: ExitStatus, signal: i32) {
+    if std::os::unix::process::ExitStatusExt::signal(&status) == Some(signal) {
+        let _ = signal_hook::low_level::emulate_default_handler(signal);
+    }
+}
+
+#[cfg(not(unix))]
+fn end_like_the_command(_: ExitStatus, _: i32) {}
 
 /// A command that a signal killed is reported as a shell would.
 fn exit_code(status: ExitStatus) -> i32 {

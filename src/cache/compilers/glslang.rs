@@ -1,6 +1,6 @@
 //! `glslangValidator`, which newer releases call `glslang`.
 
-use super::{CommandLine, is_among, is_number, not_understood};
+use super::command_line::{CommandLine, is_among, is_number, not_understood};
 use crate::cache::job::{HiddenPaths, Role};
 use crate::error::{Error, Result};
 

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::{CommandLine, is_among, is_number, not_understood, starts_with_any};
+use super::command_line::{CommandLine, is_among, is_number, not_understood, starts_with_any};
 use crate::cache::job::{HiddenPaths, Role};
 use crate::error::Result;
 

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{CommandLine, is_among, not_understood};
+use super::command_line::{CommandLine, is_among, not_understood};
 use crate::cache::job::{HiddenPaths, Role};
 use crate::cache::program::Program;
 use crate::error::{Error, Result};
@@ -38,6 +38,8 @@ const TARGETS: &str = "spirv spirv-asm spirv-assembly spv spv-asm hlsl glsl meta
     wgsl-spirv-asm slangvm slang-vm vert frag geom tesc tese comp";
 /// The same where it loads a Direct3D compiler, which has a preprocessor of its own.
 const DIRECT3D_TARGETS: &str = "dxil dxil-asm dxil-assembly dxbc dxbc-asm dxbc-assembly";
+/// The targets whose output Slang always writes. It writes text only if that has changed.
+const BINARY_TARGETS: &str = "spirv spv wgsl-spirv slangvm slang-vm dxil dxbc";
 /// What Slang's prelude for those may include.
 const DIRECT3D_PRELUDE: &str = "#include \"nvHLSLExtns.h\"\n";
 
@@ -49,7 +51,8 @@ pub(super) fn parse(line: &mut CommandLine<'_>, program: &Program) -> Result<()>
     line.job.folders.push(own_folder.into());
     line.job.folders.extend_from_slice(program.module_folders());
 
-    let (mut targets, mut implied_targets, mut options_end) = (Vec::new(), Vec::new(), false);
+    let (mut targets, mut code_outputs, mut options_end) = (Vec::new(), Vec::new(), false);
+    let mut embeds_source = false;
     while let Some(word) = line.take() {
         match word {
             _ if options_end || !word.starts_with('-') => add_input(line, word)?,
@@ -59,11 +62,7 @@ pub(super) fn parse(line: &mut CommandLine<'_>, program: &Program) -> Result<()>
                 match line.last().rsplit_once('.').map_or("", |(_, extension)| extension) {
                     "slang-module" | "slang-lib" => line.job.may_hide(HiddenPaths::Given),
                     "dir" | "zip" => return Err(not_understood(line.last())),
-                    binary @ ("spv" | "dxil" | "dxbc") => implied_targets.push(binary),
-                    extension => {
-                        implied_targets.push(extension);
-                        line.job.written_if_changed.push(path.clone());
-                    }
+                    extension => code_outputs.push((path.clone(), extension)),
                 }
                 line.job.add_output(path);
             }
@@ -77,7 +76,7 @@ pub(super) fn parse(line: &mut CommandLine<'_>, program: &Program) -> Result<()>
             // The output is spelt as numbers. `#line` gives paths in it as they were found.
             "-source-embed-style" => {
                 line.job.may_hide(HiddenPaths::Given);
-                line.skip_values(1)?;
+                embeds_source = line.value()? != "none";
             }
             _ if is_among(FLAGS, word) || word.starts_with("-W") => {}
             _ if is_among(DEBUG_FLAGS, word) => line.job.may_hide(HiddenPaths::Absolute),
@@ -91,6 +90,14 @@ pub(super) fn parse(line: &mut CommandLine<'_>, program: &Program) -> Result<()>
         }
     }
 
+    for (path, extension) in &code_outputs {
+        // Among several targets, the extension chooses.
+        let target = if let [only] = targets[..] { only } else { extension };
+        if embeds_source || !is_among(BINARY_TARGETS, target) {
+            line.job.written_if_changed.push(path.clone());
+        }
+    }
+    let implied_targets = code_outputs.iter().map(|(_, extension)| *extension).collect();
     for target in if targets.is_empty() { implied_targets } else { targets } {
         if is_among(DIRECT3D_TARGETS, target) {
             line.job.preamble += DIRECT3D_PRELUDE;

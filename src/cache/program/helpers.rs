@@ -4,9 +4,12 @@ use std::collections::BTreeSet;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
-use super::installation::Installation;
-use super::{Compiler, WRAPPER, locate};
-use crate::cache::{Run, disk};
+use super::installation::{Installation, WRAPPER};
+use super::locate::locate;
+use crate::cache::compiler::Compiler;
+use crate::cache::disk;
+use crate::cache::run::Run;
+use crate::cache::words::shell_words;
 use crate::error::{Error, InFile, Result};
 use crate::store::Store;
 
@@ -21,7 +24,7 @@ pub(super) fn find(
         .extend(run.inputs.iter().filter_map(|path| locate(Path::new(".").join(path).as_os_str())));
     for argument in &run.args {
         let text = argument.to_string_lossy();
-        let words: BTreeSet<_> = words(&text).map(OsStr::new).chain([&**argument]).collect();
+        let words: BTreeSet<_> = shell_words(&text).map(OsStr::new).chain([&**argument]).collect();
         pending.extend(words.into_iter().filter_map(locate));
     }
 
@@ -51,11 +54,6 @@ fn named_by_script(path: &Path, script: &Installation) -> Result<Vec<PathBuf>> {
         word.contains('/') || *word == "dxc" || Compiler::named(word.as_ref()).is_some()
     };
     let names: BTreeSet<_> =
-        words(interpreter_line).chain(words(&text).filter(is_notable)).collect();
+        shell_words(interpreter_line).chain(shell_words(&text).filter(is_notable)).collect();
     Ok(names.into_iter().filter_map(|name| locate(name.as_ref())).collect())
-}
-
-fn words(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|c: char| c.is_whitespace() || "\"'`;|&()<>=".contains(c))
-        .filter(|word| !word.is_empty())
 }

@@ -8,14 +8,16 @@ use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
 
-use super::Compiler;
 use super::libraries::{self, Libraries, Listing};
+use crate::cache::compiler::Compiler;
 use crate::cache::disk::{self, Stamp};
-use crate::cache::facts;
+use crate::cache::entry::{self, decode, encode};
 use crate::cache::folder::bytes;
-use crate::cache::record::{decode, encode};
 use crate::error::{InFile, Result};
 use crate::store::{Key, Store};
+
+pub(super) const WRAPPER: &str =
+    "this is a wrapper, which may start any compiler, so call the compiler itself";
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Installation {
@@ -34,7 +36,7 @@ impl Installation {
     pub fn of(program: &Path, named: Option<Compiler>, store: &Store) -> Result<Self> {
         let key = libraries::VARIABLES
             .iter()
-            .fold(facts::key("program").with(bytes(program)), |key, name| {
+            .fold(entry::key("program").with(bytes(program)), |key, name| {
                 key.with(env::var_os(name).unwrap_or_default().as_encoded_bytes())
             });
         if let Some(remembered) = decode(store.cached_here(key)).filter(Self::is_unchanged) {

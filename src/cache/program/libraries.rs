@@ -8,7 +8,7 @@ use std::{env, fs};
 
 use serde::{Deserialize, Serialize};
 
-use super::Compiler;
+use crate::cache::compiler::Compiler;
 use crate::cache::disk::{self, Stamp};
 use crate::error::{Error, Result};
 

@@ -3,55 +3,16 @@
 mod helpers;
 mod installation;
 mod libraries;
+mod locate;
 
-use std::env;
-use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
-use super::{Run, disk};
+use super::compiler::Compiler;
+use super::run::Run;
 use crate::error::{Error, InFile, Result};
 use crate::store::{Key, Store};
-use installation::Installation;
-
-const WRAPPER: &str =
-    "this is a wrapper, which may start any compiler, so call the compiler itself";
-
-/// A compiler whose arguments and search rules irmod knows.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Compiler {
-    Slangc,
-    Glslc,
-    Glslang,
-}
-
-impl Compiler {
-    /// By the name of the file that links lead to, which may end in a version.
-    fn named(path: &Path) -> Option<Self> {
-        let name = path.file_name()?.to_str()?.to_ascii_lowercase();
-        let name = name.strip_suffix(".exe").unwrap_or(&name);
-        match name.trim_end_matches(|c: char| c.is_ascii_digit() || "-_.".contains(c)) {
-            "slangc" => Some(Self::Slangc),
-            "glslc" => Some(Self::Glslc),
-            "glslang" | "glslangvalidator" => Some(Self::Glslang),
-            _ => None,
-        }
-    }
-
-    /// Text that the real program holds, and a launcher of the same name does not.
-    fn mark(self) -> &'static str {
-        match self {
-            Self::Slangc => "spCreateCompileRequest",
-            Self::Glslc => "-fshader-stage=",
-            Self::Glslang => "auto-map-bindings",
-        }
-    }
-
-    /// Neither GLSL compiler reads any. Slang may load DXC.
-    pub fn may_read_variable(self, name: &OsStr) -> bool {
-        let name = name.to_string_lossy().to_ascii_uppercase();
-        self == Self::Slangc && (name.starts_with("SLANG_") || name.starts_with("DXC_"))
-    }
-}
+use installation::{Installation, WRAPPER};
+use locate::locate;
 
 pub(super) struct Program {
     path: PathBuf,
@@ -112,22 +73,4 @@ impl Program {
         self.path.canonicalize().is_ok_and(|now| now == self.canonical)
             && self.installations.iter().all(Installation::is_unchanged)
     }
-}
-
-/// The file that a shell would start.
-fn locate(name: &OsStr) -> Option<PathBuf> {
-    let runnable = |path: PathBuf| {
-        let mut with_suffix = path.clone().into_os_string();
-        with_suffix.push(env::consts::EXE_SUFFIX);
-        [with_suffix.into(), path].into_iter().find(|path: &PathBuf| {
-            path.metadata()
-                .is_ok_and(|metadata| metadata.is_file() && disk::is_executable(&metadata))
-        })
-    };
-    if Path::new(name).components().count() > 1 {
-        return runnable(name.into());
-    }
-    // An empty entry means this folder, and the path must not look like a bare name again.
-    let in_folder = |folder: PathBuf| runnable(Path::new(".").join(folder).join(name));
-    env::split_paths(&env::var_os("PATH")?).find_map(in_folder)
 }

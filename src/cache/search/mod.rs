@@ -4,27 +4,36 @@
 //! the compiler will read and perhaps more. A new file that would shadow another is simply one more.
 
 mod includes;
+mod reader;
+mod reference;
 mod slang;
 mod slang_tokens;
 
 use std::collections::BTreeSet;
 use std::ffi::OsString;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 use std::rc::Rc;
 
 use foldhash::{HashMap, HashSet};
 
+use super::compiler::Compiler;
 use super::disk::{self, Stamp};
 use super::folder;
 use super::job::{HiddenPaths, Job, Role};
-use super::program::Compiler;
 use crate::error::{Error, InFile, Result};
 use crate::limits;
 use crate::module::Digest;
+use reader::{Names, Origin, Reader};
+use reference::{Reference, candidates, ending, folder_of, simplified};
+
+/// How many paths through links may lead to one file. A loop of links gives no end of them.
+const MOST_SPELLINGS: usize = 16;
 
 #[derive(Default)]
 pub(super) struct Inputs {
     pub files: Vec<Input>,
+    /// Every path that was tried, whether or not a file is there.
+    pub searched: Vec<PathBuf>,
     /// What the sources themselves ask for.
     pub hidden_paths: HiddenPaths,
 }
@@ -39,16 +48,13 @@ pub(super) struct Input {
     pub stamp: Option<Stamp>,
 }
 
-/// The name of a file that another asks for, and how it would be read.
-type Reference = (String, Role);
-
 /// A file as reached through one folder. Through a link elsewhere, it has other neighbours.
 struct Node {
     input: Input,
     role: Role,
-    references: Rc<[Reference]>,
+    names: Rc<Names>,
     /// The folders in which its references have been looked up, besides the job's.
-    folders: BTreeSet<PathBuf>,
+    folders: BTreeSet<OsString>,
     /// The files that look in those folders too.
     heirs: BTreeSet<usize>,
 }
@@ -57,10 +63,11 @@ struct Search<'a> {
     job: &'a Job,
     sources: HashSet<&'a Path>,
     preamble: Vec<Reference>,
-    macros: slang::Macros,
+    reader: Reader<'a>,
     nodes: Vec<Node>,
     by_spelling: HashMap<(OsString, Role), Option<usize>>,
-    by_place: HashMap<(PathBuf, Role), usize>,
+    /// By real folder and name, and then by the spelling where that matters.
+    by_place: HashMap<(PathBuf, Role), HashMap<OsString, usize>>,
     /// Nodes whose references are still to be looked up: in a folder, or in all of the job's.
     pending: Vec<(usize, Option<PathBuf>)>,
     inputs: Inputs,
@@ -68,20 +75,24 @@ struct Search<'a> {
 
 /// The inputs of `job`. `listed` are more, from the depfile of a declared command.
 pub(super) fn inputs(job: &Job, listed: &[PathBuf]) -> Result<Inputs> {
+    let mut reader = Reader::new(job);
     let mut search = Search {
         job,
         sources: job.sources.iter().map(|(path, _)| &**path).collect(),
-        preamble: Vec::new(),
-        macros: slang::Macros::default(),
+        preamble: reader.read_preamble()?.references,
+        reader,
         nodes: Vec::new(),
         by_spelling: HashMap::default(),
         by_place: HashMap::default(),
         pending: Vec::new(),
         inputs: Inputs::default(),
     };
-    search.preamble = search.references_in_source(job.preamble.as_bytes())?;
+    let mut named = Vec::new();
     for (path, role) in &job.sources {
         let node = search.require(path, *role)?;
+        if !job.folder_members.contains(path) {
+            named.push(node);
+        }
         if *role == Role::Module {
             search.look_in(node, PathBuf::new());
         }
@@ -91,8 +102,10 @@ pub(super) fn inputs(job: &Job, listed: &[PathBuf]) -> Result<Inputs> {
     }
     search.follow_references()?;
     search.find_shadows(listed)?;
-    search.macros.check()?;
-    Ok(search.inputs)
+    if job.compiler.is_none() && !job.learns_inputs() {
+        search.check_includes_were_found(named)?;
+    }
+    Ok(Inputs { hidden_paths: search.reader.finish()?, ..search.inputs })
 }
 
 impl Search<'_> {
@@ -101,24 +114,22 @@ impl Search<'_> {
     }
 
     fn look_in(&mut self, node: usize, folder: PathBuf) {
-        if self.nodes[node].folders.insert(folder.clone()) {
+        if self.nodes[node].folders.insert(folder.clone().into()) {
             self.pending.push((node, Some(folder)));
         }
     }
 
     fn follow_references(&mut self) -> Result<()> {
         while let Some((node, folder)) = self.pending.pop() {
-            let references = self.nodes[node].references.clone();
+            let names = self.nodes[node].names.clone();
             let job = self.job;
             let folders = if folder.is_some() { folder.as_slice() } else { &job.folders };
-            for (name, role) in references.iter() {
+            for (name, role) in &names.references {
                 // Files that are only named, as by `#line`, are opened from the working directory.
                 let here = (folder.is_none() && *role == Role::Data).then_some(Path::new(""));
                 let folders = folders.iter().map(PathBuf::as_path).chain(here);
                 for path in folders.flat_map(|folder| candidates(folder, name)) {
-                    if let Some(found) = self.probe(&path, *role)? {
-                        self.connect(node, found);
-                    }
+                    self.try_path(node, &path, *role)?;
                 }
             }
             if let Some(folder) = folder {
@@ -126,6 +137,41 @@ impl Search<'_> {
                     self.look_in(heir, folder.clone());
                 }
             }
+        }
+        Ok(())
+    }
+
+    fn try_path(&mut self, from: usize, path: &Path, role: Role) -> Result<()> {
+        let Some(found) = self.probe(path, role)? else { return Ok(()) };
+        self.connect(from, found);
+        if self.may_simplify_paths()
+            && path.components().any(|part| part == Component::ParentDir)
+            && let Some(other) = self.probe(&simplified(path), role)?
+        {
+            self.connect(from, other);
+        }
+        Ok(())
+    }
+
+    /// Slang does, and so may a command that irmod does not know.
+    fn may_simplify_paths(&self) -> bool {
+        matches!(self.job.compiler, None | Some(Compiler::Slangc))
+    }
+
+    /// An include that irmod finds nowhere may be in a folder that only the command knows.
+    fn check_includes_were_found(&self, mut pending: Vec<usize>) -> Result<()> {
+        let found: HashSet<_> =
+            self.inputs.files.iter().flat_map(|file| endings(&file.path)).collect();
+        let mut seen: HashSet<_> = pending.iter().copied().collect();
+        while let Some(node) = pending.pop() {
+            let Node { input, names, heirs, .. } = &self.nodes[node];
+            if let Some(name) = names.needed.iter().find(|name| !found.contains(&*ending(name))) {
+                let cause = format_args!(
+                    "it includes `{name}`, which irmod cannot find, so declare that file or a depfile"
+                );
+                return Err(Error::unsupported(cause).in_file(&input.path));
+            }
+            pending.extend(heirs.iter().filter(|&&heir| seen.insert(heir)));
         }
         Ok(())
     }
@@ -140,12 +186,12 @@ impl Search<'_> {
         };
         if inherits && self.nodes[from].heirs.insert(to) {
             for folder in self.nodes[from].folders.clone() {
-                self.look_in(to, folder);
+                self.look_in(to, folder.into());
             }
         }
         // A compiled module gives its other sources relative to its first.
         if (self.nodes[from].role, self.nodes[to].role) == (Role::Module, Role::Data) {
-            self.look_in(from, parent(&self.nodes[to].input.path).to_owned());
+            self.look_in(from, folder_of(&self.nodes[to].input.path).to_owned());
         }
     }
 
@@ -154,13 +200,10 @@ impl Search<'_> {
     fn find_shadows(&mut self, listed: &[PathBuf]) -> Result<()> {
         let folders = listed
             .iter()
-            .map(|path| parent(path))
+            .map(|path| folder_of(path))
             .chain(self.job.folders.iter().map(|path| &**path));
         let folders: BTreeSet<_> = folders.collect();
-        let endings = listed.iter().flat_map(|path| {
-            path.ancestors().skip(1).filter_map(|start| path.strip_prefix(start).ok())
-        });
-        for name in endings.collect::<BTreeSet<_>>() {
+        for name in listed.iter().flat_map(|path| endings(path)).collect::<BTreeSet<_>>() {
             for folder in &folders {
                 self.probe(&folder.join(name), Role::Data)?;
             }
@@ -179,6 +222,7 @@ impl Search<'_> {
             self.by_spelling.len() as u64,
             limits::SEARCHED_PATHS,
         )?;
+        self.inputs.searched.push(path.to_owned());
         // Of an unknown command, an output that merely has the name of an input is none.
         let is_guess = self.job.compiler.is_none() && !self.sources.contains(path);
         let node = match disk::look(path)? {
@@ -199,82 +243,54 @@ impl Search<'_> {
         if !cfg!(windows) && self.job.compiler.is_some() && folder::bytes(path).contains(&b'\\') {
             return Err(Error::unsupported("compilers take the backslash in its name for a slash"));
         }
-        let own_folder = parent(path);
+        let real_folder = Path::new(".").join(path.parent().unwrap_or(path)).canonicalize()?;
         let name = path.components().next_back().map(|name| name.as_os_str()).unwrap_or_default();
-        let place = (Path::new(".").join(own_folder).canonicalize()?.join(name), role);
-        if let Some(&node) = self.by_place.get(&place) {
+        let place = (real_folder.join(name), role);
+        let spelling = match self.may_simplify_paths() && is_file && role != Role::Data {
+            true => simplified(path).into_os_string(),
+            false => OsString::new(),
+        };
+        let spellings = self.by_place.entry(place).or_default();
+        if let Some(&node) = spellings.get(&spelling) {
             return Ok(node);
         }
-        let (mut digest, mut stamp, mut references) = (Digest::from([0; 32]), None, Vec::new());
-        if is_file {
-            let (bytes, metadata) = disk::read(path)?;
-            (digest, stamp) = (Digest::of(&bytes), Some(Stamp::of(&metadata)));
-            references = self.references(path, role, bytes)?;
+        if spellings.len() == MOST_SPELLINGS {
+            return Err(Error::unsupported("too many paths lead to it through links"));
         }
-        let input = Input { path: path.to_owned(), canonical: path.canonicalize()?, digest, stamp };
         let node = self.nodes.len();
+        spellings.insert(spelling, node);
+
+        let (input, names) = self.read(path, role, is_file)?;
         let (folders, heirs) = Default::default();
-        self.nodes.push(Node { input, role, references: references.into(), folders, heirs });
-        self.by_place.insert(place, node);
+        self.nodes.push(Node { input, role, names: names.into(), folders, heirs });
         self.pending.push((node, None));
-        self.look_in(node, own_folder.to_owned());
+        self.look_in(node, folder_of(path).to_owned());
+        // glslc and Slang cut `/a.h` at its slash, and take what is left for the working directory.
+        if folder_of(path).as_os_str() == "/" {
+            self.look_in(node, PathBuf::new());
+        }
         Ok(node)
     }
 
-    fn references(&mut self, path: &Path, role: Role, bytes: Vec<u8>) -> Result<Vec<Reference>> {
-        match role {
-            Role::Data => Ok(Vec::new()),
-            Role::Module => slang::references_in_module(bytes),
-            Role::Source if self.job.compiler.is_none() && bytes.contains(&0) => Ok(Vec::new()),
-            Role::Source => {
-                if self.job.compiler == Some(Compiler::Slangc) {
-                    slang::check_readable(path, &bytes)?;
-                }
-                let mut references = self.references_in_source(&bytes)?;
-                if self.sources.contains(path) {
-                    references.extend_from_slice(&self.preamble);
-                }
-                Ok(references)
-            }
+    fn read(&mut self, path: &Path, role: Role, is_file: bool) -> Result<(Input, Names)> {
+        let canonical = path.canonicalize()?;
+        let input = Input { path: path.to_owned(), canonical, digest: [0; 32].into(), stamp: None };
+        if !is_file {
+            return Ok((input, Names::default()));
         }
-    }
-
-    fn references_in_source(&mut self, bytes: &[u8]) -> Result<Vec<Reference>> {
-        let text = includes::join_lines(bytes);
-        let mut references: Vec<_> =
-            includes::names(&text).map(|name| (name.to_owned(), Role::Source)).collect();
-        if self.job.compiler == Some(Compiler::Slangc) {
-            slang::references_in_source(&text, &mut self.macros, &mut references)?;
+        let (bytes, metadata) = disk::read(path)?;
+        let input =
+            Input { digest: Digest::of(&bytes), stamp: Some(Stamp::of(&metadata)), ..input };
+        let origin = if self.sources.contains(path) { Origin::Command } else { Origin::Reference };
+        let mut names = self.reader.read(path, role, origin, bytes)?;
+        if origin == Origin::Command && role == Role::Source {
+            names.references.extend_from_slice(&self.preamble);
         }
-        if text.contains("__FILE__") {
-            self.inputs.hidden_paths = HiddenPaths::Given;
-        }
-        // Windows compilers differ in which encoding they take a name to have.
-        let is_unclear =
-            |name: &str| name.contains('\u{fffd}') || cfg!(windows) && !name.is_ascii();
-        match references.iter().find(|(name, _)| is_unclear(name)) {
-            Some((name, _)) => {
-                Err(Error::unsupported(format_args!("the encoding of {name:?} is unclear")))
-            }
-            None => Ok(references),
-        }
+        Ok((input, names))
     }
 }
 
-fn parent(path: &Path) -> &Path {
-    path.parent().unwrap_or(path)
-}
-
-/// The paths that one compiler or another makes of a name. The GLSL compilers put the folder even
-/// before an absolute name, and glslang turns backslashes into slashes.
-fn candidates(folder: &Path, name: &str) -> Vec<PathBuf> {
-    let slashed = name.replace('\\', "/");
-    let mut paths = vec![folder.join(name)];
-    if slashed != name {
-        paths.push(folder.join(&slashed));
-    }
-    if slashed.starts_with('/') {
-        paths.push(folder.join(slashed.trim_start_matches('/')));
-    }
-    paths
+/// Each name by which `path` could have been found from some folder.
+fn endings(path: &Path) -> impl Iterator<Item = &Path> {
+    path.ancestors().skip(1).filter_map(|start| path.strip_prefix(start).ok())
 }

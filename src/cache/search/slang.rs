@@ -6,7 +6,8 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use super::Reference;
+use super::includes::join_lines;
+use super::reference::Reference;
 use super::slang_tokens::Token::{self, LineEnd, Mark, Text, Word};
 use super::slang_tokens::tokens;
 use crate::cache::job::Role;
@@ -105,7 +106,15 @@ pub(super) fn check_readable(path: &Path, bytes: &[u8]) -> Result<()> {
             "irmod looks for imports only in UTF-8, and this is UTF-16 or binary",
         ));
     }
+    let has = |text: &str| memchr::memmem::find(bytes, text.as_bytes()).is_some();
+    if has("R\"") && (has("\\\n") || has("\\\r")) && has_raw_string(bytes) {
+        return Err(Error::unsupported("a continued line may change where its raw string ends"));
+    }
     Ok(())
+}
+
+fn has_raw_string(bytes: &[u8]) -> bool {
+    tokens(&join_lines(bytes)).contains(&Token::RawText)
 }
 
 pub(super) fn references_in_source(
@@ -180,7 +189,12 @@ fn read_directive(
         [Word("line"), rest @ ..] => {
             for token in rest {
                 match *token {
-                    Text(name) => references.push((name.replace(r"\\", r"\"), Role::Data)),
+                    Text(name) if !name.replace(r"\\", "").contains('\\') => {
+                        references.push((name.replace(r"\\", r"\"), Role::Data));
+                    }
+                    Text(_) | Token::RawText => {
+                        return Err(Error::unsupported("the name in a `#line` has escapes"));
+                    }
                     Word(word) => macros.in_names.extend([word.to_owned()]),
                     _ => {}
                 }
@@ -202,6 +216,10 @@ fn module_name(mut tokens: &[Token<'_>], macros: &mut Macros) -> Option<String> 
     let mut words = Vec::new();
     loop {
         let [Word(word), Mark(mark @ ('.' | ';')), rest @ ..] = tokens else { return None };
+        // Such as `__FILE__`, which no source defines.
+        if word.starts_with("__") {
+            return None;
+        }
         macros.in_names.insert((*word).to_owned());
         words.push(*word);
         if *mark == ';' {
@@ -262,6 +280,8 @@ mod tests {
     fn an_import_that_a_macro_could_make_is_refused() {
         for text in [
             "#define M a\nimport M;",
+            "import __FILE__;",
+            "#line 1 \"a\\x2eh\"",
             "import a.M;\n#define M b",
             "#define I import\nI a;",
             "#define D(k, n) k n;\nD(import, a)",

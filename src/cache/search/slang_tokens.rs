@@ -6,8 +6,8 @@ pub(super) enum Token<'a> {
     Word(&'a str),
     /// A string, with its escapes as they are written. That is how Slang reads a file name.
     Text(&'a str),
-    /// A raw string or a character.
-    Literal,
+    RawText,
+    Character,
     Mark(char),
     LineEnd,
 }
@@ -37,11 +37,11 @@ pub(super) fn tokens(mut text: &str) -> Vec<Token<'_>> {
             '/' if rest.starts_with('*') => (None, after(&rest[1..], "*/")),
             'R' if rest.starts_with('"') => {
                 let (delimiter, body) = rest[1..].split_once('(').unwrap_or_default();
-                (Some(Token::Literal), after(body, &format!("){delimiter}\"")))
+                (Some(Token::RawText), after(body, &format!("){delimiter}\"")))
             }
             '"' | '\'' => {
                 let (content, rest) = quoted(rest, first);
-                (Some(if first == '"' { Token::Text(content) } else { Token::Literal }), rest)
+                (Some(if first == '"' { Token::Text(content) } else { Token::Character }), rest)
             }
             _ if is_in_word(first) => {
                 let (word, rest) =

@@ -332,3 +332,46 @@ fn modules_go_in_as_modules_and_come_back_as_they_were() {
     assert!(project.irmod(&["store", "put", "lighting", "in"]).output().unwrap().status.success());
     assert_eq!(project.stat("modules"), before);
 }
+
+#[test]
+fn an_argument_that_names_a_pipe_is_not_cached() {
+    let project = project();
+    project.direct(&["mkfifo", "pipe"]);
+    for argument in ["pipe", "--from=pipe", "-ipipe", "/dev/fd/1"] {
+        let verdict = project.compare_words(FILES, &["sh", "-c", "echo > out", argument]);
+        assert!(verdict.ends_with("it is not a regular file"), "{argument}: {verdict}");
+    }
+}
+
+#[test]
+fn an_include_that_irmod_cannot_follow_needs_a_depfile() {
+    let project = project();
+    let script = "cat in > out; echo 'out: in' > out.d";
+    for (text, cause) in [
+        (
+            "#include MATERIAL\n",
+            "only a declared depfile can tell which file `include MATERIAL` names",
+        ),
+        ("#include <far.h>\n", "it includes `far.h`, which irmod cannot find"),
+    ] {
+        project.write("in", text);
+        let verdict = shell(&project, FILES, script);
+        assert!(verdict.starts_with("not cached: in: ") && verdict.contains(cause), "{verdict}");
+        let with_depfile = || shell(&project, &[DEPFILE, &["--input", "in"]].concat(), script);
+        with_depfile();
+        assert_eq!(with_depfile(), HIT);
+    }
+    project.write("in", "const char *built = __TIME__;");
+    assert_eq!(shell(&project, FILES, script), "not cached: in: `__TIME__` changes by itself");
+}
+
+#[test]
+fn includes_are_followed_from_wide_text_and_through_the_folders_of_a_shell_line() {
+    let project = Project::new(&[("inc/sub/v.h", "1")]);
+    let wide = "\u{feff}#include <v.h>\n".encode_utf16().flat_map(u16::to_le_bytes);
+    project.write("in", wide.collect::<Vec<_>>());
+    let run = || shell(&project, FILES, r"true '-Iinc\sub'; cat inc/sub/v.h > out");
+    run();
+    project.write("inc/sub/v.h", "2");
+    assert_eq!(run(), "miss: inc/sub/v.h changed");
+}

@@ -141,3 +141,22 @@ fn a_library_that_shadows_the_compilers_is_a_miss() {
     assert!(project.direct(&["sh", "-ec", copy]).status.success());
     project.miss_then_hit("glslc -Iinc src/s.comp", "the compiler changed");
 }
+
+#[test]
+#[ignore = "needs glslangValidator"]
+fn a_backslash_in_a_search_folder_is_a_slash() {
+    let project = project();
+    project.write("deep/er/b.h", "#define B 5\n");
+    let line = r"glslangValidator -V -Ideep\er -Iinc src/s.comp -o out.spv";
+    project.miss_then_hit(line, "first compile");
+    project.write("deep/er/b.h", "#define B 6\n");
+    project.miss_then_hit(line, "deep/er/b.h changed");
+}
+
+#[test]
+#[ignore = "needs glslc"]
+fn a_name_with_escapes_is_not_cached() {
+    let project = project();
+    project.write("inc/sub/a.h", "#define A 1\n#include /* c */ \"b\\x2eh\"\n");
+    project.uncached("glslc -Iinc src/s.comp", "inc/sub/a.h: irmod cannot tell which file");
+}

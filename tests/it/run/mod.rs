@@ -6,5 +6,13 @@ mod builds;
 mod declared;
 mod edits;
 mod glsl;
+#[cfg(target_os = "linux")]
+mod meanwhile;
 mod project;
+#[cfg(target_os = "linux")]
+mod signals;
 mod slang;
+#[cfg(target_os = "linux")]
+mod standard_input;
+#[cfg(target_os = "linux")]
+mod traced;

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Output};
+use std::process::{Command, Output, Stdio};
 use std::rc::Rc;
 
 use tempfile::TempDir;
@@ -31,7 +31,7 @@ pub struct Ran {
     pub output: Output,
 }
 
-type Tree = BTreeMap<PathBuf, Vec<u8>>;
+pub type Tree = BTreeMap<PathBuf, Vec<u8>>;
 
 impl Project {
     pub fn new(files: &[(&str, &str)]) -> Self {
@@ -77,6 +77,10 @@ impl Project {
         fs::set_permissions(self.root.join(name), fs::Permissions::from_mode(0o755)).unwrap();
     }
 
+    pub fn link(&self, name: &str, target: &str) {
+        std::os::unix::fs::symlink(target, self.root.join(name)).unwrap();
+    }
+
     pub fn read(&self, name: &str) -> String {
         fs::read_to_string(self.root.join(name)).unwrap()
     }
@@ -88,6 +92,7 @@ impl Project {
     pub fn command(&self, words: &[&str]) -> Command {
         let mut command = Command::new(words[0]);
         command.args(&words[1..]).current_dir(&self.root).env("IRMOD_STORE", &self.store);
+        command.stdin(Stdio::null());
         command.env_remove("IRMOD_REMOTE").envs(self.variables.iter().cloned());
         command
     }
@@ -155,14 +160,14 @@ impl Project {
         );
     }
 
-    fn tree(&self) -> Tree {
+    pub fn tree(&self) -> Tree {
         let entries = walkdir::WalkDir::new(&self.root).into_iter().map(Result::unwrap);
         let name = |path: &Path| path.strip_prefix(&self.root).unwrap().to_owned();
         let files = entries.filter(|entry| entry.file_type().is_file());
         files.map(|file| (name(file.path()), fs::read(file.path()).unwrap())).collect()
     }
 
-    fn take_new_files(&self, before: &Tree) -> Tree {
+    pub fn take_new_files(&self, before: &Tree) -> Tree {
         let mut tree = self.tree();
         tree.retain(|name, _| !before.contains_key(name));
         tree.keys().for_each(|name| self.remove(name));

@@ -188,3 +188,42 @@ fn what_irmod_cannot_follow_runs_uncached() {
     project.write("wide.slang", utf16.collect::<Vec<_>>());
     project.uncached(&format!("{compiler} wide.slang -I inc -o wide.slang-module"), "UTF-16");
 }
+
+#[test]
+#[ignore = "needs slangc"]
+fn a_hit_touches_an_unchanged_output_only_if_the_compiler_does() {
+    let (project, compiler) = (project(), slangc("NEW"));
+    for (target, output, is_touched) in [
+        ("-target hlsl -entry main", "text.spv", false),
+        ("-entry main", "text.glsl", false),
+        ("-target spirv -O0 -source-embed-style u32", "text.h", false),
+        ("-target spirv -O0", "binary.hlsl", true),
+        ("", "binary.slang-module", true),
+    ] {
+        let line = format!("{compiler} src/main.slang -Iinc {target} -o {output}");
+        let words: Vec<_> = line.split_whitespace().collect();
+        let touches = |run: &dyn Fn()| {
+            let file = || fs::File::open(project.root.join(output)).unwrap();
+            file().set_modified(std::time::UNIX_EPOCH).unwrap();
+            run();
+            file().metadata().unwrap().modified().unwrap() != std::time::UNIX_EPOCH
+        };
+        project.run(&[], &words);
+        assert_eq!(touches(&|| drop(project.direct(&words))), is_touched, "{line}");
+        let hit = || assert_eq!(project.run(&[], &words).verdict, HIT);
+        assert_eq!(touches(&hit), is_touched, "{line}");
+    }
+}
+
+#[test]
+#[ignore = "needs slangc"]
+fn an_include_above_a_linked_folder_is_read_from_above_the_link() {
+    let main = format!("#include \"../value.h\"\n{ENTRY}");
+    let project = Project::new(&[("vendor/shaders/a.slang", &main), ("vendor/value.h", "")]);
+    project.link("shaders", "vendor/shaders");
+    let line = format!("{} shaders/a.slang -target spirv -O0 -o a.spv", slangc("NEW"));
+    for (value, cause) in [(1, "first compile"), (2, "value.h changed")] {
+        project.write("value.h", format!("#define VALUE {value}\n"));
+        project.miss_then_hit(&line, cause);
+    }
+}

@@ -24,19 +24,27 @@ mod disk {
     }
 }
 
+use includes::Include::{Computed, Directive, Mention, Unclear};
 use irmod_fuzz::seeds;
 
 irmod_fuzz::target!(["d", "rsp", "slang", "comp", "hlsl"].map(seeds::files).concat(), read);
 
 fn read(input: &[u8]) {
     let source = includes::join_lines(input);
-    assert!(includes::names(&source).all(|name| !name.is_empty()));
+    for text in [&*source, &includes::join_lines_loosely(input)] {
+        for include in includes::uses(text, "include") {
+            let (Directive(part) | Mention(part) | Computed(part) | Unclear(part)) = include;
+            assert!(!part.is_empty() && !part.contains(['\n', '\r']));
+        }
+    }
     assert!(slang_tokens::tokens(&source).len() <= source.len());
 
     let text = String::from_utf8_lossy(input);
-    for word in words::possible_words(&text) {
+    for word in words::possible_words(&text).chain(words::shell_words(&text)) {
         let paths = words::possible_paths(word.as_ref());
-        assert!(paths.iter().all(|path| word.ends_with(path.to_str().unwrap())));
+        assert!(paths.iter().all(|path| word.contains(path.to_str().unwrap())));
+        let last = words::readings(word.into()).last().unwrap();
+        assert!(!last.to_str().unwrap().contains('\\'));
     }
 
     // A list of prerequisites, escaped again, reads the same.

@@ -1,0 +1,103 @@
+//! Taking a compiler's arguments one by one.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use crate::cache::compiler::Compiler;
+use crate::cache::job::{Job, Role};
+use crate::error::{Error, Result};
+
+pub(super) fn not_understood(word: impl std::fmt::Display) -> Error {
+    Error::unsupported(format_args!("irmod does not understand the argument `{word}`"))
+}
+
+/// Whether `word` is in a list that white space separates.
+pub(super) fn is_among(list: &str, word: &str) -> bool {
+    list.split_ascii_whitespace().any(|entry| entry == word)
+}
+
+pub(super) fn starts_with_any(list: &str, word: &str) -> bool {
+    list.split_ascii_whitespace().any(|entry| word.starts_with(entry))
+}
+
+pub(super) fn is_number(word: &str) -> bool {
+    word.starts_with(|c: char| c.is_ascii_digit())
+}
+
+/// Arguments on their way to becoming a [`Job`].
+pub(super) struct CommandLine<'a> {
+    words: Vec<&'a str>,
+    taken: usize,
+    pub job: Job,
+}
+
+impl<'a> CommandLine<'a> {
+    pub fn new(compiler: Compiler, arguments: &'a [OsString]) -> Result<Self> {
+        let as_text =
+            |word: &'a OsString| word.to_str().ok_or_else(|| not_understood(word.display()));
+        let words = arguments.iter().map(as_text).collect::<Result<_>>()?;
+        Ok(Self { words, taken: 0, job: Job { compiler: Some(compiler), ..Job::default() } })
+    }
+
+    pub fn rest(&self) -> &[&'a str] {
+        &self.words[self.taken..]
+    }
+
+    pub fn take(&mut self) -> Option<&'a str> {
+        self.take_if(|_| true)
+    }
+
+    pub fn take_if(&mut self, fits: impl Fn(&str) -> bool) -> Option<&'a str> {
+        let word = self.rest().first().copied().filter(|word| fits(word))?;
+        self.taken += 1;
+        Some(word)
+    }
+
+    pub fn last(&self) -> &'a str {
+        self.words[self.taken - 1]
+    }
+
+    /// The word after an option.
+    pub fn value(&mut self) -> Result<&'a str> {
+        self.take().ok_or_else(|| not_understood(self.last()))
+    }
+
+    pub fn skip_values(&mut self, count: usize) -> Result<()> {
+        (0..count).try_for_each(|_| self.value().map(drop))
+    }
+
+    /// What follows `option` in the last word, or else the next word.
+    pub fn joined_value(&mut self, option: &str) -> Result<&'a str> {
+        match &self.last()[option.len()..] {
+            "" => self.value(),
+            value => Ok(value),
+        }
+    }
+
+    /// Notes that the last word ends in this path.
+    pub fn path(&mut self, value: &str) -> Result<PathBuf> {
+        // `-` is a standard stream. None of these compilers has response files, as yet.
+        if value.is_empty() || value == "-" || value.starts_with('@') {
+            return Err(not_understood(self.last()));
+        }
+        self.job.path_arguments.push((self.taken - 1, self.last().len() - value.len()));
+        Ok(value.into())
+    }
+
+    pub fn path_value(&mut self) -> Result<PathBuf> {
+        self.value().and_then(|value| self.path(value))
+    }
+
+    pub fn add_source(&mut self, value: &str, role: Role) -> Result<()> {
+        self.path(value).map(|path| self.job.sources.push((path, role)))
+    }
+
+    pub fn add_folder(&mut self, value: &str) -> Result<()> {
+        self.path(value).map(|path| self.job.add_folder(path))
+    }
+
+    /// Takes the `NAME[=VALUE]` of a `-D`.
+    pub fn define(&mut self, definition: &str) {
+        self.job.preamble += &format!("#define {}\n", definition.replacen('=', " ", 1));
+    }
+}

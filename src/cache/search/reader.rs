@@ -1,0 +1,161 @@
+//! From the content of an input to the names that it asks for.
+
+use std::borrow::Cow;
+use std::path::Path;
+
+use super::includes::{self, Include};
+use super::reference::Reference;
+use super::slang;
+use crate::cache::compiler::Compiler;
+use crate::cache::job::{HiddenPaths, Job, Role};
+use crate::error::{Error, Result};
+
+/// Macros of C that make every compile differ.
+const CLOCKS: [&str; 3] = ["__DATE__", "__TIME__", "__TIMESTAMP__"];
+
+#[derive(Clone, Default)]
+pub(super) struct Names {
+    pub references: Vec<Reference>,
+    /// The names in directives: the compiler fails unless it finds each one that it comes to.
+    pub needed: Vec<String>,
+}
+
+/// Why a file is read.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Origin {
+    /// The command names it, and an unknown command may name any kind of file.
+    Command,
+    Reference,
+}
+
+pub(super) struct Reader<'a> {
+    job: &'a Job,
+    macros: slang::Macros,
+    hidden_paths: HiddenPaths,
+}
+
+impl<'a> Reader<'a> {
+    pub fn new(job: &'a Job) -> Self {
+        Self { job, macros: slang::Macros::default(), hidden_paths: HiddenPaths::None }
+    }
+
+    /// Checks what only all sources together show, and gives the paths that they may hide.
+    pub fn finish(self) -> Result<HiddenPaths> {
+        self.macros.check().map(|()| self.hidden_paths)
+    }
+
+    pub fn read_preamble(&mut self) -> Result<Names> {
+        self.read_source("".as_ref(), self.job.preamble.as_bytes())
+    }
+
+    pub fn read(
+        &mut self,
+        path: &Path,
+        role: Role,
+        origin: Origin,
+        bytes: Vec<u8>,
+    ) -> Result<Names> {
+        match role {
+            Role::Data => Ok(Names::default()),
+            Role::Module => {
+                Ok(Names { references: slang::references_in_module(bytes)?, needed: Vec::new() })
+            }
+            Role::Source if self.job.compiler.is_some() => self.read_source(path, &bytes),
+            Role::Source => match as_text(&bytes, origin) {
+                Some(text) => self.read_source(path, &text),
+                None => Ok(Names::default()),
+            },
+        }
+    }
+
+    fn read_source(&mut self, path: &Path, bytes: &[u8]) -> Result<Names> {
+        let text = includes::join_lines(bytes);
+        let mut names = Names::default();
+        let is_slang = match self.job.compiler {
+            Some(compiler) => compiler == Compiler::Slangc,
+            None => path.extension().is_some_and(|it| it == "slang" || it == "slangh"),
+        };
+        if is_slang {
+            slang::check_readable(path, bytes)?;
+            slang::references_in_source(&text, &mut self.macros, &mut names.references)?;
+        }
+        self.add_includes(&text, "include", &mut names)?;
+        if self.job.compiler.is_none() && !is_slang {
+            self.add_forms_of_c(bytes, &text, &mut names)?;
+        }
+        if text.contains("__FILE__") {
+            self.hidden_paths = HiddenPaths::Given;
+        }
+        // Windows compilers differ in which encoding they take a name to have.
+        let is_unclear =
+            |name: &str| name.contains('\u{fffd}') || cfg!(windows) && !name.is_ascii();
+        match names.references.iter().find(|(name, _)| is_unclear(name)) {
+            Some((name, _)) => {
+                Err(Error::unsupported(format_args!("the encoding of {name:?} is unclear")))
+            }
+            None => Ok(names),
+        }
+    }
+
+    /// What a preprocessor of the C family can do, and the known compilers cannot.
+    fn add_forms_of_c(&self, bytes: &[u8], text: &str, names: &mut Names) -> Result<()> {
+        let loosely_joined = includes::join_lines_loosely(bytes);
+        if loosely_joined != text {
+            self.add_includes(&loosely_joined, "include", names)?;
+        }
+        self.add_includes(&loosely_joined, "import", names)?;
+        self.add_includes(&loosely_joined, "embed", names)?;
+        // System headers speak of these in their comments.
+        let is_used = |clock: &&str| {
+            let mut lines = text.lines().filter(|line| line.contains(clock));
+            lines.any(|line| !line.trim_start().starts_with(['/', '*']))
+        };
+        match CLOCKS.into_iter().filter(|clock| text.contains(clock)).find(is_used) {
+            Some(clock) => Err(Error::unsupported(format_args!("`{clock}` changes by itself"))),
+            None => Ok(()),
+        }
+    }
+
+    fn add_includes(&self, text: &str, keyword: &str, names: &mut Names) -> Result<()> {
+        for include in includes::uses(text, keyword) {
+            match include {
+                Include::Directive(name) => {
+                    names.needed.push(name.to_owned());
+                    names.references.push((name.to_owned(), Role::Source));
+                }
+                Include::Mention(name) => names.references.push((name.to_owned(), Role::Source)),
+                Include::Computed(_) if self.job.learns_inputs() => {}
+                Include::Computed(line) if self.job.compiler.is_none() => {
+                    return Err(Error::unsupported(format_args!(
+                        "only a declared depfile can tell which file `{line}` names"
+                    )));
+                }
+                Include::Computed(line) | Include::Unclear(line) => {
+                    let cause = format_args!("irmod cannot tell which file `{line}` names");
+                    return Err(Error::unsupported(cause));
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+/// What an unknown command could take for source text. None for a binary file.
+fn as_text(bytes: &[u8], origin: Origin) -> Option<Cow<'_, [u8]>> {
+    if let Some(text) = from_utf16(bytes) {
+        return Some(text.into_bytes().into());
+    }
+    let is_control = |byte: &u8| (1..b'\t').contains(byte);
+    let is_binary = origin == Origin::Command && bytes.contains(&0) && bytes.iter().any(is_control);
+    (!is_binary).then_some(bytes.into())
+}
+
+fn from_utf16(bytes: &[u8]) -> Option<String> {
+    let (mark, pairs) = bytes.as_chunks().0.split_first()?;
+    let unit = match mark {
+        [0xff, 0xfe] => u16::from_le_bytes,
+        [0xfe, 0xff] => u16::from_be_bytes,
+        _ => return None,
+    };
+    Some(String::from_utf16_lossy(&pairs.iter().copied().map(unit).collect::<Vec<_>>()))
+}

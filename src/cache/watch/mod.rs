@@ -1,0 +1,87 @@
+//! What happens while the command runs, and would not show in a look before and a look after.
+
+mod notifier;
+mod outputs;
+mod paths;
+mod stream;
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use super::disk::{self, Stamp};
+use super::folder::WorkingFolder;
+use super::job::Job;
+use super::run::Run;
+use super::standard_input::StandardInput;
+use crate::error::Result;
+use notifier::{Events, Notifier};
+use outputs::OutputWatch;
+use paths::PathWatch;
+use stream::InputWatch;
+
+pub(super) struct Watch<'a> {
+    notifier: Notifier,
+    paths: PathWatch<'a>,
+    outputs: OutputWatch<'a>,
+    input: Option<InputWatch>,
+    /// By the clock that stamps files. Zero where no stamp will be held against it.
+    started: Duration,
+}
+
+/// What a [`Watch`] saw. Each check fails with a reason not to cache the result.
+pub(super) struct Seen<'a> {
+    events: Events,
+    paths: PathWatch<'a>,
+    outputs: OutputWatch<'a>,
+    input: Option<InputWatch>,
+    started: Duration,
+}
+
+impl<'a> Watch<'a> {
+    /// `searched` is every path at which the command may look for an input.
+    pub fn start(
+        run: &'a Run,
+        job: &'a Job,
+        searched: &'a [PathBuf],
+        folder: &'a WorkingFolder,
+        input: Option<StandardInput>,
+    ) -> Self {
+        let mut notifier = Notifier::new();
+        let paths = PathWatch::start(&mut notifier, job, searched, folder.path());
+        let outputs = OutputWatch::start(&mut notifier, run, job);
+        let input = input.map(|input| InputWatch::start(&mut notifier, input));
+        let needs_time = job.learns_inputs() || !paths.is_complete();
+        let started = needs_time.then(disk::next_tick).and_then(Result::ok).unwrap_or_default();
+        Self { notifier, paths, outputs, input, started }
+    }
+
+    pub fn stop(self) -> Seen<'a> {
+        let Self { notifier, paths, outputs, input, started } = self;
+        Seen { events: notifier.stop(), paths, outputs, input, started }
+    }
+}
+
+impl Seen<'_> {
+    /// Whether a file's last change certainly came before the command.
+    pub fn started_after(&self, stamp: Stamp) -> bool {
+        stamp.precedes(self.started)
+    }
+
+    pub fn check_standard_input(&self) -> Result<()> {
+        self.events.check_none_were_lost()?;
+        self.input.as_ref().map_or(Ok(()), |input| input.check(&self.events))
+    }
+
+    pub fn check_outputs_were_written(&self) -> Result<()> {
+        self.outputs.check_written(&self.events)
+    }
+
+    pub fn check_old_outputs_were_not_read(&self) -> Result<()> {
+        self.outputs.check_not_read(&self.events)
+    }
+
+    /// Checks that each searched path, and each of `inputs`, led to one place throughout.
+    pub fn check_paths<'p>(&self, inputs: impl Iterator<Item = &'p Path>) -> Result<()> {
+        self.paths.check(inputs, &self.events, self.started)
+    }
+}

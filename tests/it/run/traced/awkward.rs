@@ -1,0 +1,340 @@
+//! A seeded project in which each file asks for the next, and many folders have a file of that name.
+
+use std::fmt;
+use std::fs;
+use std::path::Path;
+
+use proptest::prelude::RngExt;
+use proptest::test_runner::{RngAlgorithm, TestRng};
+
+use crate::run::project::Project;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Language {
+    Shaderc,
+    Glslang,
+    Slang,
+    C,
+}
+
+/// The folders that have every file, so that nearly any name is found from `base/last`.
+const FULL_FOLDERS: &[&str] = &["base", "base/last", "base/last/sub", "far", "far/deep"];
+/// The folders that have some.
+const OTHER_FOLDERS: &[&str] =
+    &[".", "src", "src/sub", "inc", "inc/sub", "my inc", "vendor", "vendor/shaders"];
+const LINKS: &[(&str, &str)] = &[
+    ("shaders", "vendor/shaders"),
+    ("base/last/link", "../../far/deep"),
+    ("src/link", "../inc/sub"),
+    ("inc/link", "."),
+    ("vendor/shaders/link", "nowhere"),
+];
+
+/// Ways to do one thing: those that must be cached, and those that need only be right.
+struct Forms {
+    ordinary: &'static [&'static str],
+    awkward: &'static [&'static str],
+}
+
+const SOURCE_FOLDERS: Forms = Forms {
+    ordinary: &["", "src/", "./src/", "ROOT/src/", "shaders/"],
+    awkward: &["src//", "src///", "shaders/../", "src/link/../", "src/./", "src\\", "inc/link/"],
+};
+const SEARCH_FOLDERS: Forms = Forms {
+    ordinary: &["inc", "inc/sub/", ".", "my inc", "ROOT/inc", "missing", "shaders"],
+    awkward: &["inc\\sub", "inc//", "shaders/..", "src/link", "src\\link\\..", "missing/../inc"],
+};
+const SEARCH_OPTIONS_OF_C: Forms = Forms {
+    ordinary: &["-I", "-I\t"],
+    awkward: &["-isystem", "-iquote", "-idirafter\t", "--include-directory=", "-Wp,-I"],
+};
+const NAME_STARTS: Forms = Forms {
+    ordinary: &["", "", "./", "sub/", "../"],
+    awkward: &["link/", "link/../", "sub/../", "sub//../", "sub\\", "..\\", "/", "ROOT/far/"],
+};
+/// `NAME` stands for the name without its `.h`.
+const INCLUDES: Forms = Forms {
+    ordinary: &[
+        "#include \"NAME.h\"",
+        "#include \"NAME.h\" // \"why\"\r",
+        "  #  include <NAME.h>",
+        "// Needs an #include of its own.\n#if 1\n#include \"NAME.h\"\n#endif",
+    ],
+    awkward: &[
+        "#include\"NAME.h\"",
+        "#include /* \" */ \"NAME.h\"",
+        "#include /**/ \"NAME\\x2eh\"",
+        "#include\u{c}\"NAME\\056h\"",
+        "/* \n */ # /**/ include \"NAME.h\"",
+        "#inc\\\nlude \"NAME\\\r\n.h\"",
+        "#inc\\ \nlude \"NAME.h\"",
+        "// \\\n\r#include \"NAME.h\"",
+        "\r#include \"NAME.h\"\r",
+        "#include < NAME . h >",
+        "#include \"NAME.h\0more\"",
+        "#undef FILE\n#define FILE \"NAME.h\"\n#include FILE",
+        "#undef QUOTE\n#define QUOTE(x) #x\n#include QUOTE(NAME.h)",
+        "#undef HASH\n#define HASH #\nHASH include \"NAME.h\"",
+        "#line 7 \"vendor/NAME.h\"\n#include \"NAME.h\"",
+        "#line 7 \"inc/NAME\\x2eh\"",
+        "#if 0\n'\n#include \"gone.h\"\n#else\n#include \"NAME.h\"\n#endif",
+        "#include \"NAME.h\"\n#include \"sub/NAME.h\"",
+    ],
+};
+const INCLUDES_OF_C: Forms = Forms {
+    ordinary: &["#if __has_include(\"NAME.h\")\n#include \"NAME.h\"\n#endif"],
+    awkward: &[
+        "%:include \"NAME.h\"",
+        "#import \"NAME.h\"",
+        "#include_next <NAME.h>",
+        "#include <stddef.h>",
+        "#undef file\n#define file <NAME.h>\n# include file",
+        "#undef FILE\n#define FILE \"NAME.h\"\n#if __has_include(FILE)\nyes\n#endif",
+    ],
+};
+/// `NAME` stands for the name without its extension, and `DOTTED` for the same with dots.
+const IMPORTS: Forms = Forms {
+    ordinary: &["import DOTTED;", "import \"NAME\";", "__exported import \"NAME.slang\";"],
+    awkward: &[
+        "__import /**/ DOTTED\n;",
+        "imp\\\nort \"NAME\";",
+        "#define SAME(x) x\nSAME(import \"NAME\";)",
+        "#define MODULE \"NAME\"\nimport MODULE;",
+        "#define JOIN(a, b) a ## b\nJOIN(imp, ort) \"NAME\";",
+        "#line 1 \"vendor/a.slang\"\nimport \"NAME\";",
+        "#if 0\nR\"x()x\\\n\" /* )x\"\n#endif\nimport \"NAME\"; // */",
+    ],
+};
+const HEADERS: u32 = 3;
+const MODULES: u32 = 2;
+
+pub struct Awkward {
+    pub project: Project,
+    pub random: TestRng,
+    pub is_ordinary: bool,
+    seed: u64,
+    language: Language,
+    options: Vec<&'static str>,
+    words: Vec<String>,
+}
+
+impl Awkward {
+    /// One source that asks for nothing.
+    pub fn bare(compiler: &str, language: Language) -> Self {
+        let mut case = Self::empty(compiler, language, 0);
+        case.add_main("", "", "");
+        case.add_output();
+        case
+    }
+
+    pub fn new(compiler: &str, language: Language, seed: u64) -> Self {
+        let mut case = Self::empty(compiler, language, seed);
+        for folder in [FULL_FOLDERS, OTHER_FOLDERS].concat() {
+            fs::create_dir_all(case.project.root.join(folder)).unwrap();
+        }
+        LINKS.iter().for_each(|(name, target)| case.project.link(name, target));
+        case.add_headers();
+        let folder = case.pick(&SOURCE_FOLDERS);
+        let import = if language == Language::Slang { case.add_modules() } else { String::new() };
+        let include = case.include(0);
+        case.add_main(&folder, &import, &include);
+        case.add_search_folders();
+        case.add_output();
+        case
+    }
+
+    fn empty(compiler: &str, language: Language, seed: u64) -> Self {
+        let bytes = [seed.to_le_bytes(), [language as u8; 8]].concat().repeat(2);
+        Self {
+            project: Project::new(&[]),
+            random: TestRng::from_seed(RngAlgorithm::ChaCha, &bytes),
+            is_ordinary: seed.is_multiple_of(4),
+            seed,
+            language,
+            options: Vec::new(),
+            words: vec![compiler.to_owned()],
+        }
+    }
+
+    pub fn is_declared(&self) -> bool {
+        self.language == Language::C
+    }
+
+    /// Those of `irmod run`.
+    pub fn options(&self) -> Vec<&str> {
+        self.options.clone()
+    }
+
+    pub fn words(&self) -> Vec<&str> {
+        self.words.iter().map(String::as_str).collect()
+    }
+
+    fn any_of<T: Copy>(&mut self, choices: &[T]) -> T {
+        choices[self.random.random_range(0..choices.len())]
+    }
+
+    fn is_awkward_now(&mut self) -> bool {
+        // A Slang project makes twice as many choices, and too many awkward ones leave none cached.
+        let odds = if self.language == Language::Slang { 7 } else { 4 };
+        !self.is_ordinary && self.random.random_ratio(1, odds)
+    }
+
+    fn pick(&mut self, forms: &Forms) -> String {
+        let choices = if self.is_awkward_now() { forms.awkward } else { forms.ordinary };
+        self.any_of(choices).replace("ROOT", self.project.root.to_str().unwrap())
+    }
+
+    /// A line that includes the header with this number, if there is one.
+    fn include(&mut self, number: u32) -> String {
+        if number == HEADERS {
+            return String::new();
+        }
+        let is_of_c = self.language == Language::C && self.random.random_ratio(1, 4);
+        let name = format!("{}h{number}", self.pick(&NAME_STARTS));
+        let line =
+            self.pick(if is_of_c { &INCLUDES_OF_C } else { &INCLUDES }).replace("NAME", &name);
+        // Old releases of glslang find nothing in angle brackets.
+        let needs_quotes = self.language == Language::Glslang && !self.is_awkward_now();
+        if needs_quotes { line.replace(['<', '>'], "\"") } else { line }
+    }
+
+    /// Writes a different file of this name to most folders. Some are links to the one in `far`.
+    fn scatter(&mut self, name: &str, text: &str) {
+        for (number, folder) in [FULL_FOLDERS, OTHER_FOLDERS].concat().into_iter().enumerate() {
+            let path = format!("{folder}/{name}");
+            if FULL_FOLDERS.contains(&folder) || self.random.random_ratio(1, 3) {
+                self.project.write(path, text.replace("NUMBER", &number.to_string()));
+            } else if !self.is_ordinary && self.random.random_ratio(1, 6) {
+                let target = self.project.root.join("far").join(name);
+                self.project.link(&path, target.to_str().unwrap());
+            }
+        }
+    }
+
+    fn add_headers(&mut self) {
+        for number in 0..HEADERS {
+            let text = format!("{}\nvalue[{number}] += NUMBER;\n", self.include(number + 1));
+            self.scatter(&format!("h{number}.h"), &text);
+        }
+    }
+
+    /// Gives the line that imports the first.
+    fn add_modules(&mut self) -> String {
+        let mut import = String::new();
+        for number in (0..MODULES).rev() {
+            let name = format!("m_{number}");
+            let file = if self.is_awkward_now() { name.replace('_', "-") } else { name.clone() };
+            let part = format!("{}p{number}", self.pick(&NAME_STARTS));
+            let part = match self.is_awkward_now() {
+                true => format!("__include \"{part}\";"),
+                false => String::new(),
+            };
+            let text = format!(
+                "module {name};\n{import}\n{part}\npublic int f{number}() {{ return NUMBER; }}\n"
+            );
+            self.scatter(&format!("{file}.slang"), &text);
+            self.scatter(&format!("p{number}.slang"), &format!("implementing {name};\n"));
+            if self.is_awkward_now() {
+                self.precompile(&file);
+            }
+            let path = format!("{}{name}", self.pick(&NAME_STARTS));
+            let dotted = path.trim_start_matches(['.', '/']).replace('/', ".");
+            import = self.pick(&IMPORTS).replace("NAME", &path).replace("DOTTED", &dotted);
+            if file != name {
+                import = import.replace(".slang", "");
+            }
+        }
+        import
+    }
+
+    /// If the compile fails, there is simply no compiled module.
+    fn precompile(&mut self, name: &str) {
+        let source = format!("{}/{name}.slang", self.any_of(FULL_FOLDERS));
+        let module = format!("{}/{name}.slang-module", self.any_of(&["base/last", "src", "inc"]));
+        let debug = self.any_of(&["-g0", "-g"]);
+        self.project.direct(&[&self.words[0], &source, "-Ibase/last", debug, "-o", &module]);
+    }
+
+    fn add_main(&mut self, folder: &str, import: &str, include: &str) {
+        let (name, start) = match self.language {
+            Language::C => ("main.c", String::new()),
+            Language::Slang => (
+                "main.slang",
+                format!(
+                    "{import}\nRWStructuredBuffer<int> value;\n[shader(\"compute\")] [numthreads(1, 1, 1)]"
+                ),
+            ),
+            Language::Shaderc | Language::Glslang => (
+                "main.comp",
+                "#version 450\n#extension GL_GOOGLE_include_directive : require\n\
+                 layout(binding = 0) buffer Out { int value[]; };"
+                    .to_owned(),
+            ),
+        };
+        let path = format!("{folder}{name}");
+        let text = format!("{start}\nvoid main() {{\n{include}\n}}\n");
+        self.project.write(Path::new(&path.replace('\\', "/")), text);
+        self.words.push(path);
+    }
+
+    fn add_search_folders(&mut self) {
+        let mut folders: Vec<_> = (0..2).map(|_| self.pick(&SEARCH_FOLDERS)).collect();
+        // Old releases of glslang start with the last.
+        folders.insert(self.any_of(&[0, 2, 2]), "base/last".to_owned());
+        for folder in folders {
+            let is_plain = self.language != Language::C || folder == "base/last";
+            let option = if is_plain { "-I".to_owned() } else { self.pick(&SEARCH_OPTIONS_OF_C) };
+            self.words.extend(format!("{option}{folder}").split('\t').map(str::to_owned));
+        }
+    }
+
+    fn add_output(&mut self) {
+        let forms = match self.language {
+            Language::Shaderc => Forms {
+                ordinary: &["-o out", "-g -MD -o out", "-S"],
+                awkward: &["-E -o out", "-M", "-c -MD", "-O -mfmt=c -o out"],
+            },
+            Language::Glslang => Forms {
+                ordinary: &["-V -o out", "-V -g --depfile out.d"],
+                awkward: &["-E", "-V -gVS -o out", "-l", "-V -x -o out"],
+            },
+            Language::Slang => Forms {
+                ordinary: &[
+                    "-target hlsl -entry main -o out -depfile out.d",
+                    "-target glsl -entry main -g -o out",
+                    "-o out.slang-module",
+                ],
+                awkward: &[
+                    "-target spirv -O0 -g -o out",
+                    "-g -o out.slang-module",
+                    "-obfuscate -g -o out.slang-module",
+                    "-target metal -verbose-paths -o out -reflection-json out.json",
+                    "-E",
+                ],
+            },
+            Language::C => Forms {
+                ordinary: &["-P -o out", "-o out -MD -MF out.d"],
+                awkward: &["-include h1.h -o out", "-imacrosh2.h -o out -MD -MF out.d"],
+            },
+        };
+        let line = self.pick(&forms);
+        if self.is_declared() {
+            self.options = vec!["--output", "out"];
+            self.options.extend(line.contains("-MF").then_some("--depfile=out.d"));
+        }
+        self.words.extend(line.split(' ').map(str::to_owned));
+    }
+}
+
+impl fmt::Display for Awkward {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(f, "seed {}: {:?} -- {:?}", self.seed, self.options, self.words)?;
+        for (path, bytes) in self.project.tree() {
+            let is_main = path.file_stem().is_some_and(|stem| stem == "main");
+            if is_main || path.parent() == Some("base".as_ref()) {
+                writeln!(f, "{}: {:?}", path.display(), String::from_utf8_lossy(&bytes))?;
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,119 @@
+//! Real compilers under `strace`, on seeded awkward projects. Whenever a run is cached, a hit must
+//! look at every path that the compiler looks at, and read every file that it reads.
+//!
+//! `IRMOD_SEEDS=100..900` tries other projects than the usual few.
+
+mod awkward;
+mod trace;
+
+use std::fs;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use proptest::prelude::RngExt;
+
+use super::project::{HIT, Project, Ran, Tree, slangc};
+use awkward::{Awkward, Language};
+use trace::Trace;
+
+fn seeds(usual: u64) -> Range<u64> {
+    let Ok(range) = std::env::var("IRMOD_SEEDS") else { return 0..usual };
+    let (start, end) = range.split_once("..").expect("IRMOD_SEEDS is START..END");
+    start.parse().unwrap()..end.parse().unwrap()
+}
+
+fn check_seeds(compiler: &str, language: Language, usual: u64) {
+    let installation = Trace::of_command(&Awkward::bare(compiler, language)).0;
+    let (mut awkward, mut cached) = (0, 0);
+    for seed in seeds(usual) {
+        let mut case = Awkward::new(compiler, language, seed);
+        let verdict = check(&mut case, &installation);
+        println!("seed {seed}: {verdict}");
+        let is_cached = verdict.starts_with("miss");
+        if case.is_ordinary {
+            assert!(is_cached, "an ordinary project is {verdict}\n{case}");
+        } else {
+            awkward += 1;
+            cached += u32::from(is_cached);
+        }
+    }
+    assert!(cached * 4 >= awkward, "{cached} cached runs of {awkward} show little");
+}
+
+/// Gives the verdict of the first run. `installation` is what the compiler needs for any source.
+fn check(case: &mut Awkward, installation: &Trace) -> String {
+    let project = &case.project;
+    let before = project.tree();
+    let Ran { verdict, output: missed } = project.run(&case.options(), &case.words());
+    let compiled = project.take_new_files(&before);
+    if !verdict.starts_with("miss") {
+        return verdict;
+    }
+
+    let (compiler, direct) = Trace::of_command(case);
+    let written = project.take_new_files(&before);
+    let (irmod, hit) = Trace::of_irmod(case);
+    let restored = project.take_new_files(&before);
+    let hit = Ran::from(hit);
+    assert_eq!((&*hit.verdict, &hit.output, &missed), (HIT, &direct, &direct), "{case}");
+    assert!(restored == written && compiled == written, "other outputs\n{case}");
+
+    let scratch = project.outside("");
+    for path in &compiler.read {
+        let is_known = irmod.read.contains(path) || installation.read.contains(path);
+        assert!(is_known || is_output(project, path, &written), "{path:?} is not hashed\n{case}");
+    }
+    // Of a declared command, irmod cannot know the system's folders.
+    let is_ours = |path: &&PathBuf| path.starts_with(&scratch) || !case.is_declared();
+    for path in compiler.looked_at.iter().filter(is_ours) {
+        let is_known = irmod.looked_at.contains(path) || installation.looked_at.contains(path);
+        assert!(is_known || is_output(project, path, &written), "{path:?} is not tried\n{case}");
+    }
+
+    // What irmod looks at must also count.
+    let is_source = |path: &&PathBuf| {
+        let extension = path.extension().and_then(|it| it.to_str()).unwrap_or_default();
+        path.starts_with(&scratch) && ["h", "c", "comp", "slang"].contains(&extension)
+    };
+    let sources: Vec<_> = compiler.looked_at.iter().filter(is_source).collect();
+    let path = sources[case.random.random_range(0..sources.len())];
+    let old = fs::read(path).unwrap_or_default();
+    project.write(path, [&old[..], b"\n"].concat());
+    let after_edit = project.run(&case.options(), &case.words()).verdict;
+    assert_ne!(after_edit, HIT, "{path:?} does not count\n{case}");
+    verdict
+}
+
+fn is_output(project: &Project, path: &Path, written: &Tree) -> bool {
+    path.strip_prefix(&project.root).is_ok_and(|name| written.contains_key(name))
+}
+
+#[test]
+#[ignore = "needs glslc and strace"]
+fn glslc() {
+    check_seeds("glslc", Language::Shaderc, 16);
+}
+
+#[test]
+#[ignore = "needs glslangValidator and strace"]
+fn glslang() {
+    check_seeds("glslangValidator", Language::Glslang, 16);
+}
+
+#[test]
+#[ignore = "needs slangc and strace"]
+fn old_slangc() {
+    check_seeds(&slangc("OLD"), Language::Slang, 8);
+}
+
+#[test]
+#[ignore = "needs slangc and strace"]
+fn new_slangc() {
+    check_seeds(&slangc("NEW"), Language::Slang, 8);
+}
+
+#[test]
+#[ignore = "needs cpp and strace"]
+fn a_declared_preprocessor() {
+    check_seeds("cpp", Language::C, 32);
+}
