@@ -1,15 +1,15 @@
 //! Cache entries: modules under a [`Key`], which may be evicted at any time.
 
-use std::fmt;
 use std::ops::Deref;
 use std::time::{Duration, Instant};
+use std::{fmt, io};
 
 use bytes::Bytes;
 
-use super::folder::{Durability, LockFile};
+use super::folder::{Claim, Durability};
 use super::object::Object;
 use super::{Key, Store};
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, InFile, Result};
 use crate::module::{AttachmentSlot, Binding, Header, Module, OpList, Parts};
 
 /// The dialect of a [`Blob`], and the name of its one attachment.
@@ -18,7 +18,9 @@ const BLOB: &str = "blob";
 impl Store {
     /// The module cached under `key`, or else the result of `compile`, which is then cached.
     ///
-    /// Of several threads or processes that miss at once, one compiles and the others wait for it.
+    /// Of several threads or processes that miss at once, one compiles and the others wait for it:
+    /// for up to a minute, or a few seconds if it is suspended. Then they compile too.
+    ///
     /// Only `compile` can make this fail: trouble with the store is a miss and a
     /// [warning](super::Options::on_warning).
     pub fn get_or_insert_with<E>(
@@ -54,6 +56,7 @@ impl Store {
     /// Caches each module under its key, in place of any that is there, all or none. They are not
     /// synced: a power cut may turn them into misses.
     pub fn insert(&self, entries: &[(Key, Module)]) -> Result<()> {
+        self.refuse_overlap()?;
         self.insert_entries(entries, Duration::ZERO)
     }
 
@@ -64,13 +67,27 @@ impl Store {
 
     /// Like [`insert`](Self::insert), for what is true only of this machine: the remote is not told.
     pub fn insert_here(&self, entries: &[(Key, Module)]) -> Result<()> {
+        self.refuse_overlap()?;
         self.insert_objects(&self.encode(entries)?, Duration::ZERO)
     }
 
     /// Waits until no other thread or process holds `key`, and then holds it. Where the store
     /// cannot be written, nothing waits.
+    ///
+    /// If the holder is suspended or takes too long, this warns and returns without the key. The
+    /// two may then overwrite each other's files, so [`insert`](Self::insert) fails in both threads
+    /// until they drop their locks.
     pub(crate) fn lock_key(&self, key: Key) -> KeyLock {
-        KeyLock { _file: self.folder().and_then(|folder| folder.lock_key(key)).ok() }
+        KeyLock { _claim: self.folder().and_then(|folder| folder.claim_key(key)).ok() }
+    }
+
+    fn refuse_overlap(&self) -> Result<()> {
+        if self.folder().is_ok_and(|folder| folder.has_overlap()) {
+            let kind = ErrorKind::Io(io::ErrorKind::ResourceBusy);
+            let error = Error::new(kind, "another compile of the same thing ran at the same time");
+            return Err(not_cached(error)).in_file(&self.path);
+        }
+        Ok(())
     }
 
     /// Counts a hit that saved this much time. [`get_or_insert_with`](Self::get_or_insert_with)
@@ -137,10 +154,9 @@ fn not_cached(error: Error) -> Error {
 }
 
 /// Holds a key until it is dropped, or its process ends. See [`Store::lock_key`].
-#[derive(Debug)]
 #[must_use = "the key is released when this is dropped"]
 pub(crate) struct KeyLock {
-    _file: Option<LockFile>,
+    _claim: Option<Claim>,
 }
 
 /// Plain bytes as a module with no instructions, so that a store can hold them.

@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use etcetera::BaseStrategy;
 
 use super::bundle::Bundle;
-use super::folder::Folder;
+use super::folder::{Folder, OnWarning};
 use super::{Backend, Store};
 use crate::dialects::Registry;
 use crate::error::{Error, InFile, Result};
@@ -23,7 +23,7 @@ pub struct Options {
     pub(super) registry: Registry,
     #[cfg(feature = "remote")]
     pub(super) remote: Option<super::Remote>,
-    on_warning: Arc<dyn Fn(&Error) + Send + Sync>,
+    on_warning: OnWarning,
     on_progress: Arc<dyn Fn(u64, u64) + Send + Sync>,
 }
 
@@ -62,7 +62,7 @@ impl Options {
     }
 
     /// What to do with trouble that fails no call, such as a cache entry that could not be
-    /// written. The default prints a line on standard error.
+    /// written, or a long wait for another process. The default prints a line on standard error.
     pub fn on_warning(self, on_warning: impl Fn(&Error) + Send + Sync + 'static) -> Self {
         Self { on_warning: Arc::new(on_warning), ..self }
     }
@@ -85,7 +85,8 @@ impl Options {
         let path = path.as_ref();
         let backend = match path.is_file() {
             true => Bundle::open(path).map(|bundle| Backend::Bundle(bundle.into())),
-            false => Folder::open(path, self.create).map(|folder| Backend::Folder(folder.into())),
+            false => Folder::open(path, self.create, self.on_warning.clone())
+                .map(|folder| Backend::Folder(folder.into())),
         };
         Ok(Store { path: path.to_owned(), backend: backend.in_file(path)?, options: self })
     }

@@ -116,17 +116,21 @@ fn observing<T>(
     result
 }
 
+/// An observer that counts the steps, and finds the disk full at one of them.
+fn fail_at(failing: u32, steps: Rc<RefCell<u32>>) -> impl FnMut(Step<'_>) -> io::Result<()> {
+    move |_| match steps.replace_with(|count| *count + 1) == failing {
+        true => Err(io::ErrorKind::StorageFull.into()),
+        false => Ok(()),
+    }
+}
+
 #[test]
 fn a_full_disk_at_any_step_is_an_error_that_publishes_nothing() {
     let mut errors = 0;
     for failing in 0.. {
         let (scratch, promise) = (tempfile::tempdir().unwrap(), RefCell::default());
         let steps = Rc::new(RefCell::new(0));
-        let counter = steps.clone();
-        let fail = move |_: Step<'_>| match counter.replace_with(|count| *count + 1) == failing {
-            true => Err(io::ErrorKind::StorageFull.into()),
-            false => Ok(()),
-        };
+        let fail = fail_at(failing, steps.clone());
         if let Err(error) = observing(fail, || play(scratch.path(), &promise)) {
             assert_eq!(error.kind(), ErrorKind::Io(io::ErrorKind::StorageFull), "{error}");
             errors += 1;
@@ -252,4 +256,78 @@ fn a_batch_syncs_no_more_than_one_put() {
         syncs.take()
     };
     assert_eq!([syncs_for(0..1), syncs_for(1..200)], [3, 3]);
+}
+
+#[test]
+fn collecting_on_a_full_disk_gives_up_cache_entries_and_no_named_version() {
+    let scratch = tempfile::tempdir().unwrap();
+    let store = Options::new().on_warning(|warning| panic!("{warning}")).open(&scratch).unwrap();
+    let entries = |seeds: std::ops::Range<u8>| seeds.map(|seed| (key(seed), module(seed)));
+    for first in [0, 10, 20] {
+        store.insert(&Vec::from_iter(entries(first..first + 10))).unwrap();
+    }
+    // The coldest pack is the one with a named version.
+    store.put("a", &module(1)).unwrap();
+
+    let mut has_room = false;
+    let full_until_a_pack_goes = move |step: Step<'_>| match step {
+        Step::Remove(path) => {
+            has_room |= path.exists();
+            Ok(())
+        }
+        Step::Write(_) | Step::Commit { .. } if !has_room => Err(io::ErrorKind::StorageFull.into()),
+        _ => Ok(()),
+    };
+    let rule = Collect::default().max_bytes(20_000);
+    let collected = observing(full_until_a_pack_goes, || store.collect(rule)).unwrap();
+    let stats = store.stats().unwrap();
+    assert!(stats.entries > 0 && stats.cache_bytes <= 20_000, "{stats:?}");
+    assert_eq!(collected.entries.len() as u64 + stats.entries, 30);
+    assert_eq!(Blob::of(&store.get("a", Select::Latest).unwrap()).unwrap()[0], 1);
+    assert!(store.verify().unwrap().damage.is_empty());
+}
+
+#[test]
+fn a_repair_that_fails_at_any_step_can_be_run_again() {
+    for failing in 0.. {
+        let scratch = tempfile::tempdir().unwrap();
+        open(scratch.path()).unwrap().put("a", &module(1)).unwrap();
+        let index = scratch.path().join("index.sqlite");
+        let mut bytes = fs::read(&index).unwrap();
+        bytes[0] ^= 1;
+        fs::write(&index, bytes).unwrap();
+
+        let store = open(scratch.path()).unwrap();
+        let steps = Rc::new(RefCell::new(0));
+        let _ = observing(fail_at(failing, steps.clone()), || store.repair());
+        assert!(store.repair().unwrap().recovered.is_empty());
+        assert_eq!(Blob::of(&store.get("a", Select::Latest).unwrap()).unwrap()[0], 1);
+        if *steps.borrow() <= failing {
+            return assert!(failing > 10, "{failing}");
+        }
+    }
+}
+
+#[test]
+fn neither_of_two_compiles_that_overlap_may_cache_its_result() {
+    let scratch = tempfile::tempdir().unwrap();
+    let [first, second, third] = [(); 3].map(|()| open(scratch.path()).unwrap());
+    let can_cache = |store| cache(store, 9..10).is_ok();
+    // The second has given up on a suspended compile, and so does not wait for the first either.
+    drop(second.lock_key(key(0)));
+    let suspended = scratch.path().join("compiling").join(key(0).to_string());
+    let suspended = fs::File::create(suspended).unwrap();
+    suspended.lock().unwrap();
+    fs::write(scratch.path().join("gave-up"), "").unwrap();
+    let holder = first.lock_key(key(1));
+    assert!(can_cache(&first));
+    let overtaker = [second.lock_key(key(0)), second.lock_key(key(1))];
+    assert!(!can_cache(&first) && !can_cache(&second));
+
+    drop(holder);
+    let next = third.lock_key(key(1));
+    assert!(!can_cache(&third) && can_cache(&first));
+    drop((overtaker, next));
+    let _alone = third.lock_key(key(1));
+    assert!(can_cache(&third) && can_cache(&second));
 }

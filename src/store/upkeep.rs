@@ -1,5 +1,6 @@
 //! Looking after a store: its size, and its soundness.
 
+use std::path::PathBuf;
 use std::time::Duration;
 
 use super::{Backend, Store, Version};
@@ -27,7 +28,7 @@ impl Collect {
     }
 
     /// Removes all but this many of each name's newest versions. The latest always stays, and so
-    /// does any that has a tag.
+    /// does any that has a tag or [may have lost one](Verified::spared).
     pub fn keep_versions(self, count: usize) -> Self {
         Self { keep_versions: Some(count.max(1)), ..self }
     }
@@ -74,6 +75,15 @@ pub struct Verified {
     pub damage: Vec<Damage>,
     /// The names under which a repair put sound modules whose own names were lost.
     pub recovered: Vec<String>,
+    /// The name and the text of each tag that a repair knows to be lost, or whose version is.
+    pub lost_tags: Vec<(String, String)>,
+    /// The names that may have lost a tag, each with its highest number. [`Store::collect`] leaves
+    /// their versions up to that number, until the store's file `spared.json` is deleted.
+    pub spared: Vec<(String, u64)>,
+    /// If a repair may have lost more than it can list, a sentence that says what.
+    pub unlisted: Option<String>,
+    /// The folder in which a repair left the index as it found it.
+    pub old_index: Option<PathBuf>,
 }
 
 /// One piece of damage.
@@ -130,15 +140,19 @@ impl Store {
     }
 
     /// Removes what `rule` says, and gives back the space of all that has been removed.
+    ///
+    /// If the disk is too full for that, more cache entries go until there is room.
     pub fn collect(&self, rule: Collect) -> Result<Collected> {
         let cap = rule.max_bytes.unwrap_or(self.options.cache_bytes);
-        self.folder()?.collect(rule.max_bytes(cap))
+        self.folder()?.collect_and_reclaim(rule.max_bytes(cap))
     }
 
     /// Compresses each module that has not been put, or hit in the cache, for `cold_after`; merges
     /// the packs; and shrinks the index. A compressed module is decoded by each get.
     pub fn compact(&self, cold_after: Duration) -> Result<Compacted> {
-        self.folder()?.compact(cold_after, &self.options)
+        let folder = self.folder()?;
+        folder.require_sound_index()?;
+        folder.compact(cold_after, &self.options)
     }
 
     /// Checks every byte that the store keeps, and changes nothing.
@@ -149,7 +163,7 @@ impl Store {
         }
     }
 
-    /// Removes what is damaged, keeps all else, and reports what it found.
+    /// Removes what is damaged, keeps all else, and reports what it found and what it lost.
     pub fn repair(&self) -> Result<Verified> {
         self.folder()?.repair(&self.options)
     }

@@ -9,7 +9,9 @@ use super::location::parse_size;
 use super::render::{self, Report, count, size};
 use crate::cli::{Context, Status};
 use crate::error::Result;
-use crate::store::{Collect, Compacted, Damage, Stats, Store};
+use crate::store::{Collect, Compacted, Damage, Stats, Store, Verified};
+
+const HOW_TO_UNSPARE: &str = "once the tags are right, delete spared.json in the store";
 
 /// Evict cache entries, and give back the space of all that was removed
 #[derive(clap::Args)]
@@ -71,11 +73,17 @@ pub(super) fn gc(args: GcArgs, context: &Context, report: &mut Report<'_>) -> Re
         "dry_run": args.dry_run,
         "entries": collected.entries.iter().map(ToString::to_string).collect::<Vec<_>>(),
         "versions": collected.versions.iter().map(render::version_json).collect::<Vec<_>>(),
+        "spared": collected.spared.iter().map(render::version_json).collect::<Vec<_>>(),
         "bytes": collected.bytes,
     });
     let verb = if args.dry_run { "would remove" } else { "removed" };
     let lines =
         collected.versions.iter().map(|version| format!("{verb} {}", render::reference(version)));
+    let spared = (!collected.spared.is_empty()).then(|| {
+        let versions = count(collected.spared.len() as u64, "version");
+        format!("spared {versions} that may have lost a tag; {HOW_TO_UNSPARE}")
+    });
+    let lines = lines.chain(spared);
     let (entries, versions) = (
         count(collected.entries.len() as u64, "cache entry"),
         count(collected.versions.len() as u64, "version"),
@@ -117,6 +125,10 @@ pub(super) fn verify(
         "sound": found.modules,
         "damage": found.damage.iter().map(describe).collect::<Vec<_>>(),
         "recovered": found.recovered,
+        "lost_tags": found.lost_tags.iter().map(|(name, tag)| json!({ "name": name, "tag": tag })).collect::<Vec<_>>(),
+        "spared": found.spared.iter().map(|(name, last)| json!({ "name": name, "up_to": last })).collect::<Vec<_>>(),
+        "unlisted": found.unlisted,
+        "old_index": found.old_index.as_ref().map(|folder| folder.to_string_lossy()),
         "repaired": args.repair,
     });
 
@@ -128,9 +140,7 @@ pub(super) fn verify(
             references(damage).into_iter().chain(entries).map(|lost| format!("  {verb} {lost}")),
         );
     }
-    lines.extend(
-        found.recovered.iter().map(|name| format!("a module whose name was lost is now {name}")),
-    );
+    lines.extend(aftermath(&found));
     let (sound, faults) =
         (count(found.modules, "sound module"), count(found.damage.len() as u64, "fault"));
     lines.push(match (found.damage.is_empty(), args.repair) {
@@ -140,6 +150,26 @@ pub(super) fn verify(
     });
     report.print(&json, lines)?;
     Ok(if found.damage.is_empty() || args.repair { Status::Success } else { Status::Negative })
+}
+
+/// What a repair has to say beyond the versions that it removed.
+fn aftermath(found: &Verified) -> Vec<String> {
+    let mut lines = Vec::new();
+    lines.extend(found.lost_tags.iter().map(|(name, tag)| format!("lost the tag {name}@{tag}")));
+    for (name, last) in &found.spared {
+        lines.push(format!("{name} may have lost a tag, so gc spares its versions up to {last}"));
+    }
+    if !found.spared.is_empty() {
+        lines.push(HOW_TO_UNSPARE.to_owned());
+    }
+    lines.extend(found.unlisted.clone());
+    for name in &found.recovered {
+        lines.push(format!("a module whose name was lost is now {name}"));
+    }
+    if let Some(folder) = &found.old_index {
+        lines.push(format!("the index as it was is in {}", folder.display()));
+    }
+    lines
 }
 
 pub(super) fn stats(context: &Context, report: &mut Report<'_>) -> Result<Status> {

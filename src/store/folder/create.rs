@@ -8,7 +8,9 @@ use std::io::{self, Read};
 use std::path::Path;
 
 use super::index::{self, Db};
-use super::{locks, packs};
+use super::locks::Locks;
+use super::packs;
+use super::wait::Patience;
 use crate::error::{Error, ErrorKind, InFile, Result};
 use crate::store::disk;
 use crate::store::marker::{Marker, is_empty};
@@ -23,7 +25,7 @@ enum State {
 }
 
 /// Makes sure that `root` is a store of this version. Any other folder is left as it is.
-pub(super) fn prepare(root: &Path, create: bool) -> Result<()> {
+pub(super) fn prepare(root: &Path, create: bool, locks: &Locks) -> Result<()> {
     let found = state(root)?;
     if found == State::Ready {
         return Ok(());
@@ -39,7 +41,8 @@ pub(super) fn prepare(root: &Path, create: bool) -> Result<()> {
     fs::create_dir_all(root)?;
     let marker = root.join(MARKER.file);
     File::options().append(true).create(true).open(&marker)?;
-    let _lock = locks::lock_store(root)?;
+    // Making a store is quick, and it may be a build that waits.
+    let _lock = locks.lock_store(Patience::Cache)?;
     if state(root)? == State::Ready {
         return Ok(());
     }

@@ -7,8 +7,9 @@ use foldhash::HashMap;
 use super::index::{self, Db, Hash};
 use super::packs::Location;
 use super::space::{BLOCK_BYTES, ENTRY_BYTES};
-use super::writer::{Durability, Writer};
-use super::{Folder, locked, locks};
+use super::wait::Patience;
+use super::writer::{Durability, ObjectId, Writer};
+use super::{Folder, locked};
 use crate::error::{InFile, Result};
 use crate::format::Storage;
 use crate::module::{Digest, Module};
@@ -21,7 +22,7 @@ const UNSAVED_HITS: usize = 4096;
 const UNSAVED_TIME: Duration = Duration::from_secs(5);
 
 /// How long a reader waits for a writer, only to save its hits.
-const PATIENCE: Duration = Duration::from_millis(500);
+const PATIENCE: Patience = Patience::AtMost(Duration::from_millis(500));
 
 /// What has happened to the cache that the index does not know yet.
 #[derive(Default)]
@@ -46,7 +47,7 @@ pub(super) fn seal(key: Key, digest: Digest) -> i64 {
 impl Folder {
     /// The whole, checked module under `key`, and how long it took to compile.
     pub fn entry(&self, key: Key) -> Result<Option<(Module, Duration)>> {
-        let entry = self.find_entry(key).in_file(&self.root)?;
+        let entry = self.pool.unless_jammed(|| self.find_entry(key)).in_file(&self.root)?;
         if entry.is_some() {
             let mut usage = locked(&self.usage);
             usage.used.insert(key, micros(now()));
@@ -67,7 +68,7 @@ impl Folder {
                 (Location { pack, offset, len }, (seal, cost))
             }))
         };
-        self.follow(find, |bytes, (stated, cost)| {
+        self.follow_within(Patience::Cache, find, |bytes, (stated, cost)| {
             let module = Module::from_storage(Storage::Memory(bytes?), None)?;
             if seal(key, module.digest()?) != stated {
                 return Err(index::damaged("it points at another module"));
@@ -92,8 +93,7 @@ impl Folder {
         if locked(&self.usage).is_empty() {
             return;
         }
-        let saved = locks::lock_store_within(&self.root, PATIENCE)
-            .and_then(|_lock| self.write_locked(Durability::Unsynced, |_| Ok(())));
+        let saved = self.write_within(PATIENCE, Durability::Unsynced, |_| Ok(()));
         if saved.is_err() {
             *locked(&self.usage) = Usage::default();
         }
@@ -116,6 +116,16 @@ impl Writer<'_> {
         replaced.into_iter().try_for_each(|(id,)| self.release(id))?;
         self.db.run("UPDATE counters SET cache_bytes = cache_bytes + ?", [bytes])?;
         self.db.value("SELECT cache_bytes FROM counters", [])
+    }
+
+    pub(super) fn remove_entry(&self, key: Key, object: ObjectId) -> Result<()> {
+        self.db.run("DELETE FROM entries WHERE key = ?", [Hash(key)])?;
+        self.release(object)
+    }
+
+    /// Entries that were used while the clock was ahead would outlive all others. Now they age.
+    pub(super) fn clamp_times_of_use(&self) -> Result<()> {
+        self.db.run("UPDATE entries SET used = ?1 WHERE used > ?1", [micros(now())]).map(drop)
     }
 
     pub(super) fn save_usage(&self) -> Result<()> {

@@ -4,8 +4,9 @@ use bytes::Bytes;
 use foldhash::HashMap;
 
 use super::Folder;
-use super::index::{self, Db, Pooled};
+use super::index::{self, Db};
 use super::packs::Location;
+use super::pool::Pooled;
 use super::versions::ancestry::{self, Ancestry};
 use super::versions::{Record, log, logs_from};
 use crate::error::{Error, ErrorKind, InFile, Result};
@@ -75,8 +76,15 @@ impl Folder {
                 )
             };
         }
-        let numbered =
-            |number: u64| db.row(found_in!("versions", "name=? AND number=?"), (name, number));
+        // In a damaged page, SQLite's search can end at another version, whose seal is good.
+        let numbered = |number: u64| match db
+            .row(found_in!("versions", "name=? AND number=?"), (name, number))?
+        {
+            Some((found, _, _, _, _, _, _)) if found != number => {
+                Err(index::damaged("it finds another version"))
+            }
+            row => Ok(row),
+        };
         let row = match select {
             Select::Latest => ancestry::or_empty(db, db.row(found_in!("latest", "name=?"), [name])),
             Select::Number(number) if i64::try_from(number).is_ok() => numbered(number),

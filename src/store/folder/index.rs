@@ -1,10 +1,9 @@
 //! Connections to the index, a SQLite database.
 
+use std::fs::File;
 use std::io;
-use std::ops::Deref;
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
-use std::time::Duration;
+use std::sync::{Arc, Mutex};
 
 use rusqlite::backup::Progress;
 use rusqlite::config::DbConfig;
@@ -14,27 +13,43 @@ use rusqlite::{
 };
 
 use super::locked;
-use crate::error::{Error, ErrorKind, Result};
+use super::wait::{Patience, Waits};
+use crate::error::{Error, ErrorKind, InFile, Result};
 use crate::module::Digest;
 use crate::store::{Key, pack};
 
 pub(super) const FILE: &str = "index.sqlite";
 pub(super) const LOG_FILE: &str = "index.sqlite-wal";
+const SHARED_MEMORY_FILE: &str = "index.sqlite-shm";
 
 const SCHEMA: &str = concat!("BEGIN;", include_str!("schema.sql"), "COMMIT;");
 
-/// Writers queue on the store's own lock, so SQLite waits only for recovery and checkpoints.
-const PATIENCE: Duration = Duration::from_secs(60);
+/// The way of using files in which SQLite takes no locks.
+const UNLOCKED: &str = if cfg!(windows) { "win32-none" } else { "unix-none" };
 
 /// One connection.
-pub(in crate::store) struct Db(Connection);
+pub(in crate::store) struct Db {
+    connection: Connection,
+    /// For SQLite's own locks. Writers queue on the store's, so these are held for long only by
+    /// recovery, a checkpoint, a suspended process or another program.
+    patience: Arc<Mutex<Patience>>,
+    /// If this connection counts on there being no writer, the missing file that one would make.
+    sign_of_a_writer: Option<PathBuf>,
+}
 
 impl Db {
+    fn new(connection: rusqlite::Result<Connection>) -> Result<Self> {
+        let patience = Arc::new(Mutex::new(Patience::Required));
+        Ok(Self { connection: connection.map_err(failure)?, patience, sign_of_a_writer: None })
+    }
+
     /// Starts an empty index in a scratch file, which is of use only after [`finish`](Self::finish).
     pub fn create(path: &Path) -> Result<Self> {
-        let db = Self(Connection::open(path).map_err(failure)?);
+        create_file(path)?;
+        let db = Self::new(Connection::open(path))?;
         db.script(
-            "PRAGMA auto_vacuum = INCREMENTAL; PRAGMA synchronous = OFF; PRAGMA journal_mode = OFF",
+            "PRAGMA page_size = 4096; PRAGMA auto_vacuum = INCREMENTAL; PRAGMA secure_delete = ON;
+            PRAGMA synchronous = OFF; PRAGMA journal_mode = OFF",
         )?;
         db.script(SCHEMA)?;
         Ok(db)
@@ -42,39 +57,80 @@ impl Db {
 
     pub fn finish(self) -> Result<()> {
         self.script("PRAGMA journal_mode = WAL")?;
-        self.0.close().map_err(|(_, error)| failure(error))
+        self.connection.close().map_err(|(_, error)| failure(error))
     }
 
-    pub fn open(path: &Path) -> Result<Self> {
-        let flags = OpenFlags::SQLITE_OPEN_NO_MUTEX;
-        let open = Connection::open_with_flags(path, flags | OpenFlags::SQLITE_OPEN_READ_WRITE);
-        let db = Self::configure(open.map_err(|error| {
-            if path.exists() { failure(error) } else { damaged("it is missing") }
-        })?)?;
-        // With no log, nobody is writing. SQLite would want to make one, and here it cannot.
-        if db.is_read_only()? && !path.with_file_name(LOG_FILE).exists() {
-            let flags = flags | OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI;
-            return Self::configure(
-                Connection::open_with_flags(immutable_uri(path), flags).map_err(failure)?,
-            );
+    pub(super) fn open(path: &Path, waits: &Waits, patience: Patience) -> Result<Self> {
+        let db = Self::open_shared(path, waits, patience)?;
+        let (log, memory) =
+            (path.with_file_name(LOG_FILE), path.with_file_name(SHARED_MEMORY_FILE));
+        let is_read_only = db.is_read_only()?;
+        if memory.exists() && (!is_read_only || log.exists()) {
+            return Ok(db);
         }
+        // Without those two files, nobody is writing. SQLite makes them at its first read.
+        let is_refused = || {
+            let read = Self::open_shared(path, waits, patience)
+                .and_then(|probe| probe.script("PRAGMA schema_version"));
+            read.is_err_and(|error| matches!(error.kind(), ErrorKind::Io(_))) && !memory.exists()
+        };
+        if !is_read_only && !is_refused() {
+            return Ok(db);
+        }
+        let flags = OpenFlags::SQLITE_OPEN_NO_MUTEX
+            | OpenFlags::SQLITE_OPEN_READ_ONLY
+            | OpenFlags::SQLITE_OPEN_URI;
+        let (query, missing) = match log.exists() {
+            true => (format!("vfs={UNLOCKED}"), memory),
+            false => ("immutable=1".to_owned(), log),
+        };
+        let mut db = Self::new(Connection::open_with_flags(uri(path, &query), flags))?;
+        db.configure(path, waits)?;
+        // This makes SQLite keep its guide to the log in its own memory.
+        db.script("PRAGMA locking_mode = EXCLUSIVE")?;
+        db.sign_of_a_writer = Some(missing);
         Ok(db)
+    }
+
+    fn open_shared(path: &Path, waits: &Waits, patience: Patience) -> Result<Self> {
+        let flags = OpenFlags::SQLITE_OPEN_NO_MUTEX | OpenFlags::SQLITE_OPEN_READ_WRITE;
+        let mut db = Self::new(Connection::open_with_flags(path, flags))
+            .map_err(|error| if path.exists() { error } else { damaged("it is missing") })?;
+        db.configure(path, waits)?;
+        db.set_patience(patience);
+        Ok(db)
+    }
+
+    /// Whether a writer has come to a store that this connection took for one without any.
+    pub fn is_outdated(&self) -> bool {
+        self.sign_of_a_writer.as_ref().is_some_and(|file| file.exists())
+    }
+
+    pub fn is_in_transaction(&self) -> bool {
+        !self.connection.is_autocommit()
+    }
+
+    pub fn set_patience(&self, patience: Patience) {
+        *locked(&self.patience) = patience;
     }
 
     /// Gives the index at `path` the content of another. Unlike a rename, this reaches the
     /// processes that have it open.
-    pub fn restore(path: &Path, source: &Path) -> Result<()> {
-        let mut db = Self::configure(Connection::open(path).map_err(failure)?)?;
+    pub(super) fn restore(path: &Path, source: &Path, waits: &Waits) -> Result<()> {
+        create_file(path)?;
+        let mut db = Self::open_shared(path, waits, Patience::Required)?;
         let mut copy = |is_unreadable| -> Result<()> {
             if is_unreadable {
-                db.0.set_db_config(DbConfig::SQLITE_DBCONFIG_RESET_DATABASE, true)
+                db.connection
+                    .set_db_config(DbConfig::SQLITE_DBCONFIG_RESET_DATABASE, true)
                     .map_err(failure)?;
                 db.script("VACUUM")?;
-                db.0.set_db_config(DbConfig::SQLITE_DBCONFIG_RESET_DATABASE, false)
+                db.connection
+                    .set_db_config(DbConfig::SQLITE_DBCONFIG_RESET_DATABASE, false)
                     .map_err(failure)?;
             }
             db.prepare_to_write(true)?;
-            db.0.restore("main", source, None::<fn(Progress)>).map_err(failure)?;
+            db.connection.restore("main", source, None::<fn(Progress)>).map_err(failure)?;
             db.script("PRAGMA journal_mode = WAL")
         };
         copy(false).or_else(|error| {
@@ -88,11 +144,11 @@ impl Db {
 
     /// After the first read, this also reflects what the file's header says.
     pub fn is_read_only(&self) -> Result<bool> {
-        self.0.is_readonly("main").map_err(failure)
+        self.connection.is_readonly("main").map_err(failure)
     }
 
     pub fn has_the_schema(&self) -> Result<bool> {
-        let model = Self(Connection::open_in_memory().map_err(failure)?);
+        let model = Self::new(Connection::open_in_memory())?;
         let sql = "SELECT name, sql FROM sqlite_schema ORDER BY name";
         let own = self.rows::<(String, Option<String>)>(sql, [])?;
         for part in include_str!("schema.sql").split("-- ADDITIONS") {
@@ -104,18 +160,27 @@ impl Db {
         Ok(false)
     }
 
-    fn configure(connection: Connection) -> Result<Self> {
-        connection.busy_timeout(PATIENCE).map_err(failure)?;
-        connection.set_prepared_statement_cache_capacity(64);
+    fn configure(&mut self, path: &Path, waits: &Waits) -> Result<()> {
+        let (path, waits, patience) = (path.to_owned(), waits.clone(), self.patience.clone());
+        let mut wait = None;
+        let should_retry = move |tries| {
+            if tries == 0 {
+                let holder = "a process that has locked the index";
+                wait = Some(waits.start(holder, &path, *locked(&patience)));
+            }
+            wait.as_mut().is_some_and(|wait| wait.pause(None).is_ok())
+        };
+        self.connection.busy_handler(Some(should_retry)).map_err(failure)?;
+        self.connection.set_prepared_statement_cache_capacity(64);
         // A checkpoint costs two syncs, which a process that only had a cache hit should not pay.
-        connection
+        self.connection
             .set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)
             .map_err(failure)?;
-        Ok(Self(connection))
+        Ok(())
     }
 
     pub fn script(&self, sql: &str) -> Result<()> {
-        self.0.execute_batch(sql).map_err(failure)
+        self.connection.execute_batch(sql).map_err(failure)
     }
 
     #[inline]
@@ -124,7 +189,10 @@ impl Db {
         sql: &str,
         act: impl FnOnce(&mut Statement<'_>) -> rusqlite::Result<T>,
     ) -> Result<T> {
-        self.0.prepare_cached(sql).and_then(|mut statement| act(&mut statement)).map_err(failure)
+        self.connection
+            .prepare_cached(sql)
+            .and_then(|mut statement| act(&mut statement))
+            .map_err(failure)
     }
 
     /// Runs a statement, and gives the number of rows that it changed.
@@ -178,43 +246,40 @@ impl Db {
         })?
     }
 
-    /// The rows of a query that can be read, and whether those are all.
-    pub fn salvage<T: FromRow>(&self, sql: &str) -> (Vec<T>, bool) {
-        let (mut rows, mut is_whole) = (Vec::new(), true);
-        let mut read = || -> rusqlite::Result<()> {
-            for row in self.0.prepare(sql)?.query_map([], |row| Ok(T::try_from(row)))? {
-                row?.map_or_else(|_| is_whole = false, |row| rows.push(row));
-            }
-            Ok(())
-        };
-        let has_ended = read().is_ok();
-        (rows, has_ended && is_whole)
-    }
-
     /// Chooses whether the next commit waits for the disk. Either way, a checkpoint does.
+    ///
+    /// Deleted rows are wiped. Their seals hold, so a damaged pointer could bring them back.
     pub fn prepare_to_write(&self, synced: bool) -> Result<()> {
         self.script(match synced {
-            true => "PRAGMA fullfsync = ON; PRAGMA synchronous = FULL",
-            false => "PRAGMA fullfsync = ON; PRAGMA synchronous = NORMAL",
+            true => "PRAGMA fullfsync = ON; PRAGMA secure_delete = ON; PRAGMA synchronous = FULL",
+            false => {
+                "PRAGMA fullfsync = ON; PRAGMA secure_delete = ON; PRAGMA synchronous = NORMAL"
+            }
         })
     }
 
     pub fn total_changes(&self) -> u64 {
-        self.0.total_changes()
+        self.connection.total_changes()
     }
 
     /// Moves the log into the database and empties it, unless someone goes on using it.
     pub fn checkpoint(&self) -> Result<()> {
-        self.0.busy_timeout(4 * super::lease::TERM).map_err(failure)?;
-        let result = self.script("PRAGMA wal_checkpoint(TRUNCATE)");
-        self.0.busy_timeout(PATIENCE).map_err(failure)?;
-        result
+        self.script("PRAGMA wal_checkpoint(TRUNCATE)")
     }
 }
 
-fn immutable_uri(path: &Path) -> String {
+/// Makes an empty file if there is none. SQLite would keep a group from writing it, whatever the
+/// umask says, and gives the log the same permissions.
+fn create_file(path: &Path) -> Result<()> {
+    match File::create_new(path) {
+        Err(error) if error.kind() != io::ErrorKind::AlreadyExists => Err(error).in_file(path),
+        _ => Ok(()),
+    }
+}
+
+fn uri(path: &Path, query: &str) -> String {
     let bytes = path.as_os_str().as_encoded_bytes().iter();
-    format!("file:{}?immutable=1", bytes.map(|byte| format!("%{byte:02x}")).collect::<String>())
+    format!("file:{}?{query}", bytes.map(|byte| format!("%{byte:02x}")).collect::<String>())
 }
 
 pub(in crate::store) trait FromRow:
@@ -223,49 +288,6 @@ pub(in crate::store) trait FromRow:
 }
 
 impl<T: for<'a> TryFrom<&'a Row<'a>, Error = rusqlite::Error>> FromRow for T {}
-
-/// The idle connections of one store, so that its threads do not wait for each other.
-pub(super) struct Pool {
-    path: PathBuf,
-    idle: Mutex<Vec<Db>>,
-}
-
-impl Pool {
-    pub fn new(path: PathBuf) -> Self {
-        Self { path, idle: Mutex::default() }
-    }
-
-    pub fn clear(&self) {
-        locked(&self.idle).clear();
-    }
-
-    pub fn take(&self) -> Result<Pooled<'_>> {
-        let idle = locked(&self.idle).pop();
-        Ok(Pooled { pool: self, db: Some(idle.map_or_else(|| Db::open(&self.path), Ok)?) })
-    }
-}
-
-/// A connection that goes back to its pool, with any open transaction undone.
-pub(in crate::store) struct Pooled<'a> {
-    pool: &'a Pool,
-    db: Option<Db>,
-}
-
-impl Deref for Pooled<'_> {
-    type Target = Db;
-
-    fn deref(&self) -> &Db {
-        self.db.as_ref().expect("present until dropped")
-    }
-}
-
-impl Drop for Pooled<'_> {
-    fn drop(&mut self) {
-        if self.0.is_autocommit() || self.run("ROLLBACK", []).is_ok() {
-            locked(&self.pool.idle).extend(self.db.take());
-        }
-    }
-}
 
 pub(super) fn damaged(cause: impl std::fmt::Display) -> Error {
     let cause = cause.to_string().replace(char::is_control, " ");
@@ -281,11 +303,8 @@ fn failure(error: rusqlite::Error) -> Error {
         Some(ErrorCode::ReadOnly | ErrorCode::PermissionDenied) => io::ErrorKind::PermissionDenied,
         Some(ErrorCode::DatabaseBusy | ErrorCode::DatabaseLocked) => io::ErrorKind::TimedOut,
         Some(ErrorCode::OutOfMemory) => io::ErrorKind::OutOfMemory,
-        Some(
-            ErrorCode::SystemIoFailure
-            | ErrorCode::CannotOpen
-            | ErrorCode::FileLockingProtocolFailed,
-        ) => io::ErrorKind::Other,
+        Some(ErrorCode::FileLockingProtocolFailed) => io::ErrorKind::ResourceBusy,
+        Some(ErrorCode::SystemIoFailure | ErrorCode::CannotOpen) => io::ErrorKind::Other,
         // The statements are fixed, so whatever else goes wrong is in the file.
         _ => return damaged(error),
     };

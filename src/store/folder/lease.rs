@@ -1,27 +1,24 @@
 //! Lets a burst of gets share one read transaction, whose locks cost more than a look-up does.
 //!
 //! Every writer leaves a new stamp in the lock file before it returns, and the transaction is used
-//! only while that stamp is unchanged. So a get still sees each change that came before it.
+//! only while that stamp is unchanged. So a get still sees each change that came before it. An open
+//! transaction holds back checkpoints, so none lasts longer than one term.
 
 use std::fs::File;
-use std::io::{self, Seek, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 use std::thread;
 use std::time::{Duration, Instant};
 
 use super::index::Db;
-use super::{index, locked, locks};
+use super::pool::Pool;
+use super::stamp::{self, Stamp, TERM};
+use super::wait::Patience;
+use super::{locked, locks};
 use crate::error::Result;
-use crate::store::version::now;
-
-/// An open transaction holds back checkpoints, so none lasts longer than this.
-pub(super) const TERM: Duration = Duration::from_millis(5);
 
 /// How many gets within one term, with no change between, make a burst.
 const BURST: u32 = 16;
-
-type Stamp = [u8; 16];
 
 pub(super) struct Lease {
     root: PathBuf,
@@ -46,20 +43,23 @@ impl Lease {
 
     /// Runs `look_up` in the shared transaction. None if there is none to be had just now.
     #[inline]
-    pub fn with<T>(&self, look_up: impl FnOnce(&Db) -> Option<T>) -> Option<T> {
+    pub fn with<T>(&self, pool: &Pool, look_up: impl FnOnce(&Db) -> Option<T>) -> Option<T> {
         let mut state = self.state.try_lock().ok().filter(|_| cfg!(unix))?;
         let now = Instant::now();
         let is_current = state.term.is_some_and(|(end, _)| now < end)
             && state.stamp.is_some()
-            && state.handles.as_ref().is_some_and(|(_, file)| read_stamp(file).ok() == state.stamp);
-        if !is_current && !self.renew(&mut state, now).unwrap_or(false) {
+            && state
+                .handles
+                .as_ref()
+                .is_some_and(|(_, file)| stamp::read(file).ok() == state.stamp);
+        if !is_current && !self.renew(pool, &mut state, now).unwrap_or(false) {
             return None;
         }
         look_up(&state.handles.as_ref()?.0)
     }
 
     /// Counts a get, and if that makes a burst, opens a transaction.
-    fn renew(&self, state: &mut State, now: Instant) -> Result<bool> {
+    fn renew(&self, pool: &Pool, state: &mut State, now: Instant) -> Result<bool> {
         state.end();
         let (end, gets) = state.term.filter(|&(end, _)| now < end).unwrap_or((now + TERM, 0));
         state.term = Some((end, gets + 1));
@@ -72,17 +72,18 @@ impl Lease {
             thread::Builder::new().name("irmod-lease".into()).spawn(move || expire(&shared))?;
             state.has_timer = true;
         }
+        state.handles.take_if(|(db, _)| db.is_outdated());
         let (db, file) = match &mut state.handles {
             Some(handles) => handles,
             empty => {
                 let file = File::open(self.root.join(locks::STORE_LOCK))?;
-                let db = Db::open(&self.root.join(index::FILE))?;
+                let db = pool.connect(Patience::AtMost(Duration::ZERO))?;
                 // Enough that the inner pages of a million names stay while leaves come and go.
                 db.script("PRAGMA cache_size = -8192")?;
                 empty.insert((db, file))
             }
         };
-        let stamp = read_stamp(file)?;
+        let stamp = stamp::read(file)?;
         db.run("BEGIN", [])?;
         state.stamp = Some(stamp);
         Ok(true)
@@ -112,24 +113,4 @@ fn expire(state: &Mutex<State>) {
             return state.end();
         }
     }
-}
-
-/// Ends every lease on the store whose lock this is.
-pub(super) fn revoke(mut lock: &File) {
-    let stamp = now().as_nanos() | u128::from(std::process::id()) << 96;
-    if lock.rewind().and_then(|()| lock.write_all(&stamp.to_le_bytes())).is_err() {
-        thread::sleep(TERM);
-    }
-}
-
-#[cfg(unix)]
-fn read_stamp(file: &File) -> io::Result<Stamp> {
-    let mut stamp = Stamp::default();
-    std::os::unix::fs::FileExt::read_at(file, &mut stamp, 0).map(|_| stamp)
-}
-
-/// Elsewhere, a locked file cannot be read.
-#[cfg(not(unix))]
-fn read_stamp(_: &File) -> io::Result<Stamp> {
-    Err(io::ErrorKind::Unsupported.into())
 }

@@ -3,22 +3,30 @@
 //! Readers take no lock. Writers queue on one, publish a pack before the index names it, and
 //! delete a pack only once the index has durably forgotten it.
 
+mod aside;
 mod collect;
 mod create;
 mod entries;
 mod get;
+mod heartbeat;
 #[cfg(feature = "remote")]
 mod history;
 mod index;
+mod key_locks;
 mod lease;
 mod locks;
 mod packs;
+mod pool;
 mod rebuild;
+mod reclaim;
+mod salvage;
 mod space;
 mod spared;
+mod stamp;
 mod tags;
 mod verify;
 mod versions;
+mod wait;
 mod watermark;
 mod writer;
 
@@ -30,7 +38,8 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use bytes::Bytes;
 
 pub(super) use get::Snapshot;
-pub(super) use locks::LockFile;
+pub(super) use key_locks::Claim;
+pub(super) use wait::OnWarning;
 pub(super) use writer::Durability;
 #[cfg(feature = "remote")]
 pub(super) use {history::History, tags::Tag, versions::Record, writer::Writer};
@@ -39,8 +48,11 @@ use super::object;
 use crate::error::{Error, InFile, Result};
 use crate::module::{Digest, Module};
 use entries::Usage;
-use index::{Db, Pool};
+use index::Db;
+use locks::Locks;
 use packs::{Location, Packs};
+use pool::Pool;
+use wait::{Patience, Waits};
 
 /// Whoever opens an idle store reads the index's whole log, so it is kept shorter than this.
 const IDLE_LOG_BYTES: u64 = 256 << 10;
@@ -48,6 +60,8 @@ const IDLE_LOG_BYTES: u64 = 256 << 10;
 pub(super) struct Folder {
     root: PathBuf,
     pool: Pool,
+    locks: Locks,
+    claims: key_locks::Claims,
     lease: lease::Lease,
     packs: Packs,
     usage: Mutex<Usage>,
@@ -56,12 +70,16 @@ pub(super) struct Folder {
 }
 
 impl Folder {
-    pub fn open(path: &Path, create: bool) -> Result<Self> {
+    pub fn open(path: &Path, create: bool, on_warning: OnWarning) -> Result<Self> {
         // So that a change of the working directory does not move the store.
         let root = std::path::absolute(path)?;
-        create::prepare(&root, create)?;
+        let waits = Waits::new(&root, on_warning);
+        let locks = Locks::new(&root, waits.clone());
+        create::prepare(&root, create, &locks)?;
         Ok(Self {
-            pool: Pool::new(root.join(index::FILE)),
+            pool: Pool::new(&root, waits),
+            locks,
+            claims: key_locks::Claims::default(),
             lease: lease::Lease::new(&root),
             packs: Packs::new(root.join(packs::FOLDER)),
             usage: Mutex::default(),
@@ -73,8 +91,16 @@ impl Folder {
 
     /// Runs queries that all see one state of the index.
     fn read<T>(&self, queries: impl FnOnce(&Db) -> Result<T>) -> Result<T> {
+        self.read_within(Patience::Required, queries)
+    }
+
+    fn read_within<T>(
+        &self,
+        patience: Patience,
+        queries: impl FnOnce(&Db) -> Result<T>,
+    ) -> Result<T> {
         let read = || {
-            let db = self.pool.take()?;
+            let db = self.pool.take_within(patience)?;
             db.run("BEGIN", [])?;
             queries(&db)
         };
@@ -97,7 +123,9 @@ impl Folder {
 
     fn checkpoint(&self) -> Result<()> {
         self.lease.close();
-        self.pool.take().and_then(|db| db.checkpoint()).in_file(&self.root)
+        // Long enough for the leases of other processes to end.
+        let patience = Patience::AtMost(4 * stamp::TERM);
+        self.pool.take_within(patience).and_then(|db| db.checkpoint()).in_file(&self.root)
     }
 
     /// The stored bytes of the module with this digest, and that module, checked whole.
@@ -118,7 +146,17 @@ impl Folder {
         find: impl Fn(&Db) -> Result<Option<(Location, Row)>>,
         open: impl Fn(Result<Bytes>, Row) -> Result<T>,
     ) -> Result<Option<T>> {
-        let leased = self.lease.with(|db| {
+        self.follow_within(Patience::Required, find, open)
+    }
+
+    #[inline]
+    fn follow_within<Row, T>(
+        &self,
+        patience: Patience,
+        find: impl Fn(&Db) -> Result<Option<(Location, Row)>>,
+        open: impl Fn(Result<Bytes>, Row) -> Result<T>,
+    ) -> Result<Option<T>> {
+        let leased = self.lease.with(&self.pool, |db| {
             let (at, row) = find(db).ok()??;
             Some((self.packs.read(db, at), row))
         });
@@ -127,7 +165,7 @@ impl Folder {
         }
         let mut failed = None;
         loop {
-            let db = self.pool.take().in_file(&self.root)?;
+            let db = self.pool.take_within(patience).in_file(&self.root)?;
             let Some((at, row)) = find(&db)? else { return Ok(None) };
             match open(self.packs.read(&db, at), row) {
                 Err(_) if failed.replace(at) != Some(at) => self.packs.unmap(at.pack),

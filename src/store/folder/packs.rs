@@ -60,7 +60,9 @@ impl Packs {
         let mut maps = locked(&self.maps);
         maps.retain(|id, _| live.binary_search(&(*id,)).is_ok());
         if maps.len() >= OPEN_MAPS {
-            maps.extract_if(|_, _| true).next();
+            // Not the first in the table: the next map would often take its place, and go next.
+            let evicted = maps.keys().nth(id as usize % OPEN_MAPS).copied();
+            maps.retain(|id, _| Some(*id) != evicted);
         }
         maps.insert(id, map.clone());
         Ok(map)

@@ -4,14 +4,15 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
+use std::path::{Path, PathBuf};
 
-use foldhash::HashMap;
-
-use super::index::{self, Db, FromRow, Hash};
-use super::tags::Tag;
-use super::versions::{Record, removal_seal, reserve};
+use super::aside::Aside;
+use super::index::{self, Db, Hash};
+use super::salvage::{Counters, Entry, Numbered, Salvage, Wreck};
+use super::versions::{Record, ancestry, latest, reserve};
+use super::wait::Patience;
 use super::writer::{ObjectId, origin};
-use super::{Folder, entries, locks, watermark};
+use super::{Folder, entries, watermark};
 use crate::error::{InFile, Result};
 use crate::format::map::map_owned;
 use crate::module::Digest;
@@ -26,85 +27,81 @@ const REBUILT_FILE: &str = "index.rebuilt";
 /// What a module is named, with its digest, if its own name is lost.
 const RECOVERED: &str = "recovered/";
 
-pub(super) struct Rebuilt {
-    /// The names and numbers of the versions that could not be kept.
-    pub lost: BTreeSet<(String, u64)>,
+/// What could not be carried over as it was. The fields are those of [`Verified`].
+///
+/// [`Verified`]: crate::store::Verified
+#[derive(Default)]
+pub(super) struct Losses {
+    pub versions: BTreeSet<(String, u64)>,
+    pub tags: Vec<(String, String)>,
+    pub entries: u64,
+    pub unlisted: Option<&'static str>,
+    pub spared: Vec<(String, u64)>,
     pub recovered: Vec<String>,
 }
 
 impl Folder {
-    pub(super) fn rebuild_index(&self) -> Result<Rebuilt> {
-        let _lock = locks::lock_store(&self.root)?;
-        let [path, scratch, rebuilt] =
-            [index::FILE, SCRATCH_FILE, REBUILT_FILE].map(|file| self.root.join(file));
-        let is_emptied = || !Db::open(&path).and_then(|db| db.has_the_schema()).unwrap_or(false);
-        let old =
-            Old(Db::open(if rebuilt.exists() && is_emptied() { &rebuilt } else { &path }).ok());
-        let mark = watermark::read(&self.root);
-        let is_current = old.0.as_ref().is_some_and(|db| watermark::check(db, mark).is_ok());
+    /// Also gives the copy of the old index.
+    pub(super) fn rebuild_index(&self) -> Result<(Losses, Aside)> {
+        let _lock = self.locks.lock_store(Patience::Required)?;
+        let aside = Aside::copy(&self.root, &self.index_to_salvage())?;
+        let (file, log) = (aside.read(index::FILE)?, aside.read(index::LOG_FILE)?);
+        let wreck = Wreck::open(&file, &log, watermark::read(&self.root));
+
+        let scratch = self.root.join(SCRATCH_FILE);
         disk::remove(&scratch)?;
         let new = Db::create(&scratch)?;
         new.run("BEGIN", [])?;
         let mut rebuild =
-            Rebuild { old, new: &new, objects: BTreeMap::new(), lost: BTreeSet::new() };
-        rebuild.packs(self)?;
-        let recovered = rebuild.names(is_current)?;
-        let lost = rebuild.lost;
-        drop(rebuild.old);
+            Rebuild { new: &new, objects: BTreeMap::new(), losses: Losses::default() };
+        rebuild.packs(self, &wreck)?;
+        let salvage = wreck.salvage(rebuild.objects.keys().copied());
+        let losses = rebuild.carry_over(salvage)?;
         new.run("COMMIT", [])?;
         new.finish()?;
-        disk::sync_file(&scratch)?;
-        disk::rename(&scratch, &rebuilt)?;
+
+        self.spare(&losses.spared)?;
+        self.replace_index(&scratch)?;
+        Ok((losses, aside))
+    }
+
+    /// The index, unless a repair was cut short while it replaced that.
+    fn index_to_salvage(&self) -> PathBuf {
+        let [path, rebuilt] = [index::FILE, REBUILT_FILE].map(|file| self.root.join(file));
+        let has_the_schema = || {
+            Db::open(&path, &self.locks.waits, Patience::Required)
+                .and_then(|db| db.has_the_schema())
+        };
+        if rebuilt.exists() && !has_the_schema().unwrap_or(false) { rebuilt } else { path }
+    }
+
+    fn replace_index(&self, new: &Path) -> Result<()> {
+        let rebuilt = self.root.join(REBUILT_FILE);
+        disk::sync_file(new)?;
+        disk::rename(new, &rebuilt)?;
         disk::sync_folder(&self.root)?;
-        disk::announce(disk::Step::Commit { synced: true })?;
-        Db::restore(&path, &rebuilt)?;
-        disk::remove(&self.root.join(watermark::FILE))?;
         self.pool.clear();
         self.lease.close();
+        disk::announce(disk::Step::Commit { synced: true })?;
+        Db::restore(&self.root.join(index::FILE), &rebuilt, &self.locks.waits)?;
+        disk::remove(&self.root.join(watermark::FILE))?;
         for suffix in ["", "-wal", "-shm"] {
             disk::remove(&self.root.join(format!("{REBUILT_FILE}{suffix}")))?;
         }
-        Ok(Rebuilt { lost, recovered })
-    }
-}
-
-/// The damaged index, if it opens at all.
-struct Old(Option<Db>);
-
-impl Old {
-    /// The rows that can be read from each end of a table, and whether those are all.
-    fn rows<T: FromRow>(&self, select: &str, [forward, backward]: [&str; 2]) -> (Vec<T>, bool) {
-        let Some(db) = &self.0 else { return (Vec::new(), false) };
-        let (mut rows, is_whole) = db.salvage(&format!("{select} ORDER BY {forward}"));
-        if !is_whole {
-            rows.extend(db.salvage(&format!("{select} ORDER BY {backward}")).0);
-        }
-        (rows, is_whole)
-    }
-
-    /// The digests that each object's row may have had: the table's, and its own index's.
-    fn digests(&self) -> HashMap<ObjectId, Vec<Digest>> {
-        let mut digests: HashMap<_, Vec<_>> = HashMap::default();
-        for order in [["id", "id DESC"], ["digest", "digest DESC"]] {
-            for (id, Hash(digest)) in self.rows("SELECT id, digest FROM objects", order).0 {
-                digests.entry(id).or_default().push(digest);
-            }
-        }
-        digests
+        Ok(())
     }
 }
 
 struct Rebuild<'a> {
-    old: Old,
     new: &'a Db,
     /// The sound modules, and their rows in the new index.
     objects: BTreeMap<Digest, ObjectId>,
-    lost: BTreeSet<(String, u64)>,
+    losses: Losses,
 }
 
 impl Rebuild<'_> {
     /// Indexes each sound module in each pack.
-    fn packs(&mut self, folder: &Folder) -> Result<()> {
+    fn packs(&mut self, folder: &Folder, wreck: &Wreck) -> Result<()> {
         // Other processes remember packs by ID, so the new ones must be higher than any so far.
         let mut id = micros(now()) as i64;
         fs::create_dir_all(&folder.packs.folder)?;
@@ -114,19 +111,8 @@ impl Rebuild<'_> {
             };
             let path = folder.packs.path(name);
             let bytes = map_owned(&path).in_file(&path)?;
-            let sql = "SELECT digest, offset, len FROM objects WHERE pack = (SELECT id FROM packs WHERE name = ?)";
-            let indexed =
-                || self.old.0.as_ref()?.rows(sql, [name]).ok().filter(|rows| !rows.is_empty());
-            let indexed = || {
-                Some(
-                    indexed()?
-                        .into_iter()
-                        .map(|(Hash(digest), at, len)| (digest, at, len))
-                        .collect(),
-                )
-            };
-            let Some(table): Option<Vec<_>> = pack::table(&bytes, name).ok().or_else(indexed)
-            else {
+            let indexed = || Some(wreck.objects_in(name)).filter(|rows| !rows.is_empty());
+            let Some(table) = pack::table(&bytes, name).ok().or_else(indexed) else {
                 // Out of the way of a sweep, in case someone can make more of it.
                 disk::rename(&path, &path.with_extension("damaged"))?;
                 continue;
@@ -154,139 +140,119 @@ impl Rebuild<'_> {
         self.new.run("UPDATE counters SET last_pack = ?", [id]).map(drop)
     }
 
-    /// Carries over the rows that hold, and gives the names of recovered modules.
-    fn names(&mut self, is_current: bool) -> Result<Vec<String>> {
-        let digests = self.old.digests();
-        let has_all_names = self.versions(&digests)? && is_current;
-        self.tags_and_removals()?;
-        self.entries(&digests)?;
-
-        let unused = "FROM objects WHERE id NOT IN (SELECT object FROM versions UNION SELECT object FROM entries)";
-        let mut recovered = Vec::new();
-        if !has_all_names {
-            for (id, Hash(digest)) in
-                self.new.rows(&format!("SELECT id, digest {unused} ORDER BY digest"), [])?
-            {
-                let name = format!("{RECOVERED}{digest}");
-                let sql = "SELECT coalesce(max(number), 0) + 1 FROM removed WHERE name = ?";
-                let number = self.new.value(sql, [&name])?;
-                Record { number, time: now().as_secs(), parent: NO_PARENT, digest }
-                    .save(self.new, &name, id)?;
-                recovered.push(name);
-            }
+    fn carry_over(mut self, salvage: Salvage) -> Result<Losses> {
+        if salvage.is_behind {
+            self.losses.unlisted =
+                Some("the latest changes may be lost, so any name or tag may be out of date");
+        } else if salvage.has_unknown_versions {
+            self.losses.unlisted = Some("versions may be lost of which nothing is left to list");
         }
-        self.new.run(&format!("DELETE {unused}"), [])?;
+        self.versions(&salvage)?;
+        self.tags(&salvage)?;
+        self.cache(&salvage)?;
+        self.name_orphans(&salvage)?;
+        self.new.run(&format!("DELETE {UNUSED_OBJECTS}"), [])?;
         self.new.run(
             "UPDATE packs SET dead = max(0, size - ?1 - (SELECT coalesce(sum(len + ?2), 0) FROM objects WHERE pack = packs.id))",
             [pack::HEADER_BYTES, pack::ROW_BYTES],
         )?;
-        self.new.run("UPDATE counters SET cache_bytes = 1 << 60", [])?;
-        if let Some(&counts) = self
-            .old
-            .rows::<(u64, u64, u64)>("SELECT hits, misses, saved FROM counters", ["1", "1"])
-            .0
-            .first()
-        {
-            self.new.run("UPDATE counters SET hits = ?, misses = ?, saved = ?", counts)?;
-        }
-        Ok(recovered)
+        latest::derive_all(self.new)?;
+        Ok(self.losses)
     }
 
-    /// True if every version was accounted for.
-    fn versions(&mut self, digests: &HashMap<ObjectId, Vec<Digest>>) -> Result<bool> {
-        let select = "SELECT name, number, object, time, seal, parent FROM versions";
-        let (mut rows, mut is_whole) = self.old.rows::<(String, u64, ObjectId, _, i64, _)>(
-            select,
-            ["name, number DESC", "name DESC, number"],
-        );
-        // The other index of versions leads to rows that lie between two bad pages.
-        let listed = "SELECT name, number FROM versions INDEXED BY versions_by_object";
-        let mut expected: BTreeSet<(String, u64)> =
-            self.old.rows(listed, ["object", "object DESC"]).0.into_iter().collect();
-        for (name, number, ..) in &rows {
-            expected.remove(&(name.clone(), *number));
-        }
-        let one = format!("{select} WHERE name = ? AND number = ?");
-        rows.extend(
-            expected.iter().filter_map(|(name, number)| {
-                self.old.0.as_ref()?.row(&one, (name, number)).ok()?
-            }),
-        );
-
-        let mut settled = BTreeSet::new();
-        for (name, number, object, time, seal, parent) in rows {
-            let records = digests.get(&object).into_iter().flatten().map(|&digest| Record {
-                number,
-                time,
-                parent,
-                digest,
-            });
-            let Some(record) = records.into_iter().find(|record| record.seal(&name) == seal) else {
-                expected.insert((name, number));
-                continue;
-            };
-            if !settled.insert((name.clone(), number)) {
-                continue;
-            }
-            match self.objects.get(&record.digest) {
-                Some(&id) => record.save(self.new, &name, id)?,
-                None => {
-                    reserve(self.new, &name, number, record.lineage(&name))?;
-                    self.lost.insert((name, number));
-                }
+    fn versions(&mut self, salvage: &Salvage) -> Result<()> {
+        for ((name, number), numbered) in &salvage.numbered {
+            match numbered {
+                Numbered::Removed(lineage) => reserve(self.new, name, *number, *lineage)?,
+                Numbered::Version(record) => match self.objects.get(&record.digest) {
+                    Some(&id) => record.save(self.new, name, id)?,
+                    None => {
+                        reserve(self.new, name, *number, record.lineage(name))?;
+                        self.losses.versions.insert((name.clone(), *number));
+                    }
+                },
             }
         }
-        for (name, number) in expected.difference(&settled) {
-            is_whole = false;
+        for (name, number) in salvage.lost_versions.keys() {
             // A damaged number could be near the end of the range, and leave none to follow it.
             if *number < 1 << 32 {
                 reserve(self.new, name, *number, NO_PARENT)?;
             }
-            self.lost.insert((name.clone(), *number));
+            self.losses.versions.insert((name.clone(), *number));
         }
-        Ok(is_whole)
-    }
-
-    fn tags_and_removals(&self) -> Result<()> {
-        let select = "SELECT name, tag, number, time, seal FROM tags";
-        for (name, text, number, time, seal) in
-            self.old.rows::<(String, _, _, _, i64)>(select, ["name, tag", "name DESC, tag DESC"]).0
-        {
-            let tag = Tag { text, number, time };
-            if tag.seal(&name) == seal {
-                tag.save(self.new, &name)?;
-            }
-        }
-        let select = "SELECT name, number, lineage, seal FROM removed";
-        for (name, number, lineage, seal) in self
-            .old
-            .rows::<(String, _, _, i64)>(select, ["name, number", "name DESC, number DESC"])
-            .0
-        {
-            if removal_seal(&name, number, lineage) == seal {
-                reserve(self.new, &name, number, lineage)?;
+        salvage.links.iter().try_for_each(|(name, link)| link.save(self.new, name))?;
+        for (name, number) in salvage.lost_versions.keys() {
+            let sql = "SELECT coalesce(max(number) < ?, 0) FROM versions WHERE name = ?";
+            // So that a get fails, and does not take an older version for the latest.
+            if self.new.value(sql, (number, name))? {
+                ancestry::UNREAD.save(self.new, name)?;
             }
         }
         Ok(())
     }
 
-    fn entries(&self, digests: &HashMap<ObjectId, Vec<Digest>>) -> Result<()> {
-        let select = "SELECT key, object, seal, cost, used FROM entries";
-        for (Hash(key), object, seal, cost, used) in
-            self.old.rows::<(_, ObjectId, i64, u64, u64)>(select, ["key", "key DESC"]).0
-        {
-            let mut sealed = digests
-                .get(&object)
-                .into_iter()
-                .flatten()
-                .filter(|&&digest| entries::seal(key, digest) == seal);
-            if let Some(id) = sealed.find_map(|digest| self.objects.get(digest)) {
-                self.new.run(
-                    "INSERT OR REPLACE INTO entries VALUES (?, ?, ?, ?, ?)",
-                    (Hash(key), id, seal, cost, used),
-                )?;
+    fn tags(&mut self, salvage: &Salvage) -> Result<()> {
+        self.losses.tags = salvage.lost_tags.clone();
+        for (name, tag) in &salvage.tags {
+            // Even that of a lost version, for which a pull may yet make up.
+            tag.save(self.new, name)?;
+            if self.losses.versions.contains(&(name.clone(), tag.number)) {
+                self.losses.tags.push((name.clone(), tag.text.clone()));
             }
+        }
+        self.losses.tags.sort();
+        let sql = "SELECT name, max(number) FROM versions GROUP BY name ORDER BY name";
+        self.new.each(sql, |(name, last): (String, u64)| {
+            if salvage.tag_gaps.iter().any(|gap| gap.contains(&name)) {
+                self.losses.spared.push((name, last));
+            }
+            Ok(())
+        })
+    }
+
+    fn cache(&mut self, salvage: &Salvage) -> Result<()> {
+        let mut kept = 0;
+        for (&key, &Entry { digest, cost, used }) in &salvage.entries {
+            if let Some(id) = self.objects.get(&digest) {
+                let row = (Hash(key), id, entries::seal(key, digest), cost, used);
+                kept += self.new.run("INSERT INTO entries VALUES (?, ?, ?, ?, ?)", row)? as u64;
+            }
+        }
+        self.losses.entries = salvage.entry_count.max(salvage.entries.len() as u64) - kept;
+        for (path, etag, body) in &salvage.fetched {
+            self.new.run("INSERT OR IGNORE INTO fetched VALUES (?, ?, ?)", (path, etag, body))?;
+        }
+        let Counters { hits, misses, saved, .. } = salvage.counters;
+        let sql = "UPDATE counters SET cache_bytes = 1 << 60, hits = ?, misses = ?, saved = ?";
+        self.new.run(sql, (hits, misses, saved)).map(drop)
+    }
+
+    /// Gives a name to each module that may have lost its own.
+    fn name_orphans(&mut self, salvage: &Salvage) -> Result<()> {
+        let mut orphans = BTreeSet::new();
+        let mut are_all_known = self.losses.unlisted.is_none();
+        for digests in salvage.lost_versions.values() {
+            let found = digests.iter().find(|digest| self.objects.contains_key(digest));
+            are_all_known &= found.is_some();
+            orphans.extend(found);
+        }
+        if !are_all_known {
+            let unused = self.new.column(&format!("SELECT digest {UNUSED_OBJECTS}"), [])?;
+            orphans.extend(unused.into_iter().map(|Hash::<Digest>(digest)| digest));
+        }
+        for digest in orphans {
+            let name = format!("{RECOVERED}{digest}");
+            let sql = "SELECT coalesce(max(number), 0) + 1 FROM (
+                SELECT number FROM removed WHERE name = ?1
+                UNION SELECT number FROM versions WHERE name = ?1)";
+            let number = self.new.value(sql, [&name])?;
+            let record = Record { number, time: now().as_secs(), parent: NO_PARENT, digest };
+            record.save(self.new, &name, self.objects[&digest])?;
+            self.losses.recovered.push(name);
         }
         Ok(())
     }
 }
+
+const UNUSED_OBJECTS: &str =
+    "FROM objects WHERE id NOT IN (SELECT object FROM versions UNION SELECT object FROM entries)";

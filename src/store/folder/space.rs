@@ -4,8 +4,9 @@ use bytes::Bytes;
 use foldhash::HashMap;
 
 use super::Folder;
-use super::index::{Db, Hash};
+use super::index::{self, Db, Hash};
 use super::packs::Location;
+use super::wait::Patience;
 use super::writer::{Durability, ObjectId, PACK_BYTES, Writer};
 use crate::error::{ErrorKind, Result};
 use crate::module::Digest;
@@ -63,19 +64,22 @@ pub(super) fn candidates(db: &Db) -> Result<Vec<Candidate>> {
 
 impl Folder {
     pub fn merge_small_packs(&self) -> Result<()> {
-        if self.read(crowded_packs)?.is_empty() {
+        if self.read_within(Patience::Cache, crowded_packs)?.is_empty() {
             return Ok(());
         }
-        self.write(Durability::Synced, |writer| writer.rewrite(&crowded_packs(writer.db)?))
+        self.write_within(Patience::Cache, Durability::Synced, |writer| {
+            writer.rewrite(&crowded_packs(writer.db)?)
+        })
     }
 
     /// Brings the cache far enough under `cap` that the next inserts need not do it again.
     pub fn make_room(&self, cap: u64) -> Result<()> {
         let (live_goal, disk_goal) = (cap / 4 * 3, cap / 8 * 7);
-        self.write(Durability::Synced, |writer| {
+        self.write_within(Patience::Cache, Durability::Synced, |writer| {
             if writer.db.value::<u64>("SELECT cache_bytes FROM counters", [])? <= cap {
                 return Ok(());
             }
+            writer.clamp_times_of_use()?;
             let mut candidates = candidates(writer.db)?;
             // One that cannot stay anyway must not push out the others first.
             candidates.sort_by_key(|entry| entry.bytes <= live_goal);
@@ -95,49 +99,15 @@ impl Folder {
     }
 }
 
-impl Folder {
-    /// Rewrites the index without its unused pages.
-    pub(super) fn shrink_index(&self) -> Result<()> {
-        let shrink = || {
-            let _lock = super::locks::lock_store(&self.root)?;
-            self.pool.take()?.script("VACUUM")
-        };
-        crate::error::InFile::in_file(shrink(), &self.root)?;
-        self.checkpoint()
-    }
-}
-
 impl Writer<'_> {
-    /// Retires the packs in which nothing is live. Unlike copying, this needs no room.
-    pub(super) fn retire_empty_packs(&mut self) -> Result<()> {
-        self.reclaim(0)
-    }
-
     pub(super) fn evict(&self, entry: &Candidate) -> Result<()> {
-        self.db.run("DELETE FROM entries WHERE key = ?", [Hash(entry.key)])?;
-        self.release(entry.object)
+        self.remove_entry(entry.key, entry.object)
     }
 
     pub(super) fn set_cache_bytes(&self, live: u64) -> Result<()> {
         self.db
             .run("UPDATE counters SET cache_bytes = ?", [live + wasted_bytes(self.db)?])
             .map(drop)
-    }
-
-    /// Rewrites the packs that are cheapest to, until at most `allowed` bytes are wasted.
-    pub(super) fn reclaim(&mut self, allowed: u64) -> Result<()> {
-        let sql = "SELECT id, dead + iif(synced, 0, ?1 - size % ?1) AS waste FROM packs
-            WHERE waste > 0 ORDER BY 1.0 * waste / size DESC";
-        let mut wasted = wasted_bytes(self.db)?;
-        let mut packs = Vec::new();
-        for (id, waste) in self.db.rows::<(i64, u64)>(sql, [BLOCK_BYTES])? {
-            if wasted > allowed {
-                packs.push(id);
-                wasted -= waste;
-            }
-        }
-        self.rewrite(&packs)?;
-        self.db.script("PRAGMA incremental_vacuum")
     }
 
     /// Copies what is live in `packs` to new ones, and retires them. The change must be synced.
@@ -163,9 +133,13 @@ impl Writer<'_> {
         }
         self.move_objects(&moving, None)?;
         for &pack in packs {
-            let sql = "SELECT name FROM packs WHERE id = ?1
+            let sql = "SELECT name, size, dead FROM packs WHERE id = ?1
                 AND NOT EXISTS (SELECT 1 FROM objects WHERE pack = ?1)";
-            if let Some((name,)) = self.db.row(sql, [pack])? {
+            if let Some((name, size, dead)) = self.db.row::<(_, u64, u64)>(sql, [pack])? {
+                // Otherwise damage hides the row of an object, whose only copy this is.
+                if dead + pack::HEADER_BYTES < size {
+                    return Err(index::damaged("it does not account for all of a pack"));
+                }
                 self.db.run("DELETE FROM packs WHERE id = ?", [pack])?;
                 self.retired.push(name);
             }

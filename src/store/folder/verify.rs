@@ -5,9 +5,9 @@ use std::path::Path;
 use bytes::Bytes;
 
 use super::index::{self, Db, Hash};
-use super::rebuild::Rebuilt;
 use super::space::is_lost;
-use super::versions::{each_log, removal_seal};
+use super::versions::{ancestry, each_log, removal_seal};
+use super::wait::Patience;
 use super::writer::{Durability, ObjectId, Writer};
 use super::{Folder, entries, tags, watermark};
 use crate::error::{Error, ErrorKind, InFile, Place, Result};
@@ -43,12 +43,19 @@ impl Folder {
             return self.write(Durability::Synced, |writer| writer.rewrite(&[])).map(|()| report);
         }
         // Even for a bad module, since the fault may be in what the index says of it.
-        let Rebuilt { mut lost, recovered } = self.rebuild_index().in_file(&self.root)?;
+        let (mut losses, aside) = self.rebuild_index().in_file(&self.root)?;
+        report.old_index = Some(aside.folder);
         for damage in &mut report.damage {
-            damage.versions.retain(|version| lost.remove(version));
+            damage.versions.retain(|version| losses.versions.remove(version));
+            damage.entries = damage.entries.min(losses.entries);
+            losses.entries -= damage.entries;
         }
-        report.damage[0].versions.extend(lost);
-        report.recovered = recovered;
+        report.damage[0].versions.extend(losses.versions);
+        report.damage[0].entries += losses.entries;
+        report.lost_tags = losses.tags;
+        report.unlisted = losses.unlisted.map(str::to_owned);
+        report.spared = losses.spared;
+        report.recovered = losses.recovered;
         loop {
             let faults = self.check_packs(options)?;
             report.modules = faults.report.modules;
@@ -63,11 +70,16 @@ impl Folder {
         }
     }
 
+    /// For changes that would make lasting what damage only hides.
+    pub fn require_sound_index(&self) -> Result<()> {
+        self.index_damage()?.map_or(Ok(()), Err)
+    }
+
     fn index_damage(&self) -> Result<Option<Error>> {
         // Not a pooled connection, which would check its own memory of the file.
         let check = || {
             let mark = watermark::read(&self.root);
-            let db = Db::open(&self.root.join(index::FILE))?;
+            let db = Db::open(&self.root.join(index::FILE), &self.locks.waits, Patience::Required)?;
             db.run("BEGIN", [])?;
             check_index(&db)?;
             watermark::check(&db, mark)
@@ -189,8 +201,10 @@ fn check_index(db: &Db) -> Result<()> {
     let strays = "SELECT EXISTS (SELECT 1 FROM objects WHERE pack NOT IN (SELECT id FROM packs)
             OR origin NOT IN (SELECT id FROM origins) OR offset < 0 OR len < 0)
         OR EXISTS (SELECT 1 FROM packs WHERE id > (SELECT last_pack FROM counters) OR dead NOT BETWEEN 0 AND size)
+        OR EXISTS (SELECT 1 FROM packs WHERE dead + ?1
+            + (SELECT coalesce(sum(len + ?2), 0) FROM objects WHERE pack = packs.id) < size)
         OR (SELECT count(*) FROM counters WHERE min(cache_bytes, hits, misses, saved) >= 0) != 1";
-    if db.value(strays, [])? {
+    if db.value(strays, [pack::HEADER_BYTES, pack::ROW_BYTES])? {
         return Err(index::damaged("its tables disagree"));
     }
     db.rows::<(pack::Name, u64, u64, bool)>("SELECT name, size, dead, synced FROM packs", [])?;
@@ -199,6 +213,12 @@ fn check_index(db: &Db) -> Result<()> {
         |_: (Hash<Digest>, u64, u64, bool)| Ok(()),
     )?;
     each_log(db, |_| Ok(()))?;
+    ancestry::check_all(db)?;
+    let sql =
+        "SELECT EXISTS (SELECT name, number FROM latest EXCEPT SELECT name, number FROM versions)";
+    if ancestry::or_empty(db, db.value(sql, []))? {
+        return Err(index::damaged("in the latest version of a name"));
+    }
     db.each("SELECT DISTINCT name FROM tags", |(name,): (String,)| {
         tags::tags(db, &name).map(drop)
     })?;

@@ -8,10 +8,12 @@ use foldhash::{HashMap, HashSet};
 
 use super::index::{self, Db, Hash};
 use super::packs::Location;
-use super::{Folder, locks, watermark};
+use super::wait::Patience;
+use super::{Folder, watermark};
 use crate::error::{InFile, Result};
 use crate::module::Digest;
 use crate::store::object::{self, Object};
+use crate::store::version::now;
 use crate::store::{disk, pack};
 
 /// A pack is closed once it is this large, which bounds the cost of rewriting one.
@@ -52,20 +54,45 @@ impl Folder {
         durability: Durability,
         change: impl FnOnce(&mut Writer<'_>) -> Result<T>,
     ) -> Result<T> {
-        let write = || {
-            let _lock = locks::lock_store(&self.root)?;
-            self.write_locked(durability, change)
+        // What need not survive a power cut is not worth a long wait either.
+        let patience = match durability {
+            Durability::Synced => Patience::Required,
+            Durability::Unsynced => Patience::Cache,
         };
-        write().in_file(&self.root)
+        self.write_within(patience, durability, change)
     }
 
-    pub(super) fn write_locked<T>(
+    pub(super) fn write_within<T>(
         &self,
+        patience: Patience,
+        durability: Durability,
+        change: impl FnOnce(&mut Writer<'_>) -> Result<T>,
+    ) -> Result<T> {
+        let write = || {
+            let lock = self.locks.lock_store(patience)?;
+            let has_clock_gone_back = lock.last_release() > now();
+            self.write_locked(patience, durability, |writer| {
+                if has_clock_gone_back {
+                    writer.clamp_times_of_use()?;
+                }
+                change(writer)
+            })
+        };
+        match patience {
+            Patience::Required => write(),
+            _ => self.pool.unless_jammed(write),
+        }
+        .in_file(&self.root)
+    }
+
+    fn write_locked<T>(
+        &self,
+        patience: Patience,
         durability: Durability,
         change: impl FnOnce(&mut Writer<'_>) -> Result<T>,
     ) -> Result<T> {
         let synced = durability == Durability::Synced;
-        let db = self.pool.take()?;
+        let db = self.pool.take_within(patience)?;
         db.prepare_to_write(synced)?;
         db.run("BEGIN IMMEDIATE", [])?;
         let mark = watermark::read(&self.root);
@@ -81,6 +108,9 @@ impl Folder {
             sweeps: false,
         };
         let changed = writer.save_usage().and_then(|()| change(&mut writer)).and_then(|value| {
+            if synced && db.total_changes() != changes {
+                watermark::number_change(&db)?;
+            }
             disk::announce(disk::Step::Commit { synced })?;
             Ok(value)
         });
@@ -102,14 +132,14 @@ impl Folder {
                 self.sweep(&db, &writer.retired)?;
             }
         }
-        self.purge(&writer.spoiled);
+        self.purge(patience, &writer.spoiled);
         Ok(value)
     }
 
     /// Gets rid of damaged copies that have been replaced. If that fails, they are only dead weight.
-    fn purge(&self, packs: &[i64]) {
+    fn purge(&self, patience: Patience, packs: &[i64]) {
         if !packs.is_empty() {
-            let _ = self.write_locked(Durability::Synced, |writer| writer.rewrite(packs));
+            let _ = self.write_locked(patience, Durability::Synced, |writer| writer.rewrite(packs));
         }
     }
 
@@ -122,8 +152,12 @@ impl Folder {
             let name = entry?.file_name().to_str().and_then(pack::Name::of_file);
             strays.extend(name.filter(|name| !unseen.remove(name)));
         }
-        // If a pack is missing, a stray may be that one, with its name damaged in the index.
-        strays.retain(|name| unseen.is_empty() || retired.contains(name));
+        // Damage to the index may have changed the name in a pack's row, or hidden the row.
+        let sql = "SELECT EXISTS (SELECT 1 FROM objects WHERE pack NOT IN (SELECT id FROM packs))";
+        let has_unknown = strays.iter().any(|name| !retired.contains(name));
+        if has_unknown && (!unseen.is_empty() || db.value(sql, [])?) {
+            strays.retain(|name| retired.contains(name));
+        }
         let strays = strays.into_iter().map(|name| self.packs.path(name));
         // Windows keeps a file while it is mapped. A later sweep gets it.
         strays
@@ -250,8 +284,7 @@ impl Writer<'_> {
         locations: &mut Vec<Location>,
     ) -> Result<()> {
         let packs = &self.folder.packs;
-        self.db.run("UPDATE counters SET last_pack = max(last_pack, (SELECT coalesce(max(id), 0) FROM packs)) + 1", [])?;
-        let id = self.db.value("SELECT last_pack FROM counters", [])?;
+        let id = watermark::advance(self.db)?;
         let head = pack::head(id, modules);
         let name = pack::name(&head);
         let mut size = head.len() as u64;

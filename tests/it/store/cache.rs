@@ -4,7 +4,7 @@ use std::time::Duration;
 use super::*;
 
 /// The entry for `seed`, and whether it had to be compiled.
-fn compile(store: &Store, key: Key, seed: u64) -> bool {
+pub(super) fn compile(store: &Store, key: Key, seed: u64) -> bool {
     let mut compiled = false;
     let entry = store.get_or_insert_with(key, || {
         compiled = true;
@@ -126,10 +126,12 @@ fn a_read_only_store_still_hits_and_a_miss_says_that_it_was_not_kept() {
     let (folder, store) = new_store();
     compile(&store, key(1), 1);
     store.put("a", &module(3)).unwrap();
+    let mut only_in_log = files(&folder);
+    only_in_log.remove(Path::new("index.sqlite-shm")).unwrap();
     drop(store);
     let mut without_log = files(&folder);
     without_log.retain(|path, _| !path.to_string_lossy().starts_with("index.sqlite-"));
-    for content in [files(&folder), without_log] {
+    for content in [files(&folder), without_log, only_in_log] {
         let (folder, bin) = (
             folder_of(&content),
             tempfile::Builder::new()

@@ -153,3 +153,24 @@ fn an_output_has_the_form_that_its_name_asks_for_and_info_goes_by_content() {
     let written = Vec::from_iter(files(folder.path()).into_keys());
     assert_eq!(written, ["moved.irt", "out/blur.irm", "out/own_forest é@1.irm"].map(Path::new));
 }
+
+#[cfg(unix)]
+#[test]
+fn every_file_of_a_store_follows_the_umask() {
+    use std::os::unix::fs::PermissionsExt;
+
+    for (umask, mode) in [("002", 0o664), ("077", 0o600)] {
+        let folder = scratch();
+        let create = r#"umask $1; "$0" store put a "$2""#;
+        let rebuild = r#"umask $1; rm "$IRMOD_STORE"/index.*; "$0" store verify --repair"#;
+        for script in [create, rebuild] {
+            let shell = snapbox::cmd::Command::new("sh").env("IRMOD_STORE", folder.path());
+            let shell = shell.args(["-ec", script, env!("CARGO_BIN_EXE_irmod"), umask]);
+            shell.arg(fixture("spirv/blur.comp.spv")).assert().success();
+            for file in files(&folder).into_keys() {
+                let found = folder.path().join(&file).metadata().unwrap().permissions().mode();
+                assert_eq!(found & 0o777, mode, "{file:?}");
+            }
+        }
+    }
+}

@@ -7,8 +7,10 @@ mod crashes;
 mod damage;
 mod frozen;
 mod remotes;
+mod salvage;
 mod space;
 mod versions;
+mod waiting;
 
 use std::collections::BTreeMap;
 use std::fs;

@@ -101,3 +101,27 @@ fn compact_gives_the_space_back_and_a_module_in_hand_stays_valid() {
     assert_eq!(seed_of(&in_hand[1]), 1);
     assert_sound(&store);
 }
+
+#[test]
+fn entries_that_were_used_while_the_clock_was_ahead_age_like_the_rest() {
+    const YEAR: Duration = Duration::from_secs(365 * 24 * 3600);
+    let folder = scratch();
+    let store = strict().cache_bytes(1_000_000).open(&folder).unwrap();
+    let insert = |seed| store.insert(&[(key(seed), noise(seed, 50_000))]).unwrap();
+    let post_date = || {
+        let index = rusqlite::Connection::open(folder.path().join("index.sqlite")).unwrap();
+        index.execute("UPDATE entries SET used = used + ?", [YEAR.as_micros() as i64]).unwrap();
+    };
+    (100..115).for_each(insert);
+    post_date();
+    let then = std::time::UNIX_EPOCH.elapsed().unwrap() + YEAR;
+    fs::write(folder.path().join("lock"), then.as_nanos().to_le_bytes()).unwrap();
+    (0..10).for_each(insert);
+    assert_eq!(cached(&store, 0..10).len(), 10);
+
+    store.stats().unwrap();
+    post_date();
+    assert!(store.collect(Collect::default().max_age(YEAR)).unwrap().entries.is_empty());
+    store.collect(Collect::default().max_age(Duration::ZERO)).unwrap();
+    assert_eq!(store.stats().unwrap().entries, 0);
+}

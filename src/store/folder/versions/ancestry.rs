@@ -67,7 +67,6 @@ pub fn forget_unread(db: &Db, name: &str) -> Result<()> {
 }
 
 /// Checks the seal of every link.
-#[allow(dead_code)]
 pub fn check_all(db: &Db) -> Result<()> {
     let check = |(name,): (String,)| links(db, &name).map(drop);
     or_empty(db, db.each("SELECT DISTINCT name FROM ancestry", check))

@@ -1,0 +1,166 @@
+//! The locks that keep two processes from compiling the same thing at once.
+//!
+//! One that gives up waiting goes ahead beside the holder, and the two may then write the same
+//! output. So it holds the key's *overlap* file, and while that exists neither trusts its result.
+
+use std::fs::{self, File};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
+use std::thread::{self, ThreadId};
+use std::time::Duration;
+
+use super::heartbeat::Beating;
+use super::locks::{open, try_lock};
+use super::wait::{Patience, Pulse};
+use super::{Folder, locked};
+use crate::error::{ErrorKind, InFile, Result};
+use crate::module::Digest;
+use crate::store::Key;
+
+const FOLDER: &str = "compiling";
+const OVERLAP_EXTENSION: &str = "overlap";
+
+/// The length that tells those who wait for a lock file that it has been deleted.
+const DELETED: u64 = 1;
+
+/// The overlap file of each key that a thread is working on.
+pub(super) type Claims = Arc<Mutex<Vec<(ThreadId, PathBuf)>>>;
+
+/// A thread's work on one key, with the lock or without it.
+pub(in crate::store) struct Claim {
+    claims: Claims,
+    entry: (ThreadId, PathBuf),
+    _lock: Option<LockFile>,
+    overlap: Option<File>,
+}
+
+impl Drop for Claim {
+    fn drop(&mut self) {
+        let mut claims = locked(&self.claims);
+        if let Some(index) = claims.iter().position(|entry| *entry == self.entry) {
+            claims.swap_remove(index);
+        }
+        // A child process that is just starting may share the file, and would keep it locked.
+        let _ = self.overlap.as_ref().map(File::unlock);
+    }
+}
+
+/// A locked file that is deleted on release.
+struct LockFile {
+    file: Arc<File>,
+    path: PathBuf,
+    beating: Option<Beating>,
+}
+
+impl LockFile {
+    /// None if the last holder has deleted this file, so that locking it holds nobody back.
+    fn if_current(file: File, path: &Path) -> io::Result<Option<Self>> {
+        let is_current = file.metadata()?.len() != DELETED;
+        Ok(is_current.then(|| Self { file: file.into(), path: path.to_owned(), beating: None }))
+    }
+}
+
+impl Drop for LockFile {
+    fn drop(&mut self) {
+        self.beating = None;
+        // At worst, two compile at once.
+        let _ = fs::remove_file(&self.path).and_then(|()| self.file.set_len(DELETED));
+        let _ = self.file.unlock();
+    }
+}
+
+impl Folder {
+    /// Waits for `key`, or warns and goes ahead without it. Each key has its own file, so that one
+    /// compile can ask for another without a deadlock.
+    pub fn claim_key(&self, key: Key) -> Result<Claim> {
+        let path = self.root.join(FOLDER).join(key.to_string());
+        let overlap_path = path.with_extension(OVERLAP_EXTENSION);
+        // A compile that has given up on one of its keys gains nothing by waiting for the next.
+        let has_given_up = self.has_overlap();
+        let patience =
+            if has_given_up { Patience::AtMost(Duration::ZERO) } else { Patience::Compile };
+        let (lock, overlap) = match self.lock_key(&path, patience) {
+            Ok(lock) => {
+                clear_overlap(&overlap_path);
+                (Some(lock), None)
+            }
+            Err(error) if error.kind() == ErrorKind::Io(io::ErrorKind::TimedOut) => {
+                if !has_given_up {
+                    self.locks.waits.warn(&error);
+                }
+                (None, Some(hold_overlap(&overlap_path)?))
+            }
+            Err(error) => return Err(error),
+        };
+        let entry = (thread::current().id(), overlap_path);
+        locked(&self.claims).push(entry.clone());
+        Ok(Claim { claims: self.claims.clone(), entry, _lock: lock, overlap })
+    }
+
+    /// Whether anyone else has worked on a key while this thread has had its claim to it.
+    pub fn has_overlap(&self) -> bool {
+        let own = thread::current().id();
+        locked(&self.claims).iter().any(|(thread, overlap)| *thread == own && overlap.exists())
+    }
+
+    fn lock_key(&self, path: &Path, patience: Patience) -> Result<LockFile> {
+        let mut wait = None;
+        loop {
+            let file = open(path).or_else(|_| {
+                fs::create_dir_all(self.root.join(FOLDER))?;
+                open(path)
+            })?;
+            while !try_lock(&file).in_file(path)? {
+                let holder = "another compile of the same thing";
+                let wait =
+                    wait.get_or_insert_with(|| self.locks.waits.start(holder, path, patience));
+                wait.pause(Pulse::of(&file))?;
+            }
+            if let Some(mut lock) = LockFile::if_current(file, path)? {
+                lock.beating = Some(self.locks.heartbeat.start(&lock.file));
+                return Ok(lock);
+            }
+            if fs::metadata(path).is_ok_and(|stale| stale.len() == DELETED) {
+                fs::remove_file(path)?;
+            }
+        }
+    }
+
+    /// Deletes the lock files of killed processes, and the overlap files that nobody needs.
+    pub(super) fn sweep_key_locks(&self) {
+        for entry in fs::read_dir(self.root.join(FOLDER)).into_iter().flatten().flatten() {
+            let path = entry.path().with_extension("");
+            let name = path.file_name().and_then(|name| name.to_str());
+            if name.is_some_and(|name| name.parse::<Digest>().is_ok())
+                && let Ok(file) = open(&path)
+                && file.try_lock().is_ok()
+                && let Ok(Some(_lock)) = LockFile::if_current(file, &path)
+            {
+                clear_overlap(&path.with_extension(OVERLAP_EXTENSION));
+            }
+        }
+    }
+}
+
+fn hold_overlap(path: &Path) -> io::Result<File> {
+    loop {
+        let file = open(path)?;
+        // Only one who is about to delete the file keeps others from locking it.
+        if file.try_lock_shared().is_err() {
+            thread::sleep(Duration::from_millis(10));
+        }
+        if path.exists() {
+            return Ok(file);
+        }
+    }
+}
+
+/// Deletes an overlap file unless someone is still at work under it. The caller holds the key.
+fn clear_overlap(path: &Path) {
+    if let Ok(file) = File::open(path)
+        && file.try_lock().is_ok()
+    {
+        let _ = fs::remove_file(path);
+    }
+}

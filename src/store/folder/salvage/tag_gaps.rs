@@ -1,0 +1,75 @@
+//! Which names may have lost a tag. Tags are sorted by name, so a row that cannot be read belonged
+//! to a name between those of its neighbours.
+
+use foldhash::HashSet;
+
+use super::image::DEEPEST_TREE;
+use super::page::{Header, Reader};
+use super::row::{Row, Sealed};
+
+/// The names from one to another, both included. None stands for no limit.
+#[derive(Default)]
+pub struct Gap {
+    pub first: Option<String>,
+    pub last: Option<String>,
+}
+
+impl Gap {
+    pub fn contains(&self, name: &str) -> bool {
+        self.first.as_deref().is_none_or(|first| first <= name)
+            && self.last.as_deref().is_none_or(|last| name <= last)
+    }
+}
+
+/// The gaps in the table of tags, whose first page is `root`.
+pub fn find(reader: &Reader<'_>, root: u32) -> Vec<Gap> {
+    let mut walk = Walk { reader, seen: HashSet::default(), names: Vec::new() };
+    walk.visit(root, 0);
+    let (mut gaps, mut open, mut previous) = (Vec::new(), None, None);
+    for name in walk.names {
+        if name.is_some() {
+            gaps.extend(open.take().map(|first| Gap { first, last: name.clone() }));
+            previous = name;
+        } else {
+            open = Some(previous.clone());
+        }
+    }
+    gaps.extend(open.map(|first| Gap { first, last: None }));
+    gaps
+}
+
+struct Walk<'a> {
+    reader: &'a Reader<'a>,
+    seen: HashSet<u32>,
+    /// The name of each tag in order, and None where any number of them are unknown.
+    names: Vec<Option<String>>,
+}
+
+impl Walk<'_> {
+    fn visit(&mut self, number: u32, depth: usize) {
+        let is_new = depth < DEEPEST_TREE && self.seen.insert(number);
+        let page = self.reader.image.page(number).filter(|_| is_new);
+        let Some((page, header)) = page.zip(page.and_then(|page| Header::stated(page, number)))
+        else {
+            return self.names.push(None);
+        };
+        let rows = self.reader.pointed_rows(&header);
+        // Rows are missing, and the pointers do not show where.
+        if rows.iter().all(Option::is_some) && !self.reader.read(page, number).is_complete {
+            return self.names.push(None);
+        }
+        for (pointer, row) in header.pointers().into_iter().zip(rows) {
+            let Some(Row::Sealed(Sealed::Tag(name, _))) = row else {
+                self.names.push(None);
+                continue;
+            };
+            if let Some(child) = header.child(Some(pointer)) {
+                self.visit(child, depth + 1);
+            }
+            self.names.push(Some(name));
+        }
+        if let Some(child) = header.child(None) {
+            self.visit(child, depth + 1);
+        }
+    }
+}

@@ -1,0 +1,42 @@
+//! The stamp that each writer leaves in the store's lock file: the time, and its process.
+
+use std::fs::File;
+use std::io::{self, Read, Seek, Write};
+use std::thread;
+use std::time::Duration;
+
+use crate::store::version::now;
+
+pub(super) type Stamp = [u8; 16];
+
+/// For how long a reader may go on believing a stamp.
+pub(super) const TERM: Duration = Duration::from_millis(5);
+
+/// Tells readers that the store has changed. The caller holds the lock.
+pub(super) fn renew(mut lock: &File) {
+    let stamp = now().as_nanos() | u128::from(std::process::id()) << 96;
+    if lock.rewind().and_then(|()| lock.write_all(&stamp.to_le_bytes())).is_err() {
+        thread::sleep(TERM);
+    }
+}
+
+/// The time since 1970 in the stamp, or zero if there is none. The caller holds the lock.
+pub(super) fn time(mut lock: &File) -> Duration {
+    let mut nanoseconds = [0; 8];
+    match lock.rewind().and_then(|()| lock.read_exact(&mut nanoseconds)) {
+        Ok(()) => Duration::from_nanos(u64::from_le_bytes(nanoseconds)),
+        Err(_) => Duration::ZERO,
+    }
+}
+
+#[cfg(unix)]
+pub(super) fn read(file: &File) -> io::Result<Stamp> {
+    let mut stamp = Stamp::default();
+    std::os::unix::fs::FileExt::read_at(file, &mut stamp, 0).map(|_| stamp)
+}
+
+/// Elsewhere, a locked file cannot be read.
+#[cfg(not(unix))]
+pub(super) fn read(_: &File) -> io::Result<Stamp> {
+    Err(io::ErrorKind::Unsupported.into())
+}
