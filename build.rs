@@ -8,17 +8,28 @@ use std::error::Error;
 use std::path::PathBuf;
 use std::{env, fs};
 
+/// The folder of SPIR-V's extended instruction sets.
+const SETS: &str = "spirv-sets";
+
 fn main() -> Result<(), Box<dyn Error>> {
     let out = PathBuf::from(env::var_os("OUT_DIR").ok_or("Cargo did not set OUT_DIR")?);
-    for dialect in ["slang", "spirv", "dxil"] {
-        let path = format!("schemas/{dialect}.toml");
+    let mut names = Vec::from(["slang", "spirv", "dxil"].map(String::from));
+    println!("cargo::rerun-if-changed=schemas/{SETS}");
+    fs::create_dir_all(out.join(SETS))?;
+    for file in fs::read_dir(format!("schemas/{SETS}"))? {
+        let file = file?.file_name();
+        let set = file.to_str().and_then(|name| name.strip_suffix(".toml"));
+        names.extend(set.map(|set| format!("{SETS}/{set}")));
+    }
+    for name in names {
+        let path = format!("schemas/{name}.toml");
         println!("cargo::rerun-if-changed={path}");
         let text = fs::read_to_string(&path)?;
         let history = model::parse(&text, &mut |_| true).map_err(|mistake| {
             let line = text[..mistake.at.range().start].matches('\n').count() + 1;
             format!("{path}:{line}: {}", mistake.message)
         })?;
-        fs::write(out.join(dialect).with_extension("history"), postcard::to_stdvec(&history)?)?;
+        fs::write(out.join(name + ".history"), postcard::to_stdvec(&history)?)?;
     }
     Ok(())
 }

@@ -8,7 +8,7 @@ use serde_json::value::RawValue;
 
 use super::inputs::{self, Input};
 use super::{Context, Format, Status, plain, write_json};
-use crate::compat::check::{Answer, Checkers, Group, Survey, Target, Verdict};
+use crate::compat::check::{Answer, Checkers, Group, Imports, Survey, Target, Verdict};
 use crate::error::Result;
 
 /// How many of a cause's files the text report names.
@@ -74,28 +74,32 @@ pub(super) fn run(args: Args, context: &Context, out: &mut dyn Write) -> Result<
     let checkers = Checkers::new(&context.registry, &args.against, &args.target)?;
     let mut surveys: Vec<_> = checkers.all().iter().copied().map(Survey::new).collect();
     let (mut modules, mut errors) = (Vec::new(), Vec::new());
-    let job = |input: &Input| checkers.check(context.open(&input.path));
-    let status =
-        inputs::for_each(&inputs::expand(&args.files)?, out, job, |input, result, out| {
-            let file = input.path.display().to_string();
-            let (index, verdict) = match result {
-                Ok(judged) => judged,
-                Err(error) => {
-                    errors.push(JsonError { file, message: error.to_string() });
-                    return Ok(Status::Failed);
-                }
-            };
-            let accepted = verdict.answer == Answer::Accepted;
-            if args.format == Format::Json {
-                let against = checkers.all()[index].table().to_string();
-                let module = JsonModule { file: &file, against, accepted, verdict: &verdict };
-                modules.push(serde_json::value::to_raw_value(&module).map_err(io::Error::from)?);
-            } else {
-                print_module(&file, &verdict, out)?;
+    let files = inputs::expand(&args.files)?;
+    let imports = Imports::among(files.iter().map(as_file));
+    let job = |input: &Input| {
+        let file = inputs::reference_in(&input.path).is_none().then_some(&*input.path);
+        checkers.check_file(file, context.open(&input.path), &imports)
+    };
+    let status = inputs::for_each(&files, out, job, |input, result, out| {
+        let file = input.path.display().to_string();
+        let (index, verdict) = match result {
+            Ok(judged) => judged,
+            Err(error) => {
+                errors.push(JsonError { file, message: error.to_string() });
+                return Ok(Status::Failed);
             }
-            surveys[index].add(&file, verdict);
-            Ok(if accepted { Status::Success } else { Status::Negative })
-        })?;
+        };
+        let accepted = verdict.answer == Answer::Accepted;
+        if args.format == Format::Json {
+            let against = checkers.all()[index].table().to_string();
+            let module = JsonModule { file: &file, against, accepted, verdict: &verdict };
+            modules.push(serde_json::value::to_raw_value(&module).map_err(io::Error::from)?);
+        } else {
+            print_module(&file, &verdict, out)?;
+        }
+        surveys[index].add(&file, verdict);
+        Ok(if accepted { Status::Success } else { Status::Negative })
+    })?;
 
     if args.format == Format::Json {
         let (accepted, releases) = (status == Status::Success, surveys.iter().map(json).collect());
@@ -107,6 +111,17 @@ pub(super) fn run(args: Args, context: &Context, out: &mut dyn Write) -> Result<
         writeln!(out, "{} could not be checked", counted(errors.len(), "file"))?;
     }
     Ok(status)
+}
+
+/// A module in the store counts as an `.irm` file with its name.
+fn as_file(input: &Input) -> PathBuf {
+    match inputs::reference_in(&input.path) {
+        Some(reference) => {
+            let name = reference.rsplit_once('@').map_or(reference, |(name, _)| name);
+            format!("{name}.irm").into()
+        }
+        None => input.path.clone(),
+    }
 }
 
 fn json<'a>(survey: &'a Survey<'_>) -> JsonSurvey<'a> {

@@ -5,7 +5,6 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::names::{self, Scope};
 use crate::error::{Error, Result};
-use crate::schema::model::is_positional;
 use crate::schema::{EnumDef, Kind, Location, Members, OpDef, OperandDef, Quantifier, Table};
 
 const TYPES: &str = "Op Flags Node Decode Build Cursor Dialect Field Fields Many OpEnum Builder \
@@ -133,25 +132,22 @@ struct Kinds<'a, 't> {
 
 impl<'t> Kinds<'_, 't> {
     fn fields(&self, op: &'t OpDef) -> Result<Vec<Field<'t>>, String> {
-        if !is_positional(op.operands()) {
-            return Err(format!(
-                "the operands of `{}` must be the required ones, then any with `?`, then at most \
-                 one with `*`",
-                op.name()
-            ));
+        let unknown_kind = || op.operands().iter().find_map(|it| self.members.unknown_kind(it));
+        if let Some(problem) = op.operand_disorder().or_else(unknown_kind) {
+            return Err(problem);
         }
         let mut scope = Scope::new(names::snake, "");
         let field = |(index, def): (usize, &'t OperandDef)| {
             let numbered = format!("operand {index}");
             let name = scope.add(if def.name().is_empty() { &numbered } else { def.name() })?;
-            Ok(Field { def, name, item: self.rust_type(def)?.to_owned() })
+            Ok(Field { def, name, item: self.rust_type(def).to_owned() })
         };
         op.operands().iter().enumerate().map(field).collect()
     }
 
-    fn rust_type(&self, operand: &OperandDef) -> Result<&str, String> {
-        Ok(match self.table.kind(operand.kind()) {
-            Kind::Ref => "InstId",
+    fn rust_type(&self, operand: &OperandDef) -> &str {
+        match self.table.kind(operand.kind()) {
+            Kind::Ref | Kind::Other => "InstId",
             Kind::Int => "i64",
             Kind::Uint => "u64",
             Kind::Float => "f64",
@@ -163,13 +159,6 @@ impl<'t> Kinds<'_, 't> {
                 let values = self.value_sets.iter().find(|it| it.def.kind() == def.kind());
                 &values.expect("every enumeration has a type").name
             }
-            Kind::Other if self.members.get(operand.kind()).next().is_some() => "InstId",
-            Kind::Other => {
-                return Err(format!(
-                    "the operand `{operand}` is of an unknown kind; expected one of: ref, int, \
-                     uint, float, bool, string, bytes, any, or the name of an enum, op or class"
-                ));
-            }
-        })
+        }
     }
 }

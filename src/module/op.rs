@@ -3,7 +3,7 @@
 use std::fmt;
 use std::ops::Range;
 
-use crate::schema::OpDef;
+use crate::schema::{OpDef, Table};
 
 /// An instruction's op, under the reader's table.
 #[derive(Clone, Copy, Debug)]
@@ -48,6 +48,24 @@ impl<'a> StoredOp<'a> {
 
     pub(crate) fn unnamed(id: u32) -> Self {
         Self { name: None, id: Some(id), revision: 0, raw: false }
+    }
+
+    /// The op that `table` has for this one, if it means the same. `producer` wrote the module.
+    #[inline]
+    pub(crate) fn resolve<'t>(self, table: &'t Table, producer: Option<&str>) -> Option<&'t OpDef> {
+        match self.name {
+            _ if self.raw => None,
+            Some(_) => self.resolve_name(table),
+            // A bare ID means something only in the table of the release that wrote it.
+            None if producer == Some(table.release()) => table.by_id(self.id?),
+            None => None,
+        }
+    }
+
+    /// The op with this name and revision, even if this one is raw.
+    #[inline]
+    pub(crate) fn resolve_name(self, table: &Table) -> Option<&OpDef> {
+        table.by_stable_name(self.name?).filter(|known| known.revision() == self.revision)
     }
 }
 

@@ -12,25 +12,36 @@ use crate::error::{Error, ErrorKind, Result};
 /// [`map_ops`](Self::map_ops).
 #[derive(Clone)]
 pub struct View<O> {
+    /// Where instructions are read. Its op list may have an op twice, if the reader recognizes only
+    /// some of that op's instructions.
     pub(super) module: Module,
-    /// By index in the module's op list.
+    /// The module as it was given, which is nearly always the same one.
+    pub(super) original: Module,
+    /// By index in the op list of `module`.
     pub(super) ops: Box<[O]>,
 }
 
 impl<O: Copy> View<O> {
-    /// The module itself.
-    pub fn module(&self) -> &Module {
-        &self.module
+    pub(super) fn new(module: &Module, ops: Box<[O]>) -> Self {
+        Self { module: module.clone(), original: module.clone(), ops }
     }
 
-    /// The ops that the module uses: as stored, as resolved, and the number of instructions.
+    /// The module itself.
+    #[expect(clippy::misnamed_getters, reason = "a copy must not be saved in its place")]
+    pub fn module(&self) -> &Module {
+        &self.original
+    }
+
+    /// The ops that the module uses: as stored, as resolved, and the number of instructions. An op
+    /// comes twice if only some of its instructions are recognized.
     pub fn ops(&self) -> impl ExactSizeIterator<Item = (StoredOp<'_>, O, u32)> {
         self.module.ops().zip(&self.ops).map(|((stored, count), &op)| (stored, op, count))
     }
 
     /// The same module with other values for its ops. `map` runs once per distinct op.
     pub fn map_ops<P>(self, mut map: impl FnMut(O) -> P) -> View<P> {
-        View { ops: self.ops.iter().map(|&op| map(op)).collect(), module: self.module }
+        let ops = self.ops.iter().map(|&op| map(op)).collect();
+        View { module: self.module, original: self.original, ops }
     }
 
     /// Every instruction, in preorder. Checks all blocks first.
@@ -90,7 +101,7 @@ impl<O: Copy> View<O> {
     /// with its descendants. Fails with [`ErrorKind::NotFound`] if there is no such symbol.
     pub fn symbol(&self, name: impl AsRef<[u8]>) -> Result<Inst<'_, O>> {
         let name = name.as_ref();
-        match self.module.symbol(name)? {
+        match self.original.symbol(name)? {
             Some(symbol) => self.get(symbol.target),
             None => Err(self.not_found(format_args!("symbol {:?}", String::from_utf8_lossy(name)))),
         }
@@ -99,7 +110,7 @@ impl<O: Copy> View<O> {
     /// Every instruction that has this name, in order. There is at least one.
     pub(crate) fn all_named(&self, name: &[u8]) -> Result<Vec<Inst<'_, O>>> {
         self.symbol(name)?;
-        let mut targets = self.module.targets_of(name)?;
+        let mut targets = self.original.targets_of(name)?;
         targets.sort_unstable();
         targets.dedup();
         targets.into_iter().map(|target| self.get(target)).collect()
@@ -114,14 +125,15 @@ impl<O: Copy> View<O> {
 
     #[cold]
     fn not_found(&self, what: fmt::Arguments<'_>) -> Error {
-        self.module.blame(Error::new(ErrorKind::NotFound, format_args!("the module has no {what}")))
+        self.original
+            .blame(Error::new(ErrorKind::NotFound, format_args!("the module has no {what}")))
     }
 }
 
 impl Module {
     /// A view for work that needs no meaning for the ops.
     pub(crate) fn unresolved(&self) -> View<()> {
-        View { module: self.clone(), ops: vec![(); self.ops().len()].into() }
+        View::new(self, vec![(); self.ops().len()].into())
     }
 }
 

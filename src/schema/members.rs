@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 
 use foldhash::{HashMap, HashSet};
 
-use super::{OpDef, Table};
+use super::{Kind, OpDef, OperandDef, Table};
 
 pub(crate) struct Members<'a> {
     table: &'a Table,
@@ -26,6 +26,19 @@ impl<'a> Members<'a> {
             by_class
         });
         self.table.op(name).into_iter().chain(by_class.get(name).into_iter().flatten().copied())
+    }
+
+    /// Why no reader could tell what an operand holds, if its kind means nothing in the table.
+    pub fn unknown_kind(&self, operand: &OperandDef) -> Option<String> {
+        let kind = operand.kind();
+        let is_known =
+            !matches!(self.table.kind(kind), Kind::Other) || self.get(kind).next().is_some();
+        (!is_known).then(|| {
+            format!(
+                "the operand `{operand}` is of an unknown kind; expected one of: ref, int, uint, \
+                 float, bool, string, bytes, any, or the name of an enum, op or class"
+            )
+        })
     }
 
     /// Whether any of `names` stands for `op`.

@@ -45,7 +45,7 @@ use crate::limits;
 
 /// The schema of a built-in dialect, as `build.rs` precompiled it.
 macro_rules! built_in {
-    ($dialect:literal) => {{
+    ($dialect:expr) => {{
         static SCHEMA: std::sync::OnceLock<$crate::schema::Schema> = std::sync::OnceLock::new();
         SCHEMA.get_or_init(|| {
             $crate::schema::Schema::precompiled(
@@ -259,15 +259,20 @@ impl Schema {
                 .or_else(|| releases.iter().position(|it| it.tag.as_deref() == Some(name)))
                 .or_else(|| named(name.strip_prefix('v')?)),
         };
-        found.ok_or_else(|| {
-            let (dialect, first, last) =
-                (self.dialect(), &releases[0].name, self.latest().release());
-            let message = format!(
-                "{dialect} has no release `{name}`: its releases run from {first} to {last}, \
-                 and `irmod schema list {dialect}` names them"
-            );
-            Error::new(ErrorKind::NotFound, message)
-        })
+        found.ok_or_else(|| self.no_such_release(name))
+    }
+
+    fn no_such_release(&self, name: &str) -> Error {
+        let dialect = self.dialect();
+        let advice = match self.releases().next() {
+            None => "it has none yet, and `irmod schema release` makes the first".to_owned(),
+            Some(first) => format!(
+                "its releases run from {} to {}, and `irmod schema list {dialect}` names them",
+                first.name(),
+                self.latest().release()
+            ),
+        };
+        Error::new(ErrorKind::NotFound, format_args!("{dialect} has no release `{name}`: {advice}"))
     }
 
     pub(crate) fn table_at(&self, index: usize) -> &Table {

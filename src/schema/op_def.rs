@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, LazyLock};
 
-use super::model::{Availability, Op, OperandDef, Spot, Traits};
+use super::model::{Availability, Op, OperandDef, Spot, Traits, is_positional};
 
 /// One op of a [`Table`](super::Table).
 #[derive(Clone, Debug)]
@@ -71,6 +71,17 @@ impl OpDef {
     /// Its operands, in order.
     pub fn operands(&self) -> &[OperandDef] {
         &self.op.traits.operands
+    }
+
+    /// Why an operand's position does not say which operand it is, if it does not.
+    pub(crate) fn operand_disorder(&self) -> Option<String> {
+        (!is_positional(self.operands())).then(|| {
+            format!(
+                "the operands of `{}` must be the required ones, then any with `?`, then at most \
+                 one with `*`",
+                self.name()
+            )
+        })
     }
 
     /// The kind of its result, if the table gives one.

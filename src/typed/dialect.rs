@@ -121,25 +121,34 @@ impl<E: OpEnum> Dialect<E> {
 
     /// Loads a module from any release, as [`Migrator::load`] does. After that,
     /// [`Inst::op`](crate::Inst::op) is one look-up in an array.
+    ///
+    /// An instruction with an optional operand or a named value that the schema lacks is
+    /// unrecognized too. To find those, a module from a release that may have such is read whole.
     pub fn load(&'static self, module: &Module) -> Result<View<E>> {
         match E::UNRECOGNIZED {
-            Some(_) => self.typed(self.bound().migrator.load(module, LATEST)?, E::UNRECOGNIZED),
+            Some(_) => {
+                let view = self.bound().migrator.load(module, LATEST)?;
+                self.typed(
+                    view.judge_operands(module, self.schema(), self.table())?,
+                    E::UNRECOGNIZED,
+                )
+            }
             None => self.load_whole(module),
         }
     }
 
-    /// Like [`load`](Self::load), but refuses a module with any unrecognized op, as an interpreter
-    /// should. The error names each, and the release that has it.
+    /// Like [`load`](Self::load), but refuses a module with any unrecognized instruction, as an
+    /// interpreter should. The error names each, and the release that has it.
     pub fn load_whole(&'static self, module: &Module) -> Result<View<E>> {
         let migrator = &self.bound().migrator;
         let view = migrator.load(module, LATEST)?;
         let is_whole = view.unrecognized().next().is_none();
-        self.typed(if is_whole { view } else { migrator.load_strict(module, LATEST)? }, None)
+        self.whole(module, if is_whole { view } else { migrator.load_strict(module, LATEST)? })
     }
 
     /// Like [`load_whole`](Self::load_whole), but also refuses a module version above the range.
     pub fn load_strict(&'static self, module: &Module) -> Result<View<E>> {
-        self.typed(self.bound().migrator.load_strict(module, LATEST)?, None)
+        self.whole(module, self.bound().migrator.load_strict(module, LATEST)?)
     }
 
     /// The module as `release` would have written it. See [`Migrator::migrate`].
@@ -161,6 +170,14 @@ impl<E: OpEnum> Dialect<E> {
         if let Some((release, op)) = self.bound().migrator.missing_hook() {
             panic!("the schema declares a hook for `{op}` of release {release}, but there is none");
         }
+    }
+
+    fn whole(&'static self, module: &Module, view: View<Op<'static>>) -> Result<View<E>> {
+        let problems = view.operand_problems(module, self.schema(), self.table())?;
+        if !problems.is_empty() {
+            return Err(module.refusal(self.table(), problems));
+        }
+        self.typed(view, None)
     }
 
     fn typed(&'static self, view: View<Op<'_>>, fallback: Option<E>) -> Result<View<E>> {

@@ -10,7 +10,7 @@ use crate::support::forest::{Forest, Value};
 use crate::support::{fixture_bytes, fixture_module, native_fixtures, seeded};
 
 /// A binary from instructions, each an opcode and its words.
-fn binary(instructions: &[&[u32]]) -> Vec<u8> {
+pub fn binary(instructions: &[&[u32]]) -> Vec<u8> {
     let mut words = vec![0x0723_0203, 0x0001_0300, 0, 100, 0];
     for instruction in instructions {
         words.push((instruction.len() as u32) << 16 | instruction[0]);

@@ -2,9 +2,9 @@
 
 use std::fs;
 
-use irmod::{
-    Builder, Dialect, Encoding, ErrorKind, OpEnum, Registry, Schema, codegen, text, validate,
-};
+use irmod::compat::check::{Answer, Checker};
+use irmod::{Builder, Dialect, Encoding, ErrorKind, Module, OpEnum, Registry, Schema, SymbolKind};
+use irmod::{codegen, text, validate};
 use snapbox::cmd::Command;
 
 use crate::support::rustc::Crate;
@@ -181,4 +181,86 @@ fn code_that_was_generated_from_another_schema_is_refused() {
     assert!(generated.contains(Sub::GENERATED_FROM.unwrap()));
     static CALC: Dialect<Sub> = Dialect::new();
     CALC.table();
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Older {
+    Put,
+    Unknown,
+}
+
+impl OpEnum for Older {
+    const SCHEMA: &str = "dialect = 'x'
+        ops.put.operands = ['mode: Mode', 'access: Access', 'n: int']
+        enums.Mode = { Fast = 0, Step = { value = 1, parameters = ['by: Access'] } }
+        bits.Access = { Read = 1 }";
+    const NAMES: &[(Self, &str)] = &[(Self::Put, "put")];
+    const UNRECOGNIZED: Option<Self> = Some(Self::Unknown);
+}
+
+#[test]
+fn an_instruction_with_later_operands_is_unrecognized_and_its_neighbours_are_not() {
+    static OLDER: Dialect<Older> = Dialect::new();
+    let newer = Schema::parse(
+        "dialect = 'x'
+        ops.put.operands = ['mode: Mode', 'access: Access', 'n: int?', 'loud: bool?']
+        enums.Mode = { Fast = 0, Step = { value = 1, parameters = ['by: Access'] }, Slow = 2 }
+        bits.Access = { Read = 1, Write = 2 }",
+    )
+    .unwrap();
+    let mut registry = Registry::new();
+    registry.add(OLDER.schema().clone());
+    let checker = Checker::new(&registry, "x@latest").unwrap();
+    let cases: [(&[u64], _); 7] = [
+        (&[0, 1, 7], Older::Put),
+        (&[1, 1, 0, 7], Older::Put),
+        (&[2, 1, 7], Older::Unknown),
+        (&[0, 3, 7], Older::Unknown),
+        (&[1, 2, 0, 7], Older::Unknown),
+        (&[0, 1, 7, 1], Older::Unknown),
+        (&[0, 1], Older::Unknown),
+    ];
+    for (operands, expected) in cases {
+        // Enough for the last one to be in a second block.
+        const BEFORE: usize = 2100;
+        let (mut builder, put) = (Builder::new(newer.latest()), newer.latest().op("put").unwrap());
+        (0..BEFORE).for_each(|_| _ = builder.push(None, put).operands([0u64, 0, 0]));
+        let last = builder.push(None, put).operands(operands.iter().copied()).id();
+        builder.symbol("last", SymbolKind::Export, last);
+        let file = builder.finish().unwrap().to_bytes(Encoding::Plain).unwrap();
+        let module = Module::from_bytes(file.clone()).unwrap();
+
+        let view = OLDER.load(&module).unwrap();
+        let last = view.symbol("last").unwrap();
+        assert_eq!((last.op(), last.stored_op().name), (expected, Some("put")), "{operands:?}");
+        assert!(last.operands().map(|it| it.literal().unwrap()).eq(operands.iter().copied()));
+        assert!(view.instructions().unwrap().take(BEFORE).all(|it| it.op() == Older::Put));
+        assert!(view.module().to_bytes(Encoding::Plain).unwrap() == file);
+
+        let whole = if expected == Older::Put { Ok(()) } else { Err(ErrorKind::Incompatible) };
+        assert_eq!(OLDER.load_whole(&module).map(drop).map_err(|it| it.kind()), whole);
+        assert_eq!(OLDER.load_strict(&module).map(drop).map_err(|it| it.kind()), whole);
+        let strict = module.load_strict(OLDER.schema(), "latest");
+        assert_eq!(strict.map(drop).map_err(|it| it.kind()), whole);
+        assert_eq!(checker.check(&module).unwrap().answer == Answer::Accepted, whole.is_ok());
+    }
+}
+
+#[test]
+fn a_value_that_was_removed_is_unrecognized_even_after_a_migration() {
+    own_enum!(
+        OWN: Own { Put = "put" },
+        "ops.put.operands = ['mode: Mode']\nenums.Mode = { Fast = 0 }
+        migrate_from.1.old = { to = 'put' }
+        [[release]]\nname = '1'\nenums.Mode = { Fast = 0, Slow = 1 }
+        ops = { put.operands = ['mode: Mode'], old.operands = ['mode: Mode'] }"
+    );
+    let load = |body| {
+        let module = text::parse(format!(".dialect own\n.release 1\n{body}"), OWN.schema());
+        OWN.load_whole(&module.unwrap()).map(drop).map_err(|error| error.to_string())
+    };
+    assert_eq!(load("old 0\nput 0"), Ok(()));
+    for body in ["put 1", "old 0\nput 1"] {
+        assert!(load(body).unwrap_err().contains("`put` has the Mode 1"), "{body}");
+    }
 }

@@ -4,9 +4,11 @@ use std::fmt;
 
 use serde::Serialize;
 
-use super::needs::{Need, OpKey, candidates, is_of_class};
+use super::declared::{Lack, SHADER_MODEL_OVER_DXIL};
+use super::need::{Need, OpKey, candidates, is_of_class};
 use crate::dialects::dxil;
-use crate::schema::{Schema, Table};
+use crate::dialects::spirv::sets;
+use crate::schema::{OpDef, Schema, Table, Version};
 
 /// One reason. It does not name the module, so modules with one fault have equal causes.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -28,7 +30,7 @@ pub struct Cause {
 pub enum CauseKind {
     /// The release cannot parse the file around the instructions.
     Container,
-    /// The module's version is outside the release's range.
+    /// The module's version is outside the release's range, or does not have what the module uses.
     Version,
     /// The release lacks an op.
     MissingOp,
@@ -48,6 +50,10 @@ pub enum CauseKind {
     Target,
     /// Nothing is known against the module, but neither is it known to load.
     NotAssured,
+    /// A SPIR-V module uses something without the extension or capability for it.
+    Undeclared,
+    /// A Slang module imports one that is not with it, or that the release may not load.
+    Import,
 }
 
 impl fmt::Display for CauseKind {
@@ -64,6 +70,8 @@ impl fmt::Display for CauseKind {
             Self::Stage => "stage",
             Self::Target => "target",
             Self::NotAssured => "not-assured",
+            Self::Undeclared => "undeclared",
+            Self::Import => "import",
         })
     }
 }
@@ -105,7 +113,15 @@ impl<'a> Wording<'a> {
             Need::Op(op) => self.op_problem(op),
             Need::Undecoded(_) => (CauseKind::Operands, "has operands that do not fit it".into()),
             Need::Enumerant { .. } => (CauseKind::MissingEnumerant, format!("is not in {table}")),
-            Need::OperandCount { .. } => (CauseKind::Operands, format!("is not in {table}")),
+            Need::Extended { .. } if extended_op(need, table).is_some() => {
+                (CauseKind::Operands, format!("has operands that do not fit {table}"))
+            }
+            Need::Extension(_) | Need::Set(_) | Need::Extended { .. } => {
+                (CauseKind::MissingOp, format!("is not in {table}"))
+            }
+            Need::Operands(..) | Need::Arguments(..) => {
+                (CauseKind::Operands, format!("is not in {table}"))
+            }
             Need::Callee(op, callee) => {
                 let class = dxil::usage::split_callee(callee).0;
                 match op.find(table).filter(|op| !is_of_class(op, class)) {
@@ -126,6 +142,38 @@ impl<'a> Wording<'a> {
         Cause::new(kind, format!("{subject} {problem}{}", self.history(need))).about(op, id)
     }
 
+    /// Why a module of this version may not have `need`.
+    pub(super) fn own_cause(self, need: &Need, lack: Lack<'_>, version: Version) -> Cause {
+        let (subject, what) = (self.subject(need), self.lack(lack));
+        let (kind, message) = match lack {
+            Lack::Version(_) | Lack::LastVersion(_) => (
+                CauseKind::Version,
+                format!("{subject} needs {what}, and the module is for {version}"),
+            ),
+            Lack::Extension(_) | Lack::Capability(_) => {
+                (CauseKind::Undeclared, format!("{subject} needs {what}"))
+            }
+            Lack::Reserved => {
+                (CauseKind::ReservedOp, format!("{subject} is reserved in {}", self.table))
+            }
+        };
+        let (op, id) = self.identity(need);
+        Cause::new(kind, message).about(op, id)
+    }
+
+    /// What is lacking, to follow "needs".
+    pub(super) fn lack(self, lack: Lack<'_>) -> String {
+        match lack {
+            Lack::Version(least) => format!("{} {least}", self.version_noun()),
+            Lack::LastVersion(last) => format!("{} {last} or earlier", self.version_noun()),
+            Lack::Extension(name) => format!("the module to declare {name}"),
+            Lack::Capability(names) => {
+                format!("the module to declare the capability {}", names.join(" or "))
+            }
+            Lack::Reserved => "another release".into(),
+        }
+    }
+
     /// The name and number of the op or enumerant that a need is about.
     pub fn identity<'n>(self, need: &'n Need) -> (Option<&'n str>, Option<u32>)
     where
@@ -134,7 +182,16 @@ impl<'a> Wording<'a> {
         let tables = || [self.table, self.schema.latest()].into_iter();
         match need {
             Need::Version(_) | Need::NotRelease { .. } => (None, None),
-            Need::Op(op) | Need::Undecoded(op) | Need::Callee(op, _) | Need::Stage(op, _) => {
+            Need::Extension(name) | Need::Set(name) => (Some(name), None),
+            Need::Extended { number, .. } => (
+                tables().find_map(|table| extended_op(need, table)).map(OpDef::name),
+                Some(*number),
+            ),
+            Need::Op(op)
+            | Need::Undecoded(op)
+            | Need::Callee(op, _)
+            | Need::Stage(op, _)
+            | Need::Arguments(op, ..) => {
                 let known = match (&op.name, need) {
                     (Some(name), _) => tables().find_map(|table| table.by_stable_name(name)),
                     (None, Need::Callee(..)) => None,
@@ -142,7 +199,7 @@ impl<'a> Wording<'a> {
                 };
                 (known.map(|op| op.name()).or(op.name.as_deref()), op.id)
             }
-            Need::OperandCount { id, .. } => (self.table.by_id(*id).map(|op| op.name()), Some(*id)),
+            Need::Operands(id, _) => (self.table.by_id(*id).map(|op| op.name()), Some(*id)),
             Need::Enumerant { kind, value } => {
                 let known = tables().find_map(|table| table.enumeration(kind)?.enumerant(*value));
                 (known.map(|enumerant| enumerant.name()), Some(*value))
@@ -162,7 +219,11 @@ impl<'a> Wording<'a> {
             Need::Op(_) | Need::Undecoded(_) => format!("op {name}"),
             Need::NotRelease { problem, .. } => format!("an instruction ({problem})"),
             Need::Enumerant { kind, .. } => format!("{kind} {name}"),
-            Need::OperandCount { count, .. } => format!("op {name} with {count} operands"),
+            Need::Operands(_, tokens) => format!("op {name} with these {} operands", tokens.len()),
+            Need::Arguments(_, _, count) => format!("op {name} with {count} operands"),
+            Need::Extension(_) => format!("the extension {name}"),
+            Need::Set(_) => format!("the instruction set {name}"),
+            Need::Extended { set, .. } => format!("instruction {name} of {set}"),
             Need::Callee(_, callee) => format!("op {name} as `dx.op.{callee}`"),
             Need::Stage(_, stage) => format!("op {name} in the {stage} stage"),
         }
@@ -180,7 +241,7 @@ impl<'a> Wording<'a> {
         let (major, minor) = (version / 100, version % 100);
         match self.table.dialect() {
             "spirv" => format!("{major}.{minor}"),
-            "dxil" => format!("{}.{minor}", major + super::target::SHADER_MODEL_OVER_DXIL),
+            "dxil" => format!("{}.{minor}", major + SHADER_MODEL_OVER_DXIL),
             _ => version.to_string(),
         }
     }
@@ -200,7 +261,7 @@ impl<'a> Wording<'a> {
                 (CauseKind::RenumberedOp, format!("has the ID {moved} in {table}"))
             }
             (Some(known), _) => {
-                let (stored, known) = (op.revision, known.revision());
+                let (stored, known) = (op.revision.unwrap_or(0), known.revision());
                 let problem =
                     format!("has operand revision {stored}, and in {table} it is {known}");
                 (CauseKind::Operands, problem)
@@ -217,10 +278,11 @@ impl<'a> Wording<'a> {
     /// Which releases do meet the need, to end a message with.
     pub fn history(self, need: &Need) -> String {
         let meets = |table: &&Table| match need {
-            Need::Callee(op, _) | Need::Stage(op, _) => {
+            Need::Callee(op, _) | Need::Stage(op, _) | Need::Arguments(op, ..) => {
                 op.find(table).is_some() && need.is_met(table)
             }
-            Need::OperandCount { id, .. } => table.by_id(*id).is_some() && need.is_met(table),
+            Need::Operands(id, _) => table.by_id(*id).is_some() && need.is_met(table),
+            Need::Extended { .. } => extended_op(need, table).is_some() && need.is_met(table),
             _ => need.is_met(table),
         };
         let mut meeting = candidates(self.schema).filter(meets).map(Table::release);
@@ -234,4 +296,9 @@ impl<'a> Wording<'a> {
             },
         }
     }
+}
+
+fn extended_op(need: &Need, table: &Table) -> Option<&'static OpDef> {
+    let Need::Extended { set, number, .. } = need else { return None };
+    sets::imported(set, table)?.by_id(*number)
 }

@@ -1,6 +1,8 @@
 //! One release for each of several dialects.
 
-use super::{Checker, Target, Verdict};
+use std::path::Path;
+
+use super::{Checker, Imports, Target, Verdict};
 use crate::dialects::Registry;
 use crate::error::{Error, Result};
 use crate::module::Module;
@@ -64,6 +66,22 @@ impl<'r> Checkers<'r> {
             ))
         })?;
         Ok((index, self.0[index].check(&module)?))
+    }
+
+    /// Like [`check`](Self::check), but accepts a Slang module only if those that it imports are
+    /// found too: among `imports`, or beside its `file` if it has one.
+    pub fn check_file(
+        &self,
+        file: Option<&Path>,
+        opened: Result<Module>,
+        imports: &Imports,
+    ) -> Result<(usize, Verdict)> {
+        let slang = opened.as_ref().ok().filter(|it| it.header().dialect == "slang").cloned();
+        let (index, mut verdict) = self.check(opened)?;
+        if let Some(module) = slang {
+            imports.judge(self.0[index], file, &module, &mut verdict)?;
+        }
+        Ok((index, verdict))
     }
 
     fn position(&self, dialect: &str) -> Option<usize> {

@@ -14,16 +14,22 @@
 
 mod cause;
 mod checkers;
+mod declared;
+mod imports;
+mod need;
 pub(super) mod needs;
 mod slang;
 mod survey;
 mod target;
+
+use std::collections::BTreeSet;
 
 use serde::Serialize;
 
 pub(super) use cause::Wording;
 pub use cause::{Cause, CauseKind};
 pub use checkers::Checkers;
+pub use imports::Imports;
 use needs::Needs;
 pub use survey::{Group, Survey};
 pub use target::Target;
@@ -121,9 +127,11 @@ impl<'r> Checker<'r> {
         let (needs, wording) = (Needs::of(registry, module, table)?, Wording { schema, table });
         let unmet = needs.all.iter().filter(|need| !need.is_met(table));
         let mut causes: Vec<_> = unmet.map(|need| wording.cause(need)).collect();
-        let mut oldest_release =
-            needs.oldest_release(schema).map(|(_, it)| it.release().to_owned());
+        let mut oldest_release = needs.oldest_accepting(schema).map(|it| it.release().to_owned());
         causes.extend(target.into_iter().flat_map(|target| target.causes(&needs, wording)));
+        causes.extend(own_causes(&needs, wording, &causes));
+        let mut distinct = BTreeSet::new();
+        causes.retain(|cause| distinct.insert(cause.clone()));
 
         if table.dialect() == "spirv" && module.is_empty() {
             causes.push(Cause::new(CauseKind::Container, "the file ends after its header"));
@@ -180,4 +188,15 @@ impl<'r> Checker<'r> {
         let causes = slang::causes(module, needs, Wording { schema, table })?;
         Ok(causes.is_empty().then(|| table.release()))
     }
+}
+
+/// What the module's own version and declarations do not allow, unless a target has that cause.
+fn own_causes(needs: &Needs, wording: Wording<'_>, known: &[Cause]) -> Vec<Cause> {
+    let Some(declarations) = needs.declarations.first() else { return Vec::new() };
+    let Some(version) = declarations.version else { return Vec::new() };
+    let of_target = known.iter().filter(|it| it.kind == CauseKind::Target);
+    let of_target: BTreeSet<_> = of_target.map(|it| (&it.op, it.id)).collect();
+    let lacks = declarations.lacks(wording.table).into_iter();
+    let causes = lacks.map(|(need, lack)| wording.own_cause(need, lack, version));
+    causes.filter(|it| !of_target.contains(&(&it.op, it.id))).collect()
 }

@@ -50,6 +50,7 @@ impl<'r> Survey<'r> {
             causes.into_iter().for_each(|cause| files.entry(cause).or_default().push(file.into()));
         }
         self.needs.all.extend(verdict.needs.all);
+        self.needs.declarations.extend(verdict.needs.declarations);
         self.oldest_releases.insert(verdict.oldest_release);
     }
 
@@ -78,7 +79,7 @@ impl<'r> Survey<'r> {
         let first = self.oldest_releases.first()?.as_deref()?;
         match self.checker.table.dialect() {
             "slang" => (self.oldest_releases.len() == 1).then_some(first),
-            _ => Some(self.needs.oldest_release(self.checker.schema)?.1.release()),
+            _ => Some(self.needs.oldest_accepting(self.checker.schema)?.release()),
         }
     }
 }

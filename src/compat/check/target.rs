@@ -4,20 +4,13 @@ use std::fmt;
 use std::str::FromStr;
 
 use super::cause::{Cause, CauseKind, Wording};
+use super::declared::{Lack, SHADER_MODEL_OVER_DXIL};
 use super::needs::{Need, Needs};
-use crate::dialects::dxil;
 use crate::error::{Error, Result};
-use crate::schema::{Availability, Table, Version};
-
-/// Shader model 6.n goes with DXIL 1.n.
-pub(super) const SHADER_MODEL_OVER_DXIL: u64 = 5;
+use crate::schema::Version;
 
 /// The newest minor version of SPIR-V that each minor version of Vulkan has to take.
 const SPIRV_OF_VULKAN: [u8; 5] = [0, 3, 5, 6, 6];
-
-/// The DXIL ops whose 64-bit overloads came later than they did.
-const ATOMICS: [&str; 2] = ["AtomicBinOp", "AtomicCompareExchange"];
-const WIDE_ATOMICS: Version = Version { major: 6, minor: 6 };
 
 /// A SPIR-V version or a shader model.
 ///
@@ -36,7 +29,9 @@ impl Target {
 
     /// Each need that is beyond this target.
     pub(super) fn causes(self, needs: &Needs, wording: Wording<'_>) -> Vec<Cause> {
-        let tables = [wording.table, wording.schema.latest()];
+        let Some(declarations) = needs.declarations.first() else { return Vec::new() };
+        let [own, latest] =
+            [wording.table, wording.schema.latest()].map(|it| declarations.at(it, self.version));
         let cause = |need: &Need| {
             let subject = || wording.subject(need);
             let message = match need {
@@ -44,10 +39,12 @@ impl Target {
                     format!("the module is for {}, and the target is {}", subject(), self.version)
                 }
                 _ => {
-                    let what = match self.lacking(need, needs, tables)? {
-                        Lack::Version(least) => format!("{} {least}", wording.version_noun()),
-                        Lack::Extension(name) => format!("the module to declare {name}"),
-                    };
+                    let allowance = if need.is_met(wording.table) { &own } else { &latest };
+                    let lack = allowance.lack(need)?;
+                    if !matches!(lack, Lack::Version(_) | Lack::Extension(_)) {
+                        return None;
+                    }
+                    let what = wording.lack(lack);
                     format!("{} needs {what}, and the target is {}", subject(), self.version)
                 }
             };
@@ -61,53 +58,6 @@ impl Target {
         self.version.number()
             - if self.dialect == "dxil" { 100 * SHADER_MODEL_OVER_DXIL } else { 0 }
     }
-
-    /// What a need calls for, if the target does not have it.
-    fn lacking<'t>(self, need: &Need, needs: &Needs, tables: [&'t Table; 2]) -> Option<Lack<'t>> {
-        let least = tables.into_iter().find_map(|table| match need {
-            Need::Op(op) => Some(without_extension(op.find(table)?.availability(), needs, table)),
-            Need::Enumerant { kind, value } => {
-                let enumerant = table.enumeration(kind)?.enumerant(*value)?;
-                Some(without_extension(enumerant.availability(), needs, table))
-            }
-            Need::Callee(op, callee) => {
-                let is_wide = dxil::usage::split_callee(callee).1 == "i64";
-                Some(
-                    (is_wide && ATOMICS.contains(&op.find(table)?.name()))
-                        .then_some(Lack::Version(WIDE_ATOMICS)),
-                )
-            }
-            _ => None,
-        });
-        least?.filter(|lack| !matches!(lack, Lack::Version(least) if *least <= self.version))
-    }
-}
-
-enum Lack<'t> {
-    Version(Version),
-    Extension(&'t str),
-}
-
-/// The first version that has something, or else an extension that does. None if one of the
-/// module's extensions supplies it, by itself or through a capability.
-fn without_extension<'t>(
-    available: &'t Availability,
-    needs: &Needs,
-    table: &Table,
-) -> Option<Lack<'t>> {
-    let is_supplied =
-        |it: &Availability| it.extensions.iter().any(|it| needs.extensions.contains(it));
-    let capabilities = table.enumeration("Capability").map_or(&[][..], |kind| kind.enumerants());
-    let supplies = |name: &String| {
-        let mut named =
-            capabilities.iter().filter(|it| it.name() == name || it.aliases().contains(name));
-        named.any(|capability| is_supplied(capability.availability()))
-    };
-    let lack = match available.version {
-        Some(version) => (version.minor > 0).then_some(Lack::Version(version))?,
-        None => Lack::Extension(available.extensions.first()?),
-    };
-    (!is_supplied(available) && !available.capabilities.iter().any(supplies)).then_some(lack)
 }
 
 impl FromStr for Target {

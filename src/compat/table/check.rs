@@ -7,7 +7,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::availability::Capabilities;
 use super::decisions::{Decisions, Waivers};
-use super::faults::{edited_releases, faults, syntax};
+use super::faults::{bad_operands, edited_releases, faults, syntax};
 use super::pairs::{Pairs, Recorded, recorded_names};
 use super::past::Anchor;
 use super::rules::*;
@@ -35,12 +35,15 @@ pub fn diff(old: &Input, new: &Input, decisions: &Decisions) -> Result<Report> {
     let mut findings: Vec<_> = syntax(old.table()).collect();
     findings.extend(syntax(new.table()));
     findings.extend(new_faults(old.table(), new.table()));
+    findings.extend(bad_operands(new.table(), Some(old.table())));
     if let Some(schema) = own_schema(new) {
         findings.extend(edited_releases(schema, own_schema(old)));
     }
     findings.iter_mut().for_each(|finding| comparison.waivers.apply(finding));
+    let skipped_sets = comparison.extended_sets(old, new);
     let mut bump = comparison.versions();
-    let skipped = comparison.skipped(old.name(), new.name());
+    let mut skipped = comparison.skipped(old.name(), new.name());
+    skipped.extend(skipped_sets);
     findings.extend(comparison.changes.into_iter().map(|(finding, _)| finding));
     findings.extend(comparison.waivers.unused());
     // These would read as if the bump were all that the new side needs.
@@ -86,6 +89,8 @@ pub fn lint(input: &Input, decisions: &Decisions) -> Report {
     let baseline = baseline.map(|release| Input::release_at(input.history(), release));
     let mut findings: Vec<_> = syntax(table).collect();
     findings.extend(faults(table, baseline.as_ref().map(Input::table)));
+    let operands = bad_operands(table, baseline.as_ref().map(Input::table));
+    findings.extend(operands.into_iter().map(|it| it.severity(Severity::Error)));
     findings.extend(own_schema(input).into_iter().flat_map(|schema| edited_releases(schema, None)));
     let mut waivers = Waivers::new(decisions, table);
     findings.iter_mut().for_each(|finding| waivers.apply(finding));
@@ -111,7 +116,7 @@ fn own_schema(input: &Input) -> Option<&Schema> {
     whole.then_some(&input.schema)
 }
 
-fn new_faults(old: &Table, new: &Table) -> Vec<Finding> {
+pub(super) fn new_faults(old: &Table, new: &Table) -> Vec<Finding> {
     let (before, mut after) = (faults(old, None), faults(new, Some(old)));
     let mut standing = HashMap::<_, usize>::default();
     before.iter().for_each(|fault| *standing.entry(&fault.message).or_default() += 1);
@@ -264,7 +269,11 @@ impl<'a> Comparison<'a> {
             if !table.coverage.definitions {
                 skip("the rules on operands and flags", "gives only names and IDs");
             } else if !table.coverage.availability {
-                skip("shader models and stages", "gives none");
+                let what = match table.dialect() {
+                    "spirv" => "the SPIR-V versions of ops and named values",
+                    _ => "shader models and stages",
+                };
+                skip(what, "gives none");
             }
             if !table.without_operands.is_empty() {
                 skip(

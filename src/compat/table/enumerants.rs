@@ -90,6 +90,8 @@ impl Comparison<'_> {
         });
         let by_name: HashMap<&str, &Enumerant> =
             after.iter().flat_map(|&it| it.names().map(move |name| (name, it))).collect();
+        let known: HashSet<&str> = before.iter().copied().flat_map(Enumerant::names).collect();
+        let is_new = |it: &&Enumerant| !it.names().any(|name| known.contains(name));
         for &old in &before {
             let by_value = new.and_then(|new| new.enumerant(old.value()));
             let successor = old.names().find_map(|name| by_name.get(name).copied());
@@ -108,7 +110,10 @@ impl Comparison<'_> {
                     "was removed".to_owned()
                 }
                 (Some(new), _) if new.value() != old.value() => format!("moved to {}", new.value()),
-                (None, Some(new)) => format!("is now `{}`, with no alias", new.name()),
+                (None, Some(new)) if is_new(&new) => {
+                    format!("is now `{}`, with no alias", new.name())
+                }
+                (None, Some(new)) => format!("was removed, and `{}` has its value", new.name()),
                 (Some(new), _) => {
                     let [before, after] = [old, new].map(Enumerant::parameters);
                     match Fit::of_parameters(before, after) {
@@ -123,8 +128,6 @@ impl Comparison<'_> {
             self.value(kind, old, successor.or(by_value), finding.breaking(breaks.0, breaks.1));
         }
 
-        let known: HashSet<&str> = before.iter().copied().flat_map(Enumerant::names).collect();
-        let is_new = |it: &&Enumerant| !it.names().any(|name| known.contains(name));
         let added: Vec<&Enumerant> = after.into_iter().filter(is_new).collect();
         if let Some(first) = added.first() {
             let names: Vec<&str> = added.iter().map(|it| it.name()).collect();

@@ -2,12 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::rules::*;
 use crate::compat::{Files, Finding};
-use crate::schema::model::{SlotKind, Spot};
-use crate::schema::{Enumerant, Ids, Members, OpDef, Schema, Table, write};
+use crate::dialects::Registry;
+use crate::schema::model::{SlotKind, Spot, UNRELEASED, overload_position};
+use crate::schema::{Enumerant, Ids, Members, OpDef, OperandDef, Schema, Table, write};
 
 /// `before`, if given, decides how a finding names its op, and shows whether the dialect has IDs.
 pub(super) fn faults(table: &Table, before: Option<&Table>) -> Vec<Finding> {
@@ -167,6 +168,43 @@ fn unknown_parents(table: &Table, found: &mut Vec<Finding>) {
             found.push(finding.about(op.name(), op.id()).at(table.location(op)));
         }
     }
+}
+
+/// The operands that code generation refuses, in a working table, unless `before` has their like.
+pub(super) fn bad_operands(table: &Table, before: Option<&Table>) -> Vec<Finding> {
+    // A native format has kinds of its own.
+    let is_judged = table.release() == UNRELEASED
+        && table.conventions.exact_operands
+        && !Registry::has_native_format(table.dialect());
+    if !is_judged {
+        return Vec::new();
+    }
+    let old_ops = before.map_or(&[][..], Table::ops);
+    let old_members = before.map(Members::of);
+    let was_unknown =
+        |it: &&OperandDef| old_members.iter().any(|members| members.unknown_kind(it).is_some());
+    let old_operands = old_ops.iter().flat_map(OpDef::operands);
+    let own_kinds: HashSet<_> = old_operands.filter(was_unknown).map(OperandDef::kind).collect();
+
+    let members = Members::of(table);
+    let mut found = Vec::new();
+    for op in table.ops() {
+        let old = before.and_then(|before| before.by_stable_name(op.stable_name()));
+        let was_in_order = old.is_none_or(|old| old.operand_disorder().is_none());
+        let mut problems = Vec::from_iter(op.operand_disorder().filter(|_| was_in_order));
+        for operand in op.operands() {
+            let kind = operand.kind();
+            let is_overloaded = overload_position(kind).is_some_and(|it| it < op.overloads().len());
+            let had_values = table.declared_enum(kind).is_some();
+            if !is_overloaded && !had_values && !own_kinds.contains(kind) {
+                problems.extend(members.unknown_kind(operand));
+            }
+        }
+        found.extend(problems.into_iter().map(|problem| {
+            Finding::new(&BAD_OPERAND, problem).about(op.name(), op.id()).at(table.location(op))
+        }));
+    }
+    found
 }
 
 /// The releases of `schema` that no longer match their seals, or what `before` has under their names.

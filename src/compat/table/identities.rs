@@ -92,7 +92,10 @@ impl<'a> Comparison<'a> {
             if let Some(holder) = self.old.by_id(id) {
                 // If the holder is still there, the ID is a duplicate.
                 if self.pairs.successor(holder).and_then(OpDef::id) != Some(id) {
-                    displaced.insert(holder.index());
+                    // Only a new op can be the holder under another name.
+                    if self.pairs.predecessor(op).is_none() {
+                        displaced.insert(holder.index());
+                    }
                     self.taken_over(id, holder, op);
                 }
             } else if !old_ids.contains(&id) {

@@ -3,6 +3,7 @@
 use super::check::check;
 use super::decisions::{self, Decisions};
 use super::pairs::{Pairs, identify};
+use super::rules::BAD_OPERAND;
 use super::update::with_revisions;
 use crate::dialects::upstream::{Input, Origin};
 use crate::error::{Error, ErrorKind, Result};
@@ -87,7 +88,9 @@ pub fn release(schema: &Schema, name: &str, decisions: &Decisions) -> Result<Str
     if schema.releases().any(|known| known.name() == name) {
         return refuse(ErrorKind::Invalid, format!("the schema already has a release `{name}`"));
     }
-    let report = check(schema, decisions);
+    let mut decisions = decisions.clone();
+    decisions.deny(&BAD_OPERAND);
+    let report = check(schema, &decisions);
     if !report.passes() {
         return refuse(
             ErrorKind::Incompatible,

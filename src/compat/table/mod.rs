@@ -25,6 +25,7 @@ mod pairs;
 mod past;
 mod places;
 mod rules;
+mod sets;
 mod update;
 mod versions;
 

@@ -127,6 +127,15 @@ To waive the rule, give the release as the op.";
 "No instruction could satisfy `parents`. The usual cause is a misspelling, or an op
 that has been removed.";
 
+    BAD_OPERAND = "bad-operand", Warning,
+    "An operand is of an unknown kind, or is out of order.",
+"No code can be generated for the op, and nothing checks what the operand holds.
+The usual cause is a misspelling, such as `unit` for `uint`. To mend it after a
+release is a break, so for `schema lint` and `schema release` it is an error.
+
+Only what is new since the last release is reported. If your own code gives the
+kind a meaning, waive the rule once, and that release makes the kind known.";
+
     SYNTAX = "syntax", Error, "A part of a TableGen file is not valid.",
 "irmod reads on, so that one run lists every mistake, and keeps the op if its name
 and opcode can be made out. The check cannot pass until both files are valid.";

@@ -4,18 +4,19 @@ use std::collections::BTreeSet;
 
 use foldhash::HashSet;
 
-use super::container::{LIBRARY, STAGES};
+use super::container::{CONTAINER, Container, LIBRARY, PROGRAM, STAGES};
 use crate::error::Result;
 use crate::limits;
 use crate::module::{Inst, Module, Op, Operand, StoredOp};
-use crate::schema::{OpDef, Table};
+use crate::schema::{OpDef, Table, Version};
 
 const SCALARS: [&str; 8] = ["f16", "f32", "f64", "i1", "i8", "i16", "i32", "i64"];
 
 #[derive(Default)]
 pub(crate) struct Usage<'a> {
-    /// Each op with a function that it is called through, such as `unary.f32`.
-    pub callees: BTreeSet<(StoredOp<'a>, String)>,
+    /// Each op with a function that it is called through, such as `unary.f32`, and the number of
+    /// arguments after the opcode.
+    pub callees: BTreeSet<(StoredOp<'a>, String, usize)>,
     /// Each op with a stage that reaches it. A library's own functions have their callers' stages.
     pub stages: BTreeSet<(StoredOp<'a>, &'static str)>,
 }
@@ -30,12 +31,13 @@ impl<'a> Usage<'a> {
 
         let mut usage = Self::default();
         let calls = functions.iter().flat_map(|function| function.children());
-        for (op, ty) in calls.map(|call| (stored(call), call.ty())).collect::<HashSet<_>>() {
+        let calls = calls.map(|call| (stored(call), call.ty(), call.operands().len()));
+        for (op, ty, arguments) in calls.collect::<HashSet<_>>() {
             let ty = ty.map(|ty| view.get(ty)).transpose()?;
             let callee = ty.and_then(|ty| ty.operand(0)?.bytes()).unwrap_or_default();
             let callee = String::from_utf8_lossy(callee);
             limits::check_op_name(&callee).map_err(|error| module.blame(error))?;
-            usage.callees.insert((op, callee.into_owned()));
+            usage.callees.insert((op, callee.into_owned(), arguments));
         }
         for stage in STAGES.into_iter().filter(|&stage| stage != LIBRARY) {
             let is_of_stage = |function: &&Inst<'_, _>| function.operand(1) == Some(stage.into());
@@ -50,6 +52,14 @@ impl<'a> Usage<'a> {
         }
         Ok(usage)
     }
+}
+
+/// The shader model in a module's container, which may be below that of its DXIL version.
+pub(crate) fn shader_model(module: &Module) -> Result<Option<Version>> {
+    let Some(file) = module.attachment(CONTAINER) else { return Ok(None) };
+    let Some(program) = Container::parse(file.bytes()?)?.part(PROGRAM) else { return Ok(None) };
+    let model = program.program()?.profile as u8;
+    Ok(Some(Version { major: model >> 4, minor: model & 0xf }))
 }
 
 /// A callee's class, and its overload.

@@ -5,9 +5,10 @@ use std::collections::BTreeSet;
 use bytes::Bytes;
 use memchr::memmem;
 
-use super::container::AST_TAG;
+use super::container::{AST, AST_TAG};
 use super::riff::{Riff, Tag};
 use crate::error::{Error, Result};
+use crate::module::Module;
 
 const SOURCE_TAG: Tag = *b"str ";
 const DEBUG_PATHS_TAG: Tag = *b"Sdst";
@@ -44,6 +45,19 @@ impl Dependencies {
         found.modules.remove("core");
         if has_ast { Ok(found) } else { Err(unknown()) }
     }
+}
+
+/// The modules that `slangc` has to find before it loads this one, or none if irmod cannot tell.
+pub(crate) fn imports_of(module: &Module) -> Result<Option<BTreeSet<String>>> {
+    // The core module imports nothing, and its AST is large.
+    let is_core = module.header().name.as_deref() == Some("core");
+    let Some(ast) = module.attachment(AST).filter(|_| !is_core) else {
+        return Ok(Some(BTreeSet::new()));
+    };
+    let is_part_of_slang =
+        |name: &str| ["core", "glsl"].contains(&name) || name.starts_with("slang/");
+    let names = imported_names(ast.bytes()?);
+    Ok(names.map(|names| names.into_iter().filter(|name| !is_part_of_slang(name)).collect()))
 }
 
 /// The classes of the AST change with every release, so this takes whatever looks like such a node.

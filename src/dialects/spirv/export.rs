@@ -88,7 +88,8 @@ impl Encoder<'_> {
     fn complete(&mut self, schema: &Schema, blocks: &[&Block], header: &mut [Word]) -> Result<()> {
         let mut definitions = Vec::new();
         for (op, _) in self.module.ops() {
-            let known = op.name.and_then(|name| schema.latest().by_stable_name(name));
+            let latest = || schema.latest().by_stable_name(op.name?);
+            let known = plan::definition(schema, op).map(|(_, known)| known).or_else(latest);
             self.opcodes.push(opcode(op, op.id.or(known.and_then(OpDef::id)))?);
             definitions.push(known.filter(|_| !op.raw));
         }

@@ -11,7 +11,7 @@ use foldhash::HashMap;
 
 use super::binary::{self, HEADER_WORDS, Word, value};
 use super::operands::Decoder;
-use super::plan::Plans;
+use super::plan::{Form, Plans};
 use super::scan::Scan;
 use crate::dialects::Naming;
 use crate::error::{Error, Result};
@@ -70,8 +70,9 @@ fn decode(
     undefined_types: &Mutex<Vec<[Word; 2]>>,
 ) {
     let (opcode, mut words) = scan.instruction(position);
-    let plan = plans.get(opcode).filter(|_| !scan.is_raw(position));
-    let op = scan.op_index(opcode, plan.is_none());
+    let decoded = plans.fitting(opcode, 1 + words.len()).filter(|_| !scan.is_raw(position));
+    let plan = decoded.map(|(plan, _)| plan);
+    let op = scan.op_index(opcode, decoded.map_or(Form::Raw, |(_, form)| form));
     let mut row = Row { op, descendants: scan.descendants[position], ..Row::default() };
     if let Some(plan) = plan.filter(|plan| plan.has_result) {
         let result = words[usize::from(plan.has_type)];

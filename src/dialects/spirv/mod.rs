@@ -7,6 +7,8 @@ mod import;
 mod operands;
 mod plan;
 mod scan;
+pub(crate) mod sets;
+pub(crate) mod shape;
 pub(crate) mod table;
 pub(crate) mod usage;
 

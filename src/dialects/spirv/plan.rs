@@ -5,7 +5,8 @@ use std::sync::{LazyLock, OnceLock};
 use foldhash::HashMap;
 
 use crate::dialects::Naming;
-use crate::schema::{EnumDef, Enumerant, OpDef, OperandDef, Quantifier, Table};
+use crate::module::StoredOp;
+use crate::schema::{EnumDef, Enumerant, OpDef, OperandDef, Quantifier, Schema, Table};
 
 /// Enumerants have parameters that are enumerants, but no grammar nests them deeper than this.
 pub(super) const MAX_DEPTH: u32 = 3;
@@ -37,6 +38,16 @@ pub(super) struct Step<'s> {
     pub parameters: HashMap<u32, Vec<Step<'s>>>,
 }
 
+/// How an instruction is stored.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Form {
+    Current,
+    /// As the op's revision before the newest, which alone its words fit.
+    Earlier,
+    /// Its words stay as they are.
+    Raw,
+}
+
 pub(super) struct Plan<'s> {
     pub op: &'s OpDef,
     pub has_type: bool,
@@ -45,6 +56,8 @@ pub(super) struct Plan<'s> {
     pub leading_ids: usize,
     /// The operands after the leading ids.
     pub rest: Vec<Step<'s>>,
+    /// The revision before, and the word count that shows an instruction to be of that one.
+    earlier: Option<(usize, Box<Self>)>,
 }
 
 pub(super) struct Plans<'s> {
@@ -85,6 +98,25 @@ impl<'s> Plans<'s> {
         slot.get_or_init(|| self.make(opcode)).as_deref()
     }
 
+    /// The plan for an instruction with this many words, and the form that it gives.
+    #[inline]
+    pub fn fitting(&self, opcode: u32, word_count: usize) -> Option<(&Plan<'s>, Form)> {
+        let plan = self.get(opcode)?;
+        Some(match &plan.earlier {
+            Some((count, earlier)) if *count == word_count => (earlier, Form::Earlier),
+            _ => (plan, Form::Current),
+        })
+    }
+
+    /// The op that such instructions are stored as.
+    pub fn stored_op(&self, opcode: u32, form: Form) -> StoredOp<'s> {
+        let op = self.get(opcode).map(|plan| match (&plan.earlier, form) {
+            (Some((_, earlier)), Form::Earlier) => earlier.op,
+            _ => plan.op,
+        });
+        StoredOp { raw: form == Form::Raw, ..op.map_or(StoredOp::unnamed(opcode), StoredOp::of) }
+    }
+
     #[cold]
     fn extended_slot(&self, opcode: u32) -> Option<&Slot<'s>> {
         Some(&self.extended[self.extended.binary_search_by_key(&opcode, |it| it.0).ok()?].1)
@@ -95,14 +127,45 @@ impl<'s> Plans<'s> {
         let settled = schema.sole_meaning(opcode).map(|_| schema.latest());
         let mut tables = settled.into_iter().chain(reader);
         let (table, op) = tables.find_map(|table| Some((table, table.by_id(opcode)?)))?;
+        let earlier = || {
+            let revision = op.revision().checked_sub(1)?;
+            let (table, earlier) = definition(schema, StoredOp { revision, ..StoredOp::of(op) })?;
+            let count = word_count(earlier)?;
+            (word_count(op)? != count).then(|| (count, Box::new(Plan::new(earlier, table))))
+        };
+        Some(Box::new(Plan { earlier: earlier(), ..Plan::new(op, table) }))
+    }
+}
+
+impl<'s> Plan<'s> {
+    fn new(op: &'s OpDef, table: &'s Table) -> Self {
         let (has_type, has_result, operands) = split_result(op);
         let mut steps = operands.iter().map(|operand| Step::new(operand, table, 0)).peekable();
         let mut leading_ids = 0usize;
         while let Some(id) = steps.next_if(|step| matches!(step.kind, Kind::Id)) {
             leading_ids = leading_ids.saturating_add(if id.repeats { usize::MAX } else { 1 });
         }
-        Some(Box::new(Plan { op, has_type, has_result, leading_ids, rest: steps.collect() }))
+        Self { op, has_type, has_result, leading_ids, rest: steps.collect(), earlier: None }
     }
+}
+
+/// The definition that a stored op was written by, and a table that has it.
+pub(super) fn definition<'s>(
+    schema: &'s Schema,
+    op: StoredOp<'_>,
+) -> Option<(&'s Table, &'s OpDef)> {
+    let in_table = |table| Some((table, op.resolve_name(table)?));
+    let first = || schema.table(schema.first_release_with(op.name?, op.revision)?).ok();
+    in_table(schema.latest()).or_else(|| in_table(first()?))
+}
+
+/// How many words each instruction of an op has, if that is always the same.
+fn word_count(op: &OpDef) -> Option<usize> {
+    let is_one_word = |it: &OperandDef| {
+        it.quantifier() == Quantifier::One
+            && (it.kind().starts_with("Id") || it.kind() == "LiteralInteger")
+    };
+    op.operands().iter().all(is_one_word).then(|| 1 + op.operands().len())
 }
 
 /// Whether an op has a result type and a result id, and its other operands.

@@ -4,9 +4,9 @@
 use foldhash::HashMap;
 
 use super::binary::{self, Word, value};
-use super::plan::Plans;
+use super::plan::{Form, Plans};
 use crate::error::{Error, Result};
-use crate::module::{InstId, OpList, StoredOp};
+use crate::module::{InstId, OpList};
 
 /// Set in an instruction's start if its words stay as they are.
 const RAW: u32 = 1 << 31;
@@ -31,8 +31,10 @@ struct Definitions {
     sparse: HashMap<u32, u32>,
 }
 
-fn op_key(opcode: u32, raw: bool) -> usize {
-    2 * opcode as usize + usize::from(raw)
+const FORMS: usize = 3;
+
+fn op_key(opcode: u32, form: Form) -> usize {
+    FORMS * opcode as usize + form as usize
 }
 
 impl<'a> Scan<'a> {
@@ -42,7 +44,7 @@ impl<'a> Scan<'a> {
         let mut starts = Vec::with_capacity(words.len() / 4);
         let mut descendants: Vec<u32> = Vec::with_capacity(words.len() / 4);
         let (mut counts, mut keys, mut namers) =
-            (vec![0; 1024], Vec::with_capacity(64), Vec::new());
+            (vec![0; FORMS * 400], Vec::with_capacity(64), Vec::new());
         let (mut function, mut label) = (None, None);
 
         let mut at = binary::HEADER_WORDS;
@@ -52,21 +54,22 @@ impl<'a> Scan<'a> {
                 return Err(bad_length(len, words.len() - at).at_offset(4 * at));
             };
             let position = starts.len() as u32;
-            let decodes = plans.get(opcode).is_some_and(|plan| match plan.has_result {
+            let decoded = plans.fitting(opcode, len).filter(|(plan, _)| match plan.has_result {
                 true => inst
                     .get(1 + usize::from(plan.has_type))
                     .is_some_and(|&id| definitions.insert(value(id), position)),
                 false => !plan.has_type,
             });
-            starts.push(at as u32 | if decodes { 0 } else { RAW });
+            let form = decoded.map_or(Form::Raw, |(_, form)| form);
+            starts.push(at as u32 | if form == Form::Raw { RAW } else { 0 });
             descendants.push(0);
 
-            let key = op_key(opcode, !decodes);
+            let key = op_key(opcode, form);
             if key >= counts.len() {
                 counts.resize(key + 1, 0);
             }
             if counts[key] == 0 {
-                keys.push(key);
+                keys.push((opcode, form));
             }
             counts[key] += 1;
 
@@ -93,10 +96,10 @@ impl<'a> Scan<'a> {
             }
             at += len;
         }
-        let count = |opcode| counts[op_key(opcode, false)];
+        let count = |opcode| counts[op_key(opcode, Form::Current)];
         let lacks_code = count(binary::OP_ENTRY_POINT) > 0
             && count(binary::OP_FUNCTION) == 0
-            && keys.iter().all(|key| key % 2 == 0);
+            && keys.iter().all(|&(_, form)| form != Form::Raw);
         if function.is_some() || lacks_code {
             let place =
                 if lacks_code { "before its entry point's function" } else { "inside a function" };
@@ -104,14 +107,13 @@ impl<'a> Scan<'a> {
             return Err(error.at_offset(4 * at));
         }
 
-        let (ops, indexes) = OpList::canonical(keys.iter().map(|&key| {
-            let opcode = key as u32 / 2;
-            let op =
-                plans.get(opcode).map_or(StoredOp::unnamed(opcode), |plan| StoredOp::of(plan.op));
-            (StoredOp { raw: key % 2 == 1, ..op }, counts[key])
-        }));
+        let counted =
+            |&(opcode, form)| (plans.stored_op(opcode, form), counts[op_key(opcode, form)]);
+        let (ops, indexes) = OpList::canonical(keys.iter().map(counted));
         let mut op_indexes = counts;
-        keys.iter().zip(indexes).for_each(|(&key, index)| op_indexes[key] = index);
+        for (&(opcode, form), index) in keys.iter().zip(indexes) {
+            op_indexes[op_key(opcode, form)] = index;
+        }
         Ok(Self { words, starts, descendants, definitions, ops, op_indexes, namers })
     }
 
@@ -133,8 +135,8 @@ impl<'a> Scan<'a> {
     }
 
     #[inline]
-    pub fn op_index(&self, opcode: u32, raw: bool) -> u32 {
-        self.op_indexes[op_key(opcode, raw)]
+    pub fn op_index(&self, opcode: u32, form: Form) -> u32 {
+        self.op_indexes[op_key(opcode, form)]
     }
 
     /// The instruction whose result is `id`.

@@ -1,147 +1,222 @@
 //! What a SPIR-V module uses that its op list does not show.
 
+use std::collections::BTreeSet;
+
 use foldhash::{HashMap, HashSet};
 
-use super::binary::OP_EXTENSION;
-use super::plan::{self, Kind, MAX_DEPTH};
-use crate::error::Result;
-use crate::module::{Module, Operand, Operands, StoredOp};
-use crate::schema::{EnumDef, OpDef, Quantifier, Schema, Table};
+use super::binary::{OP_EXT_INST_IMPORT, OP_EXTENSION};
+use super::plan;
+use super::shape::{Grammar, Misfit, Reading, Token, UndefinedIds};
+use crate::module::{BLOCK_LEN, Block, InstId, Module, Operand, Operands, StoredOp};
+use crate::schema::{OpDef, Quantifier, Schema, Table};
+
+const OP_CONSTANT: u32 = 43;
+const OP_CONDITIONAL_EXTENSION: u32 = 6248;
 
 #[derive(Default)]
-pub(crate) struct Usage {
+pub(crate) struct Usage<'a> {
     /// Each operand kind and value. A mask gives one for each of its bits.
-    pub enumerants: Vec<(Box<str>, u32)>,
+    pub enumerants: HashSet<(&'a str, u32)>,
     /// The opcodes inside `OpSpecConstantOp`.
     pub nested_ops: HashSet<u32>,
-    /// For an opcode with optional operands, how many of the grammar's operands are in use.
-    pub operand_counts: HashMap<u32, usize>,
-    pub extensions: Vec<String>,
+    /// Each opcode with its operands, as the grammar that they fit reads them. Those that every
+    /// release with the op takes are left out.
+    pub shapes: HashSet<(u32, Vec<Token>)>,
+    /// The ops with an instruction that fits no grammar.
+    pub misfits: HashSet<StoredOp<'a>>,
+    pub extensions: BTreeSet<String>,
+    /// The name of each imported instruction set.
+    pub sets: HashMap<InstId, String>,
+    /// Each extended instruction: the import of its set, its number and its operands.
+    pub extended: HashSet<(InstId, u32, Vec<Token>)>,
 }
 
-/// An op whose operands are worth walking.
+/// How the instructions of one op are stored, and which of them have been seen.
 struct Walk<'a> {
+    stored: StoredOp<'a>,
+    def: &'a OpDef,
     opcode: u32,
-    table: &'a Table,
     /// The type and the result, which the model does not count as operands.
-    hidden: usize,
-    steps: Vec<(Kind<'a>, bool)>,
-    has_optional: bool,
+    hidden: Vec<Token>,
+    /// The operands that refer to a constant with a named value, and the kind of that value.
+    constants: Vec<(usize, &'static str)>,
+    is_extended: bool,
+    /// A bit for each number of operands that has been seen with nothing but ids.
+    id_counts: u64,
+    seen: HashSet<Vec<Token>>,
 }
 
-#[derive(Default)]
 struct Walker<'a> {
-    usage: Usage,
-    enumerants: HashSet<(&'a str, u32)>,
+    schema: &'a Schema,
+    reader: &'a Table,
+    module: &'a Module,
+    blocks: &'a [&'a Block],
+    usage: Usage<'a>,
+    /// Those of the current instruction.
+    tokens: Vec<Token>,
 }
 
-impl Usage {
-    /// If none of the module's ops has more to show, this reads no instruction.
-    pub fn of(module: &Module, schema: &Schema, reader: &Table) -> Result<Self> {
-        let walk = |op: StoredOp<'_>| {
-            let name = op.name.filter(|_| !op.raw)?;
-            let known = |table| Some((Table::by_stable_name(table, name)?, table));
-            known(schema.latest()).or_else(|| known(reader)).and_then(Walk::new)
-        };
-        let walks: Vec<_> = module.ops().map(|(op, _)| walk(op)).collect();
-        let blocks = if walks.iter().any(Option::is_some) { module.blocks()? } else { Vec::new() };
-        let mut walker = Walker::default();
-        for block in blocks {
+impl<'a> Usage<'a> {
+    /// `blocks` are those of `module`.
+    pub fn of(
+        module: &'a Module,
+        blocks: &'a [&'a Block],
+        schema: &'a Schema,
+        reader: &'a Table,
+    ) -> Self {
+        let mut walks: Vec<_> = module.ops().map(|(op, _)| Walk::new(op, schema)).collect();
+        let usage = Self::default();
+        let mut walker = Walker { schema, reader, module, blocks, usage, tokens: Vec::new() };
+        for (index, block) in blocks.iter().enumerate() {
             for row in 0..block.len() {
-                if let Some(walk) = &walks[block.op(row)] {
-                    walker.instruction(walk, block.operands(row));
+                if let Some(walk) = &mut walks[block.op(row)] {
+                    let id = InstId((index * BLOCK_LEN) as u32 + row);
+                    walker.instruction(walk, id, block.operands(row));
                 }
             }
         }
-        let enumerants = walker.enumerants.into_iter().map(|(kind, value)| (kind.into(), value));
-        Ok(Self { enumerants: enumerants.collect(), ..walker.usage })
+        walker.usage
     }
 }
 
 impl<'a> Walk<'a> {
-    fn new((op, table): (&'a OpDef, &'a Table)) -> Option<Self> {
-        let (opcode, all) = (op.id()?, op.operands());
-        let hidden = all.len() - plan::split_result(op).2.len();
-        let steps = all[hidden..].iter().map(|operand| plan::step(operand, table));
-        let has_optional = all.iter().any(|operand| operand.quantifier() == Quantifier::Optional);
-        let has_values =
-            || steps.clone().any(|step| matches!(step.0, Kind::Enum(_) | Kind::NestedOp));
-        (has_optional || opcode == OP_EXTENSION || has_values()).then(|| Self {
-            opcode,
-            table,
-            hidden,
-            steps: steps.collect(),
-            has_optional,
+    /// None for an op that no known grammar has.
+    fn new(stored: StoredOp<'a>, schema: &'a Schema) -> Option<Self> {
+        let (_, def) = plan::definition(schema, stored)?;
+        let (has_type, has_result, operands) = plan::split_result(def);
+        let hidden = [(has_type, Token::Id), (has_result, Token::Result)];
+        let hidden = hidden.into_iter().filter(|(is_there, _)| *is_there && !stored.raw);
+        let leading_ids = operands.iter().take_while(|it| it.kind().starts_with("Id"));
+        let constants = leading_ids.enumerate().filter_map(|(at, operand)| match operand.kind() {
+            "IdScope" => Some((at, "Scope")),
+            "IdMemorySemantics" => Some((at, "MemorySemantics")),
+            _ => None,
+        });
+        Some(Self {
+            stored,
+            def,
+            opcode: def.id()?,
+            hidden: hidden.map(|(_, token)| token).collect(),
+            constants: constants.collect(),
+            is_extended: operands.get(1).is_some_and(|it| it.kind() == "LiteralExtInstInteger"),
+            id_counts: 0,
+            seen: HashSet::default(),
         })
     }
 }
 
-// `None` means that no more can be told of the instruction.
 impl<'a> Walker<'a> {
-    fn instruction(&mut self, walk: &Walk<'a>, mut operands: Operands<'_>) {
-        if walk.opcode == OP_EXTENSION {
-            let name = operands.next().and_then(Operand::bytes);
-            return self.usage.extensions.extend(name.map(|it| String::from_utf8_lossy(it).into()));
+    fn instruction(&mut self, walk: &mut Walk<'a>, id: InstId, operands: Operands<'_>) {
+        for &(position, kind) in &walk.constants {
+            self.constant(kind, operands.clone().nth(position));
         }
-        let mut used = walk.hidden;
-        for &step in &walk.steps {
-            used += usize::from(operands.len() > 0);
-            if self.step(step, &mut operands, walk.table, 0).is_none() {
-                break;
+        // Most instructions have only ids, and then differ in nothing but their number.
+        if operands.len() < 64 && operands.clone().all(|it| matches!(it, Operand::Ref(_))) {
+            let count = 1 << operands.len();
+            if walk.id_counts & count != 0 {
+                return;
             }
+            walk.id_counts |= count;
         }
-        if walk.has_optional {
-            let most = self.usage.operand_counts.entry(walk.opcode).or_default();
-            *most = used.max(*most);
+        if matches!(walk.opcode, OP_EXTENSION | OP_CONDITIONAL_EXTENSION | OP_EXT_INST_IMPORT) {
+            self.declaration(walk.opcode, id, operands.clone().last());
+        }
+        if walk.is_extended && !walk.stored.raw {
+            return self.extended(walk.stored, operands);
+        }
+        self.tokens.clear();
+        self.tokens.extend(&walk.hidden);
+        self.tokens.extend(operands.map(token));
+        // No grammar looks at the value of a constant, and there are many.
+        if walk.opcode == OP_CONSTANT && !walk.stored.raw {
+            self.tokens.truncate(walk.hidden.len() + 1);
+            self.tokens[walk.hidden.len()..].fill(Token::Number);
+        }
+        if !walk.seen.contains(&self.tokens) {
+            walk.seen.insert(self.tokens.clone());
+            self.judge(walk);
         }
     }
 
-    fn step(
-        &mut self,
-        (kind, repeats): (Kind<'a>, bool),
-        operands: &mut Operands<'_>,
-        table: &'a Table,
-        depth: u32,
-    ) -> Option<()> {
-        loop {
-            let operand = operands.next()?;
-            match kind {
-                Kind::Id | Kind::Word => {}
-                Kind::String => drop(operand.bytes()?),
-                Kind::Enum(kind) if depth <= MAX_DEPTH => {
-                    self.enumerant(kind, operand.literal()? as u32, operands, table, depth)?;
-                }
-                Kind::NestedOp => {
-                    self.usage.nested_ops.insert(operand.literal()? as u32);
-                    return None;
-                }
-                _ => return None,
-            }
-            if !repeats {
-                return Some(());
-            }
+    fn declaration(&mut self, opcode: u32, id: InstId, name: Option<Operand<'_>>) {
+        let Some(name) = name.and_then(Operand::bytes) else { return };
+        let name = String::from_utf8_lossy(name).into_owned();
+        if opcode == OP_EXT_INST_IMPORT {
+            self.usage.sets.insert(id, name);
+        } else {
+            self.usage.extensions.insert(name);
         }
     }
 
-    fn enumerant(
-        &mut self,
-        kind: &'a EnumDef,
-        word: u32,
-        operands: &mut Operands<'_>,
-        table: &'a Table,
-        depth: u32,
-    ) -> Option<()> {
-        let mask = if kind.is_bits() { word } else { 0 };
-        let bits = (0..u32::BITS - mask.leading_zeros())
-            .map(|bit| mask & 1 << bit)
-            .filter(|&bit| bit != 0);
-        let values = bits.chain((!kind.is_bits()).then_some(word));
-        self.enumerants.extend(values.clone().map(|value| (kind.kind(), value)));
-        for value in values {
-            for parameter in kind.enumerant(value)?.parameters() {
-                self.step(plan::step(parameter, table), operands, table, depth + 1)?;
+    fn extended(&mut self, op: StoredOp<'a>, mut operands: Operands<'_>) {
+        match (operands.next().and_then(Operand::target), operands.next().map(token)) {
+            (Some(set), Some(Token::Word(number))) if self.usage.sets.contains_key(&set) => {
+                self.usage.extended.insert((set, number, operands.map(token).collect()));
             }
+            _ => _ = self.usage.misfits.insert(op),
         }
-        Some(())
+    }
+
+    /// Notes the value of a scope or of memory semantics, unless it is a specialization constant.
+    fn constant(&mut self, kind: &'static str, operand: Option<Operand<'_>>) {
+        let Some(target) = operand.and_then(Operand::target) else { return };
+        let block = self.blocks[target.index() / BLOCK_LEN];
+        let row = (target.index() % BLOCK_LEN) as u32;
+        let op = self.module.op_list().get(block.op(row));
+        if op.id == Some(OP_CONSTANT)
+            && let Some(Token::Word(value)) = block.operands(row).next().map(token)
+            && let Some(values) = self.reader.enumeration(kind)
+        {
+            self.usage.enumerants.extend(values.parts(value).map(|part| (kind, part)));
+        }
+    }
+
+    fn judge(&mut self, walk: &Walk<'a>) {
+        let Some(reading) = self.best_reading(walk) else {
+            self.usage.misfits.insert(walk.stored);
+            return;
+        };
+        let is_fixed = reading.values.is_empty()
+            && walk.def.operands().iter().all(|it| it.quantifier() == Quantifier::One)
+            && self.schema.latest().by_id(walk.opcode).is_some_and(|it| it.revision() == 0);
+        self.usage.enumerants.extend(reading.values);
+        self.usage.nested_ops.extend(reading.nested_op);
+        if reading.fit.is_ok() && !is_fixed {
+            self.usage.shapes.insert((walk.opcode, reading.tokens));
+        }
+    }
+
+    /// The current instruction under the first grammar that it fits, with the reader's first.
+    /// Failing that, under one that only lacks a named value.
+    fn best_reading(&self, walk: &Walk<'a>) -> Option<Reading<'a>> {
+        let layout = |op| {
+            let (has_type, has_result, _) = plan::split_result(op);
+            (has_type, has_result)
+        };
+        let readings = |undefined_ids| {
+            let history = self.schema.releases().rev().map(|release| release.table());
+            [self.reader, self.schema.latest()].into_iter().chain(history).filter_map(
+                move |table| {
+                    let op = table.by_stable_name(walk.def.stable_name())?;
+                    // It is raw because its result is wrong, so only one in another place can be right.
+                    let is_ruled_out = walk.stored.raw && layout(op) == layout(walk.def);
+                    (!is_ruled_out)
+                        .then(|| Grammar::core(table).read(op, &self.tokens, undefined_ids))
+                },
+            )
+        };
+        let with_fit = |undefined_ids, fit| readings(undefined_ids).find(|it| it.fit == fit);
+        with_fit(UndefinedIds::Refused, Ok(()))
+            .or_else(|| with_fit(UndefinedIds::Allowed, Ok(())))
+            .or_else(|| with_fit(UndefinedIds::Allowed, Err(Misfit::UnknownValue)))
+    }
+}
+
+fn token(operand: Operand<'_>) -> Token {
+    match operand {
+        Operand::Ref(_) => Token::Id,
+        Operand::Literal(value) => u32::try_from(value).map_or(Token::Unwritable, Token::Word),
+        Operand::Bytes(_) => Token::Text,
+        Operand::Null => Token::Unwritable,
     }
 }

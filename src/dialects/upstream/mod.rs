@@ -3,6 +3,7 @@
 pub(crate) mod tokens;
 pub(crate) mod tree;
 
+use std::collections::BTreeMap;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -12,7 +13,7 @@ use tree::{Entry, Tree};
 use super::{Registry, dxil, slang, spirv};
 use crate::error::{Error, ErrorKind, InFile, Result};
 use crate::limits;
-use crate::schema::{Schema, Source, Table};
+use crate::schema::{Release, Schema, Source, Table};
 
 /// Where each upstream project keeps its table, from the root of a checkout, newest layout first.
 const CHECKOUT_PATHS: [&str; 6] = [
@@ -30,6 +31,8 @@ pub struct Input {
     name: String,
     pub(crate) schema: Schema,
     pub(crate) origin: Origin,
+    /// For a checkout of SPIRV-Headers, its extended instruction sets.
+    sets: Option<BTreeMap<String, Self>>,
 }
 
 #[derive(Clone, Debug)]
@@ -91,7 +94,7 @@ impl Input {
 
     pub(crate) fn release_at(schema: &Schema, index: usize) -> Self {
         let name = format!("{}@{}", schema.dialect(), schema.history().releases[index].name);
-        Self { name, schema: schema.clone(), origin: Origin::Release(index) }
+        Self { name, schema: schema.clone(), origin: Origin::Release(index), sets: None }
     }
 
     /// A whole schema, which stands for its latest table.
@@ -100,7 +103,7 @@ impl Input {
             source if source.built_in || source.name.is_empty() => schema.latest().to_string(),
             source => source.name.clone(),
         };
-        Self { name, schema: schema.clone(), origin: Origin::Schema }
+        Self { name, schema: schema.clone(), origin: Origin::Schema, sets: None }
     }
 
     /// What reports call it.
@@ -122,6 +125,17 @@ impl Input {
         &self.schema
     }
 
+    /// SPIR-V's extended instruction sets by name, if this is a checkout or a built-in release.
+    pub(crate) fn extended_sets(&self) -> Option<BTreeMap<String, Self>> {
+        if matches!(self.origin, Origin::Upstream(_)) {
+            return self.sets.clone();
+        }
+        let is_built_in = self.schema.source().built_in && self.schema.dialect() == "spirv";
+        let sets = spirv::sets::all_of(self.table());
+        let input = |it: Release<'_>| Self::release_at(it.schema, it.index);
+        is_built_in.then(|| sets.map(|(name, release)| (name.into(), input(release))).collect())
+    }
+
     fn read(tree: &Tree, path: &Path, registry: &Registry) -> Result<Self> {
         let name = tree.name(path);
         let not_found = |cause| Err(Error::new(ErrorKind::NotFound, cause).in_file(&name));
@@ -130,7 +144,11 @@ impl Input {
             Some(Entry::File) => {}
             Some(Entry::Folder) => {
                 if let Some(file) = table_in(tree, path) {
-                    return Ok(Self { name, ..Self::read(tree, &file, registry)? });
+                    let mut checkout = Self { name, ..Self::read(tree, &file, registry)? };
+                    if checkout.table().dialect() == "spirv" {
+                        checkout.sets = Some(Self::read_sets(tree, &file, registry)?);
+                    }
+                    return Ok(checkout);
                 }
                 return not_found(
                     "no op table here: this is not a checkout of Slang, SPIRV-Headers or DXC",
@@ -147,7 +165,23 @@ impl Input {
         limits::check("ops", table.ops().len() as u64, limits::OPS).in_file(&name)?;
         table.ops().iter().try_for_each(|op| limits::check_op_name(op.name())).in_file(&name)?;
         let schema = registry.schema(table.dialect())?.clone();
-        Ok(Self { name, schema, origin: Origin::Upstream(table.into()) })
+        Ok(Self { name, schema, origin: Origin::Upstream(table.into()), sets: None })
+    }
+
+    /// The extended instruction sets in the folder of a core grammar.
+    fn read_sets(tree: &Tree, core: &Path, registry: &Registry) -> Result<BTreeMap<String, Self>> {
+        let mut sets = BTreeMap::new();
+        for file in tree.names_beside(core)? {
+            let name =
+                file.strip_prefix("extinst.").and_then(|it| it.strip_suffix(".grammar.json"));
+            let Some(name) = name else { continue };
+            let mut set = Self::read(tree, &tree::beside(core, &file), registry)?;
+            if let (Origin::Upstream(_), Some(history)) = (&set.origin, spirv::sets::schema(name)) {
+                set.schema = history.clone();
+            }
+            sets.insert(name.to_owned(), set);
+        }
+        Ok(sets)
     }
 }
 

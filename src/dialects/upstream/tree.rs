@@ -101,6 +101,22 @@ impl Tree {
         Ok(source.into())
     }
 
+    /// The names in the folder that holds a file.
+    pub fn names_beside(&self, file: &Path) -> Result<Vec<String>> {
+        let folder = file.parent().filter(|it| it.components().next().is_some());
+        let Self::Git { commit, .. } = self else {
+            let folder = folder.unwrap_or(Path::new("."));
+            let name = |entry: std::fs::DirEntry| entry.file_name().to_string_lossy().into_owned();
+            let entries = std::fs::read_dir(folder).in_file(folder)?;
+            return entries.map(|entry| entry.map(name).in_file(folder)).collect();
+        };
+        let folder = folder.map(|it| git_path(it) + "/").unwrap_or_default();
+        let object = format!("{commit}:{folder}");
+        let listing = git(&["ls-tree", "--full-tree", "--name-only", "-z", &object]);
+        let listing = listing.and_then(stdout).in_file(self.name(file))?;
+        Ok(String::from_utf8_lossy(&listing).split_terminator('\0').map(str::to_owned).collect())
+    }
+
     /// Reads a file that may be absent.
     pub fn read_if_there(&self, path: &Path) -> Result<Option<Arc<Source>>> {
         (self.entry(path)? == Some(Entry::File)).then(|| self.read(path)).transpose()

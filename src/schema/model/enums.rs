@@ -107,6 +107,19 @@ impl EnumDef {
         old.enumerants().iter().chain(old.retired.iter()).any(is_misread).then(|| pairs.collect())
     }
 
+    /// The values that an operand holds: itself, or in a set of bits each of its bits from the lowest.
+    pub(crate) fn parts(&self, operand: u32) -> impl Iterator<Item = u32> + Clone + use<> {
+        let mask = if self.bits { operand } else { 0 };
+        let bits = (0..u32::BITS - mask.leading_zeros()).map(move |bit| mask & 1 << bit);
+        bits.filter(|&bit| bit != 0).chain((!self.bits).then_some(operand))
+    }
+
+    /// The enumerant for one of the [`parts`](Self::parts). A name may stand for several bits.
+    pub(crate) fn named(&self, part: u32) -> Option<&Enumerant> {
+        let has_bit = |it: &&Enumerant| self.bits && it.value & part != 0;
+        self.enumerant(part).or_else(|| self.enumerants().iter().find(has_bit))
+    }
+
     /// The enumerant with this value; in a set of bits, with this one bit.
     pub fn enumerant(&self, value: u32) -> Option<&Enumerant> {
         let all = self.enumerants();

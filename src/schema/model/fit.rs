@@ -74,11 +74,14 @@ impl Fit {
     }
 }
 
-/// What a kind stands for: `T`, or `T0`, `T1` and so on, are the op's overloaded types.
+/// Which of an op's overloaded types a kind is: they are `T`, or `T0`, `T1` and so on.
+pub(crate) fn overload_position(kind: &str) -> Option<usize> {
+    kind.strip_prefix('T').and_then(|n| n.parse().ok().or(n.is_empty().then_some(0)))
+}
+
+/// The types that a kind stands for.
 fn types<'a>(kind: &'a str, overloads: &'a [HashSet<&'a str>]) -> Cow<'a, HashSet<&'a str>> {
-    let position =
-        kind.strip_prefix('T').and_then(|n| n.parse().ok().or(n.is_empty().then_some(0)));
-    let overloads = position.and_then(|position: usize| overloads.get(position));
+    let overloads = overload_position(kind).and_then(|position| overloads.get(position));
     overloads.map_or_else(|| Cow::Owned(HashSet::from_iter([kind])), Cow::Borrowed)
 }
 

@@ -16,7 +16,7 @@ mod value;
 mod weight;
 
 pub use enums::{EnumDef, Enumerant};
-pub(crate) use fit::Fit;
+pub(crate) use fit::{Fit, overload_position};
 pub(crate) use history::{Conventions, History, Release, Slot, SlotKind};
 pub(crate) use kind::Kind;
 pub(crate) use migration::{Constant, Source};

@@ -3,6 +3,7 @@
 mod definitions;
 mod evolution;
 mod git;
+mod grammars;
 mod history;
 mod importers;
 mod keeping;

@@ -214,3 +214,52 @@ fn a_missed_bump_is_waived_for_one_version() {
     };
     assert!(passes(7) && !passes(6));
 }
+
+#[test]
+fn a_removal_is_reported_even_if_another_op_or_value_moves_onto_its_number() {
+    let report = compare_texts(
+        "dialect = 'x'\nops = { a.id = 0, b.id = 1 }\nenums.Mode = { A = 0, B = 1 }",
+        "dialect = 'x'\nops.b.id = 0\nenums.Mode.B = 0",
+    );
+    let values = ["enumerant-changed Mode.A", "enumerant-changed Mode.B"];
+    assert_eq!(
+        errors(&report),
+        [&values[..], &["id-reused a", "removed a", "renumbered b"]].concat()
+    );
+    assert!(report.to_string().contains("`Mode.A` (value 0) was removed"), "{report}");
+}
+
+#[test]
+fn an_operand_that_no_code_could_read_is_not_released_unless_it_is_waived() {
+    let schema = |operands: &str| format!("dialect = 'x'\n[ops]\njump.operands = {operands}\n");
+    for operands in ["['to: unit']", "['rest*', 'last']"] {
+        let project = Project::with(&[("x.toml", &schema(operands))]);
+        project.run("schema lint x.toml").code(1);
+        project.run("schema release x.toml 1").failure();
+        assert_eq!(project.read("x.toml"), schema(operands));
+
+        project.write("x.toml", &schema("[]"));
+        project.run("schema release x.toml 1").success();
+        let second = project.read("x.toml").replacen(
+            "[ops]",
+            &format!("[ops]\ngo.operands = {operands}"),
+            1,
+        );
+        project.write("x.toml", &second);
+        project.run("schema release x.toml 2").failure();
+        project.write("waiver.toml", "waive.bad-operand.go = 'Our own code reads it.'");
+        project.run("schema release x.toml 2 --decisions waiver.toml").success();
+
+        project.write("x.toml", &project.read("x.toml").replacen("[ops]", "[ops]\nnop = {}", 1));
+        project.run("schema release x.toml 3").success();
+    }
+}
+
+#[test]
+fn a_schema_with_no_release_says_how_to_make_one() {
+    let project = Project::with(&[("x.toml", "dialect = 'x'\nops.a = {}")]);
+    project
+        .run("diff x.toml@released x.toml")
+        .code(2)
+        .stderr_eq("[..]`irmod schema release`[..]\n");
+}

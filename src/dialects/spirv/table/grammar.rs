@@ -13,6 +13,9 @@ use crate::schema::{
     Availability, EnumDef, Enumerant, OperandDef, Quantifier, Source, Table, Version,
 };
 
+/// The first SPIR-V whose grammar says in which version each op and value came.
+const FIRST_WITH_VERSIONS: u64 = 103;
+
 #[derive(Deserialize)]
 struct Grammar<'a> {
     magic_number: Option<&'a RawValue>,
@@ -91,6 +94,8 @@ pub(super) fn read(source: &Source, start: usize, table: &mut Table) -> Result<(
     if let (Some(major), Some(minor)) = (grammar.major_version, grammar.minor_version) {
         let newest = Version { major, minor }.number();
         table.versions = Some(([newest.min(100), newest], Spot::new(0, magic)));
+        table.coverage.availability =
+            newest >= FIRST_WITH_VERSIONS || source.text()[start..].contains("\"version\"");
     }
     let ops = grammar.instructions.iter().map(|entry| op(source, parse(source, entry.get())?));
     let ops = ops.collect::<Result<Vec<_>>>()?;

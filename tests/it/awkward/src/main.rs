@@ -44,11 +44,23 @@ fn main() -> irmod::Result<()> {
     assert_eq!(view.get(own)?.op(), Op::Unrecognized_);
     assert_eq!(view.get(optional)?.parent(), Some(exit));
 
-    let decode = |line: &str| {
-        let module =
-            text::parse(format!(".dialect awkward\n.op new\n%a = {line}"), DIALECT.schema())?;
+    let parse = |line: &str| {
+        text::parse(format!(".dialect awkward\n.op new\n%a = {line}"), DIALECT.schema())
+    };
+    let decode_first = |module: irmod::Module| {
         let view = DIALECT.load(&module)?;
         view.roots()?.next().unwrap().decode().map(|node| format!("{node:?}"))
+    };
+    // A text does not say which state of an unreleased table it is for, so it may be a later one.
+    for line in ["+ %a, %a, %a", "finish \"\", 0, 1, 1", "finish \"\", 0, 0, 2"] {
+        assert!(decode_first(parse(line)?)?.starts_with("Unrecognized"), "{line}");
+    }
+    assert!(decode_first(parse("+ %a, 1")?).is_err());
+    // A builder records that it is for this one.
+    let decode = |line: &str| {
+        let mut builder = parse(line)?.edit(DIALECT.table())?;
+        builder.header_mut().name = Some("rebuilt".into());
+        decode_first(builder.finish()?)
     };
     assert!(decode("new 1")?.starts_with("Unrecognized(StoredOp { name: Some(\"new\")"));
     let misfits = [

@@ -1,5 +1,10 @@
 //! `irmod check`.
 
+mod declarations;
+mod imports;
+mod operands;
+mod spirv_val;
+
 use std::fs;
 
 use irmod::compat::check::{Answer, CauseKind, Checker, Verdict};
@@ -38,29 +43,41 @@ fn dxil(file: Vec<u8>) -> Module {
 
 #[test]
 fn spirv_needs_its_opcodes_and_enumerants() {
-    let cases = [
-        ("%t = OpTypeUntypedPointerKHR 12", "missing-op OpTypeUntypedPointerKHR", "1.3.296.0"),
-        ("OpCapability 5283", "missing-enumerant MeshShadingEXT", "1.3.231.0"),
+    const MESH: &str = "OpCapability 5283\nOpExtension \"SPV_EXT_mesh_shader\"";
+    let cases: [(String, &[&str], _); 4] = [
+        (
+            "OpCapability 4473\nOpExtension \"SPV_KHR_untyped_pointers\"\n\
+             %t = OpTypeUntypedPointerKHR 4"
+                .into(),
+            &["missing-op OpTypeUntypedPointerKHR", "missing-enumerant UntypedPointersKHR"],
+            "1.3.296.0",
+        ),
+        (MESH.into(), &["missing-enumerant MeshShadingEXT"], "1.3.231.0"),
         // The parameter of an enumerant.
         (
-            "%v = OpTypeVoid\nOpDecorate %v, 11, 5296",
-            "missing-enumerant PrimitiveTriangleIndicesEXT",
+            format!("{MESH}\n%v = OpTypeVoid\nOpDecorate %v, 11, 5296"),
+            &["missing-enumerant PrimitiveTriangleIndicesEXT", "missing-enumerant MeshShadingEXT"],
             "1.3.231.0",
         ),
         // One bit of a mask, after a bit with a parameter.
         (
-            "%v = OpTypeVoid\nOpStore %v, %v, 0x10002, 4, %v",
-            "missing-enumerant AliasScopeINTELMask",
+            "OpCapability 5910\nOpExtension \"SPV_INTEL_memory_access_aliasing\"\n\
+             %v = OpTypeVoid\nOpStore %v, %v, 0x10002, 4, %v"
+                .into(),
+            &[
+                "missing-enumerant MemoryAccessAliasingINTEL",
+                "missing-enumerant AliasScopeINTELMask",
+            ],
             "1.3.211.0",
         ),
     ];
     let schema = irmod::dialects::spirv::schema();
     for (body, cause, oldest) in cases {
-        let module = spirv(100, body);
-        assert_eq!(causes(&module, "spirv@1.2.198.0", None), [cause]);
+        let module = spirv(104, &body);
+        assert_eq!(causes(&module, "spirv@1.2.198.0", None), cause);
         assert_eq!(check(&module, "spirv@latest", None).oldest_release.unwrap(), oldest);
         let before = schema.releases().find(|it| it.name() == oldest).unwrap().parent().unwrap();
-        assert_eq!(causes(&module, &format!("spirv@{}", before.name()), None), [cause]);
+        assert_eq!(causes(&module, &format!("spirv@{}", before.name()), None), cause);
         assert_eq!(causes(&module, &format!("spirv@{oldest}"), None), [""; 0]);
     }
 }
@@ -93,7 +110,8 @@ fn a_spirv_target_counts_extensions() {
     assert_eq!(at(&spirv(104, "OpNop"), "vulkan1.1"), ["target"]);
     assert_eq!(at(&spirv(104, "OpNop"), "spv1.4"), [""; 0]);
     assert_eq!(at(&spirv(100, "OpTerminateInvocation"), "1.5"), ["target OpTerminateInvocation"]);
-    let supplied = "OpExtension \"SPV_KHR_terminate_invocation\"\nOpTerminateInvocation";
+    let supplied =
+        "OpCapability 1\nOpExtension \"SPV_KHR_terminate_invocation\"\nOpTerminateInvocation";
     assert_eq!(at(&spirv(100, supplied), "1.5"), [""; 0]);
     assert_eq!(at(&spirv(100, "OpCapability 4472"), "1.6"), ["target RayQueryKHR"]);
     let demote = "OpCapability 5379\nOpDemoteToHelperInvocation";

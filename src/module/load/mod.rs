@@ -1,10 +1,12 @@
 //! Resolving a module's ops against a reader's table.
 
+mod operands;
+
 use std::fmt::Write;
 
 use serde::Serialize;
 
-use super::{Header, Module, Op, StoredOp, View};
+use super::{Module, Op, StoredOp, View};
 use crate::error::{Error, ErrorKind, Result};
 use crate::schema::{OpDef, Schema, Table};
 
@@ -34,13 +36,15 @@ impl Module {
         }
     }
 
-    /// Loads the module only if `release` has all its ops and supports its version. The error is
-    /// [`ErrorKind::Incompatible`], and names each missing op and the first release that has it.
+    /// Loads the module only if `release` supports its version and has all its ops, with their
+    /// optional operands and named values. The error is [`ErrorKind::Incompatible`], and names each
+    /// missing op and the first release that has it.
     pub fn load_strict<'t>(&self, schema: &'t Schema, release: &str) -> Result<View<Op<'t>>> {
         let table = schema.table(release)?;
         let view = self.inspect(table)?;
         let missing = view.unrecognized().map(|(op, _)| why_unrecognized(op, schema, table));
-        let problems: Vec<_> = self.version_problem(table).into_iter().chain(missing).collect();
+        let mut problems: Vec<_> = self.version_problem(table).into_iter().chain(missing).collect();
+        problems.extend(view.operand_problems(self, schema, table)?);
         if problems.is_empty() { Ok(view) } else { Err(self.refusal(table, problems)) }
     }
 
@@ -56,10 +60,11 @@ impl Module {
         }
         let outdated = self.outdated_ops(table)?;
         let is_current = |op: &&OpDef| !outdated.contains(&(op.stable_name(), op.revision()));
-        let resolve = |(op, _)| {
-            resolve(op, header, table).filter(is_current).map_or(Op::Unrecognized, Op::Known)
+        let resolve = |(op, _): (StoredOp<'_>, _)| {
+            let known = op.resolve(table, header.producer.as_deref());
+            known.filter(is_current).map_or(Op::Unrecognized, Op::Known)
         };
-        Ok(View { ops: self.ops().map(resolve).collect(), module: self.clone() })
+        Ok(View::new(self, self.ops().map(resolve).collect()))
     }
 
     /// Compares the module's version with the range that `table` supports.
@@ -90,16 +95,6 @@ impl Module {
             let _ = write!(message, "\n  {problem}");
         }
         self.blame(Error::new(ErrorKind::Incompatible, message))
-    }
-}
-
-fn resolve<'t>(op: StoredOp<'_>, header: &Header, table: &'t Table) -> Option<&'t OpDef> {
-    match op.name {
-        _ if op.raw => None,
-        Some(name) => table.by_stable_name(name).filter(|known| known.revision() == op.revision),
-        // A bare ID means something only in the table of the release that wrote it.
-        None if header.producer.as_deref() == Some(table.release()) => table.by_id(op.id?),
-        None => None,
     }
 }
 
