@@ -1,5 +1,6 @@
 //! Cache entries in the index, and the record of their use.
 
+use std::io;
 use std::time::{Duration, Instant};
 
 use foldhash::HashMap;
@@ -10,7 +11,7 @@ use super::space::{BLOCK_BYTES, ENTRY_BYTES};
 use super::wait::Patience;
 use super::writer::{Durability, ObjectId, Writer};
 use super::{Folder, locked};
-use crate::error::{InFile, Result};
+use crate::error::{ErrorKind, InFile, Result};
 use crate::format::Storage;
 use crate::module::{Digest, Module};
 use crate::store::Key;
@@ -47,7 +48,14 @@ pub(super) fn seal(key: Key, digest: Digest) -> i64 {
 impl Folder {
     /// The whole, checked module under `key`, and how long it took to compile.
     pub fn entry(&self, key: Key) -> Result<Option<(Module, Duration)>> {
-        let entry = self.pool.unless_jammed(|| self.find_entry(key)).in_file(&self.root)?;
+        if self.pool.is_jammed() {
+            return Ok(None);
+        }
+        let entry = self.find_entry(key).in_file(&self.root).inspect_err(|error| {
+            if error.kind() == ErrorKind::Io(io::ErrorKind::TimedOut) {
+                self.pool.set_jammed();
+            }
+        })?;
         if entry.is_some() {
             let mut usage = locked(&self.usage);
             usage.used.insert(key, micros(now()));

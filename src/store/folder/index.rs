@@ -4,6 +4,7 @@ use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 use rusqlite::backup::Progress;
 use rusqlite::config::DbConfig;
@@ -70,9 +71,13 @@ impl Db {
         }
         // Without those two files, nobody is writing. SQLite makes them at its first read.
         let is_refused = || {
-            let read = Self::open_shared(path, waits, patience)
-                .and_then(|probe| probe.script("PRAGMA schema_version"));
-            read.is_err_and(|error| matches!(error.kind(), ErrorKind::Io(_))) && !memory.exists()
+            use io::ErrorKind::{Other, PermissionDenied, StorageFull};
+            // Not with `db`, whose caller may want to know what its first read changes.
+            let probe = Self::open_shared(path, waits, Patience::AtMost(Duration::ZERO));
+            let read = probe.and_then(|probe| probe.script("PRAGMA schema_version"));
+            let kind = read.err().map(|error| error.kind());
+            matches!(kind, Some(ErrorKind::Io(Other | PermissionDenied | StorageFull)))
+                && !memory.exists()
         };
         if !is_read_only && !is_refused() {
             return Ok(db);
@@ -118,8 +123,10 @@ impl Db {
     /// processes that have it open.
     pub(super) fn restore(path: &Path, source: &Path, waits: &Waits) -> Result<()> {
         create_file(path)?;
-        let mut db = Self::open_shared(path, waits, Patience::Required)?;
-        let mut copy = |is_unreadable| -> Result<()> {
+        // A connection keeps what it first read in the header, such as a damaged text encoding.
+        let connect = || Self::open_shared(path, waits, Patience::Required);
+        let copy = |is_unreadable| -> Result<()> {
+            let mut db = connect()?;
             if is_unreadable {
                 db.connection
                     .set_db_config(DbConfig::SQLITE_DBCONFIG_RESET_DATABASE, true)
@@ -131,7 +138,8 @@ impl Db {
             }
             db.prepare_to_write(true)?;
             db.connection.restore("main", source, None::<fn(Progress)>).map_err(failure)?;
-            db.script("PRAGMA journal_mode = WAL")
+            drop(db);
+            connect()?.script("PRAGMA journal_mode = WAL")
         };
         copy(false).or_else(|error| {
             match error.kind() {
@@ -289,6 +297,10 @@ pub(in crate::store) trait FromRow:
 
 impl<T: for<'a> TryFrom<&'a Row<'a>, Error = rusqlite::Error>> FromRow for T {}
 
+pub(super) fn jammed() -> Error {
+    Error::new(ErrorKind::Io(io::ErrorKind::TimedOut), "another process has locked the index")
+}
+
 pub(super) fn damaged(cause: impl std::fmt::Display) -> Error {
     let cause = cause.to_string().replace(char::is_control, " ");
     Error::malformed(format_args!(
@@ -301,9 +313,12 @@ fn failure(error: rusqlite::Error) -> Error {
     let kind = match error.sqlite_error_code() {
         Some(ErrorCode::DiskFull) => io::ErrorKind::StorageFull,
         Some(ErrorCode::ReadOnly | ErrorCode::PermissionDenied) => io::ErrorKind::PermissionDenied,
-        Some(ErrorCode::DatabaseBusy | ErrorCode::DatabaseLocked) => io::ErrorKind::TimedOut,
+        Some(
+            ErrorCode::DatabaseBusy
+            | ErrorCode::DatabaseLocked
+            | ErrorCode::FileLockingProtocolFailed,
+        ) => io::ErrorKind::TimedOut,
         Some(ErrorCode::OutOfMemory) => io::ErrorKind::OutOfMemory,
-        Some(ErrorCode::FileLockingProtocolFailed) => io::ErrorKind::ResourceBusy,
         Some(ErrorCode::SystemIoFailure | ErrorCode::CannotOpen) => io::ErrorKind::Other,
         // The statements are fixed, so whatever else goes wrong is in the file.
         _ => return damaged(error),

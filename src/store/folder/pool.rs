@@ -1,6 +1,5 @@
 //! The idle connections of one store, so that its threads do not wait for each other.
 
-use std::io;
 use std::ops::Deref;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
@@ -9,12 +8,10 @@ use std::time::{Duration, Instant};
 use super::index::{self, Db};
 use super::wait::{Patience, Waits};
 use super::{locked, watermark};
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::Result;
 
 /// For how long the cache leaves a jammed index alone.
-const REST: Duration = Duration::from_secs(30);
-
-const JAMMED: ErrorKind = ErrorKind::Io(io::ErrorKind::ResourceBusy);
+const REST: Duration = Duration::from_secs(5);
 
 pub(super) struct Pool {
     root: PathBuf,
@@ -36,17 +33,15 @@ impl Pool {
         self.take_within(Patience::Required)
     }
 
-    /// Runs work that the caller can do without. For some of its locks SQLite waits ten seconds
-    /// whatever it is told, so once that has happened, such work fails at once for a while.
-    pub fn unless_jammed<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
-        if locked(&self.jammed_at).is_some_and(|time| time.elapsed() < REST) {
-            return Err(Error::new(JAMMED, "a process that may be suspended has locked the index"));
-        }
-        let result = work();
-        if result.as_ref().is_err_and(|error| error.kind() == JAMMED) {
-            *locked(&self.jammed_at) = Some(Instant::now());
-        }
-        result
+    /// Notes that not even a read could get past SQLite's locks.
+    pub fn set_jammed(&self) {
+        *locked(&self.jammed_at) = Some(Instant::now());
+    }
+
+    /// One compile uses the cache many times, and each would wait again. For some of its locks,
+    /// SQLite waits ten seconds whatever it is told.
+    pub fn is_jammed(&self) -> bool {
+        locked(&self.jammed_at).is_some_and(|time| time.elapsed() < REST)
     }
 
     pub fn take_within(&self, patience: Patience) -> Result<Pooled<'_>> {

@@ -203,7 +203,7 @@ impl Rebuild<'_> {
         self.losses.tags.sort();
         let sql = "SELECT name, max(number) FROM versions GROUP BY name ORDER BY name";
         self.new.each(sql, |(name, last): (String, u64)| {
-            if salvage.tag_gaps.iter().any(|gap| gap.contains(&name)) {
+            if salvage.tag_gaps.contains(&name) {
                 self.losses.spared.push((name, last));
             }
             Ok(())

@@ -69,6 +69,9 @@ impl Folder {
         change: impl FnOnce(&mut Writer<'_>) -> Result<T>,
     ) -> Result<T> {
         let write = || {
+            if patience != Patience::Required && self.pool.is_jammed() {
+                return Err(index::jammed());
+            }
             let lock = self.locks.lock_store(patience)?;
             let has_clock_gone_back = lock.last_release() > now();
             self.write_locked(patience, durability, |writer| {
@@ -78,11 +81,7 @@ impl Folder {
                 change(writer)
             })
         };
-        match patience {
-            Patience::Required => write(),
-            _ => self.pool.unless_jammed(write),
-        }
-        .in_file(&self.root)
+        write().in_file(&self.root)
     }
 
     fn write_locked<T>(

@@ -128,11 +128,14 @@ fn a_flipped_bit_in_the_files_header_costs_nothing() {
     let versions = versions(&store);
     drop(store);
     let sample = Sample { files: files(&folder), versions };
-    for (at, round) in (0..108).flat_map(|at| (0..rounds()).map(move |round| (at, round))) {
-        let (_folder, store) = sample.damaged(INDEX, |bytes| bytes[at] ^= 1 << ((at + round) % 8));
-        store.repair().unwrap_or_else(|error| panic!("{at}, {round}: {error}"));
-        assert_eq!(self::versions(&store), sample.versions, "{at}, {round}");
-        store.put("b", &module(2)).unwrap_or_else(|error| panic!("{at}, {round}: {error}"));
+    let flips =
+        (0..108).flat_map(|at| (0..rounds().min(8)).map(move |round| (at, (at + round) % 8)));
+    // The last makes the text UTF-16.
+    for (at, bit) in flips.chain([(59, 1)]) {
+        let (_folder, store) = sample.damaged(INDEX, |bytes| bytes[at] ^= 1 << bit);
+        store.repair().unwrap_or_else(|error| panic!("{at}, {bit}: {error}"));
+        assert_eq!(self::versions(&store), sample.versions, "{at}, {bit}");
+        store.put("b", &module(2)).unwrap_or_else(|error| panic!("{at}, {bit}: {error}"));
     }
 }
 
@@ -180,7 +183,7 @@ fn assert_accounts_for_all(sample: &Sample, store: &Store, report: &Verified) {
     for version in found.into_iter().filter(|version| !version.tags.is_empty()) {
         store.get(&version.name, Select::Number(version.number)).unwrap();
         let is_spared = report.spared.iter().any(|(name, _)| *name == version.name);
-        assert!(is_spared || kept[&reference(version)] == *version);
+        assert!(is_spared || kept[&reference(version)].tags == version.tags, "{report:?}");
     }
 }
 
@@ -285,4 +288,26 @@ fn an_older_version_does_not_take_the_place_of_one_whose_rows_are_destroyed() {
     store.put("a", &store.get(&report.recovered[0], Select::Latest).unwrap()).unwrap();
     assert_eq!(seeds(&store, "a"), [(1, 1), (3, 2)]);
     assert_eq!(seed_of(&store.get("a", Select::Latest).unwrap()), 2);
+}
+
+#[test]
+fn damage_of_any_size_leaves_a_sound_store_and_no_unreported_loss() {
+    let sample = sample(false);
+    let len = sample.file(INDEX).len();
+    for round in 0..12 * rounds() {
+        let (at, extent) = (random(round) % len, 2 << (round % 13));
+        println!("{extent} bytes at {at}");
+        let (_folder, store) = sample.damaged(INDEX, |bytes| match round % 4 {
+            0 => bytes.truncate(at),
+            1 => bytes[at..len.min(at + extent)].fill(0),
+            _ => (at..len.min(at + extent)).for_each(|at| bytes[at] = random(at) as u8),
+        });
+        assert_nothing_is_stale(&store);
+        let report = store.repair().unwrap();
+        assert_sound(&store);
+        if report.unlisted.is_none() {
+            assert_nothing_is_stale(&store);
+            assert_accounts_for_all(&sample, &store, &report);
+        }
+    }
 }

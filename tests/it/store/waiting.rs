@@ -79,3 +79,18 @@ fn a_slow_compile_is_waited_for_longer_than_a_suspended_one() {
         assert_eq!(warnings.lock().unwrap().len(), 1);
     });
 }
+
+#[test]
+fn an_index_that_cannot_even_be_read_is_waited_for_once() {
+    let (folder, _) = new_store();
+    let index = rusqlite::Connection::open(folder.path().join("index.sqlite")).unwrap();
+    index.execute_batch("PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE").unwrap();
+    let (options, warnings) = listening();
+    let store = options.open(&folder).unwrap();
+    let start = Instant::now();
+    assert!((0..20).all(|seed| store.cached(key(seed)).is_none()));
+    assert!(compile(&store, key(1), 1));
+    assert!(start.elapsed() < Duration::from_secs(15));
+    let last = warnings.lock().unwrap().pop().unwrap();
+    assert!(last.ends_with("another process has locked the index"), "{last}");
+}

@@ -18,7 +18,6 @@ use bytes::Bytes;
 use foldhash::HashMap;
 
 pub(super) use row::{Counters, Entry};
-pub(super) use tag_gaps::Gap;
 
 use super::packs::Location;
 use super::tags::Tag;
@@ -32,6 +31,7 @@ use crate::store::{Key, pack};
 use image::{Image, Role};
 use page::{Content, Reader, Standing};
 use row::{Digests, Row, Sealed};
+use tag_gaps::Gaps;
 
 /// The first page holds the schema, which does not list itself.
 const SCHEMA_ROOT: u32 = 1;
@@ -70,7 +70,8 @@ pub(super) struct Salvage {
     pub lost_tags: Vec<(String, String)>,
     /// How many cache entries the index is known to have had.
     pub entry_count: u64,
-    pub tag_gaps: Vec<Gap>,
+    /// The names that may have lost a tag.
+    pub tag_gaps: Gaps,
     /// Whether versions may be lost that `lost_versions` does not have.
     pub has_unknown_versions: bool,
     pub is_behind: bool,
@@ -158,15 +159,15 @@ impl Wreck {
         }
 
         salvage.tag_gaps = match self.roots.get("tags") {
-            _ if self.is_behind => vec![Gap::default()],
-            _ if !is_torn("tags") => Vec::new(),
+            _ if self.is_behind => Gaps::everywhere(),
+            _ if !is_torn("tags") => Gaps::default(),
             Some(&root) => tag_gaps::find(&reader, root),
-            None => vec![Gap::default()],
+            None => Gaps::everywhere(),
         };
         for ((name, text), (tag, standing)) in rows.tags.into_rows() {
             if standing > Standing::Outdated {
                 salvage.tags.push((name, tag));
-            } else if tag.number != 0 && salvage.tag_gaps.iter().any(|gap| gap.contains(&name)) {
+            } else if tag.number != 0 && salvage.tag_gaps.contains(&name) {
                 salvage.lost_tags.push((name, text));
             }
         }

@@ -8,23 +8,34 @@ use super::page::{Header, Reader};
 use super::row::{Row, Sealed};
 
 /// The names from one to another, both included. None stands for no limit.
-#[derive(Default)]
-pub struct Gap {
-    pub first: Option<String>,
-    pub last: Option<String>,
+struct Gap {
+    first: Option<String>,
+    last: Option<String>,
 }
 
-impl Gap {
+/// In the order of their names.
+#[derive(Default)]
+pub struct Gaps(Vec<Gap>);
+
+impl Gaps {
+    pub fn everywhere() -> Self {
+        Self(vec![Gap { first: None, last: None }])
+    }
+
     pub fn contains(&self, name: &str) -> bool {
-        self.first.as_deref().is_none_or(|first| first <= name)
-            && self.last.as_deref().is_none_or(|last| name <= last)
+        let ends_before = |gap: &Gap| gap.last.as_deref().is_some_and(|last| last < name);
+        let next = self.0.get(self.0.partition_point(ends_before));
+        next.is_some_and(|gap| gap.first.as_deref().is_none_or(|first| first <= name))
     }
 }
 
 /// The gaps in the table of tags, whose first page is `root`.
-pub fn find(reader: &Reader<'_>, root: u32) -> Vec<Gap> {
+pub fn find(reader: &Reader<'_>, root: u32) -> Gaps {
     let mut walk = Walk { reader, seen: HashSet::default(), names: Vec::new() };
     walk.visit(root, 0);
+    if !walk.names.iter().flatten().is_sorted() {
+        return Gaps::everywhere();
+    }
     let (mut gaps, mut open, mut previous) = (Vec::new(), None, None);
     for name in walk.names {
         if name.is_some() {
@@ -35,7 +46,7 @@ pub fn find(reader: &Reader<'_>, root: u32) -> Vec<Gap> {
         }
     }
     gaps.extend(open.map(|first| Gap { first, last: None }));
-    gaps
+    Gaps(gaps)
 }
 
 struct Walk<'a> {
