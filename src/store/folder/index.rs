@@ -63,37 +63,39 @@ impl Db {
 
     pub(super) fn open(path: &Path, waits: &Waits, patience: Patience) -> Result<Self> {
         let db = Self::open_shared(path, waits, patience)?;
-        let (log, memory) =
-            (path.with_file_name(LOG_FILE), path.with_file_name(SHARED_MEMORY_FILE));
-        let is_read_only = db.is_read_only()?;
-        if memory.exists() && (!is_read_only || log.exists()) {
-            return Ok(db);
-        }
-        // Without those two files, nobody is writing. SQLite makes them at its first read.
-        let is_refused = || {
-            use io::ErrorKind::{Other, PermissionDenied, StorageFull};
-            // Not with `db`, whose caller may want to know what its first read changes.
-            let probe = Self::open_shared(path, waits, Patience::AtMost(Duration::ZERO));
-            let read = probe.and_then(|probe| probe.script("PRAGMA schema_version"));
-            let kind = read.err().map(|error| error.kind());
-            matches!(kind, Some(ErrorKind::Io(Other | PermissionDenied | StorageFull)))
-                && !memory.exists()
+        let exists = |file| path.with_file_name(file).exists();
+        // SQLite makes these two files at its first read. Without them, nobody is writing.
+        let can_share = match db.is_read_only()? {
+            true => exists(SHARED_MEMORY_FILE) && exists(LOG_FILE),
+            false => exists(SHARED_MEMORY_FILE) || !Self::is_folder_unwritable(path, waits),
         };
-        if !is_read_only && !is_refused() {
-            return Ok(db);
-        }
+        if can_share { Ok(db) } else { Self::open_alone(path, waits) }
+    }
+
+    /// Whether SQLite tries to make its files beside the index, and fails.
+    fn is_folder_unwritable(path: &Path, waits: &Waits) -> bool {
+        use io::ErrorKind::{Other, PermissionDenied, StorageFull};
+        let probe = Self::open_shared(path, waits, Patience::AtMost(Duration::ZERO));
+        let read = probe.and_then(|probe| probe.script("PRAGMA schema_version"));
+        let kind = read.err().map(|error| error.kind());
+        matches!(kind, Some(ErrorKind::Io(Other | PermissionDenied | StorageFull)))
+            && !path.with_file_name(SHARED_MEMORY_FILE).exists()
+    }
+
+    /// A read-only connection that makes no file and takes no lock.
+    fn open_alone(path: &Path, waits: &Waits) -> Result<Self> {
         let flags = OpenFlags::SQLITE_OPEN_NO_MUTEX
             | OpenFlags::SQLITE_OPEN_READ_ONLY
             | OpenFlags::SQLITE_OPEN_URI;
-        let (query, missing) = match log.exists() {
-            true => (format!("vfs={UNLOCKED}"), memory),
-            false => ("immutable=1".to_owned(), log),
+        let (query, missing) = match path.with_file_name(LOG_FILE).exists() {
+            true => (format!("vfs={UNLOCKED}"), SHARED_MEMORY_FILE),
+            false => ("immutable=1".to_owned(), LOG_FILE),
         };
         let mut db = Self::new(Connection::open_with_flags(uri(path, &query), flags))?;
         db.configure(path, waits)?;
         // This makes SQLite keep its guide to the log in its own memory.
         db.script("PRAGMA locking_mode = EXCLUSIVE")?;
-        db.sign_of_a_writer = Some(missing);
+        db.sign_of_a_writer = Some(path.with_file_name(missing));
         Ok(db)
     }
 
