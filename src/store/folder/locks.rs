@@ -43,7 +43,13 @@ impl Locks {
         let file = Arc::new(open(path)?);
         if !try_lock(&file).in_file(path)? {
             let mut wait = self.waits.start("another writer of the store", path, patience);
+            let mut last_stamp = stamp::read(&file).ok();
             while !try_lock(&file).in_file(path)? {
+                let stamp = stamp::read(&file).ok();
+                if stamp != last_stamp {
+                    wait.queue_has_moved();
+                    last_stamp = stamp;
+                }
                 wait.pause(Pulse::of(&file))?;
             }
         }

@@ -12,10 +12,12 @@ use crate::error::{Error, ErrorKind, Result};
 const GAVE_UP_FILE: &str = "gave-up";
 const GAVE_UP_LATELY: Duration = Duration::from_secs(30);
 
-const ANNOUNCE_AFTER: Duration = Duration::from_secs(3);
+/// A wait is announced once one holder has taken this long, or a queue of them has.
+const ANNOUNCE_HOLDER: Duration = Duration::from_secs(3);
+const ANNOUNCE_QUEUE: Duration = Duration::from_secs(15);
 
 const SHORTEST_PAUSE: Duration = Duration::from_micros(200);
-const LONGEST_PAUSE: Duration = Duration::from_millis(5);
+const LONGEST_PAUSE: Duration = Duration::from_millis(2);
 
 /// A longer pause counts as this much. This process was suspended, and perhaps the holder with it.
 const LONGEST_COUNTED_PAUSE: Duration = Duration::from_millis(250);
@@ -80,6 +82,7 @@ impl Waits {
             waited: Duration::ZERO,
             silent: Duration::ZERO,
             pulse: None,
+            announce_at: Some(ANNOUNCE_HOLDER),
         }
     }
 
@@ -114,19 +117,28 @@ pub(super) struct Wait {
     waited: Duration,
     silent: Duration,
     pulse: Option<Pulse>,
+    /// None once it has been announced.
+    announce_at: Option<Duration>,
 }
 
 impl Wait {
+    /// Notes that the lock has passed from one holder to another.
+    pub fn queue_has_moved(&mut self) {
+        if let Some(time) = &mut self.announce_at {
+            *time = ANNOUNCE_QUEUE.min(self.waited + ANNOUNCE_HOLDER);
+        }
+    }
+
     /// Sleeps until the next try, or fails if it is time to give up.
     pub fn pause(&mut self, pulse: Option<Pulse>) -> Result<()> {
         let step = self.last_pause.elapsed().min(LONGEST_COUNTED_PAUSE);
         self.last_pause = Instant::now();
-        if self.waited < ANNOUNCE_AFTER && self.waited + step >= ANNOUNCE_AFTER {
+        self.waited += step;
+        if self.announce_at.take_if(|time| self.waited >= *time).is_some() {
             let kind = ErrorKind::Io(io::ErrorKind::WouldBlock);
             let notice = Error::new(kind, format_args!("waiting for {}", self.holder));
             self.waits.warn(&notice.in_file(&self.file));
         }
-        self.waited += step;
         self.silent = if pulse == self.pulse { self.silent + step } else { Duration::ZERO };
         self.pulse = pulse;
 
