@@ -18,10 +18,10 @@ pub enum Language {
 }
 
 /// The folders that have every file, so that nearly any name is found from `base/last`.
-const FULL_FOLDERS: &[&str] = &["base", "base/last", "base/last/sub", "far", "far/deep"];
+const FULL_FOLDERS: &[&str] = &["base", "base/last", "base/last/sub", "far", "far/deep", "."];
 /// The folders that have some.
 const OTHER_FOLDERS: &[&str] =
-    &[".", "src", "src/sub", "inc", "inc/sub", "my inc", "vendor", "vendor/shaders"];
+    &["src", "src/sub", "inc", "inc/sub", "my headers", "vendor", "vendor/shaders"];
 const LINKS: &[(&str, &str)] = &[
     ("shaders", "vendor/shaders"),
     ("base/last/link", "../../far/deep"),
@@ -41,7 +41,7 @@ const SOURCE_FOLDERS: Forms = Forms {
     awkward: &["src//", "src///", "shaders/../", "src/link/../", "src/./", "src\\", "inc/link/"],
 };
 const SEARCH_FOLDERS: Forms = Forms {
-    ordinary: &["inc", "inc/sub/", ".", "my inc", "ROOT/inc", "missing", "shaders"],
+    ordinary: &["inc", "inc/sub/", ".", "my headers", "ROOT/inc", "missing", "shaders"],
     awkward: &["inc\\sub", "inc//", "shaders/..", "src/link", "src\\link\\..", "missing/../inc"],
 };
 const SEARCH_OPTIONS_OF_C: Forms = Forms {
@@ -292,11 +292,17 @@ impl Awkward {
         let forms = match self.language {
             Language::Shaderc => Forms {
                 ordinary: &["-o out", "-g -MD -o out", "-S"],
-                awkward: &["-E -o out", "-M", "-c -MD", "-O -mfmt=c -o out"],
+                awkward: &[
+                    "-E -o out",
+                    "-M",
+                    "-c -MD",
+                    "-E -DA=1\n#include\"h2.h\"",
+                    "-O -mfmt=c -o out",
+                ],
             },
             Language::Glslang => Forms {
                 ordinary: &["-V -o out", "-V -g --depfile out.d"],
-                awkward: &["-E", "-V -gVS -o out", "-l", "-V -x -o out"],
+                awkward: &["-E", "-E -P#include\"h2.h\"", "-V -gVS -o out", "-l", "-V -x -o out"],
             },
             Language::Slang => Forms {
                 ordinary: &[

@@ -46,6 +46,8 @@ fn check(case: &mut Awkward, installation: &Trace) -> String {
     let before = project.tree();
     let Ran { verdict, output: missed } = project.run(&case.options(), &case.words());
     let compiled = project.take_new_files(&before);
+    // Without a depfile, that would have been a stale entry.
+    assert!(!verdict.contains("did not foresee"), "{verdict}\n{case}");
     if !verdict.starts_with("miss") {
         return verdict;
     }
