@@ -207,6 +207,7 @@ impl Prepared<'_> {
         if !status.success() {
             return Err(Error::invalid(format_args!("the command failed ({status})")));
         }
+        seen.check_nothing_was_missed()?;
         seen.check_standard_input()?;
         seen.check_outputs_were_written()?;
         let outputs = self.before.job.outputs.iter();

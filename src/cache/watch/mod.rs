@@ -30,11 +30,8 @@ pub(super) struct Watch<'a> {
 
 /// What a [`Watch`] saw. Each check fails with a reason not to cache the result.
 pub(super) struct Seen<'a> {
+    watch: Watch<'a>,
     events: Events,
-    paths: PathWatch<'a>,
-    outputs: OutputWatch<'a>,
-    input: Option<InputWatch>,
-    started: Duration,
 }
 
 impl<'a> Watch<'a> {
@@ -55,33 +52,35 @@ impl<'a> Watch<'a> {
         Self { notifier, paths, outputs, input, started }
     }
 
-    pub fn stop(self) -> Seen<'a> {
-        let Self { notifier, paths, outputs, input, started } = self;
-        Seen { events: notifier.stop(), paths, outputs, input, started }
+    pub fn stop(mut self) -> Seen<'a> {
+        Seen { events: self.notifier.stop(), watch: self }
     }
 }
 
 impl Seen<'_> {
     /// Whether a file's last change certainly came before the command.
     pub fn started_after(&self, stamp: Stamp) -> bool {
-        stamp.precedes(self.started)
+        stamp.precedes(self.watch.started)
+    }
+
+    pub fn check_nothing_was_missed(&self) -> Result<()> {
+        self.events.check_none_were_lost()
     }
 
     pub fn check_standard_input(&self) -> Result<()> {
-        self.events.check_none_were_lost()?;
-        self.input.as_ref().map_or(Ok(()), |input| input.check(&self.events))
+        self.watch.input.as_ref().map_or(Ok(()), |input| input.check(&self.events))
     }
 
     pub fn check_outputs_were_written(&self) -> Result<()> {
-        self.outputs.check_written(&self.events)
+        self.watch.outputs.check_written(&self.events)
     }
 
     pub fn check_old_outputs_were_not_read(&self) -> Result<()> {
-        self.outputs.check_not_read(&self.events)
+        self.watch.outputs.check_not_read(&self.events)
     }
 
     /// Checks that each searched path, and each of `inputs`, led to one place throughout.
     pub fn check_paths<'p>(&self, inputs: impl Iterator<Item = &'p Path>) -> Result<()> {
-        self.paths.check(inputs, &self.events, self.started)
+        self.watch.paths.check(inputs, &self.events, self.watch.started)
     }
 }

@@ -80,15 +80,15 @@ impl Notifier {
         self.watches.last().copied()
     }
 
-    pub fn stop(self) -> Events {
+    pub fn stop(&mut self) -> Events {
         use std::os::unix::ffi::OsStringExt;
 
         use rustix::fs::inotify::{self, ReadFlags as Flags};
 
         let mut events = Events::default();
-        let Some(inotify) = self.inotify else { return events };
+        let Some(inotify) = self.inotify.take() else { return events };
         // Closing it with its watches in place takes up to 16 ms.
-        for WatchId(number) in self.watches {
+        for WatchId(number) in self.watches.drain(..) {
             let _ = inotify::remove_watch(&inotify, number);
         }
         let mut buffer = [std::mem::MaybeUninit::uninit(); 4096];
@@ -124,7 +124,7 @@ impl Notifier {
         None
     }
 
-    pub fn stop(self) -> Events {
+    pub fn stop(&mut self) -> Events {
         Events::default()
     }
 }

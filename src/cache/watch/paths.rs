@@ -18,7 +18,9 @@ pub(super) struct PathWatch<'a> {
     job: &'a Job,
     here: &'a Path,
     steps: Steps,
-    /// Each folder that holds a step. None if it cannot be watched.
+    /// The folders that the user declares, in which any name counts.
+    declared: HashSet<PathBuf>,
+    /// Those, and each folder that holds a step. None if it cannot be watched.
     folders: BTreeMap<PathBuf, Option<WatchId>>,
 }
 
@@ -33,13 +35,16 @@ impl<'a> PathWatch<'a> {
         for path in searched {
             steps.follow(here, path);
         }
+        let sources = job.sources.iter().filter_map(|(path, _)| steps.follow(here, path));
+        let declared: HashSet<_> = sources.filter(|path| path.is_dir()).collect();
+        let holders = steps.0.keys().filter_map(|step| step.parent());
         let mut folders = BTreeMap::new();
-        for folder in steps.0.keys().filter_map(|step| step.parent()) {
+        for folder in holders.chain(declared.iter().map(PathBuf::as_path)) {
             folders
                 .entry(folder.to_owned())
                 .or_insert_with(|| notifier.watch(folder, Interest::Names));
         }
-        Self { job, here, steps, folders }
+        Self { job, here, steps, declared, folders }
     }
 
     pub fn is_complete(&self) -> bool {
@@ -66,7 +71,12 @@ impl<'a> PathWatch<'a> {
             Some(folder) if is_watched(folder) => reported.contains(step),
             _ => stamps_allow_change(step, started, &to_outputs),
         };
-        match steps.0.keys().find(|step| !outputs.contains(*step) && has_changed(step)) {
+        // Beside an output, the command may have scratch files.
+        let is_all_input =
+            |folder: &Path| self.declared.contains(folder) && !to_outputs.0.contains_key(folder);
+        let members = reported.iter().filter(|path| path.parent().is_some_and(is_all_input));
+        let mut suspects = steps.0.keys().chain(members);
+        match suspects.find(|step| !outputs.contains(*step) && has_changed(step)) {
             Some(step) => Err(Error::invalid(format_args!(
                 "while the command ran, {} may have come or gone",
                 step.strip_prefix(self.here).unwrap_or(step).display()

@@ -31,6 +31,10 @@ fn a_shadow_that_comes_and_goes_is_noticed() {
     }
     let neighbours = "cat late/v.h > out; touch early/b.o; rm early/b.o";
     assert!(verdict(&project, &[], neighbours).starts_with("miss"));
+    assert_eq!(
+        verdict(&project, &["--input", "early"], neighbours),
+        "not cached: while the command ran, early/b.o may have come or gone"
+    );
 }
 
 #[test]
