@@ -118,8 +118,8 @@ pub(super) fn no_such_name(name: &str) -> Error {
 
 pub(super) fn partial(name: &str) -> Error {
     let message = format_args!(
-        "only a part of {name:?} has arrived, and a newer version may be missing; pull it again, \
-         or ask for a version by its number"
+        "only a part of {name:?} is here, and a newer version may be missing; pull it, put a \
+         version, or ask for one by its number"
     );
     Error::new(ErrorKind::NotFound, message)
 }

@@ -6,7 +6,7 @@ use super::Folder;
 use super::index::Db;
 use super::tags::{Tag, tags};
 use super::versions::ancestry::{self, Ancestry, Link, UNREAD};
-use super::versions::{Record, latest, names_from, reserve};
+use super::versions::{Record, latest, page_of_names, reserve};
 use super::writer::{ObjectId, Writer};
 use crate::error::Result;
 use crate::store::version::Lineage;
@@ -40,7 +40,12 @@ impl Folder {
 
     /// The histories of some of the names from `first` on. None means that there are no more.
     pub fn histories_from(&self, first: &str) -> Result<Vec<History>> {
-        self.read(|db| names_from(db, first)?.iter().map(|name| history(db, name)).collect())
+        // A name with no versions left may still have a removed tag to tell of.
+        let sql = "SELECT name FROM versions WHERE name >= ?1
+            UNION SELECT name FROM tags WHERE name >= ?1 ORDER BY name";
+        self.read(|db| {
+            page_of_names(db, sql, first)?.iter().map(|name| history(db, name)).collect()
+        })
     }
 
     /// Each copy that was kept of the file at `path` on some remote, with its label.
@@ -52,9 +57,12 @@ impl Folder {
 }
 
 impl Writer<'_> {
-    /// For a name that is about to change.
+    /// Call this before the changes below.
+    pub fn upgrade(&self) -> Result<()> {
+        latest::upgrade(self.db)
+    }
+
     pub fn history(&self, name: &str) -> Result<History> {
-        latest::upgrade(self.db)?;
         history(self.db, name)
     }
 

@@ -29,7 +29,10 @@ pub(super) fn outgoing(history: &History, shared: &Shared, absent: &HashSet<Dige
     }
     for (tag, setting) in settings(history) {
         // A removal goes even if the remote lacks the tag, since an older setting may yet arrive.
-        let has_target = tag.number == 0 || there.contains(&setting.target);
+        let has_target = match tag.number {
+            0 => !there.is_empty(),
+            _ => there.contains(&setting.target),
+        };
         if has_target && shared.tags.get(&tag.text).is_none_or(|theirs| setting > *theirs) {
             change.tags.insert(tag.text.clone(), setting);
         }

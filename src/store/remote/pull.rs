@@ -184,6 +184,7 @@ fn announce(
     shared: &Shared,
     transfer: &mut Transfer,
 ) -> Result<HashMap<Lineage, u64>> {
+    writer.upgrade()?;
     // Worked out again, now that nobody else can change the name.
     let history = writer.history(name)?;
     let incoming = Incoming::new(&history, shared);

@@ -9,7 +9,7 @@ use super::records::{self, Change};
 use super::transport::Transport;
 use super::{Remote, Transfer, concurrently, difference, layout};
 use crate::error::{Error, InFile, Result};
-use crate::store::folder::{Durability, Folder, History};
+use crate::store::folder::{Durability, Folder, History, Record};
 use crate::store::{Store, version};
 
 /// How often a record is offered. Each refusal means that another machine has got its own in.
@@ -123,7 +123,7 @@ impl Push<'_> {
         // Now that it counts as shared, it is never taken for a revert of what others push later.
         if let Some(link) = difference::twin(history, shared) {
             let _ = self.folder.write(Durability::Unsynced, |writer| {
-                writer.history(name)?;
+                writer.upgrade()?;
                 writer.set_link(name, &link)?;
                 writer.settle(name)
             });
@@ -163,9 +163,14 @@ impl Push<'_> {
             .flat_map(|change| [false, true].map(|diverges| Change { diverges, ..change.clone() }));
         let is_original =
             |guess: &Change| records::is_remnant_of(&record.bytes, &guess.encode(name));
+        // A module that this store has sent or fetched itself is no sign of a lost record.
+        let is_unexplained = |version: &Record| {
+            !shared.holds_module(version.digest)
+                && self.copies.last_seen(&layout::module(version.digest)).is_none()
+        };
         // What is left of the record cannot speak against these, if not even its name is left.
         let is_likely = !records::starts_as_record_of(&record.bytes, name)
-            && lacking.versions.iter().any(|it| !shared.holds_module(it.digest));
+            && lacking.versions.iter().any(is_unexplained);
         guesses.find(is_original).or(is_likely.then_some(lacking))
     }
 

@@ -133,8 +133,6 @@ impl Settings {
         let Some(bundle) = self.variables.get(CA_BUNDLE) else { return Ok(options) };
         let certificates = read_certificates(bundle)
             .map_err(|error| error.context(format_args!("{CA_BUNDLE} is {bundle:?}")))?;
-        // As in Amazon's own tools, these replace the system's.
-        let options = options.with_no_system_certificates(true);
         Ok(certificates.into_iter().fold(options, ClientOptions::with_root_certificate))
     }
 

@@ -68,6 +68,35 @@ fn a_bundle_is_a_read_only_copy_of_the_named_versions() {
     assert_eq!(export(&store, Export::default().prefix("none")).1.list("").count(), 0);
 }
 
+#[test]
+fn the_command_exports_no_empty_bundle() {
+    let ((folder, store), out) = (new_store(), scratch());
+    store.put("a", &module(1)).unwrap();
+    command(&folder, &["export", "typo/", "-o"])
+        .arg(out.path().join("bundle"))
+        .assert()
+        .code(2)
+        .stderr_eq("error: there is nothing to export: no name starts with \"typo/\"\n");
+    assert!(files(&out).is_empty());
+}
+
+#[test]
+fn an_export_shows_one_moment_while_its_versions_are_removed_and_collected() {
+    let (folder, writer) = new_store();
+    // Each dialect's modules are read only once those of the one before have been written.
+    writer.put("first", &module(1)).unwrap();
+    writer.put("second", &fixture_module("spirv/blur.comp.spv")).unwrap();
+    writer.put("third", &fixture_module("slang/2025.19.1/lighting.slang-module")).unwrap();
+    let (_copy, before) = export(&writer, Export::default());
+    let remove_all = move |_, _| {
+        ["first", "second", "third"].iter().for_each(|name| drop(writer.remove_all(name)));
+        writer.collect(irmod::store::Collect::default()).unwrap();
+    };
+    let reader = strict().on_progress(remove_all).open(&folder).unwrap();
+    assert_same(&before, &export(&reader, Export::default()).1);
+    assert_eq!(reader.stats().unwrap().packs, 0);
+}
+
 fn small_bundle() -> Vec<u8> {
     let (_folder, store) = new_store();
     store.put("a", &fixture_module("spirv/cutout.frag.spv")).unwrap();

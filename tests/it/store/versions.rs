@@ -209,3 +209,13 @@ proptest! {
         assert_sound(&store);
     }
 }
+
+#[test]
+fn a_hidden_row_never_makes_an_older_version_the_latest() {
+    let (folder, store) = new_store();
+    (1..=2).for_each(|seed| drop(store.put("a", &module(seed)).unwrap()));
+    let index = rusqlite::Connection::open(folder.path().join("index.sqlite")).unwrap();
+    index.execute_batch("UPDATE versions SET name = 'c' WHERE number = 2").unwrap();
+    assert_eq!(seed_of(&store.get("a", Select::Latest).unwrap()), 2);
+    assert_eq!(store.log("a").unwrap_err().kind(), ErrorKind::Malformed);
+}

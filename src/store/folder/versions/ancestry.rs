@@ -73,7 +73,6 @@ pub fn check_all(db: &Db) -> Result<()> {
 }
 
 /// All versions of one name that the store knows of.
-#[derive(Default)]
 pub(in crate::store) struct Ancestry {
     /// Those that it holds, oldest first.
     pub versions: Vec<(Lineage, Stored)>,
@@ -95,7 +94,7 @@ impl Ancestry {
         let mut numbered = record::reserved(db, name)?;
         numbered.extend(versions.iter().map(|(lineage, stored)| (stored.record.number, *lineage)));
         numbered.sort_unstable();
-        let Some(&(last_number, _)) = numbered.last() else { return Ok(Self::default()) };
+        let last_number = numbered.last().map_or(0, |&(number, _)| number);
         // A repair reserves a number with this when the rest of its row is lost.
         numbered.retain(|&(_, lineage)| lineage != NO_PARENT);
 
@@ -116,6 +115,10 @@ impl Ancestry {
         let newest_awaited = awaited.map(|link| tree.rank(link.lineage)).max();
         let numbers = numbered.into_iter().map(|(number, lineage)| (lineage, number)).collect();
         Ok(Self { versions, numbers, last_number, tree, has_unread, newest_awaited })
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.last_number == 0 && self.tree.links().next().is_none() && !self.has_unread
     }
 
     /// The version that a put follows: the latest, even if that has been removed or is awaited.

@@ -7,7 +7,10 @@ mod record;
 use foldhash::HashMap;
 
 pub(in crate::store) use record::Record;
-pub(super) use record::{each_name, names_from, removal_seal, reserve};
+use record::names_from;
+#[cfg(feature = "remote")]
+pub(super) use record::page_of_names;
+pub(super) use record::{each_name, removal_seal, reserve};
 
 use super::Folder;
 use super::index::{self, Db, Hash};
@@ -15,7 +18,7 @@ use super::tags::tags;
 use super::writer::{ObjectId, Writer};
 use crate::error::Result;
 use crate::store::object::Object;
-use crate::store::version::{self, NO_PARENT};
+use crate::store::version::{self, Lineage, NO_PARENT};
 use crate::store::{Put, Select, Version};
 use ancestry::{Ancestry, Link};
 use latest::Latest;
@@ -79,40 +82,44 @@ impl Folder {
     }
 }
 
+fn next_record(last_number: u64, parent: Lineage, object: &Object) -> Record {
+    Record {
+        number: last_number + 1,
+        time: version::now().as_secs(),
+        parent,
+        digest: object.digest,
+    }
+}
+
 impl Writer<'_> {
     /// Makes an object the latest version of `name`, unless it is that already.
     pub fn put(&self, name: &str, object: &Object, id: ObjectId) -> Result<Put> {
-        let copy = match latest::find(self.db, name)? {
-            Some(copy) if copy.stored.record.digest == object.digest => {
-                return self.unchanged(name, copy.stored);
+        let record = match latest::find(self.db, name)? {
+            Some(Latest { stored, .. }) if stored.record.digest == object.digest => {
+                return self.unchanged(name, stored);
             }
-            copy => copy,
-        };
-        let (time, digest) = (version::now().as_secs(), object.digest);
-        let record = match copy {
             Some(Latest { stored: Stored { record: last, .. }, is_plain: true }) => {
-                let number = last.number + 1;
-                let record = Record { number, time, parent: last.lineage(name), digest };
+                let record = next_record(last.number, last.lineage(name), object);
                 self.add_to_plain(name, record, id)?
             }
             _ => {
                 latest::upgrade(self.db)?;
                 let mut ancestry = Ancestry::load(self.db, name)?;
-                if ancestry.latest().is_some_and(|latest| latest.record.digest == digest) {
+                if ancestry.latest().is_some_and(|latest| latest.record.digest == object.digest) {
                     let (_, latest) = ancestry.versions.pop().expect("there is a latest");
                     return self.unchanged(name, latest);
                 }
-                let (number, parent) = (ancestry.last_number + 1, ancestry.tip());
-                let record = Record { number, time, parent: parent.unwrap_or(NO_PARENT), digest };
-                match number {
-                    1 => self.add_to_plain(name, record, id)?,
-                    _ => self.add_to_any(name, record, id)?,
+                let parent = ancestry.tip().unwrap_or(NO_PARENT);
+                let record = next_record(ancestry.last_number, parent, object);
+                if ancestry.is_empty() {
+                    self.add_to_plain(name, record, id)?
+                } else {
+                    self.add_to_any(name, record, id)?
                 }
             }
         };
         let (dialect, producer) = (object.dialect.clone(), object.producer.clone());
-        let version = Stored { record, dialect, producer }.into_version(name);
-        Ok(Put { version, is_new: true })
+        Ok(Put { version: Stored { record, dialect, producer }.into_version(name), is_new: true })
     }
 
     fn unchanged(&self, name: &str, latest: Stored) -> Result<Put> {

@@ -85,7 +85,11 @@ pub fn by_number(db: &Db, name: &str) -> Result<Vec<Stored>> {
 
 /// Some of the names from `first` on. None means that there are no more.
 pub fn names_from(db: &Db, first: &str) -> Result<Vec<String>> {
-    let sql = "SELECT DISTINCT name FROM versions WHERE name >= ? ORDER BY name";
+    page_of_names(db, "SELECT DISTINCT name FROM versions WHERE name >= ? ORDER BY name", first)
+}
+
+/// The first names that `sql` gives from `first` on.
+pub fn page_of_names(db: &Db, sql: &str, first: &str) -> Result<Vec<String>> {
     let names: Vec<String> =
         db.first_rows(sql, [first], PAGE_NAMES)?.into_iter().map(|(name,)| name).collect();
     // Otherwise a caller that goes on from the last name might never end.

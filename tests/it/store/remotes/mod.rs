@@ -1,3 +1,9 @@
+mod latest;
+mod mending;
+mod model;
+mod s3;
+mod service;
+
 use std::io::{Read, Write};
 use std::net::TcpListener;
 use std::time::{Duration, Instant};
@@ -28,6 +34,44 @@ fn moved(transfer: irmod::Result<Transfer>) -> [u64; 2] {
     let transfer = transfer.unwrap();
     assert!(transfer.failures.is_empty() && transfer.diverged.is_empty(), "{transfer:?}");
     [transfer.versions, transfer.modules]
+}
+
+/// The seed of the latest version.
+fn latest(store: &Store, name: &str) -> Result<u64, ErrorKind> {
+    store.get(name, Select::Latest).map(|module| seed_of(&module)).map_err(|error| error.kind())
+}
+
+/// The paths of the records on a remote, in order.
+fn records(remote: &Path) -> Vec<PathBuf> {
+    let names = remote.join("names");
+    let found = if names.exists() { files(&names) } else { BTreeMap::new() };
+    let is_record = |path: &PathBuf| path.file_name().unwrap().len() == 10;
+    found.into_keys().filter(is_record).map(|path| names.join(path)).collect()
+}
+
+fn module_path(remote: &Path, seed: u64) -> PathBuf {
+    remote.join(format!("modules/{}.irm", module(seed).digest().unwrap()))
+}
+
+/// Stores that each put `module(0)` as their first version of `names`, in the same second. A later
+/// put of the same would count as a revert.
+fn twins<const N: usize>(names: &[&str]) -> [(TempDir, Store); N] {
+    loop {
+        let stores = [(); N].map(|()| new_store());
+        let is_at_once = |name: &&str| {
+            let put = |(_, store): &(_, Store)| store.put(name, &module(0)).unwrap().version.time;
+            stores.each_ref().map(put).windows(2).all(|times| times[0] == times[1])
+        };
+        if names.iter().all(is_at_once) {
+            return stores;
+        }
+    }
+}
+
+/// Changes the index of a store behind its back.
+fn run_sql(store: impl AsRef<Path>, sql: &str) {
+    let index = rusqlite::Connection::open(store.as_ref().join("index.sqlite")).unwrap();
+    index.execute_batch(sql).unwrap();
 }
 
 fn only_what_is_missing_travels(remote: &Remote) {
@@ -159,7 +203,7 @@ fn machines_share_through_s3() {
 
 #[test]
 #[ignore = "needs an S3 server, at IRMOD_TEST_S3_TLS, with the certificate IRMOD_TEST_S3_CERTIFICATE"]
-fn https_needs_a_certificate_that_the_system_trusts() {
+fn https_needs_a_certificate_that_is_trusted() {
     let variable = |name: &str| std::env::var(format!("IRMOD_TEST_S3_{name}")).unwrap();
     let ((first, store), second) = (new_store(), scratch());
     store.put("a", &module(1)).unwrap();
@@ -170,6 +214,7 @@ fn https_needs_a_certificate_that_the_system_trusts() {
     run(&first, "push").assert().code(2).stderr_eq("error: [..]certificate[..]\n");
     for (folder, verb) in [(&first, "push"), (&second, "pull")] {
         run(folder, verb).env("SSL_CERT_FILE", variable("CERTIFICATE")).assert().success();
+        run(folder, verb).env("AWS_CA_BUNDLE", variable("CERTIFICATE")).assert().success();
     }
     assert_eq!(seeds(&open(&second), "a"), [(1, 1)]);
 }
@@ -296,7 +341,7 @@ fn a_newer_remote_or_a_foreign_folder_is_left_untouched() {
 }
 
 /// A server of this test's own that gives each connection to `serve`, and its address.
-fn server(serve: fn(std::net::TcpStream)) -> String {
+fn server(serve: impl FnMut(std::net::TcpStream) + Send + 'static) -> String {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let address = format!("http://{}", listener.local_addr().unwrap());
     std::thread::spawn(move || listener.incoming().flatten().for_each(serve));
