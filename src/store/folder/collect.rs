@@ -81,7 +81,10 @@ impl Folder {
             compressed += self
                 .write(Durability::Synced, |writer| writer.replace(packed.into_iter().flatten()))?;
         }
-        self.write(Durability::Synced, |writer| writer.merge_all())?;
+        self.write(Durability::Synced, |writer| {
+            latest::upgrade(writer.db)?;
+            writer.merge_all()
+        })?;
         self.shrink_index()?;
         Ok(Compacted { compressed, bytes_before, bytes_after: self.disk_bytes() })
     }

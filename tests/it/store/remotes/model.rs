@@ -149,7 +149,8 @@ impl World {
             }
             Action::Collect => self.collect(machine),
             Action::Push(step) => {
-                if killed_at(step, folder, |store| store.push(remote, &[]).unwrap()).is_some() {
+                let pushed = killed_at(step, folder, |store| store.push(remote, &[]).unwrap());
+                if pushed.is_some() {
                     for (name, model) in NAMES.iter().zip(&mut self.models) {
                         model.pushed.extend(held(store, name));
                     }
