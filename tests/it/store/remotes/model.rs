@@ -37,9 +37,25 @@ fn actions() -> impl Strategy<Value = Action> {
         5 => kill_at().prop_map(Action::Push),
         4 => kill_at().prop_map(Action::Pull),
         2 => Just(Action::ReadThrough),
-        1 => any::<(Index, Index)>().prop_map(|(record, how)| Action::DamageRecord(record, how)),
-        1 => any::<Index>().prop_map(Action::DamageModule),
     ]
+}
+
+/// Some steps, each a machine, a name and an action. Mostly one, but sometimes a push that is damaged
+/// before the next machine reads it, which chance alone would seldom bring about.
+fn episodes() -> impl Strategy<Value = Vec<(usize, usize, Action)>> {
+    let name = prop_oneof![3 => Just(0), 1 => Just(1)];
+    let damage = prop_oneof![
+        any::<(Index, Index)>().prop_map(|(record, how)| Action::DamageRecord(record, how)),
+        any::<Index>().prop_map(Action::DamageModule),
+    ];
+    let read = prop_oneof![Just(Action::Pull(i32::MAX)), Just(Action::ReadThrough)];
+    let mishap = proptest::option::weighted(0.1, (damage, read));
+    (0..3usize, name, actions(), mishap).prop_map(|(machine, name, action, mishap)| {
+        let Some((damage, read)) = mishap else { return vec![(machine, name, action)] };
+        let own = [Action::Put, Action::Put, Action::Push(i32::MAX), damage];
+        let own = own.map(|action| (machine, name, action));
+        [&own[..], &[((machine + 1) % 3, name, read)]].concat()
+    })
 }
 
 /// Versions, by their seeds. Each but the first of a name has its own.
@@ -269,12 +285,10 @@ proptest! {
     #![proptest_config(seeded(24))]
 
     #[test]
-    fn three_machines_come_to_agree_and_lose_nothing(
-        steps in vec((0..3usize, prop_oneof![3 => Just(0usize), 1 => Just(1)], actions()), 0..70),
-    ) {
+    fn three_machines_come_to_agree_and_lose_nothing(episodes in vec(episodes(), 0..50)) {
         let mut world = World::new();
         (0..3).for_each(|machine| world.check(machine));
-        for (machine, name, action) in steps {
+        for (machine, name, action) in episodes.concat() {
             world.act(machine, name, action);
             world.check(machine);
         }
