@@ -14,6 +14,7 @@ pub struct Run {
     pub(super) depfile: Option<PathBuf>,
     pub(super) variables: Vec<OsString>,
     pub(super) portable: bool,
+    #[cfg_attr(not(unix), allow(dead_code))]
     pub(super) relays_signals: bool,
 }
 
