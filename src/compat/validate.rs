@@ -39,7 +39,7 @@ pub fn validate(module: &Module, table: &Table) -> Result<()> {
     let (mut message, mut count) = (format!("the module is not valid in {table}:"), 0);
     let mut ancestors: Vec<Inst<'_, Op<'_>>> = Vec::new();
     for inst in view.instructions()? {
-        while ancestors.pop_if(|ancestor| ancestor.end() <= inst.id().0).is_some() {}
+        while ancestors.pop_if(|ancestor| ancestor.end() <= inst.id().position()).is_some() {}
         if let Some(rules) = &rules[inst.op_index()] {
             let problems = [rules.operand_problem(inst)?, rules.parent_problem(ancestors.last())];
             for problem in problems.into_iter().flatten() {

@@ -8,7 +8,7 @@ use bytes::Bytes;
 use super::{Form, Registry, dxil, foreign, slang, spirv};
 use crate::error::{Error, InFile, Result};
 use crate::format::{self, Encoding, Storage};
-use crate::module::{Digest, Identity, Module, Op, Parts, SymbolKind, View, both};
+use crate::module::{Digest, Module, Op, Parts, SymbolKind, View, both};
 use crate::schema::{Schema, Table};
 use crate::{limits, text};
 
@@ -198,8 +198,7 @@ fn import(native: &Native, bytes: &Bytes, naming: Naming<'_>) -> Result<Module> 
     // An importer starts with a pass that only one core can make.
     let (parts, digest) =
         both(bytes.len(), || (native.import)(bytes, naming), || Digest::of(bytes));
-    let module = parts?.into_module()?;
-    module.identity().get_or_init(|| Identity::Native(digest));
+    let module = parts?.into_native_module(digest)?;
     let mut comparison = Comparison { rest: bytes, differs: false };
     (native.export)(&module, naming.schema, &mut comparison)?;
     if comparison.differs || !comparison.rest.is_empty() {

@@ -42,8 +42,7 @@ impl Module {
 
     /// What identifies the module in any form. A module that was just built is encoded to find it.
     pub fn digest(&self) -> Result<Digest> {
-        let (Identity::Native(digest) | Identity::Content(digest)) = self.settled_identity()?;
-        Ok(digest)
+        self.settled_identity().map(Identity::digest)
     }
 
     /// The digest of the native file that this module stands for, byte for byte. A module that was

@@ -3,7 +3,7 @@
 use std::num::NonZeroU32;
 
 use super::sheet::{self, Record, Sheet, Values};
-use super::{InstId, Module, Operand, Operands};
+use super::{InstId, Module, Operand, Operands, Owner};
 use crate::error::{Error, Result};
 use crate::limits;
 
@@ -104,7 +104,8 @@ impl Block {
         let offsets = self.0.column(HEAP_OFFSETS);
         let mut lens = offsets.clone().zip(offsets.skip(1)).map(|(start, end)| end - start);
         let used = || {
-            let strings = self.0.column(OPERANDS).filter_map(|it| self.operand(it).bytes());
+            let strings =
+                self.0.column(OPERANDS).filter_map(|it| self.operand(it, Owner::ANY).bytes());
             strings.map(|string| string.len() as u64).sum::<u64>()
         };
         lens.any(|len| len > limits::EXPANSION) && used() > self.0.heap().len() as u64
@@ -145,7 +146,7 @@ impl Block {
 
     #[inline(always)]
     pub fn ty(&self, row: u32) -> Option<InstId> {
-        (self.record(row).get(TYPE) as u32).checked_sub(1).map(InstId)
+        (self.record(row).get(TYPE) as u32).checked_sub(1).map(InstId::at)
     }
 
     /// To be trusted only once the whole module is checked.
@@ -167,7 +168,11 @@ impl Block {
     #[inline(always)]
     pub fn operands(&self, row: u32) -> Operands<'_> {
         let (start, end) = self.record(row).span();
-        Operands { block: self, run: self.0.run(OPERANDS, start as u32, end as u32) }
+        Operands {
+            block: self,
+            run: self.0.run(OPERANDS, start as u32, end as u32),
+            owner: Owner::ANY,
+        }
     }
 
     /// Every instruction in order.
@@ -189,12 +194,12 @@ impl Block {
     }
 
     #[inline(always)]
-    pub(super) fn operand(&self, stored: u64) -> Operand<'_> {
+    pub(super) fn operand(&self, stored: u64, owner: Owner) -> Operand<'_> {
         let (tag, value) = (stored as u32, (stored >> 2) as u32);
         // Single bits, since a `match` on the whole tag becomes an indirect jump, which is slower.
         if tag & INDIRECT == 0 {
             return if tag & NUMBER == 0 {
-                Operand::Ref(InstId(value))
+                Operand::Ref(InstId::at(value).owned_by(owner))
             } else {
                 Operand::Literal(value.into())
             };
@@ -244,7 +249,7 @@ impl BlockWriter {
     #[inline(always)]
     pub fn operand(&mut self, operand: Operand<'_>) {
         let (tag, value) = match operand {
-            Operand::Ref(target) => (TAG_REF, target.0),
+            Operand::Ref(target) => (TAG_REF, target.position()),
             Operand::Null => (TAG_BYTES, 0),
             Operand::Literal(value) if value < FIRST_WIDE_LITERAL => (TAG_LITERAL, value as u32),
             Operand::Literal(value) => {
@@ -265,7 +270,7 @@ impl BlockWriter {
         self.records.push([
             std::mem::replace(&mut self.first_operand, self.operands.len() as u64),
             row.op.into(),
-            row.ty.map_or(0, |ty| ty.0 + 1).into(),
+            row.ty.map_or(0, |ty| ty.position() + 1).into(),
             row.descendants.into(),
             row.native_id.map_or(0, NonZeroU32::get).into(),
             row.location.map_or(0, |location| u64::from(location) + 1),

@@ -18,6 +18,13 @@ pub(crate) enum Identity {
     Content(Digest),
 }
 
+impl Identity {
+    pub fn digest(self) -> Digest {
+        let (Self::Native(digest) | Self::Content(digest)) = self;
+        digest
+    }
+}
+
 impl Digest {
     /// The hash of `bytes`.
     pub fn of(bytes: &[u8]) -> Self {

@@ -25,7 +25,7 @@ impl<'a, O: Copy> Inst<'a, O> {
     /// The ID by which operands refer to this instruction.
     #[inline]
     pub fn id(self) -> InstId {
-        InstId(self.id)
+        self.view.original.id(self.id)
     }
 
     /// The op, as the reader knows it.
@@ -48,13 +48,13 @@ impl<'a, O: Copy> Inst<'a, O> {
     /// The instruction that is this one's type.
     #[inline]
     pub fn ty(self) -> Option<InstId> {
-        self.block.ty(self.row())
+        self.block.ty(self.row()).map(|ty| ty.owned_by(self.view.original.0.owner))
     }
 
     /// The operands.
     #[inline]
     pub fn operands(self) -> Operands<'a> {
-        self.block.operands(self.row())
+        Operands { owner: self.view.original.0.owner, ..self.block.operands(self.row()) }
     }
 
     /// The operand at `index`.

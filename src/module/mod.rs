@@ -12,6 +12,7 @@ mod check;
 mod digest;
 pub(crate) mod draft;
 mod header;
+mod id;
 mod inst;
 mod load;
 mod op;
@@ -30,10 +31,12 @@ pub use attachment::{Attachment, Binding};
 pub use builder::{Builder, InstMut, Replacement};
 pub use digest::Digest;
 pub use header::Header;
+pub use id::InstId;
+use id::Owner;
 pub use inst::{Children, Inst, Instructions};
 pub use load::VersionFit;
 pub use op::{Op, StoredOp};
-pub use operand::{InstId, Operand, Operands};
+pub use operand::{Operand, Operands};
 pub use symbols::{Symbol, SymbolKind};
 pub use view::View;
 
@@ -60,6 +63,7 @@ struct Inner {
     header: Header,
     ops: OpList,
     len: u32,
+    owner: Owner,
     blocks: Box<[OnceLock<Box<Block>>]>,
     shards: Box<[OnceLock<Box<Shard>>]>,
     attachments: Vec<AttachmentSlot>,
@@ -95,6 +99,7 @@ impl Module {
             header: manifest.header,
             ops: manifest.ops,
             len,
+            owner: manifest.identity.map_or_else(Owner::new, |it| Owner::of(it.digest())),
             blocks: (0..(len as usize).div_ceil(BLOCK_LEN)).map(|_| OnceLock::new()).collect(),
             shards: (0..manifest.shard_count).map(|_| OnceLock::new()).collect(),
             attachments: manifest.attachments,
@@ -121,7 +126,12 @@ impl Module {
 
     /// The ID of the instruction at a position: the inverse of [`InstId::index`].
     pub fn id_at(&self, index: usize) -> Option<InstId> {
-        (index < self.len()).then_some(InstId(index as u32))
+        (index < self.len()).then_some(self.id(index as u32))
+    }
+
+    #[inline]
+    fn id(&self, position: u32) -> InstId {
+        InstId::at(position).owned_by(self.0.owner)
     }
 
     /// The ops that the module uses, each with its number of instructions. Reads no instruction.
@@ -191,8 +201,8 @@ impl Module {
     pub(crate) fn unwritable(&self, id: InstId, problem: &str) -> Error {
         match self.block(id.index() / BLOCK_LEN) {
             Ok(block) => {
-                let op = self.0.ops.get(block.op(id.0 % BLOCK_LEN as u32));
-                Error::invalid(format_args!("instruction {} (`{op}`) {problem}", id.0))
+                let op = self.0.ops.get(block.op(id.position() % BLOCK_LEN as u32));
+                Error::invalid(format_args!("instruction {} (`{op}`) {problem}", id.position()))
             }
             Err(error) => error,
         }

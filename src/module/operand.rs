@@ -1,31 +1,10 @@
-//! Operands, and the IDs by which they refer to instructions.
+//! Operands.
 
 use std::fmt;
 use std::iter::FusedIterator;
 
-use super::Block;
 use super::sheet::Run;
-
-/// An instruction of one module: its position in preorder.
-///
-/// A [`Builder`](super::Builder) hands out IDs in order of creation, and numbers the instructions
-/// afresh when it finishes.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct InstId(pub(crate) u32);
-
-impl InstId {
-    /// The position, which is less than [`Module::len`](super::Module::len). Use it for side tables.
-    #[inline]
-    pub fn index(self) -> usize {
-        self.0 as usize
-    }
-}
-
-impl fmt::Debug for InstId {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "%{}", self.0)
-    }
-}
+use super::{Block, InstId, Owner};
 
 /// One operand. It describes itself, so reading it needs no op table.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -111,6 +90,7 @@ impl<'a> From<&'a str> for Operand<'a> {
 pub struct Operands<'a> {
     pub(super) block: &'a Block,
     pub(super) run: Run<'a>,
+    pub(super) owner: Owner,
 }
 
 impl<'a> Iterator for Operands<'a> {
@@ -118,12 +98,12 @@ impl<'a> Iterator for Operands<'a> {
 
     #[inline(always)]
     fn next(&mut self) -> Option<Operand<'a>> {
-        Some(self.block.operand(self.run.next()?))
+        Some(self.block.operand(self.run.next()?, self.owner))
     }
 
     #[inline]
     fn nth(&mut self, n: usize) -> Option<Operand<'a>> {
-        Some(self.block.operand(self.run.nth(n)?))
+        Some(self.block.operand(self.run.nth(n)?, self.owner))
     }
 
     #[inline]
@@ -135,7 +115,7 @@ impl<'a> Iterator for Operands<'a> {
 impl DoubleEndedIterator for Operands<'_> {
     #[inline]
     fn next_back(&mut self) -> Option<Self::Item> {
-        Some(self.block.operand(self.run.next_back()?))
+        Some(self.block.operand(self.run.next_back()?, self.owner))
     }
 }
 

@@ -6,6 +6,7 @@ use std::sync::{Arc, OnceLock};
 use rayon::prelude::*;
 
 use super::{AttachmentSlot, BLOCK_LEN, Block, BlockWriter, Header, Inner, Module, OpList, Shard};
+use super::{Digest, Identity, Owner};
 use crate::error::Result;
 use crate::limits;
 
@@ -19,7 +20,16 @@ pub(crate) struct Parts {
 }
 
 impl Parts {
-    pub fn into_module(mut self) -> Result<Module> {
+    pub fn into_module(self) -> Result<Module> {
+        self.assemble(Owner::new(), OnceLock::new())
+    }
+
+    /// The module that stands for the native file with this digest.
+    pub fn into_native_module(self, digest: Digest) -> Result<Module> {
+        self.assemble(Owner::of(digest), Identity::Native(digest).into())
+    }
+
+    pub(super) fn assemble(mut self, owner: Owner, identity: OnceLock<Identity>) -> Result<Module> {
         limits::check("distinct ops", self.ops.len() as u64, limits::OPS)?;
         self.ops.iter().filter_map(|(op, _)| op.name).try_for_each(limits::check_op_name)?;
         limits::check("attachments", self.attachments.len() as u64, limits::ATTACHMENTS)?;
@@ -31,7 +41,8 @@ impl Parts {
             blocks: self.blocks.into_iter().map(|block| Box::new(block).into()).collect(),
             shards: self.shards.into_iter().map(|shard| Box::new(shard).into()).collect(),
             attachments: self.attachments,
-            identity: OnceLock::new(),
+            owner,
+            identity,
             checked: OnceLock::from(()),
             source: None,
         })))

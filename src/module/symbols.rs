@@ -67,7 +67,7 @@ impl Shard {
         let mut names = Vec::with_capacity(symbols.iter().map(|symbol| symbol.name.len()).sum());
         let mut records = Vec::with_capacity(symbols.len() + 1);
         for symbol in symbols {
-            records.push([names.len() as u64, symbol.kind as u64, symbol.target.0.into()]);
+            records.push([names.len() as u64, symbol.kind as u64, symbol.target.position().into()]);
             names.extend_from_slice(symbol.name);
         }
         records.push([names.len() as u64, 0, 0]);
@@ -88,7 +88,7 @@ impl Shard {
         Symbol {
             name: &self.0.heap()[start as usize..end as usize],
             kind: SymbolKind::ALL[record.get(KIND) as usize],
-            target: InstId(record.get(TARGET) as u32),
+            target: InstId::at(record.get(TARGET) as u32),
         }
     }
 
@@ -139,7 +139,11 @@ impl Module {
             return Ok(None);
         }
         let name = name.as_ref();
-        Ok(self.shard(shard_of(name, self.shard_count()))?.find(name))
+        Ok(self.shard(shard_of(name, self.shard_count()))?.find(name).map(|it| self.owning(it)))
+    }
+
+    fn owning<'a>(&self, symbol: Symbol<'a>) -> Symbol<'a> {
+        Symbol { target: symbol.target.owned_by(self.0.owner), ..symbol }
     }
 
     pub(super) fn targets_of(&self, name: &[u8]) -> Result<Vec<InstId>> {
@@ -151,7 +155,7 @@ impl Module {
     pub fn symbols(&self) -> Result<Vec<Symbol<'_>>> {
         let mut symbols = Vec::new();
         for index in 0..self.shard_count() {
-            symbols.extend(self.shard(index)?.iter());
+            symbols.extend(self.shard(index)?.iter().map(|symbol| self.owning(symbol)));
         }
         symbols.sort();
         Ok(symbols)

@@ -89,7 +89,7 @@ impl<O: Copy> View<O> {
             return Err(self.not_found(format_args!("instruction {}", id.index())));
         }
         let first = id.index() / BLOCK_LEN;
-        let inst = Inst::new(self, self.module.block(first)?, id.0, self.module.0.len);
+        let inst = Inst::new(self, self.module.block(first)?, id.position(), self.module.0.len);
         let last = (inst.end() as usize - 1) / BLOCK_LEN;
         if last > first {
             self.module.touch_blocks(first + 1..last + 1)?;

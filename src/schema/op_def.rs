@@ -8,13 +8,18 @@ use super::model::{Availability, Op, OperandDef, Spot, Traits, is_positional};
 #[derive(Clone, Debug)]
 pub struct OpDef {
     pub(super) index: usize,
+    pub(crate) dialect: Arc<str>,
     pub(crate) op: Arc<Op>,
 }
 
 /// The ops that every table has and none lists, for native formats whose own ops give no structure.
 static STRUCTURAL: LazyLock<[OpDef; 2]> = LazyLock::new(|| {
     let op = |name| Op::new(name, None, Spot::default(), Traits::default()).into();
-    ["irmod.function", "irmod.type"].map(|name| OpDef { index: usize::MAX, op: op(name) })
+    ["irmod.function", "irmod.type"].map(|name| OpDef {
+        index: usize::MAX,
+        dialect: "".into(),
+        op: op(name),
+    })
 });
 
 impl OpDef {

@@ -109,7 +109,9 @@ impl Table {
     }
 
     pub(crate) fn set_ops(&mut self, ops: impl IntoIterator<Item = Arc<Op>>) {
-        self.ops = ops.into_iter().enumerate().map(|(index, op)| OpDef { index, op }).collect();
+        let dialect = Arc::<str>::from(self.dialect());
+        let define = |(index, op)| OpDef { index, dialect: dialect.clone(), op };
+        self.ops = ops.into_iter().enumerate().map(define).collect();
         self.indexes = Indexes::default();
     }
 

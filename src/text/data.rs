@@ -129,12 +129,14 @@ impl Serialize for Listing<'_> {
         for range in &self.ranges {
             let mut ancestors: Vec<Inst<'_, Op<'_>>> = Vec::new();
             for inst in self.printer.view().span(range.clone()).map_err(ser::Error::custom)? {
-                while ancestors.pop_if(|ancestor| ancestor.end() <= inst.id().0).is_some() {}
+                while ancestors.pop_if(|ancestor| ancestor.end() <= inst.id().position()).is_some()
+                {
+                }
                 list.serialize_element(&InstData {
-                    id: inst.id().0,
-                    parent: ancestors.last().map(|parent| parent.id().0),
+                    id: inst.id().position(),
+                    parent: ancestors.last().map(|parent| parent.id().position()),
                     op: self.printer.name(inst.op_index()).into(),
-                    ty: inst.ty().map(|ty| ty.0),
+                    ty: inst.ty().map(|ty| ty.position()),
                     operands: inst.operands().map(OperandData::of).collect(),
                     native_id: inst.native_id(),
                     location: inst.location(),
@@ -149,7 +151,7 @@ impl Serialize for Listing<'_> {
 impl<'a> OperandData<'a> {
     fn of(operand: Operand<'a>) -> Self {
         match operand {
-            Operand::Ref(target) => Self::Ref(target.0),
+            Operand::Ref(target) => Self::Ref(target.position()),
             Operand::Null => Self::Null,
             Operand::Literal(value) => Self::Literal(value),
             Operand::Bytes(bytes) => str::from_utf8(bytes)
@@ -159,7 +161,7 @@ impl<'a> OperandData<'a> {
 
     fn operand(&self) -> Operand<'_> {
         match self {
-            Self::Ref(target) => Operand::Ref(InstId(*target)),
+            Self::Ref(target) => Operand::Ref(InstId::at(*target)),
             Self::Null => Operand::Null,
             Self::Literal(value) => Operand::Literal(*value),
             Self::String(text) => Operand::Bytes(text.as_bytes()),
@@ -178,7 +180,7 @@ impl Printer<'_> {
             name: str::from_utf8(symbol.name)
                 .map_or(Name::Bytes(Blob(symbol.name.into())), |it| Name::String(it.into())),
             kind: symbol.kind,
-            target: symbol.target.0,
+            target: symbol.target.position(),
         });
         let attachments = module.attachments().map(|attachment| {
             Ok(AttachmentData {
@@ -207,7 +209,7 @@ impl Printer<'_> {
     /// What [`write_symbol`](Self::write_symbol) prints, for serde.
     pub fn symbol_data(&self, name: &[u8]) -> Result<impl Serialize> {
         let roots = self.view().all_named(name)?;
-        let ranges = roots.into_iter().map(|root| root.id().0..root.end()).collect();
+        let ranges = roots.into_iter().map(|root| root.id().position()..root.end()).collect();
         let instructions = Listing { printer: self, ranges };
         Ok(Excerpt { header: self.view().module().header(), ops: self.op_data(), instructions })
     }
@@ -260,7 +262,8 @@ impl Document<'_, Vec<InstData<'_>>> {
             }
             let op =
                 *slots.get(&inst.op).ok_or_else(|| refuse("has an op that is not listed", id))?;
-            let new = builder.push_slot(inst.parent.map(InstId), op).ty(inst.ty.map(InstId));
+            let new =
+                builder.push_slot(inst.parent.map(InstId::at), op).ty(inst.ty.map(InstId::at));
             let new = new.native_id(inst.native_id).location(inst.location);
             new.operands(inst.operands.iter().map(OperandData::operand));
         }
@@ -272,7 +275,7 @@ impl Document<'_, Vec<InstData<'_>>> {
                 Name::String(text) => text.as_bytes(),
                 Name::Bytes(blob) => &blob.0,
             };
-            builder.symbol(name, *kind, InstId(*target));
+            builder.symbol(name, *kind, InstId::at(*target));
         }
         let mut names = std::collections::HashSet::new();
         for AttachmentData { name, section, binding, bytes } in self.attachments {

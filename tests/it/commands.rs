@@ -102,6 +102,10 @@ fn a_bad_file_gets_its_name_offset_and_cause_and_leaves_no_output() {
         (&[][..], "0: the file is empty"),
         (b"\x7fELF\x02", "0: this is not a module that irmod knows: it starts with [..]"),
         (&blur[..1001], "1000: the file is truncated: it ends inside a word"),
+        (
+            &[&blur[..], b"\r\n"].concat(),
+            "[..]: there are extra bytes after the last function, [..]",
+        ),
         (&blur[..blur.len() - 4], "[..]: the file is truncated: it ends inside a function"),
         (&fixture_bytes(TILES)[..900], "900: the file is truncated: it has 900 of 8596 bytes"),
         (&packed[..900], "900: the file is truncated: it needs at least [..] bytes"),

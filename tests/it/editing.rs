@@ -93,15 +93,102 @@ fn an_attachment_that_depends_on_the_instructions_blocks_an_edit() {
     let module =
         Module::from_bytes(builder.finish().unwrap().to_bytes(Encoding::Compressed).unwrap())
             .unwrap();
+    let second = module.id_at(ids[1].index()).unwrap();
     let edit = || module.edit(SCHEMA.latest()).unwrap();
     assert_eq!(edit().finish().unwrap().digest().unwrap(), module.digest().unwrap());
 
     let (mut refused, mut allowed) = (edit(), edit());
-    refused.remove(ids[1]);
+    refused.remove(second);
     assert!(
         refused.finish().unwrap_err().message().contains("attachment \"signature\" depends on")
     );
-    allowed.remove(ids[1]);
+    allowed.remove(second);
     allowed.detach("signature");
     assert_eq!(allowed.finish().unwrap().len(), 4);
+}
+
+#[test]
+fn another_modules_id_is_refused_wherever_it_is_given() {
+    let (other, from_builder) = sample();
+    let other = other.finish().unwrap();
+    let view = other.load(SCHEMA.latest()).unwrap();
+    let last = view.instructions().unwrap().last().unwrap();
+    let strays = [
+        from_builder[1],
+        other.id_at(1).unwrap(),
+        last.id(),
+        last.operand(0).unwrap().target().unwrap(),
+        other.symbol("inner").unwrap().unwrap().target,
+    ];
+    let references: [fn(&mut Builder<'_>, InstId, InstId); 4] = [
+        |builder, own, stray| _ = builder.inst(own).operand(stray),
+        |builder, own, stray| _ = builder.inst(own).set_operand(0, stray),
+        |builder, own, stray| _ = builder.inst(own).ty(stray),
+        |builder, _, stray| builder.replace_uses(|_| stray),
+    ];
+    let changes: [fn(&mut Builder<'_>, InstId, InstId); 5] = [
+        |builder, _, stray| _ = builder.inst(stray),
+        |builder, _, stray| builder.remove(stray),
+        |builder, own, stray| builder.move_into(own, stray),
+        |builder, own, stray| builder.move_before(stray, own),
+        |builder, _, stray| builder.symbol("name", SymbolKind::Local, stray),
+    ];
+    for stray in strays {
+        for refer in references {
+            let (mut builder, ids) = sample();
+            refer(&mut builder, ids[4], stray);
+            assert!(builder.finish().unwrap_err().message().contains("of another module"));
+        }
+        for change in changes {
+            let attempt = || {
+                let (mut builder, ids) = sample();
+                change(&mut builder, ids[0], stray);
+            };
+            assert!(std::panic::catch_unwind(attempt).is_err());
+        }
+    }
+}
+
+#[test]
+fn ids_are_good_in_an_edit_of_the_same_file_or_of_what_was_built_in_order() {
+    let (builder, ids) = sample();
+    let built = builder.finish().unwrap();
+    let mut edit = built.edit(SCHEMA.latest()).unwrap();
+    edit.inst(ids[0]).operand(ids[1]);
+    edit.finish().unwrap();
+
+    let bytes = built.to_bytes(Encoding::Plain).unwrap();
+    let [first, second] = [0, 1].map(|_| Module::from_bytes(bytes.clone()).unwrap());
+    let mut edit = second.edit(SCHEMA.latest()).unwrap();
+    edit.inst(first.id_at(0).unwrap()).operand(first.id_at(1));
+    edit.finish().unwrap();
+}
+
+#[test]
+fn another_dialects_op_is_refused_even_with_a_name_that_both_have() {
+    let other = Schema::parse("dialect = 'other'\n[ops]\nop0 = {}").unwrap();
+    let (mut builder, _) = sample();
+    builder.push(None, other.latest().op("op0").unwrap());
+    let message = "`op0` is an op of other, and this module is forest";
+    assert_eq!(builder.finish().unwrap_err().message(), message);
+}
+
+#[test]
+fn an_edit_that_may_have_outgrown_its_release_no_longer_names_it() {
+    let schema = Schema::parse(
+        "dialect = 'vm'
+         ops = { stop = {}, show = { operands = ['width: int?'] } }
+         [[release]]
+         name = '1'
+         ops = { stop = {}, show = {} }",
+    )
+    .unwrap();
+    let release_after_adding = |op| {
+        let module = irmod::text::parse(".dialect vm\n.release 1\nstop", &schema).unwrap();
+        let mut builder = module.edit(schema.latest()).unwrap();
+        builder.push(None, schema.latest().op(op).unwrap());
+        builder.finish().unwrap().header().release.clone()
+    };
+    assert_eq!(release_after_adding("stop").as_deref(), Some("1"));
+    assert_eq!(release_after_adding("show"), None);
 }

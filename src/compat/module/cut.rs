@@ -152,7 +152,8 @@ impl<'a> Cutter<'a> {
             inst.operand(operand.into())?.target().filter(|_| is_leaf)
         };
         let target = target_of(inst)?;
-        let is_annotation_too = target_of(self.outline.view.checked_inst(target.0)).is_some();
+        let is_annotation_too =
+            target_of(self.outline.view.checked_inst(target.position())).is_some();
         (!is_annotation_too && self.fate(target) == Fate::Kept).then_some(target)
     }
 

@@ -18,7 +18,7 @@ pub(super) enum Fate {
 /// The fate of each instruction. Whatever a kept one refers to is kept, so nothing is left dangling.
 pub(super) fn fates(outline: &Outline<'_>, dialect: &dyn Dialect) -> Vec<Fate> {
     let len = outline.view.module().len();
-    let inst_at = |id: InstId| outline.view.checked_inst(id.0);
+    let inst_at = |id: InstId| outline.view.checked_inst(id.position());
     let all = || (0..len as u32).map(|position| outline.view.checked_inst(position));
     let role = |inst: Node<'_>| outline.roles[inst.op_index()];
     let mut fates = vec![Fate::Kept; len];
@@ -26,7 +26,7 @@ pub(super) fn fates(outline: &Outline<'_>, dialect: &dyn Dialect) -> Vec<Fate> {
     let mut pending = Vec::new();
     // Backwards, so that children are settled first: nothing goes that holds something kept.
     for inst in all().rev() {
-        inst.children().for_each(|child| parents[child.id().index()] = inst.id().0);
+        inst.children().for_each(|child| parents[child.id().index()] = inst.id().position());
         let is_debug = role(inst).is_debug || role(inst).may_be_debug && dialect.is_debug(inst);
         if is_debug && holds_only_debug(inst, &fates) {
             fates[inst.id().index()] = Fate::Debug;
@@ -55,7 +55,7 @@ pub(super) fn fates(outline: &Outline<'_>, dialect: &dyn Dialect) -> Vec<Fate> {
         if std::mem::replace(&mut fates[id.index()], Fate::Kept) != Fate::Kept {
             pending.extend(references(inst_at(id)));
             let parent = Some(parents[id.index()]).filter(|&parent| parent != NO_PARENT);
-            pending.extend(parent.map(InstId));
+            pending.extend(parent.map(InstId::at));
         }
     }
     fates

@@ -98,8 +98,10 @@ fn ir(module: &Module, schema: &Schema) -> Result<Vec<u8>> {
             writer.reference(row.ty);
             for operand in operands {
                 if !matches!(operand, Operand::Ref(_) | Operand::Null) {
-                    return Err(module
-                        .unwritable(InstId(position), "has an operand that is not a reference"));
+                    return Err(module.unwritable(
+                        InstId::at(position),
+                        "has an operand that is not a reference",
+                    ));
                 }
                 writer.reference(operand.target());
             }
@@ -149,7 +151,7 @@ fn count(
                         counts.string_bytes += text.len();
                     }
                     _ => {
-                        let id = InstId(counts.instructions as u32);
+                        let id = InstId::at(counts.instructions as u32);
                         return Err(module.unwritable(id, "needs its value as its last operand"));
                     }
                 }

@@ -112,7 +112,7 @@ fn decode(
     out: &mut BlockWriter,
 ) -> Result<()> {
     let target = |reference: &[u8; 8]| match u64::from_le_bytes(*reference) {
-        position if position < ir.headers.len() as u64 => Ok(Some(InstId(position as u32))),
+        position if position < ir.headers.len() as u64 => Ok(Some(InstId::at(position as u32))),
         u64::MAX => Ok(None),
         _ => Err(ir.error(reference, "a reference leads to no instruction")),
     };
@@ -158,5 +158,5 @@ fn symbol<'a>(ir: &Ir<'a>, scan: &Scan<'a>, decoration: &Decoration) -> Option<S
     let constant = u64::from_le_bytes(*ir.references[decoration.operands.clone()].get(operand)?);
     let strings = scan.strings.as_ref()?;
     let index = strings.binary_search_by_key(&constant, |string| string.0.into()).ok()?;
-    Some(Symbol { name: strings[index].1, kind, target: InstId(decoration.parent) })
+    Some(Symbol { name: strings[index].1, kind, target: InstId::at(decoration.parent) })
 }

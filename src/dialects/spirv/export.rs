@@ -183,6 +183,6 @@ impl Encoder<'_> {
 
     #[cold]
     fn refusal(&self, position: usize, problem: &str) -> Error {
-        self.module.unwritable(InstId(position as u32), problem)
+        self.module.unwritable(InstId::at(position as u32), problem)
     }
 }

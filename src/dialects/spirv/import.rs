@@ -28,6 +28,15 @@ pub(super) fn import(file: &Bytes, naming: Naming<'_>) -> Result<Parts> {
         binary::swap_byte_order(bytes.to_mut());
     }
     let (words, odd) = bytes.as_chunks::<4>();
+    let ends_function = |word: &Word| value(*word) == 1 << 16 | binary::OP_FUNCTION_END;
+    if !odd.is_empty() && words.last().is_some_and(ends_function) {
+        let cause = format!(
+            "there are extra bytes after the last function, \"{}\": the file has been handled as \
+             text, or is truncated",
+            file[4 * words.len()..].escape_ascii()
+        );
+        return Err(Error::malformed(cause).at_offset(4 * words.len()));
+    }
     if words.len() < HEADER_WORDS || !odd.is_empty() {
         let place = if words.len() < HEADER_WORDS { "its header" } else { "a word" };
         let error = Error::malformed(format_args!("the file is truncated: it ends inside {place}"));

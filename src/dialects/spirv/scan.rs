@@ -144,7 +144,7 @@ impl<'a> Scan<'a> {
     pub fn definition(&self, id: Word) -> Option<InstId> {
         let Definitions { dense, sparse } = &self.definitions;
         let id = value(id);
-        dense.get(id as usize).or_else(|| sparse.get(&id))?.checked_sub(1).map(InstId)
+        dense.get(id as usize).or_else(|| sparse.get(&id))?.checked_sub(1).map(InstId::at)
     }
 
     /// The opcode and words of the instruction whose result is `id`.

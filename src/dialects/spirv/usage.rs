@@ -70,7 +70,7 @@ impl<'a> Usage<'a> {
         for (index, block) in blocks.iter().enumerate() {
             for row in 0..block.len() {
                 if let Some(walk) = &mut walks[block.op(row)] {
-                    let id = InstId((index * BLOCK_LEN) as u32 + row);
+                    let id = InstId::at((index * BLOCK_LEN) as u32 + row);
                     walker.instruction(walk, id, block.operands(row));
                 }
             }

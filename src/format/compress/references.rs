@@ -93,7 +93,7 @@ impl History {
         if target >= self.len {
             return Err(Error::malformed("a reference leads to no instruction"));
         }
-        Ok(Some(InstId(target)))
+        Ok(Some(InstId::at(target)))
     }
 
     fn decode_far(&mut self, code: u32, value: u32, site: Site) -> u32 {
@@ -130,7 +130,9 @@ impl Encoder {
     }
 
     pub fn encode(&mut self, streams: &mut Writers, site: Site, target: Option<InstId>) {
-        let Some(InstId(target)) = target else { return streams.put(site.stream(), NULL) };
+        let Some(target) = target.map(InstId::position) else {
+            return streams.put(site.stream(), NULL);
+        };
         let history = &mut self.history;
         let [in_module, in_scope] = &mut self.places[target as usize];
         let distance = step(site.position, target);

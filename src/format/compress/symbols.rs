@@ -30,7 +30,10 @@ pub(super) fn encode(streams: &mut Writers, module: &Module, strings: &[&[u8]]) 
     for Symbol { name, kind, target } in symbols {
         let number = numbers.get(name).filter(|_| name.len() <= budget);
         streams.put(Stream::Symbols, kind as u64 + number.map_or(SPELLED, |_| 0));
-        streams.put(Stream::Symbols, step(std::mem::replace(&mut last_target, target.0), target.0));
+        streams.put(
+            Stream::Symbols,
+            step(std::mem::replace(&mut last_target, target.position()), target.position()),
+        );
         match number {
             Some(&number) => {
                 budget -= name.len();
@@ -73,7 +76,7 @@ pub(super) fn decode<'a>(
         Ok(Symbol {
             name,
             kind: SymbolKind::ALL[(code % SPELLED) as usize],
-            target: InstId(target),
+            target: InstId::at(target),
         })
     };
     (0..count).map(symbol).collect()

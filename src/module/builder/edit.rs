@@ -12,6 +12,7 @@ impl Module {
         self.inspect(table)?;
         self.check_instructions()?;
         let mut builder = Builder::new(table);
+        builder.owners.original = self.0.owner;
         builder.header = self.header().clone();
         builder.other_ops = self.op_list().clone();
         builder.nodes.reserve(self.len());
@@ -22,8 +23,8 @@ impl Module {
             let inst = builder.push_slot(parent, table.ops().len() as u32 + row.op);
             let inst = inst.ty(row.ty).native_id(row.native_id).location(row.location);
             let id = inst.operands(operands).id();
-            ancestors.push((id, id.0 + row.descendants));
-            while ancestors.pop_if(|ancestor| ancestor.1 == id.0).is_some() {}
+            ancestors.push((id, id.position() + row.descendants));
+            while ancestors.pop_if(|ancestor| ancestor.1 == id.position()).is_some() {}
         }
         for symbol in self.symbols()? {
             builder.symbol(symbol.name, symbol.kind, symbol.target);
@@ -44,7 +45,7 @@ impl Builder<'_> {
     /// them, [`finish`](Self::finish) fails.
     pub fn remove(&mut self, id: InstId) {
         self.is_changed = true;
-        self.forest.remove(id.0);
+        self.forest.remove(self.node_of(id));
     }
 
     /// Makes an instruction, with its descendants, the last child of `parent` or the last root.
@@ -54,7 +55,8 @@ impl Builder<'_> {
     /// If that would put it inside itself.
     pub fn move_into(&mut self, id: InstId, parent: impl Into<Option<InstId>>) {
         self.is_changed = true;
-        self.forest.relocate(id.0, parent.into().map_or(NONE, |parent| parent.0), NONE);
+        let parent = parent.into().map_or(NONE, |parent| self.node_of(parent));
+        self.forest.relocate(self.node_of(id), parent, NONE);
     }
 
     /// Moves an instruction, with its descendants, to just before `sibling`.
@@ -63,17 +65,23 @@ impl Builder<'_> {
     ///
     /// If that would put it inside itself, or `sibling` has been removed.
     pub fn move_before(&mut self, id: InstId, sibling: InstId) {
-        let parent = self.forest.parent(sibling.0);
+        let parent = self.forest.parent(self.node_of(sibling));
         let parent = parent.unwrap_or_else(|| panic!("{sibling:?} has been removed"));
         if id != sibling {
             self.is_changed = true;
-            self.forest.relocate(id.0, parent, sibling.0);
+            self.forest.relocate(self.node_of(id), parent, sibling.position());
         }
     }
 
     /// Redirects every type, operand and symbol through `target`, in one pass.
     pub fn replace_uses(&mut self, mut target: impl FnMut(InstId) -> InstId) {
         self.is_changed = true;
+        let owners = &mut self.owners;
+        let mut target = |id: InstId| {
+            let new = target(id.owned_by(owners.own));
+            owners.note(new.into());
+            new
+        };
         self.operands.redirect(&mut target);
         let types = self.details.iter_mut().filter_map(|details| details.ty.as_mut());
         let symbols = self.symbols.iter_mut().map(|symbol| &mut symbol.2);

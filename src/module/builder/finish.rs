@@ -1,11 +1,23 @@
 //! Turning a builder's nodes into a module.
 
+use std::sync::OnceLock;
+
+use foldhash::HashSet;
+
 use super::forest::{Moves, Order};
 use super::{Builder, Details, NONE};
 use crate::error::{Error, Result};
 use crate::limits;
 use crate::module::{Block, InstId, Module, OpList, Operand, Parts, Row, StoredOp, Symbol};
-use crate::module::{Shard, draft, encode_blocks, shard_symbols};
+use crate::module::{Owner, Shard, draft, encode_blocks, shard_symbols};
+use crate::schema::{OperandDef, Quantifier};
+
+/// Whether a builder's IDs are the positions in its module.
+#[derive(PartialEq)]
+enum Numbering {
+    Kept,
+    New,
+}
 
 impl Builder<'_> {
     /// Makes the module. Equal content gives equal bytes, in whatever order it was built.
@@ -13,13 +25,61 @@ impl Builder<'_> {
     /// Fails if a removed instruction is still in use, or if this is an edit of a module with an
     /// attachment that is bound to its instructions.
     pub fn finish(mut self) -> Result<Module> {
-        match self.original.take().filter(|_| !self.is_changed) {
+        let original = self.original.take();
+        if self.is_changed && original.as_ref().is_some_and(|it| self.outgrows(it)) {
+            self.header.release = None;
+        }
+        match original.filter(|_| !self.is_changed) {
             Some(module) => Ok(module),
-            None => self.into_parts()?.into_module(),
+            None => {
+                let own = self.owners.own;
+                let (parts, numbering) = self.into_numbered_parts()?;
+                let owner = if numbering == Numbering::Kept { own } else { Owner::new() };
+                parts.assemble(owner, OnceLock::new())
+            }
         }
     }
 
-    pub(crate) fn into_parts(mut self) -> Result<Parts> {
+    pub(crate) fn into_parts(self) -> Result<Parts> {
+        self.into_numbered_parts().map(|(parts, _)| parts)
+    }
+
+    /// Whether an edit may have brought in an optional operand or a named value that the original's
+    /// release lacks. Readers rely on that release to tell what a module can hold.
+    fn outgrows(&self, original: &Module) -> bool {
+        let release = &self.header.release;
+        let is_another = release.as_deref().is_some_and(|it| it != self.table.release());
+        if !is_another || *release != original.header().release {
+            return false;
+        }
+        let may_be_newer = |operand: &OperandDef| {
+            operand.quantifier() != Quantifier::One
+                || self.table.enumeration(operand.kind()).is_some()
+        };
+        let slots: HashSet<_> = self.nodes.iter().map(|node| node.op).collect();
+        let mut ops =
+            slots.into_iter().filter_map(|it| self.op_in_slot(it).resolve_name(self.table));
+        self.table.conventions.exact_operands
+            && ops.any(|op| op.operands().iter().any(may_be_newer))
+    }
+
+    fn check_strays(&self) -> Result<()> {
+        if let Some(op) = &self.stray_op {
+            let (name, own) = (op.name(), self.table.dialect());
+            let message =
+                format_args!("`{name}` is an op of {}, and this module is {own}", op.dialect);
+            return Err(Error::invalid(message));
+        }
+        match self.owners.stray {
+            None => Ok(()),
+            Some(id) => Err(Error::invalid(format_args!(
+                "an instruction refers to {id:?} of another module or builder"
+            ))),
+        }
+    }
+
+    fn into_numbered_parts(mut self) -> Result<(Parts, Numbering)> {
+        self.check_strays()?;
         if let Some(stale) = self.stale.first() {
             return Err(Error::invalid(format_args!(
                 "the module cannot be edited: its {stale} depends on the instructions as they were"
@@ -31,6 +91,7 @@ impl Builder<'_> {
         if let Some(moves) = moves.as_ref().filter(|_| !self.replaced.is_empty()) {
             self.follow_replacements(&moves.positions)?;
         }
+        let numbering = if moves.is_none() { Numbering::Kept } else { Numbering::New };
         // Twice, so that the usual case is compiled with no look-ups.
         let (ops, blocks, shards) = match moves {
             None => self.encode(
@@ -41,11 +102,15 @@ impl Builder<'_> {
             Some(Moves { nodes, positions }) => self.encode(
                 &descendants,
                 |position| nodes[position] as usize,
-                |node| positions.get(node.index()).copied().filter(|&at| at != NONE).map(InstId),
+                |node| {
+                    positions.get(node.index()).copied().filter(|&at| at != NONE).map(InstId::at)
+                },
             ),
         }?;
         draft::record(self.table, &ops, &mut self.attachments);
-        Ok(Parts { header: self.header, ops, blocks, shards, attachments: self.attachments })
+        let parts =
+            Parts { header: self.header, ops, blocks, shards, attachments: self.attachments };
+        Ok((parts, numbering))
     }
 
     fn encode(

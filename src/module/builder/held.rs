@@ -61,7 +61,7 @@ impl Pool {
         let value = held >> 2;
         if held & LARGE == 0 {
             return match held & NUMBER {
-                0 => Operand::Ref(InstId(value)),
+                0 => Operand::Ref(InstId::at(value)),
                 _ => Operand::Literal(value.into()),
             };
         }
@@ -75,7 +75,7 @@ impl Pool {
 
     pub fn redirect(&mut self, mut target: impl FnMut(InstId) -> InstId) {
         for held in self.held.iter_mut().filter(|held| held.0 & (LARGE | NUMBER) == 0) {
-            *held = Held::reference(target(InstId(held.0 >> 2)));
+            *held = Held::reference(target(InstId::at(held.0 >> 2)));
         }
     }
 
@@ -89,6 +89,6 @@ impl Held {
     /// An ID that saturates is past the limit on instructions, which `finish` reports.
     #[inline(always)]
     fn reference(target: InstId) -> Self {
-        Self(target.0.min(LARGEST_VALUE) << 2)
+        Self(target.position().min(LARGEST_VALUE) << 2)
     }
 }

@@ -22,7 +22,10 @@ impl InstMut<'_, '_> {
 
     /// The operands so far.
     pub fn current_operands(&self) -> impl ExactSizeIterator<Item = Operand<'_>> {
-        self.builder.operands_of(&self.builder.nodes[self.id.index()])
+        let owner = self.builder.owners.own;
+        self.builder.operands_of(&self.builder.nodes[self.id.index()]).map(move |operand| {
+            operand.target().map_or(operand, |target| target.owned_by(owner).into())
+        })
     }
 
     /// Changes the op, and keeps the rest.
@@ -34,7 +37,9 @@ impl InstMut<'_, '_> {
     /// Sets the type.
     #[inline]
     pub fn ty(mut self, ty: impl Into<Option<InstId>>) -> Self {
-        self.set(ty.into(), |details| &mut details.ty);
+        let ty = ty.into();
+        self.builder.owners.note(ty.into());
+        self.set(ty, |details| &mut details.ty);
         self
     }
 
@@ -61,7 +66,7 @@ impl InstMut<'_, '_> {
     /// Appends several operands.
     #[inline(always)]
     pub fn operands<'a>(self, operands: impl IntoIterator<Item: Into<Operand<'a>>>) -> Self {
-        let Builder { nodes, operands: pool, is_changed, .. } = self.builder;
+        let Builder { nodes, operands: pool, owners, is_changed, .. } = self.builder;
         let range = &mut nodes[self.id.index()].operands;
         // An instruction's operands are contiguous, so only the last run can grow in place.
         if range.end as usize != pool.held.len() {
@@ -71,7 +76,9 @@ impl InstMut<'_, '_> {
             pool.held.extend_from_within(old);
         }
         for operand in operands {
-            let held = pool.hold(operand.into());
+            let operand = operand.into();
+            owners.note(operand);
+            let held = pool.hold(operand);
             pool.held.push(held);
         }
         (range.end, *is_changed) = (pool.held.len() as u32, true);
@@ -85,7 +92,9 @@ impl InstMut<'_, '_> {
     /// If the instruction has no operand there.
     pub fn set_operand<'a>(mut self, index: usize, operand: impl Into<Operand<'a>>) -> Self {
         let range = self.node().operands.clone();
-        let held = self.builder.operands.hold(operand.into());
+        let operand = operand.into();
+        self.builder.owners.note(operand);
+        let held = self.builder.operands.hold(operand);
         self.builder.operands.held[range.start as usize..range.end as usize][index] = held;
         self
     }

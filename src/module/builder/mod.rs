@@ -6,6 +6,7 @@ mod forest;
 mod held;
 mod inst;
 mod jumps;
+mod owners;
 mod replace;
 
 use std::fmt;
@@ -17,6 +18,7 @@ use forest::{Forest, NONE};
 use held::Pool;
 pub use inst::InstMut;
 pub(crate) use jumps::Jumps;
+use owners::Owners;
 pub use replace::Replacement;
 use replace::Successors;
 
@@ -26,8 +28,9 @@ use crate::schema::{OpDef, Table};
 
 /// Makes a module. Instructions can be added, changed, moved and removed in any order.
 ///
-/// Every method that takes an [`InstId`] panics if this builder does not have it. The IDs of a
-/// module stay good in the builder that [`Module::edit`] returns.
+/// A builder takes the [`InstId`]s that it has handed out, and those of the module that it
+/// [edits](Module::edit). A method panics if it is to change any other. Another module's ID as an
+/// operand or a type, or an op of another dialect, makes [`finish`](Self::finish) fail.
 pub struct Builder<'t> {
     table: &'t Table,
     header: Header,
@@ -45,6 +48,9 @@ pub struct Builder<'t> {
     /// The instructions whose users [`finish`](Self::finish) has yet to redirect.
     replaced: HashMap<InstId, Successors>,
     jumps: Option<Jumps>,
+    owners: Owners,
+    /// The first op of another dialect that was given.
+    stray_op: Option<OpDef>,
     /// The module being edited.
     original: Option<Module>,
     is_changed: bool,
@@ -86,6 +92,8 @@ impl<'t> Builder<'t> {
             stale: Vec::new(),
             replaced: HashMap::default(),
             jumps: None,
+            owners: Owners::new(),
+            stray_op: None,
             original: None,
             is_changed: false,
         }
@@ -125,7 +133,7 @@ impl<'t> Builder<'t> {
     /// An instruction, to read or change.
     #[inline]
     pub fn inst(&mut self, id: InstId) -> InstMut<'_, 't> {
-        assert!(id.index() < self.nodes.len(), "{id:?} is from another builder");
+        let id = InstId::at(self.node_of(id)).owned_by(self.owners.own);
         InstMut { builder: self, id }
     }
 
@@ -168,12 +176,21 @@ impl<'t> Builder<'t> {
 
     #[inline]
     pub(crate) fn push_slot(&mut self, parent: Option<InstId>, op: u32) -> InstMut<'_, 't> {
-        let parent = parent.map_or(NONE, |parent| self.inst(parent).id().0);
+        let parent = parent.map_or(NONE, |parent| self.node_of(parent));
         let (id, end) = (self.nodes.len() as u32, self.operands.held.len() as u32);
         self.is_changed = true;
         self.nodes.push(Node { op, operands: end..end });
         self.forest.push(parent);
-        InstMut { builder: self, id: InstId(id) }
+        let id = InstId::at(id).owned_by(self.owners.own);
+        InstMut { builder: self, id }
+    }
+
+    #[inline]
+    #[track_caller]
+    fn node_of(&self, id: InstId) -> u32 {
+        let is_here = self.owners.accepts(id) && id.index() < self.nodes.len();
+        assert!(is_here, "{id:?} is from another module or builder");
+        id.position()
     }
 
     #[inline]
@@ -186,6 +203,9 @@ impl<'t> Builder<'t> {
 
     /// For an op of another table, which may well be a second copy of this one.
     fn foreign_op_slot(&mut self, op: &OpDef) -> u32 {
+        if !op.is_structural() && *op.dialect != *self.table.dialect() {
+            self.stray_op.get_or_insert_with(|| op.clone());
+        }
         match self.table.ops().get(op.index()) {
             Some(own) if StoredOp::of(own) == StoredOp::of(op) => op.index() as u32,
             _ => self.stored_op_slot(StoredOp::of(op)),
@@ -193,7 +213,11 @@ impl<'t> Builder<'t> {
     }
 
     fn stored_op(&self, id: InstId) -> StoredOp<'_> {
-        let slot = self.nodes[id.index()].op as usize;
+        self.op_in_slot(self.nodes[id.index()].op)
+    }
+
+    fn op_in_slot(&self, slot: u32) -> StoredOp<'_> {
+        let slot = slot as usize;
         match self.table.ops().get(slot) {
             Some(op) => StoredOp::of(op),
             None => self.other_ops.get(slot - self.table.ops().len()),

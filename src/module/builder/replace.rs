@@ -86,7 +86,7 @@ impl<'t> Builder<'t> {
         let Some(&last) = insts.last() else {
             return Err(Error::invalid(format_args!("nothing was given in place of {old:?}")));
         };
-        self.forest.move_children(old.0, last.0);
+        self.forest.move_children(old.position(), last.position());
         self.remove(old);
 
         let (from_old, own) = (self.details_of(old), self.details_of(last));
@@ -120,14 +120,14 @@ impl<'t> Builder<'t> {
         let first_new = self.nodes.len() as u32;
         job(self)?;
         let replaced = self.replaced.get(&id).copied();
-        let mut nodes = vec![replaced.map_or(id, |successors| successors.first).0];
+        let mut nodes = vec![replaced.map_or(id, |successors| successors.first).position()];
         while let Some(previous) = self.forest.previous(nodes[nodes.len() - 1])
             && previous >= first_new
         {
             nodes.push(previous);
         }
         if nodes.len() > 1 {
-            let insts: Vec<_> = nodes.into_iter().rev().map(InstId).collect();
+            let insts: Vec<_> = nodes.into_iter().rev().map(InstId::at).collect();
             let mut successors = self.succeed(id, &insts);
             if let Some(Successors { last, is_expression, .. }) = replaced {
                 successors.last = last;
@@ -184,7 +184,8 @@ impl<'t> Builder<'t> {
         for (_, kind, target) in &mut self.symbols {
             let Some(Successors { first, last, .. }) = replaced.resolve(*target) else { continue };
             // An entry point with no body of its own is a place where execution starts.
-            let is_place = *kind == SymbolKind::EntryPoint && !self.forest.has_children(last.0);
+            let is_place =
+                *kind == SymbolKind::EntryPoint && !self.forest.has_children(last.position());
             *target = if is_place { first } else { last };
         }
         Ok(())
@@ -197,7 +198,7 @@ impl<'t> Builder<'t> {
             if positions[index] == super::NONE {
                 continue;
             }
-            let user = InstId(index as u32);
+            let user = InstId::at(index as u32);
             for (position, operand) in self.operands_of(node).enumerate() {
                 references.extend(operand.target().map(|target| Reference {
                     user,

@@ -187,8 +187,10 @@ impl Writer<'_> {
         &mut self,
         objects: impl Iterator<Item = &'o Object>,
     ) -> Result<Vec<ObjectId>> {
+        const RESIDENT_BYTES: u64 = 1 << 20;
         let mut ids: HashMap<Digest, ObjectId> = HashMap::default();
         let (mut order, mut missing, mut relied_on) = (Vec::new(), Vec::new(), HashSet::default());
+        let mut compared_bytes = 0;
         for object in objects {
             order.push(object.digest);
             if ids.contains_key(&object.digest) {
@@ -196,10 +198,15 @@ impl Writer<'_> {
             }
             let found = find(self.db, object.digest)?;
             ids.insert(object.digest, found.map_or(0, |(id, _)| id));
+            compared_bytes += found.map_or(0, |(_, at)| at.len);
             match found {
                 Some((_, at)) if self.is_sound(at, object) => drop(relied_on.insert(at.pack)),
                 _ => missing.push((object, found)),
             }
+        }
+        // Pages that have been compared would otherwise stay resident, for a whole store's worth.
+        if compared_bytes > RESIDENT_BYTES {
+            relied_on.iter().for_each(|&pack| self.folder.packs.unmap(pack));
         }
         if self.durability == Durability::Synced {
             relied_on.into_iter().try_for_each(|pack| self.sync_pack(pack))?;

@@ -85,7 +85,7 @@ impl<'a> Reader<'a, '_, '_> {
         }
         let (op, is_declared) = self.op()?;
         let id = self.builder.push_slot(self.open.last().map(|parent| parent.0), op).id();
-        limits::check("instructions", u64::from(id.0) + 1, limits::INSTRUCTIONS)?;
+        limits::check("instructions", u64::from(id.position()) + 1, limits::INSTRUCTIONS)?;
         if let Some((name, number)) = label {
             if self.labels[number.index()].target.replace(id).is_some() {
                 let message = format_args!("{} is defined twice", Token::Label(name));
@@ -226,7 +226,7 @@ impl<'a> Reader<'a, '_, '_> {
     fn label(&mut self, name: &'a str) -> Result<InstId> {
         let number = *self.label_numbers.entry(name).or_insert_with(|| {
             self.labels.push(Label { first_seen: self.lexer.at, target: None });
-            InstId(self.labels.len() as u32 - 1)
+            InstId::at(self.labels.len() as u32 - 1)
         });
         self.lexer.advance().map(|()| number)
     }

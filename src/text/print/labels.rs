@@ -72,9 +72,9 @@ impl<'a> Labels<'a> {
         // Where each open ancestor ends.
         let mut ends = Vec::new();
         for inst in view.span(self.range())? {
-            while ends.pop_if(|end| *end <= inst.id().0).is_some() {}
+            while ends.pop_if(|end| *end <= inst.id().position()).is_some() {}
             limits::check("levels of nesting", ends.len() as u64, limits::DEPTH)?;
-            self.entries[(inst.id().0 - self.first) as usize].depth = ends.len() as u16;
+            self.entries[(inst.id().position() - self.first) as usize].depth = ends.len() as u16;
             ends.push(inst.end());
             for target in inst.operands().filter_map(|operand| operand.target()).chain(inst.ty()) {
                 if let Some(entry) = self.entry_mut(target) {
@@ -90,7 +90,7 @@ impl<'a> Labels<'a> {
         let Names(named) = self.names;
         if named.len() > self.entries.len() {
             for (entry, id) in self.entries.iter_mut().zip(self.first..) {
-                entry.has_symbols = named.contains_key(&InstId(id));
+                entry.has_symbols = named.contains_key(&InstId::at(id));
             }
             return;
         }
@@ -111,7 +111,7 @@ impl<'a> Labels<'a> {
     /// 0 past the end.
     #[inline]
     pub fn depth(&self, position: u32) -> u16 {
-        self.entry(InstId(position)).map_or(0, |entry| entry.depth)
+        self.entry(InstId::at(position)).map_or(0, |entry| entry.depth)
     }
 
     #[inline]
@@ -130,7 +130,7 @@ impl<'a> Labels<'a> {
                 if self.has_native_ids {
                     out.push('_');
                 }
-                push_number(out, id.0);
+                push_number(out, id.position());
             }
         }
     }
@@ -178,12 +178,12 @@ impl<'a> Labels<'a> {
 
     #[inline]
     fn entry(&self, id: InstId) -> Option<&Entry> {
-        self.entries.get(id.0.wrapping_sub(self.first) as usize)
+        self.entries.get(id.position().wrapping_sub(self.first) as usize)
     }
 
     #[inline]
     fn entry_mut(&mut self, id: InstId) -> Option<&mut Entry> {
-        self.entries.get_mut(id.0.wrapping_sub(self.first) as usize)
+        self.entries.get_mut(id.position().wrapping_sub(self.first) as usize)
     }
 }
 

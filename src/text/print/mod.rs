@@ -106,7 +106,7 @@ impl<'t> Printer<'t> {
     pub fn write_symbol(&self, name: impl AsRef<[u8]>, out: &mut dyn Write) -> Result<()> {
         let names = Names::of(self.view.module())?;
         for root in self.view.all_named(name.as_ref())? {
-            let labels = Labels::new(&self.view, &names, root.id().0..root.end())?;
+            let labels = Labels::new(&self.view, &names, root.id().position()..root.end())?;
             self.write_lines(&labels, out)?;
         }
         Ok(())
@@ -169,7 +169,8 @@ impl<'t> Printer<'t> {
         let indent = |out: &mut String, depth: u16| {
             (0..depth.min(MAX_INDENT)).for_each(|_| out.push_str("  "));
         };
-        let (depth, next_depth) = (labels.depth(inst.id().0), labels.depth(inst.id().0 + 1));
+        let (depth, next_depth) =
+            (labels.depth(inst.id().position()), labels.depth(inst.id().position() + 1));
         indent(out, depth);
         if labels.is_needed(inst) {
             labels.push(inst.id(), out);

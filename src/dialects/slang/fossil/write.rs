@@ -91,7 +91,10 @@ impl IrWriter {
 
     #[inline]
     pub fn reference(&mut self, target: Option<InstId>) {
-        self.push(Array::References, target.map_or(-1, |id| i64::from(id.0)).to_le_bytes());
+        self.push(
+            Array::References,
+            target.map_or(-1, |id| i64::from(id.position())).to_le_bytes(),
+        );
     }
 
     pub fn literals(&mut self, literals: &[u8]) {

@@ -1,0 +1,34 @@
+//! Which [`InstId`]s a builder takes.
+
+use crate::module::{InstId, Operand, Owner};
+
+pub(super) struct Owners {
+    /// That of the IDs which the builder hands out.
+    pub own: Owner,
+    /// That of the module being edited.
+    pub original: Owner,
+    /// The first ID of somebody else's that was given as an operand or a type.
+    pub stray: Option<InstId>,
+}
+
+impl Owners {
+    pub fn new() -> Self {
+        Self { own: Owner::new(), original: Owner::ANY, stray: None }
+    }
+
+    #[inline(always)]
+    pub fn accepts(&self, id: InstId) -> bool {
+        id.owner() == self.own || id.owner() == self.original || id.owner() == Owner::ANY
+    }
+
+    /// Remembers a reference to another module, for `finish` to report.
+    #[inline(always)]
+    pub fn note(&mut self, operand: Operand<'_>) {
+        if let Operand::Ref(id) = operand
+            && !self.accepts(id)
+        {
+            std::hint::cold_path();
+            self.stray.get_or_insert(id);
+        }
+    }
+}
