@@ -16,6 +16,24 @@ struct Details {
     message: String,
     file: Option<String>,
     place: Option<Place>,
+    source: Option<Box<dyn std::error::Error + Send + Sync>>,
+    missing_ops: Vec<MissingOp>,
+}
+
+/// An op that a module uses and its reader lacks. See [`Error::missing_ops`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct MissingOp {
+    /// The stable name, unless the module has only a native ID for the op.
+    pub name: Option<String>,
+    /// The op's number in the writer's native format.
+    pub id: Option<u32>,
+    /// The revision of its operands.
+    pub revision: u32,
+    /// How many instructions have it.
+    pub instructions: u32,
+    /// The first release that has it at this revision, if the reader's schema knows one.
+    pub first_release: Option<String>,
 }
 
 /// The kind of an [`Error`], for callers that treat some differently.
@@ -57,21 +75,31 @@ impl Error {
     /// An error with no file or place yet.
     #[cold]
     pub fn new(kind: ErrorKind, message: impl fmt::Display) -> Self {
-        Self(Box::new(Details { kind, message: message.to_string(), file: None, place: None }))
+        Self(Box::new(Details {
+            kind,
+            message: message.to_string(),
+            file: None,
+            place: None,
+            source: None,
+            missing_ops: Vec::new(),
+        }))
     }
 
+    /// An error of the kind [`Malformed`](ErrorKind::Malformed).
     #[cold]
-    pub(crate) fn malformed(message: impl fmt::Display) -> Self {
+    pub fn malformed(message: impl fmt::Display) -> Self {
         Self::new(ErrorKind::Malformed, message)
     }
 
+    /// An error of the kind [`Invalid`](ErrorKind::Invalid).
     #[cold]
-    pub(crate) fn invalid(message: impl fmt::Display) -> Self {
+    pub fn invalid(message: impl fmt::Display) -> Self {
         Self::new(ErrorKind::Invalid, message)
     }
 
+    /// An error of the kind [`Unsupported`](ErrorKind::Unsupported).
     #[cold]
-    pub(crate) fn unsupported(message: impl fmt::Display) -> Self {
+    pub fn unsupported(message: impl fmt::Display) -> Self {
         Self::new(ErrorKind::Unsupported, message)
     }
 
@@ -89,16 +117,35 @@ impl Error {
         self
     }
 
+    /// Gives the place as an offset in a binary file, unless the error already has one.
     #[must_use]
-    pub(crate) fn at_offset(self, offset: usize) -> Self {
+    pub fn at_offset(self, offset: usize) -> Self {
         self.at(Place::Offset(offset as u64))
     }
 
     /// Says what was being done, before the cause.
     #[must_use]
-    pub(crate) fn context(mut self, doing: impl fmt::Display) -> Self {
+    pub fn context(mut self, doing: impl fmt::Display) -> Self {
         self.0.message = format!("{doing}: {}", self.0.message);
         self
+    }
+
+    /// Keeps the error that led to this one, for [`source`](std::error::Error::source).
+    #[must_use]
+    pub fn caused_by(mut self, source: impl std::error::Error + Send + Sync + 'static) -> Self {
+        self.0.source = Some(Box::new(source));
+        self
+    }
+
+    #[must_use]
+    pub(crate) fn with_missing_ops(mut self, ops: Vec<MissingOp>) -> Self {
+        self.0.missing_ops = ops;
+        self
+    }
+
+    /// The ops for lack of which a load or a migration was refused.
+    pub fn missing_ops(&self) -> &[MissingOp] {
+        &self.0.missing_ops
     }
 
     /// The kind of failure.
@@ -147,11 +194,15 @@ impl fmt::Debug for Error {
     }
 }
 
-impl std::error::Error for Error {}
+impl std::error::Error for Error {
+    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+        self.0.source.as_deref().map(|source| source as _)
+    }
+}
 
 impl From<io::Error> for Error {
     fn from(error: io::Error) -> Self {
-        Self::new(ErrorKind::Io(error.kind()), error)
+        Self::new(ErrorKind::Io(error.kind()), &error).caused_by(error)
     }
 }
 

@@ -2,8 +2,9 @@
 
 use std::borrow::Cow;
 use std::fs::{self, File};
+use std::hash::{BuildHasher, RandomState};
 use std::io::{self, BufWriter, Read, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::error::{Error, InFile, Result};
 use crate::limits;
@@ -33,11 +34,12 @@ pub(crate) fn read_to_end(file: File, size: u64, limit: u64) -> Result<Vec<u8>> 
 /// Text in which a carriage return that ends a line by itself has become a line feed, so that it
 /// also ends a comment.
 pub(crate) fn with_line_feeds(mut text: Cow<'_, [u8]>) -> Cow<'_, [u8]> {
-    let mut next = 0;
-    while let Some(distance) = memchr::memchr(b'\r', &text[next..]) {
-        next += distance + 1;
-        if text.get(next) != Some(&b'\n') {
-            text.to_mut()[next - 1] = b'\n';
+    if !text.contains(&b'\r') {
+        return text;
+    }
+    for at in 0..text.len() {
+        if text[at] == b'\r' && text.get(at + 1) != Some(&b'\n') {
+            text.to_mut()[at] = b'\n';
         }
     }
     text
@@ -80,20 +82,29 @@ pub(crate) fn replace(path: &Path, fill: impl FnOnce(&mut dyn Write) -> Result<(
         };
         check_outside_stores(&target)?;
         let folder = target.parent().unwrap_or(&target);
-        let scratch = tempfile::Builder::new()
-            .prefix(".irmod-")
-            .make_in(folder, |path| File::create_new(path))?;
-        if let Some(metadata) = existing {
-            scratch.as_file().set_permissions(metadata.permissions())?;
-        }
-        fill_file(scratch.as_file())?;
-        // Unlike `persist`, this replaces a file that is open on Windows too.
-        let mut scratch = scratch.into_temp_path();
-        fs::rename(&scratch, &target)?;
-        scratch.disable_cleanup(true);
-        Ok(())
+        let (scratch, file) = create_scratch(folder)?;
+        let finish = || -> Result<()> {
+            if let Some(metadata) = existing {
+                file.set_permissions(metadata.permissions())?;
+            }
+            fill_file(&file)?;
+            drop(file);
+            Ok(fs::rename(&scratch, &target)?)
+        };
+        finish().inspect_err(|_| drop(fs::remove_file(&scratch)))
     };
     publish().in_file(path)
+}
+
+/// Makes a file with a name that nothing else has.
+fn create_scratch(folder: &Path) -> io::Result<(PathBuf, File)> {
+    loop {
+        let path = folder.join(format!(".irmod-{:016x}", RandomState::new().hash_one(folder)));
+        match File::create_new(&path) {
+            Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {}
+            file => return Ok((path, file?)),
+        }
+    }
 }
 
 /// Refuses a path in any store, where only that store may write.
@@ -118,7 +129,7 @@ pub(crate) fn check_outside_stores(path: &Path) -> Result<()> {
 }
 
 /// Where a file that is not there yet would be made. The links do not loop: that is another error.
-fn end_of_links(path: &Path) -> std::io::Result<std::path::PathBuf> {
+fn end_of_links(path: &Path) -> io::Result<PathBuf> {
     let mut path = std::path::absolute(path)?;
     while let Ok(target) = fs::read_link(&path) {
         path.pop();

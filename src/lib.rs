@@ -51,6 +51,7 @@ pub mod module;
 pub mod schema;
 pub mod store;
 pub mod text;
+pub mod threads;
 pub mod typed;
 
 pub use compat::{Migrator, validate};

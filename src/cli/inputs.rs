@@ -3,12 +3,11 @@
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use rayon::prelude::*;
-
 use super::{Context, Status, progress, report};
 use crate::dialects::{Form, Registry};
 use crate::error::{Error, ErrorKind, InFile, Result};
 use crate::module::Module;
+use crate::threads;
 
 /// How many modules are worked on before their results are printed.
 const BATCH: usize = 256;
@@ -94,10 +93,7 @@ pub(super) fn for_each<T: Send>(
     };
     let mut worst = Status::Success;
     for batch in inputs.chunks(BATCH) {
-        let results: Vec<_> = match batch {
-            [only] => vec![job(only)],
-            _ => batch.par_iter().map(job).collect(),
-        };
+        let results = threads::map(batch.len(), |index| job(&batch[index]));
         progress.suspend(|| {
             for (input, result) in batch.iter().zip(results) {
                 let status = match result {

@@ -12,6 +12,7 @@ use crate::module::Digest;
 pub(super) struct Sections {
     storage: Storage,
     head: Bytes,
+    root: Digest,
     count: usize,
     in_head: usize,
 }
@@ -22,8 +23,7 @@ impl Sections {
         limits::check("bytes", file_len, limits::MODULE_BYTES)?;
         let header = read_header(&storage.read(0, file_len.min(FileHeader::LEN as u64))?)?;
         let [count, in_head, head_len] =
-            [header.section_count, header.head_section_count, header.head_len]
-                .map(|field| u64::from(u32::from_le_bytes(field)));
+            [header.section_count, header.head_section_count, header.head_len].map(u64::from);
         if head_len > file_len {
             return Err(truncated(file_len, head_len));
         }
@@ -34,37 +34,48 @@ impl Sections {
         let head = storage.read(0, head_len)?;
         check_hash(&head[FileHeader::HASHED_FROM..], &header.root)
             .map_err(|error| error.at_offset(FileHeader::HASHED_FROM))?;
-        let sections = Self { storage, head, count: count as usize, in_head: in_head as usize };
+        let sections = Self {
+            storage,
+            head,
+            root: header.root.into(),
+            count: count as usize,
+            in_head: in_head as usize,
+        };
         sections.check_table()?;
         Ok(sections)
     }
 
     pub fn root_hash(&self) -> Digest {
-        bytemuck::from_bytes::<FileHeader>(&self.head[..FileHeader::LEN]).root.into()
+        self.root
     }
 
-    pub fn entries(&self) -> &[SectionEntry] {
-        bytemuck::cast_slice(&self.head[FileHeader::LEN..][..self.count * SectionEntry::LEN])
+    pub fn entry(&self, index: usize) -> SectionEntry {
+        let rows = self.head[FileHeader::LEN..].as_chunks().0;
+        SectionEntry::from_bytes(&rows[index])
+    }
+
+    pub fn entries(&self) -> impl ExactSizeIterator<Item = SectionEntry> {
+        (0..self.count).map(|index| self.entry(index))
     }
 
     /// Checks a section, undoes any compression, and hands it to `parse`. An error from any of
     /// the three gets the section's offset.
     pub fn read<T>(&self, index: usize, parse: impl FnOnce(Bytes) -> Result<T>) -> Result<T> {
-        let entry = &self.entries()[index];
+        let entry = self.entry(index);
         let content = self.stored(index).and_then(|bytes| match entry.has(layout::ZSTD) {
             true => compress::unpack(&bytes, entry.has(layout::POINTERS)).map(Bytes::from),
             false => Ok(bytes),
         });
-        content.and_then(parse).map_err(|error| error.at(Place::Offset(entry.offset())))
+        content.and_then(parse).map_err(|error| error.at(Place::Offset(entry.offset)))
     }
 
     fn stored(&self, index: usize) -> Result<Bytes> {
-        let entry = &self.entries()[index];
-        let (offset, len) = (entry.offset(), entry.len());
+        let entry = self.entry(index);
+        let (offset, len) = (entry.offset, entry.len);
         let Some(hash_index) = index.checked_sub(self.in_head) else {
             return Ok(self.head.slice(offset as usize..(offset + len) as usize));
         };
-        let hashes = &self.head[FileHeader::LEN + self.count * SectionEntry::LEN..];
+        let hashes = &self.head[SectionEntry::position(self.count)..];
         let mut bytes = self.storage.read(offset, len.next_multiple_of(ALIGNMENT as u64))?;
         check_hash(&bytes, &hashes.as_chunks::<HASH_BYTES>().0[hash_index])?;
         bytes.truncate(len as usize);
@@ -74,9 +85,9 @@ impl Sections {
     fn check_table(&self) -> Result<()> {
         let mut end = layout::table_end(self.count as u64, self.in_head as u64);
         let mut head_end = end;
-        for (index, entry) in self.entries().iter().enumerate() {
-            let at = FileHeader::LEN + index * SectionEntry::LEN;
-            if entry.offset() != end || entry.len() > limits::MODULE_BYTES {
+        for (index, entry) in self.entries().enumerate() {
+            let at = SectionEntry::position(index);
+            if entry.offset != end || entry.len > limits::MODULE_BYTES {
                 return Err(Error::malformed("a section is out of place").at_offset(at));
             }
             if entry.has(!layout::KNOWN_FLAGS) {
@@ -84,7 +95,7 @@ impl Sections {
                     Error::unsupported("a section is encoded in a way that needs a newer irmod");
                 return Err(error.at_offset(at));
             }
-            end += entry.len().next_multiple_of(ALIGNMENT as u64);
+            end += entry.len.next_multiple_of(ALIGNMENT as u64);
             if index < self.in_head {
                 head_end = end;
             }
@@ -113,9 +124,10 @@ fn read_header(start: &[u8]) -> Result<FileHeader> {
         };
         return Err(Error::malformed(cause).at_offset(0));
     }
-    let header: FileHeader = *bytemuck::try_from_bytes(start)
-        .map_err(|_| truncated(start.len() as u64, FileHeader::LEN as u64))?;
-    match u32::from_le_bytes(header.version) {
+    let Some(header) = start.first_chunk().map(FileHeader::from_bytes) else {
+        return Err(truncated(start.len() as u64, FileHeader::LEN as u64));
+    };
+    match header.version {
         layout::VERSION => Ok(header),
         version => Err(Error::unsupported(format_args!(
             "the file has format version {version}, and this irmod reads version {}",

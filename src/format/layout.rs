@@ -1,7 +1,5 @@
 //! The fixed parts of an `.irm` file, which reader and writer share.
 
-use bytemuck::{Pod, Zeroable};
-
 /// The high first byte and the line endings show when a transfer has treated the file as text.
 pub(crate) const MAGIC: [u8; 8] = *b"\x89IRM\r\n\x1a\n";
 
@@ -13,49 +11,94 @@ pub(super) const ALIGNMENT: usize = 8;
 
 pub(super) const HASH_BYTES: usize = 32;
 
-/// The start of the file. Numbers are little-endian.
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
+/// What follows the magic number. Numbers are little-endian.
+#[derive(Clone, Copy)]
 pub(super) struct FileHeader {
-    pub magic: [u8; 8],
-    pub version: [u8; 4],
+    pub version: u32,
     /// The hash of the head, from the next field on.
     pub root: [u8; HASH_BYTES],
-    pub section_count: [u8; 4],
+    pub section_count: u32,
     /// How many sections, from the first, lie in the head and so need no hash of their own.
-    pub head_section_count: [u8; 4],
-    pub head_len: [u8; 4],
+    pub head_section_count: u32,
+    pub head_len: u32,
 }
 
 impl FileHeader {
-    pub const LEN: usize = size_of::<Self>();
-    pub const HASHED_FROM: usize = std::mem::offset_of!(Self, section_count);
+    pub const LEN: usize = 56;
+    pub const HASHED_FROM: usize = 44;
+
+    pub fn from_bytes(bytes: &[u8; Self::LEN]) -> Self {
+        Self {
+            version: u32::from_le_bytes(field(bytes, 8)),
+            root: field(bytes, 12),
+            section_count: u32::from_le_bytes(field(bytes, 44)),
+            head_section_count: u32::from_le_bytes(field(bytes, 48)),
+            head_len: u32::from_le_bytes(field(bytes, 52)),
+        }
+    }
+
+    pub fn to_bytes(self) -> [u8; Self::LEN] {
+        join(&[
+            &MAGIC,
+            &self.version.to_le_bytes(),
+            &self.root,
+            &self.section_count.to_le_bytes(),
+            &self.head_section_count.to_le_bytes(),
+            &self.head_len.to_le_bytes(),
+        ])
+    }
 }
 
 /// One row of the section table.
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
+#[derive(Clone, Copy)]
 pub(super) struct SectionEntry {
     pub tag: Tag,
-    pub flags: [u8; 4],
-    pub offset: [u8; 8],
-    pub len: [u8; 8],
+    pub flags: u32,
+    pub offset: u64,
+    pub len: u64,
 }
 
 impl SectionEntry {
-    pub const LEN: usize = size_of::<Self>();
+    pub const LEN: usize = 24;
+
+    /// Where the row with this index is in the file.
+    pub fn position(index: usize) -> usize {
+        FileHeader::LEN + index * Self::LEN
+    }
+
+    pub fn from_bytes(bytes: &[u8; Self::LEN]) -> Self {
+        Self {
+            tag: field(bytes, 0),
+            flags: u32::from_le_bytes(field(bytes, 4)),
+            offset: u64::from_le_bytes(field(bytes, 8)),
+            len: u64::from_le_bytes(field(bytes, 16)),
+        }
+    }
+
+    pub fn to_bytes(self) -> [u8; Self::LEN] {
+        let Self { tag, flags, offset, len } = self;
+        join(&[&tag, &flags.to_le_bytes(), &offset.to_le_bytes(), &len.to_le_bytes()])
+    }
 
     pub fn has(&self, flags: u32) -> bool {
-        u32::from_le_bytes(self.flags) & flags != 0
+        self.flags & flags != 0
     }
+}
 
-    pub fn offset(&self) -> u64 {
-        u64::from_le_bytes(self.offset)
-    }
+#[inline]
+fn field<const N: usize>(bytes: &[u8], offset: usize) -> [u8; N] {
+    *bytes[offset..].first_chunk().expect("the field is in its record")
+}
 
-    pub fn len(&self) -> u64 {
-        u64::from_le_bytes(self.len)
+#[inline]
+fn join<const N: usize>(fields: &[&[u8]]) -> [u8; N] {
+    let mut bytes = [0; N];
+    let mut end = 0;
+    for field in fields {
+        bytes[end..][..field.len()].copy_from_slice(field);
+        end += field.len();
     }
+    bytes
 }
 
 /// Where the sections start: after the header, the table and the hashes.

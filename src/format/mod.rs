@@ -6,6 +6,7 @@
 mod archive;
 pub(crate) mod compress;
 mod head;
+mod index;
 mod layout;
 pub(crate) mod manifest;
 pub(crate) mod map;

@@ -8,10 +8,13 @@ use super::layout::{self, ALIGNMENT, FileHeader, HASH_BYTES, SectionEntry, Tag};
 use super::{Encoding, archive, compress, manifest};
 use crate::error::Result;
 use crate::module::{Attachment, Binding, Block, Digest, Identity, Label, Module, Shard, map_each};
-use crate::{files, limits};
+use crate::{files, limits, threads};
 
 /// Sections of up to this size in all share the head's hash, which is cheaper than one each.
 const SMALL_MODULE_BYTES: usize = 16 << 10;
+
+/// About how many bytes of other work it is worth to compress one instruction.
+const BYTES_PER_INSTRUCTION: usize = 256;
 
 impl Module {
     /// The module as an `.irm` file.
@@ -138,7 +141,8 @@ fn compressed(module: &Module, effort: Effort) -> Result<Vec<u8>> {
     let manifest = manifest::write(module, Some(module.settled_identity()?));
     let packed = compress::pack(&manifest, effort)?;
     let manifest = Section::required(layout::MANIFEST, Content::Bytes(manifest.into()));
-    let (code, attachments) = rayon::join(
+    let (code, attachments) = threads::both(
+        BYTES_PER_INSTRUCTION * module.len(),
         || {
             let (code, packed) = compress::encode(module, effort)?;
             Result::<_>::Ok(
@@ -175,12 +179,12 @@ fn assemble(sections: &[Section<'_>]) -> Result<(Vec<u8>, Digest)> {
         }
         let entry = SectionEntry {
             tag: section.tag,
-            flags: section.flags.to_le_bytes(),
-            offset: (start as u64).to_le_bytes(),
-            len: ((out.len() - start) as u64).to_le_bytes(),
+            flags: section.flags,
+            offset: start as u64,
+            len: (out.len() - start) as u64,
         };
-        out[FileHeader::LEN + index * SectionEntry::LEN..][..SectionEntry::LEN]
-            .copy_from_slice(bytemuck::bytes_of(&entry));
+        out[SectionEntry::position(index)..][..SectionEntry::LEN]
+            .copy_from_slice(&entry.to_bytes());
         out.resize(out.len().next_multiple_of(ALIGNMENT), 0);
         spans.push(start..out.len());
     }
@@ -189,19 +193,16 @@ fn assemble(sections: &[Section<'_>]) -> Result<(Vec<u8>, Digest)> {
     let hashes = map_each(outside.len(), |i| Ok(*Digest::of(&out[outside[i].clone()]).as_bytes()))?;
     out[table_end - hashes.len() * HASH_BYTES..table_end].copy_from_slice(hashes.as_flattened());
     let head_len = spans[in_head - 1].end;
-    *header_mut(&mut out) = FileHeader {
-        magic: layout::MAGIC,
-        version: layout::VERSION.to_le_bytes(),
+    let mut header = FileHeader {
+        version: layout::VERSION,
         root: [0; HASH_BYTES],
-        section_count: (sections.len() as u32).to_le_bytes(),
-        head_section_count: (in_head as u32).to_le_bytes(),
-        head_len: (head_len as u32).to_le_bytes(),
+        section_count: sections.len() as u32,
+        head_section_count: in_head as u32,
+        head_len: head_len as u32,
     };
+    out[..FileHeader::LEN].copy_from_slice(&header.to_bytes());
     let root = Digest::of(&out[FileHeader::HASHED_FROM..head_len]);
-    header_mut(&mut out).root = *root.as_bytes();
+    header.root = *root.as_bytes();
+    out[..FileHeader::LEN].copy_from_slice(&header.to_bytes());
     Ok((out, root))
-}
-
-fn header_mut(file: &mut [u8]) -> &mut FileHeader {
-    bytemuck::from_bytes_mut(&mut file[..FileHeader::LEN])
 }

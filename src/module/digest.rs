@@ -3,7 +3,14 @@
 use std::fmt;
 use std::str::FromStr;
 
+use blake3::hazmat::{ChainingValue, HasherExt, Mode};
+use blake3::hazmat::{merge_subtrees_non_root, merge_subtrees_root};
+
 use crate::error::Error;
+use crate::threads;
+
+/// What one thread hashes at a time. BLAKE3 is a tree, whose subtrees have a power of two in size.
+const SUBTREE_BYTES: usize = 512 << 10;
 
 /// The BLAKE3 hash of a module's native file, or of its plain content if it has no such file.
 ///
@@ -28,12 +35,22 @@ impl Identity {
 impl Digest {
     /// The hash of `bytes`.
     pub fn of(bytes: &[u8]) -> Self {
-        /// Below this, a second thread costs more than it saves.
-        const PARALLEL_BYTES: usize = 1 << 20;
-        if bytes.len() < PARALLEL_BYTES {
+        if bytes.len() <= SUBTREE_BYTES || threads::limit() == 1 {
             return Self(blake3::hash(bytes).into());
         }
-        Self(blake3::Hasher::new().update_rayon(bytes).finalize().into())
+        let mut subtrees = threads::map(bytes.len().div_ceil(SUBTREE_BYTES), |index| {
+            let start = index * SUBTREE_BYTES;
+            let piece = &bytes[start..bytes.len().min(start + SUBTREE_BYTES)];
+            blake3::Hasher::new().set_input_offset(start as u64).update(piece).finalize_non_root()
+        });
+        while subtrees.len() > 2 {
+            let parent = |pair: &[ChainingValue]| match pair {
+                [left, right] => merge_subtrees_non_root(left, right, Mode::Hash),
+                _ => pair[0],
+            };
+            subtrees = subtrees.chunks(2).map(parent).collect();
+        }
+        Self(merge_subtrees_root(&subtrees[0], &subtrees[1], Mode::Hash).into())
     }
 
     /// The 32 bytes of the hash.
@@ -79,5 +96,18 @@ impl serde::Serialize for Digest {
 impl<'de> serde::Deserialize<'de> for Digest {
     fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         String::deserialize(deserializer)?.parse().map_err(serde::de::Error::custom)
+    }
+}
+
+#[test]
+fn a_hash_in_pieces_is_that_of_the_whole() {
+    let bytes: Vec<_> = (0..7 * SUBTREE_BYTES as u32).map(|n| (n % 251) as u8).collect();
+    for pieces in 1..7 {
+        for len in [pieces * SUBTREE_BYTES, pieces * SUBTREE_BYTES + 1] {
+            assert_eq!(
+                Digest::of(&bytes[..len]).as_bytes(),
+                blake3::hash(&bytes[..len]).as_bytes()
+            );
+        }
     }
 }

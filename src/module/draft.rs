@@ -6,13 +6,26 @@
 //! revision, the operands and their named values as `Kind.Name = 3`, with tabs between.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::fmt::Write;
 
 use super::{AttachmentSlot, Binding, Label, Module, OpList, StoredOp};
 use crate::error::{Error, Result};
 use crate::schema::model::{Fit, UNRELEASED};
-use crate::schema::{Enumerant, OpDef, OperandDef, Table};
+use crate::schema::{EnumDef, Enumerant, OpDef, OperandDef, Table};
 
 pub(crate) const ATTACHMENT: &str = "irmod.unreleased";
+
+/// An op's stable name and revision.
+type OpKey<'a> = (&'a str, u32);
+
+/// One line of the attachment.
+struct Record<'a> {
+    line: &'a str,
+    op: OpKey<'a>,
+    operands: Vec<OperandDef>,
+    /// By `Kind.Name`.
+    values: BTreeMap<&'a str, u32>,
+}
 
 /// Records how `table` reads those of `ops` that have no record yet.
 pub(super) fn record(table: &Table, ops: &OpList, attachments: &mut Vec<AttachmentSlot>) {
@@ -20,96 +33,119 @@ pub(super) fn record(table: &Table, ops: &OpList, attachments: &mut Vec<Attachme
         return;
     }
     let label = Label::Name(ATTACHMENT.to_owned());
-    let old = attachments.extract_if(.., |it| it.label == label).next();
-    let old = old.and_then(|it| it.bytes.into_inner()).unwrap_or_default();
-    let mut text = String::from_utf8_lossy(&old).into_owned();
-    let recorded: BTreeSet<_> = entries(&text).flatten().map(|entry| entry.op).collect();
-    let is_new =
-        |op: &StoredOp<'_>| op.name.is_some_and(|it| !recorded.contains(&(it, op.revision)));
-    let new = ops.iter().map(|(op, _)| op).filter(is_new).filter_map(|op| line(table, op));
-    let new: String = new.map(|line| line + "\n").collect();
-    text += &new;
+    let old_slot = attachments.extract_if(.., |slot| slot.label == label).next();
+    let old_bytes = old_slot.and_then(|slot| slot.bytes.into_inner()).unwrap_or_default();
+    let old_text = String::from_utf8_lossy(&old_bytes);
+    let recorded: BTreeSet<_> =
+        old_text.lines().filter_map(Record::parse).map(|it| it.op).collect();
+
+    let mut text = old_text.to_string();
+    for (op, _) in ops.iter() {
+        let is_recorded = key_of(op).is_some_and(|key| recorded.contains(&key));
+        if !is_recorded && let Some(line) = line_for(table, op) {
+            let _ = writeln!(text, "{line}");
+        }
+    }
     if !text.is_empty() {
         attachments.push(AttachmentSlot::new(ATTACHMENT, Binding::Independent, text));
     }
-}
-
-/// An op with no operands needs none.
-fn line(table: &Table, op: StoredOp<'_>) -> Option<String> {
-    let known = table.by_stable_name(op.name?).filter(|it| it.revision() == op.revision)?;
-    let mut operands: String = known.operands().iter().map(|it| format!("\t{it}")).collect();
-    for (kind, it) in values(table, known) {
-        operands.extend(it.names().map(|name| format!("\t{kind}.{name} = {}", it.value())));
-    }
-    (!operands.is_empty()).then(|| format!("{}\t{}{operands}", known.stable_name(), op.revision))
-}
-
-fn values<'t>(table: &'t Table, op: &'t OpDef) -> impl Iterator<Item = (&'t str, &'t Enumerant)> {
-    let kinds = op.operands().iter().filter_map(|operand| table.enumeration(operand.kind()));
-    kinds.flat_map(|kind| kind.enumerants().iter().map(|it| (kind.kind(), it)))
 }
 
 impl Module {
     /// Whether the module was written while its ops had exactly the operands that they have in
     /// `table`, a working one.
     pub(crate) fn is_draft_of(&self, table: &Table) -> Result<bool> {
-        let bytes = self.attachment(ATTACHMENT).map(|it| it.bytes()).transpose()?;
-        let text = String::from_utf8_lossy(bytes.unwrap_or_default());
-        let lines = entries(&text).zip(text.lines());
-        let recorded: BTreeMap<_, _> =
-            lines.filter_map(|(it, line)| Some((it?.op, line))).collect();
+        let lines: BTreeMap<_, _> = self.records()?.iter().map(|it| (it.op, it.line)).collect();
         Ok(self.ops().all(|(op, _)| {
-            let before = op.name.and_then(|name| recorded.get(&(name, op.revision)));
-            before.copied() == line(table, op).as_deref()
+            let recorded = key_of(op).and_then(|key| lines.get(&key).copied());
+            recorded == line_for(table, op).as_deref()
         }))
     }
 
-    /// The stable name and revision of each op whose recorded operands `table` would misread.
-    pub(super) fn outdated_ops(&self, table: &Table) -> Result<BTreeSet<(&str, u32)>> {
-        let Some(attachment) = self.attachment(ATTACHMENT) else { return Ok(BTreeSet::new()) };
-        let damaged =
-            || self.blame(Error::malformed(format_args!("the {attachment:?} is damaged")));
-        let mut outdated = BTreeSet::new();
-        for entry in entries(str::from_utf8(attachment.bytes()?).map_err(|_| damaged())?) {
-            let Entry { op, operands, values: recorded } = entry.ok_or_else(damaged)?;
-            let Some(known) = table.by_stable_name(op.0) else { continue };
-            let breaks = |old, new| Fit::of_parameters(old, new) == Fit::Broken;
-            let by_value: BTreeSet<_> = recorded.iter().map(|(&name, &it)| (it, name)).collect();
-            let is_misread = |(kind, it): (&str, &Enumerant)| {
-                let prefix = format!("{kind}.");
-                match it.names().find_map(|name| recorded.get(&*format!("{prefix}{name}"))) {
-                    Some(&old) => old != it.value(),
-                    None => (by_value.range((it.value(), &*prefix)..).next())
-                        .is_some_and(|old| old.0 == it.value() && old.1.starts_with(&prefix)),
-                }
-            };
-            if (breaks(&operands, known.operands()) && breaks(known.operands(), &operands))
-                || values(table, known).any(is_misread)
-            {
-                outdated.insert(op);
-            }
-        }
-        Ok(outdated)
+    /// The ops whose recorded operands `table` would misread.
+    pub(super) fn outdated_ops(&self, table: &Table) -> Result<BTreeSet<OpKey<'_>>> {
+        let is_outdated = |record: &Record<'_>| {
+            let known = table.by_stable_name(record.op.0);
+            known.is_some_and(|known| record.is_misread_as(known, table))
+        };
+        Ok(self.records()?.into_iter().filter(is_outdated).map(|record| record.op).collect())
+    }
+
+    fn records(&self) -> Result<Vec<Record<'_>>> {
+        let Some(attachment) = self.attachment(ATTACHMENT) else { return Ok(Vec::new()) };
+        let text = str::from_utf8(attachment.bytes()?).ok();
+        let records = text.and_then(|text| text.lines().map(Record::parse).collect());
+        records.ok_or_else(|| {
+            self.blame(Error::malformed(format_args!("the {attachment:?} is damaged")))
+        })
     }
 }
 
-struct Entry<'a> {
-    op: (&'a str, u32),
-    operands: Vec<OperandDef>,
-    values: BTreeMap<&'a str, u32>,
-}
-
-fn entries(text: &str) -> impl Iterator<Item = Option<Entry<'_>>> {
-    text.lines().map(|line| {
+impl<'a> Record<'a> {
+    fn parse(line: &'a str) -> Option<Self> {
         let mut fields = line.split('\t');
-        let op = (fields.next()?, fields.next()?.parse().ok()?);
-        let mut entry = Entry { op, operands: Vec::new(), values: BTreeMap::new() };
+        let name = fields.next()?;
+        let revision = fields.next()?.parse().ok()?;
+        let mut operands = Vec::new();
+        let mut values = BTreeMap::new();
         for field in fields {
             match field.split_once(" = ") {
-                Some((name, value)) => _ = entry.values.insert(name, value.parse().ok()?),
-                None => entry.operands.push(field.parse().ok()?),
+                Some((name, value)) => _ = values.insert(name, value.parse().ok()?),
+                None => operands.push(field.parse().ok()?),
             }
         }
-        Some(entry)
-    })
+        Some(Self { line, op: (name, revision), operands, values })
+    }
+
+    fn is_misread_as(&self, known: &OpDef, table: &Table) -> bool {
+        // If either list only extends the other, what they share still means the same.
+        let breaks = |old, new| Fit::of_parameters(old, new) == Fit::Broken;
+        if breaks(&self.operands, known.operands()) && breaks(known.operands(), &self.operands) {
+            return true;
+        }
+        enum_kinds(table, known).any(|kind| self.has_other_values_than(kind))
+    }
+
+    /// Whether a name has another number now, or a number has gone to a new name.
+    fn has_other_values_than(&self, kind: &EnumDef) -> bool {
+        let prefix = format!("{}.", kind.kind());
+        let recorded: BTreeMap<_, _> = (self.values.iter())
+            .filter_map(|(name, &value)| Some((name.strip_prefix(&prefix)?, value)))
+            .collect();
+        let taken: BTreeSet<_> = recorded.values().copied().collect();
+        let is_misread = |now: &Enumerant| match now.names().find_map(|name| recorded.get(name)) {
+            Some(&before) => before != now.value(),
+            None => taken.contains(&now.value()),
+        };
+        kind.enumerants().iter().any(is_misread)
+    }
+}
+
+fn key_of(op: StoredOp<'_>) -> Option<OpKey<'_>> {
+    Some((op.name?, op.revision))
+}
+
+/// An op with no operands needs none.
+fn line_for(table: &Table, op: StoredOp<'_>) -> Option<String> {
+    let known = table.by_stable_name(op.name?)?;
+    if known.revision() != op.revision || known.operands().is_empty() {
+        return None;
+    }
+    let mut line = format!("{}\t{}", known.stable_name(), op.revision);
+    for operand in known.operands() {
+        let _ = write!(line, "\t{operand}");
+    }
+    for kind in enum_kinds(table, known) {
+        for enumerant in kind.enumerants() {
+            for name in enumerant.names() {
+                let _ = write!(line, "\t{}.{name} = {}", kind.kind(), enumerant.value());
+            }
+        }
+    }
+    Some(line)
+}
+
+/// The kinds of an op's operands that have named values.
+fn enum_kinds<'t>(table: &'t Table, op: &'t OpDef) -> impl Iterator<Item = &'t EnumDef> {
+    op.operands().iter().filter_map(|operand| table.enumeration(operand.kind()))
 }

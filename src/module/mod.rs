@@ -40,13 +40,14 @@ pub use operand::{Operand, Operands};
 pub use symbols::{Symbol, SymbolKind};
 pub use view::View;
 
+pub(crate) use crate::threads::{both, try_map as map_each};
 pub(crate) use attachment::{AttachmentSlot, Label};
 pub(crate) use block::{BLOCK_LEN, Block, BlockWriter, Row};
 pub(crate) use builder::Jumps;
 pub(crate) use digest::Identity;
 pub(crate) use load::why_unrecognized;
 pub(crate) use op::OpList;
-pub(crate) use parts::{Parts, both, encode_blocks, map_each};
+pub(crate) use parts::{Parts, encode_blocks};
 pub(crate) use sheet::{Layout, Sheet};
 pub(crate) use symbols::{SHARD_LEN, Shard, shard_symbols};
 
@@ -167,21 +168,21 @@ impl Module {
         self.part(&self.0.blocks[index], read).map(Box::as_ref)
     }
 
-    /// Every block, read on all cores.
+    /// Every block, read on several threads.
     pub(crate) fn blocks(&self) -> Result<Vec<&Block>> {
-        self.touch_blocks(0..self.block_count())?;
+        if self.0.blocks.iter().any(|slot| slot.get().is_none()) {
+            // Alone, because the first block of a compressed module decodes them all.
+            self.block(0)?;
+            crate::threads::try_map(self.block_count(), |index| self.block(index).map(drop))?;
+        }
         (0..self.block_count()).map(|index| self.block(index)).collect()
     }
 
-    fn touch_blocks(&self, range: std::ops::Range<usize>) -> Result<()> {
-        let mut unread = range.clone().filter(|&index| self.0.blocks[index].get().is_none());
-        let Some(first) = unread.next() else { return Ok(()) };
-        // Alone, because the first block of a compressed module decodes them all.
-        self.block(first)?;
-        map_each(range.end - first - 1, |index| self.block(first + 1 + index).map(drop)).map(drop)
+    fn touch_blocks(&self, mut range: std::ops::Range<usize>) -> Result<()> {
+        range.try_for_each(|index| self.block(index).map(drop))
     }
 
-    /// Threads may race to read a part. Waiting instead could deadlock a work-stealing pool.
+    /// Threads may race to read a part. Waiting instead could hang a child after a fork.
     #[inline]
     fn part<'a, T>(
         &self,

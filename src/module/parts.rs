@@ -3,12 +3,10 @@
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
-use rayon::prelude::*;
-
 use super::{AttachmentSlot, BLOCK_LEN, Block, BlockWriter, Header, Inner, Module, OpList, Shard};
 use super::{Digest, Identity, Owner};
 use crate::error::Result;
-use crate::limits;
+use crate::{limits, threads};
 
 /// Everything that a module is made of. The maker answers for its soundness.
 pub(crate) struct Parts {
@@ -55,33 +53,10 @@ pub(crate) fn encode_blocks(
     fill: impl Fn(Range<usize>, &mut BlockWriter) -> Result<()> + Sync,
 ) -> Result<Vec<Block>> {
     limits::check("instructions", len as u64, limits::INSTRUCTIONS)?;
-    map_each(len.div_ceil(BLOCK_LEN), |index| {
+    threads::try_map(len.div_ceil(BLOCK_LEN), |index| {
         let range = index * BLOCK_LEN..len.min((index + 1) * BLOCK_LEN);
         let mut writer = BlockWriter::with_capacity(range.len());
         fill(range, &mut writer)?;
         writer.finish()
     })
-}
-
-/// Runs two jobs on an input of this many bytes: at once, if it is large enough to pay for that.
-pub(crate) fn both<A: Send, B: Send>(
-    bytes: usize,
-    first: impl FnOnce() -> A + Send,
-    second: impl FnOnce() -> B + Send,
-) -> (A, B) {
-    const PARALLEL_BYTES: usize = 256 << 10;
-    if bytes < PARALLEL_BYTES { (first(), second()) } else { rayon::join(first, second) }
-}
-
-/// Runs `count` jobs of about a block's size, on all cores if there are enough to pay for that.
-/// Of several errors it gives the first in order.
-pub(crate) fn map_each<T: Send>(
-    count: usize,
-    job: impl Fn(usize) -> Result<T> + Sync + Send,
-) -> Result<Vec<T>> {
-    const PARALLEL_JOBS: usize = 8;
-    if count < PARALLEL_JOBS {
-        return (0..count).map(job).collect();
-    }
-    (0..count).into_par_iter().map(job).collect::<Vec<_>>().into_iter().collect()
 }

@@ -4,12 +4,11 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use rayon::prelude::*;
-
 use super::{Differ, rules};
 use crate::compat::{Finding, Report};
 use crate::dialects::{Form, Found, Registry};
 use crate::error::{Error, ErrorKind, InFile, Result};
+use crate::threads;
 
 /// A module in one folder or both, by its paths relative to them.
 enum FilePair {
@@ -67,8 +66,8 @@ impl Differ<'_> {
             on_progress(done.fetch_add(1, Ordering::Relaxed) + 1, both.len() as u64);
             findings
         };
-        let (results, mut failures) =
-            (both.par_iter().map(compare).collect::<Vec<_>>(), Vec::new());
+        let results = threads::map(both.len(), |index| compare(&both[index]));
+        let mut failures = Vec::new();
         for ((_, path), result) in both.iter().zip(results) {
             match result {
                 Ok(found) => report.findings.extend(found.into_iter().map(|it| it.in_module(path))),

@@ -14,6 +14,7 @@ use crate::error::Result;
 use crate::module::{Symbol, SymbolKind, View, map_each};
 use crate::schema::Table;
 use crate::text::Printer;
+use crate::threads;
 
 /// One module, with what is known of its ops.
 #[derive(Clone, Copy)]
@@ -70,14 +71,11 @@ fn outlines<'a>(
     dialect: &dyn Dialect,
     ignore_debug: bool,
 ) -> Result<[Outline<'a>; 2]> {
-    /// Below this, a second thread costs more than it saves.
-    const PARALLEL_INSTRUCTIONS: usize = 10_000;
+    const BYTES_PER_INSTRUCTION: usize = 24;
     let outline =
         |side: usize| cut::outline(sides[side].view, dialect, sides[side].table, ignore_debug);
-    let (old, new) = match sides[0].view.module().len() < PARALLEL_INSTRUCTIONS {
-        true => (outline(0), outline(1)),
-        false => rayon::join(|| outline(0), || outline(1)),
-    };
+    let bytes = BYTES_PER_INSTRUCTION * sides[0].view.module().len();
+    let (old, new) = threads::both(bytes, || outline(0), || outline(1));
     Ok([old?, new?])
 }
 

@@ -7,7 +7,7 @@ use zstd::zstd_safe::CParameter;
 
 use super::pointers;
 use crate::error::{Error, Result};
-use crate::{files, limits};
+use crate::{files, limits, threads};
 
 /// How hard zstd tries. Either result decodes the same way.
 #[derive(Clone, Copy)]
@@ -55,9 +55,9 @@ pub(crate) fn pack_pieces(
     let mut encoder = zstd::Encoder::with_dictionary(Vec::new(), effort as i32, dictionary)?;
     let len: usize = pieces.iter().map(|piece| piece.as_ref().len()).sum();
     encoder.set_pledged_src_size(Some(len as u64))?;
-    if len >= 2 * JOB_BYTES {
+    if len >= 2 * JOB_BYTES && threads::limit() > 1 {
         // The bytes depend on the size of a job, and not on the number of workers.
-        encoder.multithread(rayon::current_num_threads().min(len / JOB_BYTES) as u32)?;
+        encoder.multithread(threads::limit().min(len / JOB_BYTES) as u32)?;
         encoder.set_parameter(CParameter::JobSize(JOB_BYTES as u32))?;
         encoder.set_parameter(CParameter::OverlapSizeLog(7))?;
     }
