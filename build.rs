@@ -1,9 +1,5 @@
 //! Precompiles the built-in schemas, so that no run of irmod parses them.
 
-#[allow(dead_code, unused_imports)]
-#[path = "src/schema/model/mod.rs"]
-mod model;
-
 use std::error::Error;
 use std::path::PathBuf;
 use std::{env, fs};
@@ -24,12 +20,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     for name in names {
         let path = format!("schemas/{name}.toml");
         println!("cargo::rerun-if-changed={path}");
-        let text = fs::read_to_string(&path)?;
-        let history = model::parse(&text, &mut |_| true).map_err(|mistake| {
-            let line = text[..mistake.at.range().start].matches('\n').count() + 1;
-            format!("{path}:{line}: {}", mistake.message)
-        })?;
-        fs::write(out.join(name + ".history"), postcard::to_stdvec(&history)?)?;
+        fs::write(out.join(name + ".history"), irmod_core::Schema::read(path)?.precompile())?;
     }
     Ok(())
 }

@@ -25,16 +25,8 @@
 //! # Ok::<(), irmod::Error>(())
 //! ```
 //!
-//! # Which load to call
-//!
-//! | You have | Call | Which also |
-//! |---|---|---|
-//! | Generated ops, or an enum of your own | [`Dialect::load`] | migrates, and gives your enum |
-//! | A schema with migrations | [`Migrator::load`] | migrates |
-//! | Slang, SPIR-V or DXIL | [`Registry::load`] | names ops that were stored as bare IDs |
-//! | One table | [`Module::load`] | does nothing more |
-//!
-//! All read an unknown op as `Unrecognized`. To refuse it instead, see [`Module::load_strict`].
+//! This crate has everything. A program that only loads and writes modules needs just `irmod-core`,
+//! with `irmod-schema` in its build script.
 
 pub mod cache;
 #[cfg(feature = "cli")]
@@ -43,25 +35,23 @@ pub mod cli;
 pub mod codegen;
 pub mod compat;
 pub mod dialects;
-mod error;
-mod files;
-pub mod format;
-pub mod limits;
-pub mod module;
-pub mod schema;
 pub mod store;
-pub mod text;
-pub mod threads;
 pub mod typed;
 
-pub use compat::{Migrator, validate};
 pub use dialects::Registry;
-pub use error::{Error, ErrorKind, Place, Result};
-pub use format::Encoding;
-pub use module::{Builder, Digest, Inst, InstId, Module, Op, Operand, SymbolKind, View};
-pub use schema::{Schema, Table};
+pub use irmod_core::{
+    Builder, Digest, Inst, InstId, Module, Op, Operand, OwnedView, SymbolKind, View,
+};
+pub use irmod_core::{Encoding, Loader, Migrator, OpEnum, Schema, Strictness, Table, validate};
+pub use irmod_core::{Error, ErrorKind, MissingOp, Place, Result};
+use irmod_core::{error, files};
+pub use irmod_core::{format, include_ops, limits, module, schema, text, threads};
 pub use store::Store;
-pub use typed::{Dialect, OpEnum};
+pub use typed::Dialect;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/codegen.md")]
+struct CodegenPage;
 
 #[cfg(doctest)]
 #[doc = include_str!("../docs/native-modules.md")]

@@ -47,7 +47,7 @@ impl Corpus {
         if path.is_file() {
             return Set { name, files: vec![path] };
         }
-        let files = Registry::find_modules(&path).unwrap();
+        let files = Registry::new().find_modules(&path).unwrap();
         Set { name, files: files.iter().map(|file| path.join(file)).collect() }
     }
 

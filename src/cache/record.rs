@@ -48,8 +48,9 @@ impl OutputFile {
 
     /// As a module if it is a native one, and otherwise as plain bytes.
     fn into_module(self, digest: Digest) -> Module {
-        let module =
-            Registry::is_module(&self.bytes).then(|| Registry::new().read(self.bytes.clone()));
+        let module = Registry::new()
+            .is_module(&self.bytes)
+            .then(|| Registry::new().read(self.bytes.clone()));
         let native =
             module.and_then(Result::ok).filter(|module| module.native_digest() == Some(digest));
         native.unwrap_or_else(|| Blob::wrap(self.bytes))

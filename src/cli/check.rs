@@ -74,7 +74,7 @@ pub(super) fn run(args: Args, context: &Context, out: &mut dyn Write) -> Result<
     let checkers = Checkers::new(&context.registry, &args.against, &args.target)?;
     let mut surveys: Vec<_> = checkers.all().iter().copied().map(Survey::new).collect();
     let (mut modules, mut errors) = (Vec::new(), Vec::new());
-    let files = inputs::expand(&args.files)?;
+    let files = inputs::expand(&context.registry, &args.files)?;
     let imports = Imports::among(files.iter().map(as_file));
     let job = |input: &Input| {
         let file = inputs::reference_in(&input.path).is_none().then_some(&*input.path);

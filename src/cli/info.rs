@@ -45,7 +45,7 @@ pub(super) fn run(args: Args, context: &Context, out: &mut dyn Write) -> Result<
             Form::Native => "native",
             Form::Text => "text",
             Form::Irm(Encoding::Plain) => "plain",
-            Form::Irm(Encoding::Compressed) => "compressed",
+            Form::Irm(_) => "compressed",
         };
         Ok(Report {
             file: input.path.display().to_string(),
@@ -55,17 +55,22 @@ pub(super) fn run(args: Args, context: &Context, out: &mut dyn Write) -> Result<
         })
     };
     let mut separator = "";
-    inputs::for_each(&inputs::expand(&args.files)?, out, job, |_, report, out| {
-        match (report, args.format) {
-            (Ok(report), Format::Json) => write_json(out, &report)?,
-            (Ok(report), Format::Text) => {
-                write!(out, "{}", std::mem::replace(&mut separator, "\n"))?;
-                print(&report, out)?;
+    inputs::for_each(
+        &inputs::expand(&context.registry, &args.files)?,
+        out,
+        job,
+        |_, report, out| {
+            match (report, args.format) {
+                (Ok(report), Format::Json) => write_json(out, &report)?,
+                (Ok(report), Format::Text) => {
+                    write!(out, "{}", std::mem::replace(&mut separator, "\n"))?;
+                    print(&report, out)?;
+                }
+                (Err(_), _) => {}
             }
-            (Err(_), _) => {}
-        }
-        Ok(Status::Success)
-    })
+            Ok(Status::Success)
+        },
+    )
 }
 
 fn print(report: &Report, out: &mut dyn Write) -> io::Result<()> {

@@ -1,5 +1,6 @@
 //! The modules that a command is given: files, and the modules in folders.
 
+use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
@@ -40,7 +41,7 @@ pub(super) fn reference_in(argument: &Path) -> Option<&str> {
 }
 
 /// Replaces each folder by the modules in it.
-pub(super) fn expand(arguments: &[PathBuf]) -> Result<Vec<Input>> {
+pub(super) fn expand(registry: &Registry, arguments: &[PathBuf]) -> Result<Vec<Input>> {
     let mut inputs = Vec::new();
     for path in arguments {
         if !path.is_dir() {
@@ -52,8 +53,8 @@ pub(super) fn expand(arguments: &[PathBuf]) -> Result<Vec<Input>> {
             inputs.push(Input { path: path.clone(), relative });
             continue;
         }
-        let found = Registry::search(path)?;
-        note_passed_over(found.passed_over.len());
+        let found = registry.search(path)?;
+        note_passed_over(&found.passed_over);
         if found.modules.is_empty() {
             return Err(
                 Error::new(ErrorKind::NotFound, "the folder holds no modules").in_file(path)
@@ -69,11 +70,14 @@ pub(super) fn expand(arguments: &[PathBuf]) -> Result<Vec<Input>> {
     Ok(inputs)
 }
 
-pub(super) fn note_passed_over(count: usize) {
-    if count > 0 {
+pub(super) fn note_passed_over(files: &[(PathBuf, &str)]) {
+    let mut counts = BTreeMap::<_, usize>::new();
+    for (_, what) in files {
+        *counts.entry(what).or_default() += 1;
+    }
+    for (what, count) in counts {
         let files = if count == 1 { "file" } else { "files" };
-        let what = "with no DXIL, as for shader model 5";
-        let _ = writeln!(io::stderr(), "note: passed over {count} DXBC {files} {what}");
+        let _ = writeln!(io::stderr(), "note: passed over {count} {files} of {what}");
     }
 }
 

@@ -48,14 +48,14 @@ pub(super) fn pack(args: PackArgs, context: &Context, out: &mut dyn Write) -> Re
     let encoding = if args.compress { Encoding::Compressed } else { Encoding::Plain };
     let rename =
         |path: &Path| without_own_extension(path).with_added_extension(Form::IRM_EXTENSION);
-    let inputs = inputs::expand(&args.paths.files)?;
+    let inputs = inputs::expand(&context.registry, &args.paths.files)?;
     convert(&args.paths, inputs, context, out, rename, |module| {
         context.registry.to_irm(module, encoding)
     })
 }
 
 pub(super) fn unpack(args: UnpackArgs, context: &Context, out: &mut dyn Write) -> Result<Status> {
-    let mut inputs = inputs::expand(&args.paths.files)?;
+    let mut inputs = inputs::expand(&context.registry, &args.paths.files)?;
     // Packing a folder into itself leaves each native file beside its .irm.
     let packed = inputs.iter().filter(|input| has_own_extension(&input.path));
     let beside: HashSet<_> = packed.map(|input| without_own_extension(&input.path)).collect();

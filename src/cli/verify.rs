@@ -28,18 +28,26 @@ pub(super) fn run(args: Args, context: &Context, out: &mut dyn Write) -> Result<
         context.registry.verify(&module)?;
         module.digest()
     };
-    inputs::for_each(&inputs::expand(&args.files)?, out, job, |input, result, out| {
-        let file = input.path.display().to_string();
-        match (result, args.format) {
-            (Ok(_), Format::Text) => writeln!(out, "{}: ok", plain(&file))?,
-            (Err(_), Format::Text) => {}
-            (Ok(digest), Format::Json) => {
-                write_json(out, &json!({ "file": file, "ok": true, "digest": digest }))?;
+    inputs::for_each(
+        &inputs::expand(&context.registry, &args.files)?,
+        out,
+        job,
+        |input, result, out| {
+            let file = input.path.display().to_string();
+            match (result, args.format) {
+                (Ok(_), Format::Text) => writeln!(out, "{}: ok", plain(&file))?,
+                (Err(_), Format::Text) => {}
+                (Ok(digest), Format::Json) => {
+                    write_json(out, &json!({ "file": file, "ok": true, "digest": digest }))?;
+                }
+                (Err(error), Format::Json) => {
+                    write_json(
+                        out,
+                        &json!({ "file": file, "ok": false, "error": error.to_string() }),
+                    )?;
+                }
             }
-            (Err(error), Format::Json) => {
-                write_json(out, &json!({ "file": file, "ok": false, "error": error.to_string() }))?;
-            }
-        }
-        Ok(Status::Success)
-    })
+            Ok(Status::Success)
+        },
+    )
 }

@@ -27,14 +27,6 @@ use crate::error::{Error, InFile, Result};
 use crate::schema::Schema;
 use crate::typed::fingerprint;
 
-/// Declares the module that [`codegen::build`](crate::codegen::build) generated from `NAME.toml`.
-#[macro_export]
-macro_rules! include_ops {
-    ($name:literal) => {
-        include!(concat!(env!("OUT_DIR"), "/", $name, ".rs"));
-    };
-}
-
 /// For a build script: generates code from a schema, and again whenever that changes.
 ///
 /// A mistake in the schema fails the build, with its file and line.

@@ -2,9 +2,6 @@
 
 use std::path::Path;
 
-use super::Registry;
-use crate::error::Result;
-use crate::files;
 use crate::format::Encoding;
 use crate::module::Module;
 
@@ -40,21 +37,5 @@ impl Form {
             Self::IRM_EXTENSION => Some(Self::Irm(Encoding::Plain)),
             _ => None,
         }
-    }
-}
-
-impl Registry {
-    /// The module as a file of any form.
-    pub fn encode(&self, module: &Module, form: Form) -> Result<Vec<u8>> {
-        match form {
-            Form::Native => self.to_native(module),
-            Form::Text => Ok(self.printer(module, None)?.to_text()?.into_bytes()),
-            Form::Irm(encoding) => self.to_irm(module, encoding),
-        }
-    }
-
-    /// Writes a file of any form. It appears whole, by rename, or not at all.
-    pub fn write(&self, module: &Module, path: impl AsRef<Path>, form: Form) -> Result<()> {
-        files::write(path.as_ref(), &self.encode(module, form)?)
     }
 }

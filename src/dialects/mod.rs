@@ -1,20 +1,26 @@
-//! The built-in dialects: their native modules and their upstream op tables.
+//! The dialects that a program knows, and what it takes to add one.
 
-pub(crate) mod comparison;
+mod built_in;
 pub mod dxil;
+mod files;
 mod folder;
 mod foreign;
 mod form;
-mod native;
+mod plugin;
 mod registry;
 pub mod slang;
 pub mod spirv;
 mod summary;
-mod text;
 pub mod upstream;
 
 pub use folder::Found;
 pub use form::Form;
-use native::{Naming, Native};
+pub use irmod_core::comparison::{self, Comparison};
+pub use irmod_core::native::{Naming, NativeFormat, Notation};
+pub use irmod_core::requirements::{self, Requirements};
+pub use plugin::Plugin;
 pub use registry::Registry;
 pub use summary::{OpUse, Summary};
+pub use upstream::TableImporter;
+
+static BUILT_IN: [Plugin; 3] = [slang::PLUGIN, spirv::PLUGIN, dxil::PLUGIN];

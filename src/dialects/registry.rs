@@ -1,18 +1,22 @@
 //! The dialects that a program knows.
 
-use super::{dxil, slang, spirv};
+use irmod_core::native::NativeFormat;
+use irmod_core::verify::BuiltInSchemas;
+
+use super::{BUILT_IN, Plugin};
+use crate::Loader;
 use crate::error::{Error, ErrorKind, Result};
+use crate::module::{Module, Op, View};
 use crate::schema::{Schema, Table};
 
-type BuiltIn = (&'static str, fn() -> &'static Schema);
-
-const BUILT_IN: [BuiltIn; 3] =
-    [("slang", slang::schema), ("spirv", spirv::schema), ("dxil", dxil::schema)];
+inventory::submit!(BuiltInSchemas(|dialect| {
+    BUILT_IN.iter().find(|plugin| plugin.dialect() == dialect).map(Plugin::schema)
+}));
 
 /// The built-in dialects, and any that were added. A built-in one costs nothing until it is used.
 #[derive(Clone, Debug, Default)]
 pub struct Registry {
-    added: Vec<Schema>,
+    added: Vec<Plugin>,
 }
 
 impl Registry {
@@ -21,24 +25,40 @@ impl Registry {
         Self::default()
     }
 
-    /// Adds a dialect, in place of any other with its name.
+    /// Adds a dialect. If there is one with its name, that gets this schema and keeps the rest.
     pub fn add(&mut self, schema: Schema) {
-        self.added.retain(|other| other.dialect() != schema.dialect());
-        self.added.push(schema);
+        self.add_plugin(match self.plugin(schema.dialect()) {
+            Ok(plugin) => plugin.clone().with_schema(schema),
+            Err(_) => Plugin::new(schema),
+        });
+    }
+
+    /// Adds a dialect with all that is special to it, in place of any other with its name.
+    pub fn add_plugin(&mut self, plugin: Plugin) {
+        self.added.retain(|other| other.dialect() != plugin.dialect());
+        self.added.push(plugin);
+    }
+
+    /// Every dialect, the built-in ones first.
+    pub fn plugins(&self) -> impl Iterator<Item = &Plugin> {
+        let has_twin_in = |list: &[Plugin], plugin: &Plugin| {
+            list.iter().position(|other| other.dialect() == plugin.dialect())
+        };
+        let built_in = BUILT_IN.iter().map(move |plugin| match has_twin_in(&self.added, plugin) {
+            Some(index) => &self.added[index],
+            None => plugin,
+        });
+        built_in.chain(self.added.iter().filter(move |it| has_twin_in(&BUILT_IN, it).is_none()))
     }
 
     /// The name of every dialect.
     pub fn dialects(&self) -> impl Iterator<Item = &str> {
-        let built_in = BUILT_IN.map(|(name, _)| name);
-        let added = self.added.iter().map(Schema::dialect);
-        built_in.into_iter().chain(added.filter(move |name| !built_in.contains(name)))
+        self.plugins().map(Plugin::dialect)
     }
 
-    /// The schema of a dialect.
-    pub fn schema(&self, dialect: &str) -> Result<&Schema> {
-        let added = self.added.iter().find(|schema| schema.dialect() == dialect);
-        let built_in = || BUILT_IN.iter().find(|(name, _)| *name == dialect).map(|(_, get)| get());
-        added.or_else(built_in).ok_or_else(|| {
+    /// The dialect with this name.
+    pub fn plugin(&self, dialect: &str) -> Result<&Plugin> {
+        self.plugins().find(|plugin| plugin.dialect() == dialect).ok_or_else(|| {
             let known = self.dialects().collect::<Vec<_>>().join(", ");
             let message = format!(
                 "unknown dialect `{dialect}`: there are {known}, and `--schema FILE` adds another"
@@ -47,11 +67,44 @@ impl Registry {
         })
     }
 
+    /// The schema of a dialect.
+    pub fn schema(&self, dialect: &str) -> Result<&Schema> {
+        self.plugin(dialect).map(Plugin::schema)
+    }
+
     /// The table that `DIALECT@RELEASE` names.
     pub fn table(&self, release: &str) -> Result<&Table> {
-        let (dialect, release) = release.split_once('@').ok_or_else(|| {
+        self.schema_of_release(release)?.table(release)
+    }
+
+    /// A loader for a release such as `slang@2026.14.1`.
+    pub fn loader(&self, release: &str) -> Result<Loader<'_>> {
+        Loader::new(self.schema_of_release(release)?, release)
+    }
+
+    /// Short for a [`loader`](Self::loader) and its [`load`](Loader::load).
+    pub fn load(&self, module: &Module, release: &str) -> Result<View<Op<'_>>> {
+        self.loader(release)?.load(module)
+    }
+
+    /// The table to read a module with when none is asked for: its writer's, or else the latest.
+    pub fn default_table(&self, module: &Module) -> Result<&Table> {
+        let schema = self.schema(&module.header().dialect)?;
+        let writer = module.header().release.as_deref().and_then(|name| schema.table(name).ok());
+        Ok(writer.unwrap_or_else(|| schema.latest()))
+    }
+
+    /// Each dialect that has files of its own, with their format.
+    pub(super) fn native_formats(
+        &self,
+    ) -> impl Iterator<Item = (&Plugin, &'static dyn NativeFormat)> {
+        self.plugins().filter_map(|plugin| Some((plugin, plugin.native_format()?)))
+    }
+
+    fn schema_of_release(&self, release: &str) -> Result<&Schema> {
+        let (dialect, _) = release.split_once('@').ok_or_else(|| {
             Error::invalid(format_args!("`{release}` is not DIALECT@RELEASE, such as slang@latest"))
         })?;
-        self.schema(dialect)?.table(release)
+        self.schema(dialect)
     }
 }

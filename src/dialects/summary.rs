@@ -60,7 +60,7 @@ impl Registry {
         let reader = reader.or_else(|| self.default_table(module).ok());
         let empty = Table::empty(dialect);
         let table = reader.unwrap_or(&empty);
-        let view = self.name_ops(module, table)?.inspect(table)?;
+        let view = self.name_ops(module, table)?.resolve_ops(table)?;
         let first_release = |name, revision| {
             self.schema(dialect).ok()?.first_release_with(name, revision).map(str::to_owned)
         };

@@ -148,9 +148,10 @@ fn containers_with_no_dxil_are_counted_and_passed_over_in_a_folder() {
     let tag = crate::support::dxil::part(&old, b"DXIL").start - 8;
     old[tag..tag + 4].copy_from_slice(b"SHEX");
     let folder = Folder::with(&[("in/new.cso", &tint), ("in/old.cso", &old)]);
-    let note = |files| format!("note: passed over {files} with no DXIL, as for shader model 5\n");
-    folder.run("check in --against dxil@latest").success().stderr_eq(note("1 DXBC file"));
-    folder.run("diff in in").success().stderr_eq(note("2 DXBC files"));
+    let note =
+        |files| format!("note: passed over {files} of DXBC with no DXIL, as for shader model 5\n");
+    folder.run("check in --against dxil@latest").success().stderr_eq(note("1 file"));
+    folder.run("diff in in").success().stderr_eq(note("2 files"));
     folder.run("verify in/old.cso").code(2);
     // A damaged container may have been anything.
     Folder::with(&[("in/new.cso", &tint), ("in/old.cso", &old[..500])]).run("verify in").code(2);

@@ -5,6 +5,7 @@ use proptest::prelude::*;
 use proptest::sample::Index;
 
 use crate::support::forest::{Forest, SCHEMA};
+use crate::support::inspect;
 use crate::support::irm::{self, Section};
 use crate::support::{fixture_bytes, fixture_module, seeded};
 
@@ -25,7 +26,7 @@ fn exercise(bytes: Vec<u8>) {
     let registry = Registry::new();
     let Ok(module) = registry.read(bytes) else { return };
     let table = Table::empty(&module.header().dialect);
-    let view = module.inspect(&table).unwrap();
+    let view = inspect(&module, &table).unwrap();
     for symbol in module.symbols().unwrap_or_default() {
         let _ = view.symbol(symbol.name).map(|inst| inst.descendants().count());
     }

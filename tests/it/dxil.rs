@@ -10,6 +10,7 @@ use proptest::sample::Index;
 use snapbox::cmd::Command;
 
 use crate::support::dxil::{bitcode, part, with_opcode, with_string};
+use crate::support::load_strict;
 use crate::support::{fixture_bytes, fixture_module, native_fixtures, seeded};
 
 fn op_counts(module: &Module) -> BTreeMap<u32, u32> {
@@ -87,7 +88,7 @@ fn a_library_has_symbols_stages_and_a_call_graph() {
     assert_eq!(symbols, expected.map(|(name, kind)| (name.as_bytes(), kind)));
 
     let registry = Registry::new();
-    let view = module.load_strict(registry.schema("dxil").unwrap(), "1.5.2010").unwrap();
+    let view = load_strict(&module, registry.schema("dxil").unwrap(), "1.5.2010").unwrap();
     let operands: Vec<_> = view.symbol("sky").unwrap().operands().skip(1).collect();
     let fade = view.symbol("fade").unwrap().id();
     assert_eq!(operands, ["Miss".into(), "void (struct.Payload*)".into(), Operand::Ref(fade)]);

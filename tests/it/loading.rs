@@ -3,6 +3,8 @@
 use irmod::module::VersionFit;
 use irmod::{Builder, Encoding, ErrorKind, Module, Op, Schema};
 
+use crate::support::load_strict;
+
 fn schema(body: &str) -> Schema {
     Schema::parse(&format!("dialect = 'calc'\n{body}")).unwrap()
 }
@@ -42,7 +44,7 @@ fn another_operand_revision_is_never_taken_for_the_readers() {
     let (old, new) = (schema("[ops]\nshift = {}"), schema("[ops]\nshift = { revision = 1 }"));
     assert_eq!(read(&one_of_each(&new, None), &old), ["shift -> ?"]);
     assert_eq!(read(&one_of_each(&old, None), &new), ["shift -> ?"]);
-    let error = one_of_each(&new, None).load_strict(&old, "latest").unwrap_err();
+    let error = load_strict(&one_of_each(&new, None), &old, "latest").unwrap_err();
     assert!(
         error.message().contains("`shift` has operand revision 1, and the reader's is 0"),
         "{error}"
@@ -68,7 +70,8 @@ fn module_versions_below_at_and_above_the_range() {
         let module = one_of_each(&reader, Some(version));
         assert_eq!(module.version_fit(reader.latest()), fit);
         assert_eq!(module.load(reader.latest()).is_ok(), loads);
-        let strict = module.load_strict(&reader, "latest").map(drop).map_err(|error| error.kind());
+        let strict =
+            load_strict(&module, &reader, "latest").map(drop).map_err(|error| error.kind());
         assert_eq!(strict, if loads_strictly { Ok(()) } else { Err(ErrorKind::Incompatible) });
         let summary = irmod::Registry::new().summarize(&module, Some(reader.latest())).unwrap();
         assert_eq!((summary.version_fit, summary.instructions), (fit, 1));

@@ -8,6 +8,7 @@ use irmod::text::{self, Printer};
 use irmod::{Encoding, ErrorKind, Migrator, Module, Place, Registry, Schema};
 use proptest::prelude::*;
 
+use crate::support::load_strict;
 use crate::support::{fixture, fixture_bytes, irmod, seeded};
 
 const SCHEMA: &str = r#"
@@ -211,7 +212,11 @@ fn what_a_hook_makes_goes_through_the_later_steps() {
     assert_eq!(body(&schema, "3", &migrated), "print 0, 9, false");
 
     let idle = migrator.up("2", "twice", |_, _| Ok(())).unwrap();
-    let error = idle.load_strict(&module(&schema, "2", "twice 1"), "3").unwrap_err();
+    let error = irmod::Loader::with_hooks(idle.clone(), "3")
+        .unwrap()
+        .strictness(irmod::Strictness::Strict)
+        .load(&module(&schema, "2", "twice 1"))
+        .unwrap_err();
     assert!(error.message().contains("`twice` is missing"), "{error}");
     let error = Migrator::new(&schema).up("2", "kept", |_, _| Ok(())).unwrap_err();
     assert!(error.message().starts_with("a hook for `kept` would never run"), "{error}");
@@ -261,7 +266,7 @@ fn operands_that_change_before_any_release_are_not_misread() {
         Schema::parse(&format!("dialect = 'vm'\nops.sub = {{ operands = [{operands}] }}")).unwrap()
     };
     let written = text::parse(".dialect vm\nsub null, null", &draft("'lhs', 'rhs'")).unwrap();
-    let load = |operands| Migrator::new(&draft(operands)).load_strict(&written, "latest").map(drop);
+    let load = |operands| load_strict(&written, &draft(operands), "latest").map(drop);
     assert!(load("'left', 'right', 'carry?'").is_ok());
     for operands in ["'rhs', 'lhs'", "'lhs', 'rhs: int'", "'lhs', 'rhs', 'carry'"] {
         let error = load(operands).unwrap_err();
@@ -274,7 +279,7 @@ fn operands_that_change_before_any_release_are_not_misread() {
     let swapped = draft("'rhs', 'lhs'");
     let mut builder = written.edit(swapped.latest()).unwrap();
     builder.header_mut().name = Some("edited".into());
-    assert!(builder.finish().unwrap().load_strict(&swapped, "latest").is_err());
+    assert!(load_strict(&builder.finish().unwrap(), &swapped, "latest").is_err());
 }
 
 #[test]
@@ -288,7 +293,7 @@ fn enumerants_that_change_their_numbers_are_never_misread() {
     let new = "enums.Cmp = { Gt = 0, Lt = 1, Same = { value = 5, aliases = ['Eq'] } }\nbits.Lanes = { X = 2, Y = 1, Z = 4 }";
     let text = "cmp Cmp.Lt, Lanes.X|Lanes.Z\ncmp Cmp.Eq, 0";
     let draft = module(&schema(old, ""), "latest", text);
-    assert!(draft.load_strict(&schema(new, ""), "latest").is_err());
+    assert!(load_strict(&draft, &schema(new, ""), "latest").is_err());
 
     let released = format!(
         "[[release]]\nname = '1'\nmodule_versions = [1, 1]\n{old}\n\
@@ -432,7 +437,7 @@ fn no_native_file_claims_a_release_that_would_not_load_it() {
     let old = "slang/2025.15.1/tiles.slang-module";
     migrate(old, "slang@2025.19.1").arg("--ir-only").assert().success();
     let (registry, ir) = (Registry::new(), Module::open(&out).unwrap());
-    ir.load_strict(registry.schema("slang").unwrap(), "2025.19.1").unwrap();
+    load_strict(&ir, registry.schema("slang").unwrap(), "2025.19.1").unwrap();
     assert!(registry.to_native(&ir).unwrap_err().message().contains("only slangc can make"));
     let checker = irmod::compat::check::Checker::new(&registry, "slang@2025.19.1").unwrap();
     assert_ne!(checker.check(&ir).unwrap().answer, irmod::compat::check::Answer::Accepted);

@@ -11,6 +11,7 @@ use proptest::sample::Index;
 
 use crate::support::dxil::{part, with_string};
 use crate::support::forest::{Forest, SCHEMA, Value, forests};
+use crate::support::inspect;
 use crate::support::{fixture, fixture_bytes, fixture_module, irmod, native_fixtures};
 use crate::support::{repository, seeded, text_module};
 
@@ -225,7 +226,7 @@ fn renumbered(module: &Module, id: impl Fn(u32) -> u32) -> Module {
     let registry = Registry::new();
     let table = registry.table("spirv@latest").unwrap();
     let mut builder = module.edit(table).unwrap();
-    for inst in module.inspect(table).unwrap().instructions().unwrap() {
+    for inst in inspect(&module, table).unwrap().instructions().unwrap() {
         builder
             .inst(inst.id())
             .native_id(inst.native_id().and_then(|it| NonZeroU32::new(id(it.get()))));
@@ -253,7 +254,7 @@ fn a_module_equals_itself_in_any_form_and_with_other_ids() {
 #[test]
 fn ids_count_where_an_unknown_op_may_hold_them() {
     let module = shader(SHADER);
-    let view = module.inspect(irmod::dialects::spirv::schema().latest()).unwrap();
+    let view = inspect(&module, irmod::dialects::spirv::schema().latest()).unwrap();
     let variables =
         view.instructions().unwrap().filter(|it| it.stored_op().name == Some("OpVariable"));
     let ids: Vec<_> = variables.map(|it| it.native_id().unwrap().get()).collect();
@@ -298,7 +299,7 @@ fn a_slang_export_that_is_no_longer_public_is_gone() {
     let public = fixture_module("slang/2026.14.1/tiles.slang-module");
     let table = irmod::dialects::slang::schema().table("2026.14.1").unwrap();
     let (view, name) =
-        (public.inspect(table).unwrap(), "_S5tiles8lastEdgeg1vip1pi_5tiles4TileG1K1Ni");
+        (inspect(&public, table).unwrap(), "_S5tiles8lastEdgeg1vip1pi_5tiles4TileG1K1Ni");
     let mut decorations = view.symbol(name).unwrap().children();
     let mut builder = public.edit(table).unwrap();
     builder.remove(

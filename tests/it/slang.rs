@@ -3,6 +3,7 @@
 use irmod::{Encoding, ErrorKind, Module, Operand, Registry, SymbolKind};
 
 use crate::support::forest::Forest;
+use crate::support::load_strict;
 use crate::support::{fixture, fixture_bytes, fixture_module, native_fixtures};
 
 const OLD_TILES: &str = "slang/2026.4.1/tiles.slang-module";
@@ -43,7 +44,7 @@ fn fixtures_come_back_and_are_wholly_recognized_by_their_own_release() {
         let module = stored(&std::fs::read(&path).unwrap());
         let release = path.parent().unwrap().file_name().unwrap().to_str().unwrap();
         assert_eq!(module.header().release.as_deref(), Some(release));
-        module.load_strict(registry.schema("slang").unwrap(), release).unwrap();
+        load_strict(&module, registry.schema("slang").unwrap(), release).unwrap();
         let names: Vec<_> = module.attachments().filter_map(|it| it.name()).collect();
         assert_eq!(names, ["ast", "container"]);
     }
@@ -65,7 +66,7 @@ fn constexpr_add_resolves_across_its_renumbering() {
 #[test]
 fn strict_loading_names_the_op_the_writer_and_the_reader() {
     let schema = irmod::dialects::slang::schema();
-    let error = fixture_module(NEW_TILES).load_strict(schema, "2025.21.1").unwrap_err();
+    let error = load_strict(&fixture_module(NEW_TILES), schema, "2025.21.1").unwrap_err();
     assert_eq!(error.kind(), ErrorKind::Incompatible);
     snapbox::assert_data_eq!(
         error.message(),

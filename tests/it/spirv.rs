@@ -7,6 +7,7 @@ use irmod::{Encoding, ErrorKind, Module, Operand, Registry, SymbolKind};
 use proptest::prelude::*;
 
 use crate::support::forest::{Forest, Value};
+use crate::support::load_strict;
 use crate::support::{fixture_bytes, fixture_module, native_fixtures, seeded};
 
 /// A binary from instructions, each an opcode and its words.
@@ -130,12 +131,12 @@ fn an_op_is_unrecognized_under_a_release_that_lacks_it() {
     let oldest = schema.releases().next().unwrap();
     let newer = stored(&binary(&[&[5294, 1, 1, 1]]));
     assert_eq!(newer.load(oldest.table()).unwrap().unrecognized().count(), 1);
-    let error = newer.load_strict(schema, oldest.name()).unwrap_err();
+    let error = load_strict(&newer, schema, oldest.name()).unwrap_err();
     assert!(
         error.message().contains("`OpEmitMeshTasksEXT` is missing; it is first in spirv@1.3."),
         "{error}"
     );
-    module.load_strict(schema, "latest").unwrap();
+    load_strict(&module, schema, "latest").unwrap();
 }
 
 #[test]

@@ -198,7 +198,7 @@ fn the_way_a_file_is_saved_changes_nothing() {
     }
     let wide: Vec<u8> = "\u{feff}.dialect calc".encode_utf16().flat_map(u16::to_le_bytes).collect();
     assert!(registry.read(wide).unwrap_err().message().contains("UTF-16"));
-    assert!(!Registry::is_module(b"; SPIR-V\n; Version: 1.0\nOpCapability Shader"));
+    assert!(!Registry::new().is_module(b"; SPIR-V\n; Version: 1.0\nOpCapability Shader"));
 }
 
 #[test]

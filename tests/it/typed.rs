@@ -7,6 +7,7 @@ use irmod::{Builder, Dialect, Encoding, ErrorKind, Module, OpEnum, Registry, Sch
 use irmod::{codegen, text, validate};
 use snapbox::cmd::Command;
 
+use crate::support::load_strict;
 use crate::support::rustc::Crate;
 use crate::support::{native_fixtures, repository};
 
@@ -240,7 +241,7 @@ fn an_instruction_with_later_operands_is_unrecognized_and_its_neighbours_are_not
         let whole = if expected == Older::Put { Ok(()) } else { Err(ErrorKind::Incompatible) };
         assert_eq!(OLDER.load_whole(&module).map(drop).map_err(|it| it.kind()), whole);
         assert_eq!(OLDER.load_strict(&module).map(drop).map_err(|it| it.kind()), whole);
-        let strict = module.load_strict(OLDER.schema(), "latest");
+        let strict = load_strict(&module, OLDER.schema(), "latest");
         assert_eq!(strict.map(drop).map_err(|it| it.kind()), whole);
         assert_eq!(checker.check(&module).unwrap().answer == Answer::Accepted, whole.is_ok());
     }

@@ -100,7 +100,7 @@ pub(super) fn run(args: Args, context: &Context, out: &mut dyn Write) -> Result<
         return explain(args.explain.flatten(), out);
     };
     let (paths, check) = ([old, new].map(Path::new), &args.check);
-    if modules::are_modules(paths) {
+    if modules::are_modules(&context.registry, paths) {
         return modules::run(paths, &args.modules, check, context, out);
     }
     let (old, new) = (Input::open(old, &context.registry)?, Input::open(new, &context.registry)?);

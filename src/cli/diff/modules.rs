@@ -21,9 +21,9 @@ pub(super) struct Options {
 }
 
 /// Whether the arguments are meant as modules, and not as op tables.
-pub(super) fn are_modules(sides: [&Path; 2]) -> bool {
+pub(super) fn are_modules(registry: &Registry, sides: [&Path; 2]) -> bool {
     let is_module =
-        |path: &&Path| inputs::reference_in(path).is_some() || Registry::is_module_file(path);
+        |path: &&Path| inputs::reference_in(path).is_some() || registry.is_module_file(path);
     let is_folder = |path: &&Path| path.is_dir() && !dialects::upstream::is_checkout(path);
     sides.iter().any(is_module) || sides.iter().all(is_folder)
 }
@@ -50,7 +50,7 @@ pub(super) fn run(
         }
         (true, true) => {
             let folders = differ.report_folders(old, new, progress::on_demand())?;
-            inputs::note_passed_over(folders.passed_over.len());
+            inputs::note_passed_over(&folders.passed_over);
             (folders.report, folders.failures)
         }
         _ => return Err(Error::invalid("give two modules or two folders, not one of each")),

@@ -56,7 +56,8 @@ pub(super) fn run(args: Args, context: &Context, report: &mut Report<'_>) -> Res
     if !folder.is_dir() {
         return Err(Error::invalid("this is not a folder").in_file(folder));
     }
-    let (inputs, mut worst) = (inputs::expand(std::slice::from_ref(folder))?, Status::Success);
+    let (inputs, mut worst) =
+        (inputs::expand(&context.registry, std::slice::from_ref(folder))?, Status::Success);
     let mut bytes = 0;
     let ends_batch = |input: &Input| {
         bytes += bytes_in_memory(&input.path);

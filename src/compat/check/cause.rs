@@ -8,7 +8,7 @@ use super::declared::{Lack, SHADER_MODEL_OVER_DXIL};
 use super::need::{Need, OpKey, candidates, is_of_class};
 use crate::dialects::dxil;
 use crate::dialects::spirv::sets;
-use crate::schema::{OpDef, Schema, Table, Version};
+use crate::schema::{OpDef, Schema, SpecVersion, Table};
 
 /// One reason. It does not name the module, so modules with one fault have equal causes.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -143,7 +143,7 @@ impl<'a> Wording<'a> {
     }
 
     /// Why a module of this version may not have `need`.
-    pub(super) fn own_cause(self, need: &Need, lack: Lack<'_>, version: Version) -> Cause {
+    pub(super) fn own_cause(self, need: &Need, lack: Lack<'_>, version: SpecVersion) -> Cause {
         let (subject, what) = (self.subject(need), self.lack(lack));
         let (kind, message) = match lack {
             Lack::Version(_) | Lack::LastVersion(_) => (

@@ -8,14 +8,14 @@ use super::need::Need;
 use crate::dialects::dxil;
 use crate::dialects::spirv::sets;
 use crate::module::Header;
-use crate::schema::{Availability, Enumerant, Table, Version};
+use crate::schema::{Availability, Enumerant, SpecVersion, Table};
 
 /// Shader model 6.n goes with DXIL 1.n.
 pub(super) const SHADER_MODEL_OVER_DXIL: u64 = 5;
 
 /// The DXIL ops whose 64-bit overloads came later than they did.
 const ATOMICS: [&str; 2] = ["AtomicBinOp", "AtomicCompareExchange"];
-const WIDE_ATOMICS: Version = Version { major: 6, minor: 6 };
+const WIDE_ATOMICS: SpecVersion = SpecVersion { major: 6, minor: 6 };
 
 const CAPABILITY: &str = "Capability";
 
@@ -37,7 +37,7 @@ const EXTENSION_VERSIONS: [(&str, u8, &str); 11] = [
 
 /// What brought the instruction sets that a reader may skip.
 const NON_SEMANTIC_EXTENSION: &str = "SPV_KHR_non_semantic_info";
-const NON_SEMANTIC_VERSION: Version = Version { major: 1, minor: 6 };
+const NON_SEMANTIC_VERSION: SpecVersion = SpecVersion { major: 1, minor: 6 };
 
 /// Compilers name these whether or not the module uses them, so they need no capability.
 const MERE_MENTIONS: [(&str, &str); 4] = [
@@ -54,7 +54,7 @@ const AMD_BALLOT: &str = "SPV_AMD_shader_ballot";
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Declarations {
     /// The SPIR-V version or shader model.
-    pub version: Option<Version>,
+    pub version: Option<SpecVersion>,
     extensions: BTreeSet<Box<str>>,
     capabilities: Vec<u32>,
     limited: Vec<Need>,
@@ -64,9 +64,9 @@ pub(super) struct Declarations {
 #[derive(Clone, Copy)]
 pub(super) enum Lack<'t> {
     /// This version or a later one.
-    Version(Version),
+    Version(SpecVersion),
     /// This version or an earlier one.
-    LastVersion(Version),
+    LastVersion(SpecVersion),
     Extension(&'t str),
     /// Any of these.
     Capability(&'t [String]),
@@ -78,7 +78,7 @@ pub(super) enum Lack<'t> {
 pub(super) struct Allowance<'a, 't> {
     extensions: &'a BTreeSet<Box<str>>,
     table: &'t Table,
-    version: Version,
+    version: SpecVersion,
     /// The capabilities that are declared or implied, under all their names.
     declared: HashSet<&'t str>,
     /// Those of them that the module is allowed to have.
@@ -91,7 +91,7 @@ impl Declarations {
         let offset = if header.dialect == "dxil" { SHADER_MODEL_OVER_DXIL } else { 0 };
         let version = header.version.and_then(|number| {
             let major = u8::try_from(number / 100 + offset).ok()?;
-            Some(Version { major, minor: (number % 100) as u8 })
+            Some(SpecVersion { major, minor: (number % 100) as u8 })
         });
         let mut this = Self {
             version,
@@ -126,7 +126,7 @@ impl Declarations {
         self.limited.is_empty()
     }
 
-    pub fn at<'t>(&self, table: &'t Table, version: Version) -> Allowance<'_, 't> {
+    pub fn at<'t>(&self, table: &'t Table, version: SpecVersion) -> Allowance<'_, 't> {
         let mut allowance = Allowance {
             extensions: &self.extensions,
             table,
@@ -168,7 +168,7 @@ impl<'t> Allowance<'_, 't> {
 
     /// What a need calls for, if it is not allowed.
     pub fn lack(&self, need: &Need) -> Option<Lack<'t>> {
-        let least = |least: Version| (self.version < least).then_some(Lack::Version(least));
+        let least = |least: SpecVersion| (self.version < least).then_some(Lack::Version(least));
         match need {
             Need::Op(op) if self.table.dialect() == "dxil" => {
                 least(op.find(self.table)?.availability().version?)
@@ -278,9 +278,9 @@ fn availability<'t>(need: &Need, table: &'t Table) -> Option<&'t Availability> {
     }
 }
 
-fn extension_version(name: &str, table: &Table) -> Option<Version> {
+fn extension_version(name: &str, table: &Table) -> Option<SpecVersion> {
     let &(_, minor, since) = EXTENSION_VERSIONS.iter().find(|entry| entry.0 == name)?;
-    sets::is_since(table, since).then_some(Version { major: 1, minor })
+    sets::is_since(table, since).then_some(SpecVersion { major: 1, minor })
 }
 
 fn is_wide_atomic(need: &Need, table: &Table) -> bool {

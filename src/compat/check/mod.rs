@@ -166,17 +166,17 @@ impl<'r> Checker<'r> {
     }
 
     fn can_migrate(&self, module: &Module) -> Result<bool> {
-        if Registry::has_native_format(self.table.dialect()) {
+        if self.schema.native_format().is_some() {
             return Ok(false);
         }
         let (migrator, release) = (Migrator::new(self.schema), self.table.release());
         match migrator.plan(module, release)? {
             Plan::Possible => Ok(true),
-            Plan::Unneeded | Plan::Blocked(_) => Ok(false),
             Plan::DependsOnOperands => match migrator.migrate(module, release) {
                 Err(error) if error.kind() == ErrorKind::Incompatible => Ok(false),
                 result => result.map(|_| true),
             },
+            _ => Ok(false),
         }
     }
 
@@ -199,4 +199,12 @@ fn own_causes(needs: &Needs, wording: Wording<'_>, known: &[Cause]) -> Vec<Cause
     let lacks = declarations.lacks(wording.table).into_iter();
     let causes = lacks.map(|(need, lack)| wording.own_cause(need, lack, version));
     causes.filter(|it| !of_target.contains(&(&it.op, it.id))).collect()
+}
+
+/// Why a release does not accept a module.
+pub(crate) fn refusals(module: &Module, schema: &Schema, release: &Table) -> Result<Vec<String>> {
+    let mut registry = Registry::new();
+    registry.add(schema.clone());
+    let verdict = Checker::new(&registry, &release.to_string())?.check(module)?;
+    Ok(verdict.causes.into_iter().map(|cause| cause.message).collect())
 }

@@ -71,7 +71,7 @@ impl OpKey {
             let op = self.id.map_or_else(|| table.by_stable_name(name?), |id| table.by_id(id))?;
             return name.is_none_or(|name| name == op.stable_name()).then_some(op);
         };
-        let stored = StoredOp { name, id: self.id, revision, raw: false };
+        let stored = StoredOp::new(name, self.id, revision);
         if self.by_id {
             // Such a reader takes every file for one of its own.
             stored.resolve(table, Some(table.release())).filter(|op| op.id() == self.id)

@@ -5,12 +5,12 @@ use std::collections::BTreeSet;
 use super::declared::Declarations;
 use super::need::candidates;
 pub(crate) use super::need::{Need, OpKey};
-use crate::compat::migrate::obstacles;
 use crate::dialects::{Registry, dxil, spirv};
 use crate::error::Result;
 use crate::limits;
 use crate::module::{Module, StoredOp, why_unrecognized};
 use crate::schema::{OpDef, Schema, Table};
+use irmod_core::migrate::obstacles;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Needs {
@@ -29,7 +29,7 @@ impl Needs {
             if dialect == "dxil" { module.clone() } else { registry.name_ops(module, reader)? };
         let mut needs = Self::default();
         needs.all.extend(module.header().version.map(Need::Version));
-        for (op, resolved, _) in module.inspect(reader)?.ops() {
+        for (op, resolved, _) in module.resolve_ops(reader)?.ops() {
             if resolved.known().is_some_and(OpDef::is_structural) {
                 continue;
             }
@@ -56,7 +56,7 @@ impl Needs {
     /// table that is not yet released.
     fn add_operands(&mut self, module: &Module, schema: &Schema) -> Result<()> {
         for table in candidates(schema) {
-            let view = module.inspect(table)?;
+            let view = module.resolve_ops(table)?;
             let outdated = view.unrecognized().filter(|(op, _)| op.resolve(table, None).is_some());
             let mut problems: Vec<_> =
                 outdated.map(|(op, _)| why_unrecognized(op, schema, table)).collect();

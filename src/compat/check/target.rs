@@ -7,7 +7,7 @@ use super::cause::{Cause, CauseKind, Wording};
 use super::declared::{Lack, SHADER_MODEL_OVER_DXIL};
 use super::needs::{Need, Needs};
 use crate::error::{Error, Result};
-use crate::schema::Version;
+use crate::schema::SpecVersion;
 
 /// The newest minor version of SPIR-V that each minor version of Vulkan has to take.
 const SPIRV_OF_VULKAN: [u8; 5] = [0, 3, 5, 6, 6];
@@ -18,7 +18,7 @@ const SPIRV_OF_VULKAN: [u8; 5] = [0, 3, 5, 6, 6];
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Target {
     dialect: &'static str,
-    version: Version,
+    version: SpecVersion,
 }
 
 impl Target {
@@ -67,17 +67,17 @@ impl FromStr for Target {
         let lower = text.to_ascii_lowercase();
         let (prefix, number) =
             lower.split_at(lower.find(|c: char| c.is_ascii_digit()).unwrap_or(0));
-        let version = number.replace('_', ".").parse::<Version>().ok();
+        let version = number.replace('_', ".").parse::<SpecVersion>().ok();
         match (prefix.trim_end_matches(['-', '_', ' ']), version) {
-            ("" | "spv" | "spirv" | "spir-v", Some(version @ Version { major: 1, .. })) => {
+            ("" | "spv" | "spirv" | "spir-v", Some(version @ SpecVersion { major: 1, .. })) => {
                 Ok(Self { dialect: "spirv", version })
             }
-            ("vulkan", Some(Version { major: 1, minor }))
+            ("vulkan", Some(SpecVersion { major: 1, minor }))
                 if let Some(&minor) = SPIRV_OF_VULKAN.get(usize::from(minor)) =>
             {
-                Ok(Self { dialect: "spirv", version: Version { major: 1, minor } })
+                Ok(Self { dialect: "spirv", version: SpecVersion { major: 1, minor } })
             }
-            ("" | "sm", Some(version @ Version { major: 6, .. })) => {
+            ("" | "sm", Some(version @ SpecVersion { major: 6, .. })) => {
                 Ok(Self { dialect: "dxil", version })
             }
             _ => Err(Error::invalid(format_args!(

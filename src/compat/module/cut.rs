@@ -6,15 +6,15 @@ use foldhash::HashMap;
 
 use super::debug::{self, Fate};
 use super::outline::{Line, NO_LINE, Outline, Unit, hash, hasher, identity};
-use crate::dialects::comparison::{Dialect, Node};
 use crate::error::Result;
 use crate::module::{Children, InstId, Operand, Symbol, SymbolKind, View};
 use crate::schema::Table;
+use irmod_core::comparison::{Comparison, Node};
 
 /// The module's structure must have been checked.
 pub(super) fn outline<'a>(
     view: &'a View<()>,
-    dialect: &dyn Dialect,
+    comparison: &dyn Comparison,
     table: Option<&Table>,
     ignore_debug: bool,
 ) -> Result<Outline<'a>> {
@@ -28,7 +28,7 @@ pub(super) fn outline<'a>(
     }
     let roles = module.ops().map(|(op, _)| {
         let known = op.name.and_then(|name| table?.by_stable_name(name));
-        dialect.role(op, known)
+        comparison.role(op, known)
     });
     let outline = Outline {
         view,
@@ -37,16 +37,16 @@ pub(super) fn outline<'a>(
         top_level: Vec::new(),
         line_of: vec![NO_LINE; module.len()],
         symbols,
-        pinned_ids: dialect.pinned_ids(view)?,
+        pinned_ids: comparison.pinned_ids(view)?,
         ops: module.ops().map(|(op, _)| identity(op)).collect(),
         roles: roles.collect(),
         ignore_debug,
     };
 
-    let container = container(&outline, dialect)?;
+    let container = container(&outline, comparison)?;
     let top_level = container.map_or(view.roots()?, Node::children);
     let fates = match ignore_debug {
-        true => debug::fates(&outline, dialect),
+        true => debug::fates(&outline, comparison),
         false => vec![Fate::Kept; module.len()],
     };
     let op_hashes = outline.ops.iter().map(hash).collect();
@@ -54,7 +54,7 @@ pub(super) fn outline<'a>(
     cutter.cut(container, top_level.clone());
 
     let mut outline = cutter.outline;
-    for (target, name) in top_level.filter_map(|inst| dialect.name(inst)) {
+    for (target, name) in top_level.filter_map(|inst| comparison.name(inst)) {
         offer_name(&mut outline, target, name, Named::Head);
     }
     name_by_symbols(&mut outline, &all_symbols);
@@ -62,11 +62,11 @@ pub(super) fn outline<'a>(
 }
 
 /// The one root that holds the whole module, if the units are its children.
-fn container<'a>(outline: &Outline<'a>, dialect: &dyn Dialect) -> Result<Option<Node<'a>>> {
+fn container<'a>(outline: &Outline<'a>, comparison: &dyn Comparison) -> Result<Option<Node<'a>>> {
     let mut roots = outline.view.roots()?;
     let (Some(root), None) = (roots.next(), roots.next()) else { return Ok(None) };
     let has_symbol = |inst: Node<'_>| outline.symbols.contains_key(&inst.id());
-    let holds_units = dialect.has_module_root() || root.children().any(has_symbol);
+    let holds_units = comparison.has_module_root() || root.children().any(has_symbol);
     Ok((holds_units && !has_symbol(root)).then_some(root))
 }
 

@@ -1,8 +1,8 @@
 //! Which instructions are there only for debuggers.
 
 use super::outline::{Outline, references};
-use crate::dialects::comparison::{Dialect, Node};
 use crate::module::{InstId, SymbolKind};
+use irmod_core::comparison::{Comparison, Node};
 
 const NO_PARENT: u32 = u32::MAX;
 
@@ -16,7 +16,7 @@ pub(super) enum Fate {
 }
 
 /// The fate of each instruction. Whatever a kept one refers to is kept, so nothing is left dangling.
-pub(super) fn fates(outline: &Outline<'_>, dialect: &dyn Dialect) -> Vec<Fate> {
+pub(super) fn fates(outline: &Outline<'_>, comparison: &dyn Comparison) -> Vec<Fate> {
     let len = outline.view.module().len();
     let inst_at = |id: InstId| outline.view.checked_inst(id.position());
     let all = || (0..len as u32).map(|position| outline.view.checked_inst(position));
@@ -27,7 +27,7 @@ pub(super) fn fates(outline: &Outline<'_>, dialect: &dyn Dialect) -> Vec<Fate> {
     // Backwards, so that children are settled first: nothing goes that holds something kept.
     for inst in all().rev() {
         inst.children().for_each(|child| parents[child.id().index()] = inst.id().position());
-        let is_debug = role(inst).is_debug || role(inst).may_be_debug && dialect.is_debug(inst);
+        let is_debug = role(inst).is_debug || role(inst).may_be_debug && comparison.is_debug(inst);
         if is_debug && holds_only_debug(inst, &fates) {
             fates[inst.id().index()] = Fate::Debug;
             pending.extend(references(inst));

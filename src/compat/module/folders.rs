@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::{Differ, rules};
 use crate::compat::{Finding, Report};
-use crate::dialects::{Form, Found, Registry};
+use crate::dialects::{Form, Found};
 use crate::error::{Error, ErrorKind, InFile, Result};
 use crate::threads;
 
@@ -26,7 +26,7 @@ pub struct FolderReport {
     /// The errors of the pairs that could not be compared.
     pub failures: Vec<Error>,
     /// The files of both folders that [only look like modules](Found::passed_over).
-    pub passed_over: Vec<PathBuf>,
+    pub passed_over: Vec<(PathBuf, &'static str)>,
 }
 
 impl Differ<'_> {
@@ -42,10 +42,11 @@ impl Differ<'_> {
     ) -> Result<FolderReport> {
         let (old, new) = (old.as_ref(), new.as_ref());
         let (mut report, mut both) = (self.empty_report(old.display(), new.display()), Vec::new());
-        let found = [Registry::search(old)?, Registry::search(new)?];
+        let found = [self.registry.search(old)?, self.registry.search(new)?];
         let mut passed_over = Vec::new();
         for (folder, found) in [old, new].into_iter().zip(&found) {
-            passed_over.extend(found.passed_over.iter().map(|path| folder.join(path)));
+            passed_over
+                .extend(found.passed_over.iter().map(|(path, what)| (folder.join(path), *what)));
         }
         for pair in pair_files(found).in_file(old)? {
             let (rule, change, path) = match pair {

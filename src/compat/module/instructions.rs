@@ -9,12 +9,12 @@ use super::pairing::Pairing;
 use super::signatures::Signatures;
 use super::{cut, noun, rules};
 use crate::compat::{Finding, Severity};
-use crate::dialects::comparison::{Dialect, Leniency};
 use crate::error::Result;
-use crate::module::{Symbol, SymbolKind, View, map_each};
+use crate::module::{Symbol, SymbolKind, View};
 use crate::schema::Table;
 use crate::text::Printer;
 use crate::threads;
+use irmod_core::comparison::{Comparison, Leniency};
 
 /// One module, with what is known of its ops.
 #[derive(Clone, Copy)]
@@ -29,12 +29,12 @@ type Symbols<'a> = BTreeMap<(&'a [u8], SymbolKind), [Vec<(Symbol<'a>, usize)>; 2
 /// `printers` is called only if there is something to list.
 pub(super) fn compare<'t>(
     sides: [Side<'_>; 2],
-    dialect: &dyn Dialect,
+    comparison: &dyn Comparison,
     Leniency { ignore_debug, same_writer }: Leniency,
     printers: impl FnOnce() -> Result<[Printer<'t>; 2]>,
 ) -> Result<Vec<Finding>> {
-    let [old, new] = &outlines(sides, dialect, ignore_debug)?;
-    let pairing = Pairing::new([old, new], dialect, ignore_debug);
+    let [old, new] = &outlines(sides, comparison, ignore_debug)?;
+    let pairing = Pairing::new([old, new], comparison, ignore_debug);
     let mut changed: Vec<_> =
         pairing.pairs.iter().copied().filter(|&it| !pairing.is_unchanged(it)).collect();
     changed.sort_unstable();
@@ -46,11 +46,11 @@ pub(super) fn compare<'t>(
     let is_equal = changed.is_empty() && unpaired.iter().all(Vec::is_empty);
     let is_ordered = |line: &Line, outline: &Outline<'_>| {
         // The order of a Slang module's parameters is that of their bindings.
-        if !same_writer && dialect.has_declarations() {
+        if !same_writer && comparison.has_declarations() {
             return outline.symbols(line).iter().copied().any(is_public);
         }
         let is_free = line.is_annotation || outline.role(line).is_value;
-        !is_free || is_equal && !ignore_debug && !dialect.has_unordered_values()
+        !is_free || is_equal && !ignore_debug && !comparison.has_unordered_values()
     };
     let reordered = reordered(&pairing, is_ordered);
     if is_equal {
@@ -59,8 +59,8 @@ pub(super) fn compare<'t>(
 
     let symbols = symbols(&pairing);
     let mut findings = added_and_removed(&pairing, &symbols, &mut unpaired);
-    findings.extend(hidden(&pairing, &symbols, dialect));
-    findings.extend(retyped(&pairing, &symbols, Signatures::new([old, new], dialect)));
+    findings.extend(hidden(&pairing, &symbols, comparison));
+    findings.extend(retyped(&pairing, &symbols, Signatures::new([old, new], comparison)));
     findings.extend(listings(Labels::new(&pairing, &printers()?), &changed, unpaired)?);
     findings.extend(reordered);
     Ok(findings)
@@ -68,12 +68,12 @@ pub(super) fn compare<'t>(
 
 fn outlines<'a>(
     sides: [Side<'a>; 2],
-    dialect: &dyn Dialect,
+    comparison: &dyn Comparison,
     ignore_debug: bool,
 ) -> Result<[Outline<'a>; 2]> {
     const BYTES_PER_INSTRUCTION: usize = 24;
     let outline =
-        |side: usize| cut::outline(sides[side].view, dialect, sides[side].table, ignore_debug);
+        |side: usize| cut::outline(sides[side].view, comparison, sides[side].table, ignore_debug);
     let bytes = BYTES_PER_INSTRUCTION * sides[0].view.module().len();
     let (old, new) = threads::both(bytes, || outline(0), || outline(1));
     Ok([old?, new?])
@@ -130,12 +130,16 @@ fn added_and_removed(
 }
 
 /// The exports that are still there, but that no other module may use any more.
-fn hidden(pairing: &Pairing<'_, '_>, symbols: &Symbols<'_>, dialect: &dyn Dialect) -> Vec<Finding> {
+fn hidden(
+    pairing: &Pairing<'_, '_>,
+    symbols: &Symbols<'_>,
+    comparison: &dyn Comparison,
+) -> Vec<Finding> {
     let is_visible = |side: usize, symbol: Symbol<'_>| {
         let outline = pairing.sides[side];
         outline
             .line_of(symbol.target)
-            .is_some_and(|line| dialect.is_visible(outline.inst(&outline.lines[line])))
+            .is_some_and(|line| comparison.is_visible(outline.inst(&outline.lines[line])))
     };
     let mut findings = Vec::new();
     for [old, new] in symbols.values().filter(|[_, new]| !new.is_empty()) {
@@ -205,7 +209,7 @@ fn listings(
     for (side, unit) in all.iter().flat_map(|units| units.iter().enumerate()) {
         unit.iter().try_for_each(|&unit| labels.prepare(side, unit))?;
     }
-    let texts = map_each(all.len(), |index| Listing::new(&labels, all[index]).to_text())?;
+    let texts = threads::try_map(all.len(), |index| Listing::new(&labels, all[index]).to_text())?;
 
     let (mut findings, mut rest) = (Vec::new(), String::new());
     for (units, text) in all.into_iter().zip(texts) {

@@ -36,11 +36,11 @@ pub use rules::RULES;
 use super::check::Wording;
 use super::report::Standard;
 use super::{Finding, Report, Rule, Severity};
-use crate::dialects::comparison::{self, Dialect, Leniency, Part};
-use crate::dialects::{Registry, dxil};
+use crate::dialects::Registry;
 use crate::error::Result;
 use crate::module::{Header, Label, Module, StoredOp, SymbolKind, draft};
-use crate::text::{Hints, Printer};
+use crate::text::Printer;
+use irmod_core::comparison::{Comparison, Leniency, Part};
 
 /// Compares modules. Threads can share it.
 #[derive(Clone, Copy, Debug)]
@@ -108,22 +108,20 @@ impl<'r> Differ<'r> {
             let finding = Finding::new(&rules::HEADER_CHANGED, message).severity(Severity::Error);
             return Ok(vec![finding]);
         }
-        let dialect = comparison::dialect(&before.dialect);
+        let plugin = self.registry.plugin(&before.dialect).ok();
+        let comparison = plugin.and_then(|plugin| plugin.comparison()).unwrap_or(&Plain);
         let same_writer = (&before.release, &before.producer) == (&after.release, &after.producer);
         let lenient = Leniency { ignore_debug: self.ignore_debug, same_writer };
 
-        let mut findings = self.compare_headers(headers, dialect, lenient);
-        findings.extend(self.compare_instructions(modules, dialect, lenient)?);
+        let mut findings = self.compare_headers(headers, comparison, lenient);
+        findings.extend(self.compare_instructions(modules, comparison, lenient)?);
         if !findings.is_empty() {
-            findings.extend(self.compare_needs(modules, dialect)?);
+            findings.extend(self.compare_needs(modules, comparison)?);
         }
-        let mut parts = self.compare_attachments(modules, dialect, lenient)?;
-        // The last resort, for what a listing of the program does not show.
-        if findings.is_empty()
-            && before.dialect == "dxil"
-            && dxil::comparison::programs_differ(modules, lenient)
-        {
-            parts.push("the DXIL part changed".into());
+        let mut parts = self.compare_attachments(modules, comparison, lenient)?;
+        if findings.is_empty() {
+            let part = comparison.unlisted_difference(modules, lenient);
+            parts.extend(part.map(|name| format!("the {name} changed")));
         }
         findings.extend(parts.into_iter().map(|it| Finding::new(&rules::ATTACHMENT_CHANGED, it)));
         Ok(findings)
@@ -132,13 +130,13 @@ impl<'r> Differ<'r> {
     fn compare_headers(
         &self,
         [old, new]: [&Header; 2],
-        dialect: &dyn Dialect,
+        comparison: &dyn Comparison,
         lenient: Leniency,
     ) -> Vec<Finding> {
         let schema = self.registry.schema(&old.dialect).ok();
         let wording = schema.map(|schema| Wording { schema, table: schema.latest() });
         let version = |version: u64| wording.map_or(version.to_string(), |it| it.version(version));
-        let counts = lenient.same_writer || dialect.has_chosen_version();
+        let counts = lenient.same_writer || comparison.has_chosen_version();
         let fields = [
             (
                 "module's name",
@@ -159,13 +157,16 @@ impl<'r> Differ<'r> {
     fn compare_instructions(
         &self,
         modules: [&Module; 2],
-        dialect: &dyn Dialect,
+        comparison: &dyn Comparison,
         lenient: Leniency,
     ) -> Result<Vec<Finding>> {
         let registry = self.registry;
-        let program = |module| dxil::comparison::whole_program(registry, module, lenient);
+        let program = |module: &Module| match registry.schema(&module.header().dialect) {
+            Ok(schema) => comparison.whole_program(module, schema, lenient),
+            Err(_) => Ok(None),
+        };
         match (program(modules[0])?, program(modules[1])?) {
-            (Some(old), Some(new)) => self.compare_programs([old, new], dialect, lenient),
+            (Some(old), Some(new)) => self.compare_programs([old, new], comparison, lenient),
             _ => {
                 let tables = modules.map(|module| registry.default_table(module).ok());
                 let named = |side: usize| match tables[side] {
@@ -176,7 +177,7 @@ impl<'r> Differ<'r> {
                 let sides = [0, 1].map(|side| Side { view: &views[side], table: tables[side] });
                 // One release's names for both, so that a renamed op reads the same.
                 let printer = |side: usize| registry.printer(views[side].module(), tables[1]);
-                instructions::compare(sides, dialect, lenient, || Ok([printer(0)?, printer(1)?]))
+                instructions::compare(sides, comparison, lenient, || Ok([printer(0)?, printer(1)?]))
             }
         }
     }
@@ -185,22 +186,22 @@ impl<'r> Differ<'r> {
     fn compare_programs(
         &self,
         modules: [Module; 2],
-        dialect: &dyn Dialect,
+        comparison: &dyn Comparison,
         lenient: Leniency,
     ) -> Result<Vec<Finding>> {
         let views = modules.each_ref().map(Module::unresolved);
         let sides = views.each_ref().map(|view| Side { view, table: None });
-        let printer = |side: usize| Printer::with_hints(&modules[side], None, Hints::NONE);
-        instructions::compare(sides, dialect, lenient, || Ok([printer(0)?, printer(1)?]))
+        let printer = |side: usize| Printer::with_table(&modules[side], None);
+        instructions::compare(sides, comparison, lenient, || Ok([printer(0)?, printer(1)?]))
     }
 
     fn compare_needs(
         &self,
         modules @ [old, new]: [&Module; 2],
-        dialect: &dyn Dialect,
+        comparison: &dyn Comparison,
     ) -> Result<Vec<Finding>> {
         if let Ok(schema) = self.registry.schema(&old.header().dialect) {
-            return releases::compare(self.registry, schema, dialect, modules);
+            return releases::compare(self.registry, schema, comparison, modules);
         }
         let key = |op| outline::identity(op);
         let had: foldhash::HashSet<_> = old.ops().map(|(op, _)| key(op)).collect();
@@ -219,14 +220,15 @@ impl<'r> Differ<'r> {
     fn compare_attachments(
         &self,
         modules: [&Module; 2],
-        dialect: &dyn Dialect,
+        comparison: &dyn Comparison,
         lenient: Leniency,
     ) -> Result<Vec<String>> {
         let mut messages = Vec::new();
-        for part in dialect.compare_attachments(modules, lenient)? {
+        for part in comparison.compare_attachments(modules, lenient)? {
             match part {
                 Part::Nested(_, [old, new])
-                    if self.compare_instructions([&old, &new], dialect, lenient)?.is_empty() => {}
+                    if self.compare_instructions([&old, &new], comparison, lenient)?.is_empty() => {
+                }
                 Part::Differs(name) | Part::Nested(name, _) => {
                     messages.push(format!("the {name} changed"))
                 }
@@ -237,7 +239,7 @@ impl<'r> Differ<'r> {
             for it in module.attachments() {
                 // A draft's attachment stands in for the writer's release, until that has a name.
                 let is_done =
-                    |name| name == draft::ATTACHMENT || dialect.attachments().contains(&name);
+                    |name| name == draft::ATTACHMENT || comparison.attachments().contains(&name);
                 if !it.name().is_some_and(is_done) {
                     others.entry(it.label()).or_default()[side] = Some((it.binding(), it.bytes()?));
                 }
@@ -256,11 +258,16 @@ impl<'r> Differ<'r> {
     }
 }
 
+/// For a dialect that has no comparison of its own.
+struct Plain;
+
+impl Comparison for Plain {}
+
 fn noun(kind: SymbolKind) -> &'static str {
     match kind {
         SymbolKind::EntryPoint => "entry point",
         SymbolKind::Export => "export",
         SymbolKind::Import => "import",
-        SymbolKind::Local => "local",
+        _ => "local",
     }
 }

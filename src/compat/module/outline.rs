@@ -1,14 +1,15 @@
 //! A module cut into units: its top-level instructions, each with its descendants and with the
 //! instructions that annotate those.
 
+use std::collections::BTreeSet;
 use std::hash::{BuildHasher, Hash, Hasher};
 use std::ops::Range;
 
+use foldhash::HashMap;
 use foldhash::quality::FixedState;
-use foldhash::{HashMap, HashSet};
 
-use crate::dialects::comparison::{Node, Role};
 use crate::module::{InstId, Operand, StoredOp, Symbol, SymbolKind, View};
+use irmod_core::comparison::{Node, Role};
 
 /// In place of a line, for an instruction that is ignored.
 pub(super) const NO_LINE: u32 = u32::MAX;
@@ -25,7 +26,7 @@ pub(super) struct Outline<'a> {
     /// The symbols that count, by their targets.
     pub symbols: HashMap<InstId, Vec<Symbol<'a>>>,
     /// The native IDs whose numbers count.
-    pub pinned_ids: HashSet<u64>,
+    pub pinned_ids: BTreeSet<u64>,
     /// By index in the module's op list, as is `roles`.
     pub ops: Vec<StoredOp<'a>>,
     pub roles: Vec<Role>,
@@ -58,11 +59,11 @@ pub(super) struct Unit<'a> {
 }
 
 /// What makes two ops the same. A name outlives its number.
-pub(super) fn identity(op: StoredOp<'_>) -> StoredOp<'_> {
-    match op.name {
-        Some(_) => StoredOp { id: None, ..op },
-        None => op,
+pub(super) fn identity(mut op: StoredOp<'_>) -> StoredOp<'_> {
+    if op.name.is_some() {
+        op.id = None;
     }
+    op
 }
 
 pub(super) fn hasher() -> impl Hasher {

@@ -8,8 +8,8 @@ use std::hash::{Hash, Hasher};
 use foldhash::HashMap;
 
 use super::outline::{Outline, hash, hasher};
-use crate::dialects::comparison::Dialect;
 use crate::module::{InstId, Symbol, SymbolKind};
+use irmod_core::comparison::Comparison;
 
 pub(super) struct Pairing<'o, 'a> {
     pub sides: [&'o Outline<'a>; 2],
@@ -25,13 +25,17 @@ type Candidates = [Vec<(u64, usize)>; 2];
 impl<'o, 'a> Pairing<'o, 'a> {
     /// Goes from the surest evidence to the weakest. Ignored names are weak, or else two modules
     /// that are equal without them could be paired askew.
-    pub fn new(sides: [&'o Outline<'a>; 2], dialect: &dyn Dialect, ignore_debug: bool) -> Self {
+    pub fn new(
+        sides: [&'o Outline<'a>; 2],
+        comparison: &dyn Comparison,
+        ignore_debug: bool,
+    ) -> Self {
         let pair_of = sides.map(|side| vec![None; side.units.len()]);
         let mut pairing = Self { sides, pairs: Vec::new(), pair_of };
         pairing.pair_in_order(
             pairing.by(|side, unit| sides[side].units[unit].is_container.then_some(0)),
         );
-        pairing.pair_in_order(pairing.by_stage(dialect));
+        pairing.pair_in_order(pairing.by_stage(comparison));
         pairing.pair_in_order(pairing.by_symbol(true));
         pairing.pair_unique(pairing.by_symbol(false));
         if !ignore_debug {
@@ -121,14 +125,14 @@ impl<'o, 'a> Pairing<'o, 'a> {
     }
 
     /// Entry points of several stages may share a name.
-    fn by_stage(&self, dialect: &dyn Dialect) -> Candidates {
+    fn by_stage(&self, comparison: &dyn Comparison) -> Candidates {
         self.sides.map(|outline| {
             let is_entry_point = |it: &(Symbol<'_>, usize)| it.0.kind == SymbolKind::EntryPoint;
             let notes = |id| outline.annotations(id).collect();
             let mut candidates = Vec::new();
             for (symbol, line) in outline.all_symbols().filter(is_entry_point) {
                 let line = &outline.lines[line];
-                for stage in dialect.stages(outline.inst(line), symbol, &notes) {
+                for stage in comparison.stages(outline.inst(line), symbol, &notes) {
                     candidates.push((hash((symbol.name, stage)), line.unit as usize));
                 }
             }

@@ -5,20 +5,22 @@ use crate::compat::Finding;
 use crate::compat::check::Wording;
 use crate::compat::check::needs::{Need, Needs, OpKey};
 use crate::dialects::Registry;
-use crate::dialects::comparison::Dialect;
 use crate::error::Result;
 use crate::module::Module;
 use crate::schema::{Schema, Table};
+use irmod_core::comparison::Comparison;
 
 pub(super) fn compare(
     registry: &Registry,
     schema: &Schema,
-    dialect: &dyn Dialect,
+    comparison: &dyn Comparison,
     modules: [&Module; 2],
 ) -> Result<Vec<Finding>> {
     let needs = |module| {
         let mut needs = Needs::of(registry, module, registry.default_table(module)?)?;
-        needs.all.retain(|need| dialect.has_chosen_version() || !matches!(need, Need::Version(_)));
+        needs
+            .all
+            .retain(|need| comparison.has_chosen_version() || !matches!(need, Need::Version(_)));
         Result::<_>::Ok(needs)
     };
     let (old, new) = (needs(modules[0])?, needs(modules[1])?);

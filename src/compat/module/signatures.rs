@@ -4,8 +4,8 @@ use foldhash::HashMap;
 
 use super::debug::{self, Fate};
 use super::outline::{Line, Outline};
-use crate::dialects::comparison::{Dialect, Signature, TypePart};
 use crate::module::{InstId, Operand, Symbol, SymbolKind};
+use irmod_core::comparison::{Comparison, Signature, TypePart};
 
 /// Past this, types are taken to differ.
 const PAIRS_PER_LINE: usize = 4;
@@ -16,7 +16,7 @@ pub(super) struct Signatures<'o, 'a> {
     sides: [&'o Outline<'a>; 2],
     /// By side and instruction. Debug information is no part of a type.
     fates: [Vec<Fate>; 2],
-    dialect: &'o dyn Dialect,
+    comparison: &'o dyn Comparison,
     index_of: HashMap<[usize; 2], usize>,
     pairs: Vec<Pair>,
     /// How many of `pairs` have been looked at.
@@ -31,9 +31,9 @@ struct Pair {
 }
 
 impl<'o, 'a> Signatures<'o, 'a> {
-    pub fn new(sides: [&'o Outline<'a>; 2], dialect: &'o dyn Dialect) -> Self {
-        let fates = sides.map(|outline| debug::fates(outline, dialect));
-        Self { sides, fates, dialect, index_of: HashMap::default(), pairs: Vec::new(), done: 0 }
+    pub fn new(sides: [&'o Outline<'a>; 2], comparison: &'o dyn Comparison) -> Self {
+        let fates = sides.map(|outline| debug::fates(outline, comparison));
+        Self { sides, fates, comparison, index_of: HashMap::default(), pairs: Vec::new(), done: 0 }
     }
 
     /// Whether the new symbol can be used in each way that the old one could.
@@ -49,7 +49,10 @@ impl<'o, 'a> Signatures<'o, 'a> {
         let outline = self.sides[side];
         let line = &outline.lines[outline.line_of(symbol.target)?];
         let notes = |id| outline.annotations(id).collect();
-        Some((outline.op(line).name, self.dialect.signatures(outline.inst(line), symbol, &notes)))
+        Some((
+            outline.op(line).name,
+            self.comparison.signatures(outline.inst(line), symbol, &notes),
+        ))
     }
 
     fn are_equal(&mut self, old: &Signature<'_>, new: &Signature<'_>) -> bool {
@@ -101,7 +104,7 @@ impl<'o, 'a> Signatures<'o, 'a> {
         let lines = [0, 1].map(|side| &self.sides[side].lines[at[side]]);
         let same_names = self.public_names(0, lines[0]).eq(self.public_names(1, lines[1]));
         let is_named = self.public_names(0, lines[0]).next().is_some();
-        if is_named && self.dialect.type_part(self.sides[0].inst(lines[0])) == TypePart::Name {
+        if is_named && self.comparison.type_part(self.sides[0].inst(lines[0])) == TypePart::Name {
             return same_names.then(Vec::new);
         }
         let [old, new] = [0, 1].map(|side| {
@@ -109,7 +112,7 @@ impl<'o, 'a> Signatures<'o, 'a> {
             let counts = |&child: &usize| {
                 let inst = outline.inst(&outline.lines[child]);
                 self.fates[side][inst.id().index()] == Fate::Kept
-                    && self.dialect.type_part(inst) != TypePart::Nothing
+                    && self.comparison.type_part(inst) != TypePart::Nothing
             };
             outline.children(at[side]).filter(counts).collect::<Vec<_>>()
         });

@@ -6,7 +6,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::check::Comparison;
 use super::definitions::{Effect, list};
-use crate::schema::{Availability, Enumerant, Table, Version};
+use crate::schema::{Availability, Enumerant, SpecVersion, Table};
 
 /// The operand kind whose values the `capabilities` lists name.
 pub(super) const CAPABILITY: &str = "Capability";
@@ -85,7 +85,7 @@ impl<'a> Capabilities<'a> {
         let indirect: HashSet<_> = indirect.collect();
         let direct: HashSet<_> = after.extensions.iter().collect();
         match after.version {
-            Some(version) if version <= (Version { major: 1, minor: 0 }) => false,
+            Some(version) if version <= (SpecVersion { major: 1, minor: 0 }) => false,
             None if direct.is_empty() => false,
             None if before.version.is_none() && before.extensions.is_empty() => indirect.is_empty(),
             _ => before.extensions.iter().any(|it| !direct.contains(it) && !indirect.contains(it)),
@@ -147,8 +147,8 @@ impl Comparison<'_> {
         let unversioned = if self.new.dialect() == "spirv" { u64::MAX } else { 0 };
         let span = |it: &Availability, table: &Table| {
             let newest = table.module_versions().filter(|_| !table.conventions.version_bumps);
-            let first = it.version.map_or(unversioned, Version::number);
-            let last = it.last_version.map_or(u64::MAX, Version::number);
+            let first = it.version.map_or(unversioned, SpecVersion::number);
+            let last = it.last_version.map_or(u64::MAX, SpecVersion::number);
             (first, last, newest.map_or(u64::MAX, |versions| *versions.end()))
         };
         let exceeds = |(first, last, newest): (u64, u64, u64), (other_first, other_last, _)| {

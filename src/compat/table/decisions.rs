@@ -9,8 +9,9 @@ use super::rules::{RULES, UNUSED_WAIVER};
 use crate::compat::{Excuse, Finding, Rule, Severity};
 use crate::dialects::spirv;
 use crate::error::Result;
-use crate::schema::model::{Mistake, Node, Spot};
-use crate::schema::write::{key, quoted};
+use crate::schema::model::Spot;
+use crate::schema::toml::write::{key, quoted};
+use crate::schema::toml::{Mistake, Node};
 use crate::schema::{Location, OpDef, Source, Table};
 
 /// Renames, reuses and waivers, read from TOML with one line for each.

@@ -6,9 +6,9 @@ use foldhash::{HashMap, HashSet};
 
 use super::rules::*;
 use crate::compat::{Files, Finding};
-use crate::dialects::Registry;
 use crate::schema::model::{SlotKind, Spot, UNRELEASED, overload_position};
-use crate::schema::{Enumerant, Ids, Members, OpDef, OperandDef, Schema, Table, write};
+use crate::schema::toml::write;
+use crate::schema::{Enumerant, Ids, Members, OpDef, OperandDef, Schema, Table};
 
 /// `before`, if given, decides how a finding names its op, and shows whether the dialect has IDs.
 pub(super) fn faults(table: &Table, before: Option<&Table>) -> Vec<Finding> {
@@ -175,7 +175,9 @@ pub(super) fn bad_operands(table: &Table, before: Option<&Table>) -> Vec<Finding
     // A native format has kinds of its own.
     let is_judged = table.release() == UNRELEASED
         && table.conventions.exact_operands
-        && !Registry::has_native_format(table.dialect());
+        && !crate::dialects::Registry::new()
+            .plugin(table.dialect())
+            .is_ok_and(|it| it.native_format().is_some());
     if !is_judged {
         return Vec::new();
     }

@@ -8,7 +8,7 @@ use super::past::Owner;
 use super::rules::*;
 use crate::compat::{Files, Finding};
 use crate::schema::model::{Slot, SlotKind};
-use crate::schema::write::quoted;
+use crate::schema::toml::write::quoted;
 use crate::schema::{Ids, OpDef, Table};
 
 impl<'a> Comparison<'a> {

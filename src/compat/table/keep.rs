@@ -7,7 +7,7 @@ use super::rules::BAD_OPERAND;
 use super::update::with_revisions;
 use crate::dialects::upstream::{Input, Origin};
 use crate::error::{Error, ErrorKind, Result};
-use crate::schema::write::{self, Header};
+use crate::schema::toml::write::{self, Header};
 use crate::schema::{Ids, Schema, Table};
 
 /// Where an imported table goes in a history.

@@ -6,7 +6,8 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 
 use super::decisions::Decisions;
-use crate::schema::model::{Op, Traits, numbered};
+use crate::schema::model::{Op, Traits};
+use crate::schema::toml::numbered;
 use crate::schema::{OpDef, Schema, Table};
 
 /// Pairs of ops, by index, with each op in at most one.

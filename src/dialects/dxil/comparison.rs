@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 
 use super::container::{CONTAINER, Container, PROGRAM, Span};
 use super::expand::{self, expand};
-use crate::dialects::comparison::{Dialect, Leniency, Node, Notes, Part, Role, Signature};
-use crate::dialects::{Naming, Registry};
+use crate::dialects::Naming;
 use crate::error::Result;
 use crate::module::{InstId, Module, StoredOp, Symbol};
-use crate::schema::OpDef;
+use crate::schema::{OpDef, Schema};
+use irmod_core::comparison::{Comparison, Leniency, Node, Notes, Part, Role, Signature};
 
 /// A copy of the program with the names that reflection gives.
 const REFLECTION: &[u8; 4] = b"STAT";
@@ -19,33 +19,13 @@ const OF_THE_WRITER: [&[u8; 4]; 2] = [b"VERS", b"PSV0"];
 const HASH: &[u8; 4] = b"HASH";
 const SIGNATURE: std::ops::Range<usize> = 4..20;
 
-pub(crate) struct Dxil;
-
-/// A module's whole program in place of its `dx.op` calls, if it has a container that matches them.
-pub(crate) fn whole_program(
-    registry: &Registry,
-    module: &Module,
-    lenient: Leniency,
-) -> Result<Option<Module>> {
-    if module.header().dialect != super::NATIVE.dialect || module.attachment(CONTAINER).is_none() {
-        return Ok(None);
-    }
-    let (file, schema) = (registry.to_native(module)?, registry.schema(super::NATIVE.dialect)?);
-    let naming = Naming { schema, reader: Some(schema.latest()) };
-    expand(&Container::parse(&file)?.program()?, naming, lenient).map(Some)
-}
-
-/// Whether the programs are other bytes for a reason that the leniency does not excuse.
-pub(crate) fn programs_differ(modules: [&Module; 2], lenient: Leniency) -> bool {
-    let program = |module| Some(Container::parse(file(module).ok()??).ok()?.part(PROGRAM)?.bytes);
-    lenient.same_writer && !lenient.ignore_debug && program(modules[0]) != program(modules[1])
-}
+pub(super) struct Dxil;
 
 fn file(module: &Module) -> Result<Option<&[u8]>> {
     module.attachment(CONTAINER).map(|attachment| attachment.bytes()).transpose()
 }
 
-impl Dialect for Dxil {
+impl Comparison for Dxil {
     fn role(&self, op: StoredOp<'_>, _: Option<&OpDef>) -> Role {
         let is_other = op.name.is_some_and(|name| expand::DECLARATIONS.contains(&name));
         // Expanding leaves debug information out, so the only use of a role is to order the roots.
@@ -77,6 +57,29 @@ impl Dialect for Dxil {
         _: Notes<'a, '_>,
     ) -> Vec<Signature<'a>> {
         vec![inst.operands().skip(1).take(2).chain([inst.ty().into()]).collect()]
+    }
+
+    /// The whole LLVM module, in place of its `dx.op` calls.
+    fn whole_program(
+        &self,
+        module: &Module,
+        schema: &Schema,
+        lenient: Leniency,
+    ) -> Result<Option<Module>> {
+        if module.attachment(CONTAINER).is_none() {
+            return Ok(None);
+        }
+        let file = schema.export(module)?;
+        let naming = Naming { schema, reader: Some(schema.latest()) };
+        expand(&Container::parse(&file)?.program()?, naming, lenient).map(Some)
+    }
+
+    /// The programs may be other bytes for a reason that the leniency does not excuse.
+    fn unlisted_difference(&self, [old, new]: [&Module; 2], lenient: Leniency) -> Option<String> {
+        let program =
+            |module| Some(Container::parse(file(module).ok()??).ok()?.part(PROGRAM)?.bytes);
+        let should_be_equal = lenient.same_writer && !lenient.ignore_debug;
+        (should_be_equal && program(old) != program(new)).then(|| "DXIL part".to_owned())
     }
 
     fn attachments(&self) -> &'static [&'static str] {

@@ -10,10 +10,10 @@ use super::llvm::{Body, Instruction, Program, Value};
 use super::names::Names;
 use super::records::{self, Field, metadata, module, ty};
 use crate::dialects::Naming;
-use crate::dialects::comparison::Leniency;
 use crate::error::Result;
 use crate::module::{Builder, Header, InstId, Module, Operand, StoredOp};
 use crate::schema::Table;
+use irmod_core::comparison::Leniency;
 
 const FUNCTION: &str = "function";
 const VARIABLE: &str = "variable";
@@ -68,9 +68,9 @@ pub(super) fn expand(
     let stream = Stream::parse(header.bitcode)?;
     let program = Program::read(&stream)?;
     let names = Names::new(naming, program.metadata.producer().as_deref());
-    let no_ops = Table::empty(super::NATIVE.dialect);
+    let no_ops = Table::empty(super::DIALECT);
     let mut builder = Builder::new(&no_ops);
-    *builder.header_mut() = Header::new(super::NATIVE.dialect);
+    *builder.header_mut() = Header::new(super::DIALECT);
     let (slots, nodes, constants, pending, results, blocks) = Default::default();
     let mut expander = Expander {
         program: &program,
@@ -270,7 +270,7 @@ impl<'a, 'p> Expander<'a, 'p> {
     }
 
     fn push(&mut self, parent: Option<InstId>, name: &str) -> InstId {
-        let op = StoredOp { name: Some(name), id: None, revision: 0, raw: false };
+        let op = StoredOp::new(Some(name), None, 0);
         let slot = self.slots.get(name).copied().unwrap_or_else(|| {
             let slot = self.builder.stored_op_slot(op);
             *self.slots.entry(name.to_owned()).or_insert(slot)

@@ -13,7 +13,7 @@ use super::names::Names;
 use super::records::constant;
 use crate::dialects::Naming;
 use crate::error::{Error, Result};
-use crate::module::{AttachmentSlot, Binding, Builder, Header, InstId, Module, Operand};
+use crate::module::{AttachmentSlot, Binding, Builder, InstId, Module, Operand};
 use crate::module::{Parts, SymbolKind};
 use crate::schema::{OpDef, Schema, Table};
 
@@ -29,14 +29,12 @@ pub(super) fn import(file: &Bytes, naming: Naming<'_>) -> Result<Parts> {
     let producer = program.metadata.producer();
     let names = Names::new(naming, producer.as_deref());
 
-    let no_ops = Table::empty(super::NATIVE.dialect);
+    let no_ops = Table::empty(super::DIALECT);
     let mut builder = Builder::new(&no_ops);
-    *builder.header_mut() = Header {
-        release: names.release().map(str::to_owned),
-        producer,
-        version: Some(header.module_version),
-        ..Header::new(super::NATIVE.dialect)
-    };
+    let own = builder.header_mut();
+    own.release = names.release().map(str::to_owned);
+    own.producer = producer;
+    own.version = Some(header.module_version);
     builder.attach_slot(AttachmentSlot::new(CONTAINER, Binding::Instructions, file.clone()));
     let (nodes, slots) = Default::default();
     let mut importer = Importer { program: &program, names, builder, nodes, slots };

@@ -12,23 +12,30 @@
 //! another `dx.op` call, or else null.
 
 mod bitstream;
-pub(crate) mod comparison;
+mod comparison;
 mod container;
 mod expand;
+mod format;
 mod import;
 mod llvm;
 mod metadata;
 mod names;
 mod records;
+mod requirements;
 pub(crate) mod table;
 pub(crate) mod usage;
 
-pub(super) use container::is_other_container;
 pub use table::schema;
 
-pub(super) const NATIVE: super::Native = super::Native {
-    dialect: "dxil",
-    matches: container::matches,
-    import: import::import,
-    export: import::export,
-};
+use super::Plugin;
+
+const DIALECT: &str = "dxil";
+
+pub(super) const PLUGIN: Plugin = Plugin::built_in(
+    DIALECT,
+    schema,
+    &format::Format,
+    &table::Importer,
+    &requirements::DxilRequirements,
+    &comparison::Dxil,
+);

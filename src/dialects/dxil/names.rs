@@ -40,7 +40,7 @@ impl<'s> Names<'s> {
                 schema.latest().by_id(id)?;
                 let states = schema.history().states().filter(|(_, op)| op.id == Some(id));
                 let revision = unanimous(states.map(|(_, op)| Some(op.revision)))?;
-                Some(StoredOp { name: Some(name), revision, ..StoredOp::unnamed(id) })
+                Some(StoredOp::new(Some(name), Some(id), revision))
             }),
         };
         settled.or_else(|| in_table(reader?)).unwrap_or(StoredOp::unnamed(id))

@@ -8,7 +8,7 @@ use super::container::{CONTAINER, Container, LIBRARY, PROGRAM, STAGES};
 use crate::error::Result;
 use crate::limits;
 use crate::module::{Inst, Module, Op, Operand, StoredOp};
-use crate::schema::{OpDef, Table, Version};
+use crate::schema::{OpDef, SpecVersion, Table};
 
 const SCALARS: [&str; 8] = ["f16", "f32", "f64", "i1", "i8", "i16", "i32", "i64"];
 
@@ -23,8 +23,8 @@ pub(crate) struct Usage<'a> {
 
 impl<'a> Usage<'a> {
     pub fn of(module: &'a Module) -> Result<Self> {
-        let no_ops = Table::empty(super::NATIVE.dialect);
-        let view = module.inspect(&no_ops)?;
+        let no_ops = Table::empty(super::DIALECT);
+        let view = module.resolve_ops(&no_ops)?;
         let stored = |inst: Inst<'_, Op<'_>>| module.op_list().get(inst.op_index());
         let is_function = |inst: &Inst<'_, _>| stored(*inst) == StoredOp::of(OpDef::function());
         let functions: Vec<_> = view.roots()?.filter(is_function).collect();
@@ -55,11 +55,11 @@ impl<'a> Usage<'a> {
 }
 
 /// The shader model in a module's container, which may be below that of its DXIL version.
-pub(crate) fn shader_model(module: &Module) -> Result<Option<Version>> {
+pub(crate) fn shader_model(module: &Module) -> Result<Option<SpecVersion>> {
     let Some(file) = module.attachment(CONTAINER) else { return Ok(None) };
     let Some(program) = Container::parse(file.bytes()?)?.part(PROGRAM) else { return Ok(None) };
     let model = program.program()?.profile as u8;
-    Ok(Some(Version { major: model >> 4, minor: model & 0xf }))
+    Ok(Some(SpecVersion { major: model >> 4, minor: model & 0xf }))
 }
 
 /// A callee's class, and its overload.

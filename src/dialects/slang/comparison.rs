@@ -7,12 +7,12 @@ use bytes::Bytes;
 use super::fossil::{self, Ir};
 use super::riff::{Riff, Tag};
 use super::{archive, container, ids, import};
-use crate::dialects::comparison::{
-    Dialect, Leniency, Node, Notes, Part, Role, Signature, TypePart, follow,
-};
 use crate::error::Result;
 use crate::module::{Binding, InstId, Module, StoredOp, Symbol};
 use crate::schema::OpDef;
+use irmod_core::comparison::{
+    Comparison, Leniency, Node, Notes, Part, Role, Signature, TypePart, follow,
+};
 
 const GENERIC: &str = "GlobalValueWithCode.GlobalValueWithParams.generic";
 
@@ -36,9 +36,9 @@ const PARTS: [(&Tag, &str); 7] = [
 /// The data chunks of one part, each with its tag.
 type Chunks = Vec<(Tag, Bytes)>;
 
-pub(crate) struct Slang;
+pub(super) struct Slang;
 
-impl Dialect for Slang {
+impl Comparison for Slang {
     fn role(&self, op: StoredOp<'_>, known: Option<&OpDef>) -> Role {
         let name = op.name.unwrap_or_default();
         let is_hoistable = known.is_some_and(|op| op.flags().iter().any(|it| it == "hoistable"));

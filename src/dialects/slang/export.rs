@@ -7,8 +7,9 @@ use super::ids::{self, Payload};
 use super::riff::Riff;
 use super::{archive, container};
 use crate::error::{Error, ErrorKind, Result};
-use crate::module::{Block, InstId, Module, Operand, Operands, StoredOp, both};
+use crate::module::{Block, InstId, Module, Operand, Operands, StoredOp};
 use crate::schema::{Schema, Table};
+use crate::threads;
 
 /// Roughly, with its share of the AST.
 const BYTES_PER_INSTRUCTION: usize = 64;
@@ -32,8 +33,11 @@ fn riff(module: &Module, schema: &Schema) -> Result<Riff> {
     })?;
     let ast = module.attachment(container::AST);
     let read_ast = || ast.ok_or_else(lacking)?.shared_bytes();
-    let (ir, ast) =
-        both(module.len().saturating_mul(BYTES_PER_INSTRUCTION), || ir(module, schema), read_ast);
+    let (ir, ast) = threads::both(
+        module.len().saturating_mul(BYTES_PER_INSTRUCTION),
+        || ir(module, schema),
+        read_ast,
+    );
     *container::blob(&mut riff, &container::IR_TAG).ok_or_else(lacking)?.0 = ir?.into();
     if let Some((blob, _)) = container::blob(&mut riff, &container::AST_TAG) {
         *blob = ast?.clone();

@@ -16,7 +16,7 @@ use crate::error::{Error, Result};
 use crate::limits::Copies;
 use crate::module::{AttachmentSlot, BLOCK_LEN, Binding, BlockWriter, Header, InstId, OpList};
 use crate::module::{Operand, Parts, Row, Symbol, SymbolKind, encode_blocks, shard_symbols};
-use crate::schema::Schema;
+use crate::schema::{Schema, Table};
 
 pub(super) fn matches(start: &[u8]) -> bool {
     matches!(start.as_chunks().0, [riff, _, kind, ..]
@@ -88,13 +88,7 @@ pub(super) fn import_ir(ir: &Ir<'_>, schema: &Schema) -> Result<Parts> {
     }
 
     Ok(Parts {
-        header: Header {
-            release: writer.map(|table| table.release().to_owned()),
-            producer: ir.compiler.map(str::to_owned),
-            version: Some(ir.version),
-            name: ir.name.map(str::to_owned),
-            ..Header::new(super::NATIVE.dialect)
-        },
+        header: header(ir, writer),
         ops,
         blocks: encode_blocks(ir.headers.len(), |range, out| {
             decode(ir, &scan, &op_indexes, range, out)
@@ -158,5 +152,14 @@ fn symbol<'a>(ir: &Ir<'a>, scan: &Scan<'a>, decoration: &Decoration) -> Option<S
     let constant = u64::from_le_bytes(*ir.references[decoration.operands.clone()].get(operand)?);
     let strings = scan.strings.as_ref()?;
     let index = strings.binary_search_by_key(&constant, |string| string.0.into()).ok()?;
-    Some(Symbol { name: strings[index].1, kind, target: InstId::at(decoration.parent) })
+    Some(Symbol::new(strings[index].1, kind, InstId::at(decoration.parent)))
+}
+
+fn header(ir: &Ir<'_>, writer: Option<&Table>) -> Header {
+    let mut header = Header::new(super::DIALECT);
+    header.release = writer.map(|table| table.release().to_owned());
+    header.producer = ir.compiler.map(str::to_owned);
+    header.version = Some(ir.version);
+    header.name = ir.name.map(str::to_owned);
+    header
 }

@@ -1,12 +1,12 @@
 //! What comparing two modules has to know of SPIR-V.
 
-use foldhash::HashSet;
+use std::collections::BTreeSet;
 
 use super::binary::{self, HEADER_WORDS, OP_EXTENSION, Word, value};
-use crate::dialects::comparison::{Dialect, Leniency, Node, Notes, Part, Role, Signature, follow};
 use crate::error::Result;
 use crate::module::{InstId, Module, Operand, StoredOp, Symbol, SymbolKind, View};
 use crate::schema::OpDef;
+use irmod_core::comparison::{Comparison, Leniency, Node, Notes, Part, Role, Signature, follow};
 
 const OP_STRING: u32 = 7;
 const OP_EXT_INST: u32 = 12;
@@ -24,9 +24,9 @@ const DEBUG_SETS: [&str; 3] = ["NonSemantic.Shader.DebugInfo.", "OpenCL.DebugInf
 const DEBUG_EXTENSIONS: [&str; 2] =
     ["SPV_KHR_non_semantic_info", "SPV_KHR_relaxed_extended_instruction"];
 
-pub(crate) struct Spirv;
+pub(super) struct Spirv;
 
-impl Dialect for Spirv {
+impl Comparison for Spirv {
     fn role(&self, op: StoredOp<'_>, known: Option<&OpDef>) -> Role {
         let Some(known) = known.filter(|_| !op.raw) else { return Role::default() };
         let (name, id) = (known.name(), op.id.unwrap_or(0));
@@ -56,8 +56,8 @@ impl Dialect for Spirv {
         Some((inst.operand(0)?.target()?, inst.operand(1)?.bytes()?))
     }
 
-    fn pinned_ids(&self, view: &View<()>) -> Result<HashSet<u64>> {
-        let mut words = HashSet::default();
+    fn pinned_ids(&self, view: &View<()>) -> Result<BTreeSet<u64>> {
+        let mut words = BTreeSet::default();
         let ops: Vec<_> = view.ops().map(|(op, ..)| (op.raw, is_extended(op))).collect();
         for inst in view.instructions()? {
             let explained = match ops[inst.op_index()] {

@@ -8,8 +8,9 @@ use foldhash::HashMap;
 use super::binary::{self, HEADER_WORDS, Word, value};
 use super::plan;
 use crate::error::{Error, Result};
-use crate::module::{BLOCK_LEN, Block, InstId, Module, Operand, StoredOp, map_each};
+use crate::module::{BLOCK_LEN, Block, InstId, Module, Operand, StoredOp};
 use crate::schema::{OpDef, Schema};
+use crate::threads;
 
 /// How many blocks are encoded before any is written.
 const BATCH_BLOCKS: usize = 16;
@@ -38,7 +39,7 @@ pub(super) fn export(module: &Module, schema: &Schema, out: &mut dyn Write) -> R
     write(&mut header)?;
     for (batch, first) in blocks.chunks(BATCH_BLOCKS).zip((0..).step_by(BATCH_BLOCKS)) {
         let encode = |index| encoder.block(batch[index], (first + index) * BLOCK_LEN);
-        map_each(batch.len(), encode)?.iter_mut().try_for_each(|words| write(words))?;
+        threads::try_map(batch.len(), encode)?.iter_mut().try_for_each(|words| write(words))?;
     }
     Ok(())
 }

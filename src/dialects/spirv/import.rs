@@ -16,7 +16,8 @@ use super::scan::Scan;
 use crate::dialects::Naming;
 use crate::error::{Error, Result};
 use crate::module::{AttachmentSlot, Binding, BlockWriter, Header, Parts, Row, Symbol, SymbolKind};
-use crate::module::{both, encode_blocks, shard_symbols};
+use crate::module::{encode_blocks, shard_symbols};
+use crate::threads;
 
 pub(super) fn matches(start: &[u8]) -> bool {
     start.starts_with(&binary::MAGIC.to_le_bytes()) || binary::is_big_endian(start)
@@ -43,11 +44,10 @@ pub(super) fn import(file: &Bytes, naming: Naming<'_>) -> Result<Parts> {
         return Err(error.at_offset(4 * words.len()));
     }
     let generator = value(words[binary::GENERATOR_WORD]);
-    let header = Header {
-        producer: Some(format!("generator {}, version {}", generator >> 16, generator & 0xffff)),
-        version: Some(binary::module_version(value(words[binary::VERSION_WORD]))),
-        ..Header::new(super::NATIVE.dialect)
-    };
+    let mut header = Header::new(super::DIALECT);
+    header.producer =
+        Some(format!("generator {}, version {}", generator >> 16, generator & 0xffff));
+    header.version = Some(binary::module_version(value(words[binary::VERSION_WORD])));
     let attach = |name, bytes: Vec<u8>| AttachmentSlot::new(name, Binding::Independent, bytes);
     let mut attachments = vec![attach(binary::HEADER, file[..4 * HEADER_WORDS].to_vec())];
 
@@ -58,8 +58,11 @@ pub(super) fn import(file: &Bytes, naming: Naming<'_>) -> Result<Parts> {
             range.for_each(|position| decode(&scan, plans, position, out, &undefined_types));
             Ok(())
         };
-        let (blocks, shards) =
-            both(file.len(), || encode_blocks(scan.len(), fill), || shard_symbols(symbols(&scan)));
+        let (blocks, shards) = threads::both(
+            file.len(),
+            || encode_blocks(scan.len(), fill),
+            || shard_symbols(symbols(&scan)),
+        );
         let mut undefined_types = undefined_types.into_inner().expect("no thread panicked");
         if !undefined_types.is_empty() {
             undefined_types.sort_unstable_by_key(|&[result, _]| value(result));
@@ -114,7 +117,7 @@ fn symbols<'a>(scan: &Scan<'a>) -> Vec<Symbol<'a>> {
             }
             _ => return None,
         };
-        Some(Symbol { name: binary::split_string(name)?.0, kind, target: scan.definition(*id)? })
+        Some(Symbol::new(binary::split_string(name)?.0, kind, scan.definition(*id)?))
     };
     let mut symbols: Vec<_> = scan.namers.iter().filter_map(symbol).collect();
     let is_public = |symbol: &&Symbol<'_>| symbol.kind != SymbolKind::Local;

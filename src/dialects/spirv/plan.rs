@@ -114,7 +114,9 @@ impl<'s> Plans<'s> {
             (Some((_, earlier)), Form::Earlier) => earlier.op,
             _ => plan.op,
         });
-        StoredOp { raw: form == Form::Raw, ..op.map_or(StoredOp::unnamed(opcode), StoredOp::of) }
+        let mut stored = op.map_or(StoredOp::unnamed(opcode), StoredOp::of);
+        stored.raw = form == Form::Raw;
+        stored
     }
 
     #[cold]
@@ -129,7 +131,8 @@ impl<'s> Plans<'s> {
         let (table, op) = tables.find_map(|table| Some((table, table.by_id(opcode)?)))?;
         let earlier = || {
             let revision = op.revision().checked_sub(1)?;
-            let (table, earlier) = definition(schema, StoredOp { revision, ..StoredOp::of(op) })?;
+            let (table, earlier) =
+                definition(schema, StoredOp::new(Some(op.stable_name()), op.id(), revision))?;
             let count = word_count(earlier)?;
             (word_count(op)? != count).then(|| (count, Box::new(Plan::new(earlier, table))))
         };

@@ -1,7 +1,8 @@
 //! The extended instruction sets, such as `GLSL.std.450`. Each has a history of its own, with a
 //! release for each SDK that changed it.
 
-use crate::schema::{Release, Schema, Table, built_in};
+use crate::dialects::built_in::built_in;
+use crate::schema::{Release, Schema, Table};
 
 /// One set, under the name of its grammar: `extinst.NAME.grammar.json`.
 type Set = (&'static str, fn() -> &'static Schema);

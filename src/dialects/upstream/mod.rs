@@ -25,6 +25,9 @@ const CHECKOUT_PATHS: [&str; 6] = [
     "slang-ir-insts-stable-names.lua",
 ];
 
+/// Reads a dialect's op table as its own project keeps it.
+pub trait TableImporter: Send + Sync {}
+
 /// An op table, with the history of its dialect.
 #[derive(Clone, Debug)]
 pub struct Input {

@@ -4,8 +4,8 @@ use bytes::Bytes;
 
 use crate::error::Result;
 use crate::format::compress::{self, Coded, Effort, Vocabulary};
-use crate::format::wire::{Reader, put_bytes, put_number};
 use crate::limits;
+use irmod_core::wire::{Reader, put_bytes, put_number};
 
 pub(super) type Group = Vec<Coded<Bytes>>;
 

@@ -6,9 +6,9 @@ use bytes::Bytes;
 
 use crate::error::{Error, Place, Result};
 use crate::format::Storage;
-use crate::format::wire::{Reader, put_bytes, put_number};
 use crate::limits;
 use crate::module::Digest;
+use irmod_core::wire::{Reader, put_bytes, put_number};
 
 const MAGIC: [u8; 8] = *b"\x89IRB\r\n\x1a\n";
 const VERSION: u32 = 1;

@@ -6,9 +6,9 @@ use foldhash::HashSet;
 
 use crate::error::{Error, Result};
 use crate::format::compress::{self, Effort};
-use crate::format::wire::{Reader, put_bytes, put_number};
 use crate::limits;
 use crate::store::version::{self, Version};
+use irmod_core::wire::{Reader, put_bytes, put_number};
 
 /// Where a module is: a part, and if that is a group, the place in it.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]

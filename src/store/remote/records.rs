@@ -6,10 +6,10 @@ use bytes::Bytes;
 
 use super::layout;
 use crate::error::{Error, Result};
-use crate::format::wire::{Reader, put_bytes, put_number};
 use crate::module::Digest;
 use crate::store::folder::Record;
 use crate::store::version::{self, Lineage};
+use irmod_core::wire::{Reader, put_bytes, put_number};
 
 const HASH_BYTES: usize = 32;
 

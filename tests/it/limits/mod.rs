@@ -66,7 +66,7 @@ fn each(count: u64, piece: impl Fn(u64) -> String) -> String {
 #[test]
 fn the_manual_lists_every_limit_with_its_value() {
     let read = |path| std::fs::read_to_string(repository(path)).unwrap();
-    let (source, page) = (read("src/limits.rs"), read("docs/limits.md"));
+    let (source, page) = (read("crates/irmod-core/src/limits.rs"), read("docs/limits.md"));
     let constants = source.lines().filter_map(|line| {
         let (name, value) = line.strip_prefix("pub const ")?.split_once(": u64 = ")?;
         let value = value.trim_end_matches(';');

@@ -8,7 +8,7 @@ pub mod rustc;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
-use irmod::{Module, Registry};
+use irmod::{Loader, Module, Op, Registry, Result, Schema, Strictness, Table, View};
 use snapbox::cmd::Command;
 
 /// A path in the repository.
@@ -30,7 +30,7 @@ pub fn fixture_module(path: &str) -> Module {
 
 /// Every module in one folder of the fixtures that irmod can read.
 pub fn native_fixtures(folder: &str) -> Vec<PathBuf> {
-    let found = Registry::find_modules(fixture(folder)).unwrap();
+    let found = Registry::new().find_modules(fixture(folder)).unwrap();
     let readable = found.iter().filter(|path| !path.starts_with("2025.11.1"));
     let paths: Vec<_> = readable.map(|path| fixture(folder).join(path)).collect();
     assert!(!paths.is_empty());
@@ -56,4 +56,14 @@ pub fn seeded(cases: u32) -> proptest::test_runner::Config {
         failure_persistence: None,
         ..Default::default()
     }
+}
+
+/// A load that refuses whatever the release lacks.
+pub fn load_strict<'s>(module: &Module, schema: &'s Schema, release: &str) -> Result<View<Op<'s>>> {
+    Loader::new(schema, release)?.strictness(Strictness::Strict).load(module)
+}
+
+/// A load that refuses nothing.
+pub fn inspect<'t>(module: &Module, table: &'t Table) -> Result<View<Op<'t>>> {
+    Loader::of_table(table).strictness(Strictness::AnyVersion).load(module)
 }

@@ -5,7 +5,7 @@ use irmod::compat::Severity;
 use irmod::compat::table::{Decisions, Reading, lint, reading};
 use irmod::dialects::upstream::Input;
 use irmod::dialects::{dxil, slang, spirv};
-use irmod::schema::{Quantifier, Schema, Version};
+use irmod::schema::{Quantifier, Schema, SpecVersion};
 
 use super::{compare, compare_releases, errors, found, ids, names_file, slang_names, table_of};
 
@@ -126,7 +126,7 @@ fn the_tables_carry_what_each_dialect_says_of_an_op() {
     let dot = table.op("OpSDotKHR").unwrap();
     assert_eq!(
         (dot.name(), dot.availability().version),
-        ("OpSDot", Some(Version { major: 1, minor: 6 }))
+        ("OpSDot", Some(SpecVersion { major: 1, minor: 6 }))
     );
     assert_eq!(dot.operands().last().unwrap().quantifier(), Quantifier::Optional);
     let image = table.enumeration("ImageOperands").unwrap();

@@ -65,7 +65,7 @@ pub fn consume(module: &Module) {
 }
 
 fn walk(module: &Module, table: &Table) {
-    let view = module.inspect(table).unwrap();
+    let view = module.resolve_ops(table).unwrap();
     for symbol in module.symbols().unwrap_or_default() {
         let _ =
             view.symbol(symbol.name).map(|it| (it.descendants().count(), it.children().count()));
@@ -101,7 +101,7 @@ fn judge(module: &Module) {
 /// Removes the last instruction, and exports what is left.
 fn edit(module: &Module, table: &Table) {
     let Ok(mut builder) = module.edit(table) else { return };
-    let view = module.inspect(table).unwrap();
+    let view = module.resolve_ops(table).unwrap();
     // With no change, `finish` would give back the module itself, sound or not.
     let Some(last) = view.instructions().unwrap().last() else { return };
     builder.remove(last.id());

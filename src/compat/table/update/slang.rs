@@ -7,7 +7,7 @@ use crate::compat::table::past::Anchor;
 use crate::dialects::upstream::Input;
 use crate::error::Result;
 use crate::schema::model::{Slot, SlotKind};
-use crate::schema::write::quoted;
+use crate::schema::toml::write::quoted;
 use crate::schema::{OpDef, Table};
 
 pub(super) fn stable_names(input: &Input, table: &Table) -> Result<Updated> {

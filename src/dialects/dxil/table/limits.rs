@@ -7,7 +7,7 @@ use super::{Row, size_of_words};
 use crate::dialects::upstream::tokens::Cursor;
 use crate::error::Result;
 use crate::limits::Copies;
-use crate::schema::{Table, Version};
+use crate::schema::{SpecVersion, Table};
 
 const SETS: [(&str, &str); 2] = [("IsDxilOpWave", "wave"), ("IsDxilOpGradient", "gradient")];
 
@@ -65,14 +65,14 @@ fn shader_models(function: Cursor<'_>, rows: &mut [Row<'_>], copies: &mut Copies
     Ok(())
 }
 
-fn version(cursor: &mut Cursor<'_>) -> Result<Version> {
+fn version(cursor: &mut Cursor<'_>) -> Result<SpecVersion> {
     let mut part = |assignment| {
         cursor.expect(assignment)?;
         let number =
             cursor.number()?.try_into().map_err(|_| cursor.error("no such shader model"))?;
         cursor.expect(";").map(|()| number)
     };
-    Ok(Version { major: part("major =")?, minor: part("minor =")? })
+    Ok(SpecVersion { major: part("major =")?, minor: part("minor =")? })
 }
 
 /// Reads `SFLAG(A) | SFLAG(B);`.

@@ -7,16 +7,17 @@ mod signatures;
 use std::path::Path;
 use std::sync::Arc;
 
+use crate::dialects::built_in::built_in;
 use crate::dialects::upstream::tokens::{Cursor, Language, tokens};
 use crate::dialects::upstream::tree::Tree;
 use crate::error::Result;
 use crate::limits::Copies;
 use crate::schema::model::{Op, Slot, SlotKind, Spot, Traits};
-use crate::schema::{Schema, Source, Table, built_in};
+use crate::schema::{Schema, Source, Table};
 
 /// The `dx.op` operations of every DXC release since 1.2.
 pub fn schema() -> &'static Schema {
-    built_in!("dxil")
+    built_in!("dxil", &super::format::Format)
 }
 
 /// One line of the table, while the rest of the file adds to it.
@@ -94,3 +95,7 @@ fn dxil_version(header: &Source) -> Result<Option<([u64; 2], Spot)>> {
     let newest = 100 * u64::from(major.number()?) + u64::from(minor.number()?);
     Ok(Some(([newest.min(100), newest], at)))
 }
+
+pub(super) struct Importer;
+
+impl crate::dialects::TableImporter for Importer {}

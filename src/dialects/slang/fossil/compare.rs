@@ -5,7 +5,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::layout::{ARRAY, I32, OPTIONAL, POINTER, STRING, STRUCT, U32};
 use super::{MAGIC, ROOT_POINTER};
-use crate::dialects::comparison::Leniency;
+use irmod_core::comparison::Leniency;
 
 const DICTIONARY: u32 = 14;
 const TUPLE: u32 = 15;

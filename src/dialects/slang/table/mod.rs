@@ -10,18 +10,19 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 use lua::{Field, Value};
 
+use crate::dialects::built_in::built_in;
 use crate::dialects::upstream::tokens::{Cursor, Language, tokens};
 use crate::dialects::upstream::tree::{Tree, beside};
 use crate::error::Result;
 use crate::schema::model::{Op, Slot, SlotKind, Spot, Traits};
-use crate::schema::{Ids, Schema, Source, Table, built_in};
+use crate::schema::{Ids, Schema, Source, Table};
 
 /// What turns the name of the instructions' file into that of their IDs' file.
 const NAMES_SUFFIX: &str = "-stable-names";
 
 /// Every release of Slang's IR since it gained stable IDs.
 pub fn schema() -> &'static Schema {
-    built_in!("slang")
+    built_in!("slang", &super::format::Format)
 }
 
 /// One of the two Lua files.
@@ -154,3 +155,7 @@ fn module_versions(header: &Source, file: u8) -> Result<Option<([u64; 2], Spot)>
     }
     Ok(Some((versions, at.peek().spot(file))))
 }
+
+pub(super) struct Importer;
+
+impl crate::dialects::TableImporter for Importer {}

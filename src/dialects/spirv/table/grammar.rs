@@ -10,7 +10,7 @@ use crate::error::Result;
 use crate::limits;
 use crate::schema::model::{Op, Spot, Traits};
 use crate::schema::{
-    Availability, EnumDef, Enumerant, OperandDef, Quantifier, Source, Table, Version,
+    Availability, EnumDef, Enumerant, OperandDef, Quantifier, Source, SpecVersion, Table,
 };
 
 /// The first SPIR-V whose grammar says in which version each op and value came.
@@ -92,7 +92,7 @@ pub(super) fn read(source: &Source, start: usize, table: &mut Table) -> Result<(
     let grammar: Grammar<'_> = parse(source, &source.text()[start..])?;
     let magic = grammar.magic_number.map_or(start..start, |it| spot(source, it).range());
     if let (Some(major), Some(minor)) = (grammar.major_version, grammar.minor_version) {
-        let newest = Version { major, minor }.number();
+        let newest = SpecVersion { major, minor }.number();
         table.versions = Some(([newest.min(100), newest], Spot::new(0, magic)));
         table.coverage.availability =
             newest >= FIRST_WITH_VERSIONS || source.text()[start..].contains("\"version\"");
@@ -153,11 +153,13 @@ fn op(source: &Source, entry: Entry<'_>) -> Result<Op> {
         aliases: entry.aliases,
         class: entry.class,
         operands: entry.operands.iter().map(operand).collect(),
-        availability: Availability {
-            version: version(entry.version.as_deref().or(Some("1.0")))?,
-            last_version: version(entry.last_version.as_deref())?,
-            extensions: entry.extensions,
-            capabilities: entry.capabilities,
+        availability: {
+            let mut availability = Availability::default();
+            availability.version = version(entry.version.as_deref().or(Some("1.0")))?;
+            availability.last_version = version(entry.last_version.as_deref())?;
+            availability.extensions = entry.extensions;
+            availability.capabilities = entry.capabilities;
+            availability
         },
         ..Traits::default()
     };

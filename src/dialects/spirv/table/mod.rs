@@ -6,13 +6,14 @@ mod tablegen;
 use std::path::Path;
 use std::sync::Arc;
 
+use crate::dialects::built_in::built_in;
 use crate::dialects::upstream::tree::Tree;
 use crate::error::Result;
-use crate::schema::{Schema, Source, Table, built_in};
+use crate::schema::{Schema, Source, Table};
 
 /// The SPIR-V grammar of every Vulkan SDK release since 1.2.198.
 pub fn schema() -> &'static Schema {
-    built_in!("spirv")
+    built_in!("spirv", &super::format::Format)
 }
 
 /// What `schemas/spirv.toml` cannot say of that history.
@@ -45,3 +46,7 @@ pub(crate) fn import(_: &Tree, _: &Path, source: &Arc<Source>) -> Result<Option<
     }
     Ok(Some(table))
 }
+
+pub(super) struct Importer;
+
+impl crate::dialects::TableImporter for Importer {}

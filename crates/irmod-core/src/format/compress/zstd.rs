@@ -1,0 +1,56 @@
+//! The calls into zstd.
+
+use std::io::Write;
+
+use crate::error::{Error, Result};
+#[cfg(feature = "threads")]
+use crate::threads;
+
+pub(crate) fn check_available() -> Result<()> {
+    Ok(())
+}
+
+#[doc(hidden)]
+pub fn compress(pieces: &[impl AsRef<[u8]>], level: i32, dictionary: &[u8]) -> Result<Vec<u8>> {
+    const OWN_BLOCK_BYTES: usize = 256;
+    let mut encoder = zstd::Encoder::with_dictionary(Vec::new(), level, dictionary)?;
+    let len: usize = pieces.iter().map(|piece| piece.as_ref().len()).sum();
+    encoder.set_pledged_src_size(Some(len as u64))?;
+    #[cfg(feature = "threads")]
+    share_among_threads(&mut encoder, len)?;
+    for piece in pieces.iter().map(AsRef::as_ref) {
+        if piece.len() >= OWN_BLOCK_BYTES {
+            encoder.flush()?;
+        }
+        encoder.write_all(piece)?;
+    }
+    Ok(encoder.finish()?)
+}
+
+#[cfg(feature = "threads")]
+fn share_among_threads(encoder: &mut zstd::Encoder<'_, Vec<u8>>, len: usize) -> Result<()> {
+    use zstd::zstd_safe::CParameter;
+    const JOB_BYTES: usize = 8 << 20;
+    if len >= 2 * JOB_BYTES && threads::limit() > 1 {
+        // The bytes depend on the size of a job, and not on the number of workers.
+        encoder.multithread(threads::limit().min(len / JOB_BYTES) as u32)?;
+        encoder.set_parameter(CParameter::JobSize(JOB_BYTES as u32))?;
+        encoder.set_parameter(CParameter::OverlapSizeLog(7))?;
+    }
+    Ok(())
+}
+
+/// None if the bytes are not a frame that states it.
+pub(super) fn content_size(frame: &[u8]) -> Result<Option<u64>> {
+    Ok(zstd::zstd_safe::get_frame_content_size(frame).ok().flatten())
+}
+
+/// Fills `content` up to its capacity.
+pub(super) fn decompress(frame: &[u8], dictionary: &[u8], content: &mut Vec<u8>) -> Result<()> {
+    zstd::bulk::Decompressor::with_dictionary(dictionary)
+        .and_then(|mut decompressor| decompressor.decompress_to_buffer(frame, content))
+        .map_err(|error| {
+            Error::malformed(format_args!("cannot decompress: {error}")).caused_by(error)
+        })?;
+    Ok(())
+}

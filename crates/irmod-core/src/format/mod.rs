@@ -1,0 +1,35 @@
+//! The `.irm` file. `docs/format.md` gives its byte layout.
+//!
+//! Reading and writing are methods of [`Module`](crate::Module): `open`, `map`, `from_bytes`,
+//! `write` and `to_bytes`.
+
+mod archive;
+#[doc(hidden)]
+pub mod compress;
+mod head;
+mod index;
+mod layout;
+pub(crate) mod manifest;
+#[cfg(feature = "map")]
+#[doc(hidden)]
+pub mod map;
+mod read;
+mod storage;
+mod write;
+
+pub use layout::VERSION;
+#[doc(hidden)]
+pub use layout::{MAGIC, is_own_tag};
+#[doc(hidden)]
+pub use storage::Storage;
+
+/// The form in which a module is written. Both hold the same content and have the same digest.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Encoding {
+    /// Read in place, one block at a time. Equal modules give equal bytes.
+    #[default]
+    Plain,
+    /// Several times smaller. All instructions are decoded when the first is needed.
+    Compressed,
+}

@@ -1,0 +1,162 @@
+//! The one way in which a module is loaded.
+
+use crate::error::{MissingOp, Result};
+use crate::migrate::Migrator;
+use crate::module::{Module, Op, VersionFit, View};
+use crate::schema::{Schema, Table};
+
+/// Loads modules as one release reads them. Threads can share it.
+///
+/// A load names the ops that a native file gave only as IDs, takes the [migration](Migrator) steps
+/// that lead up to the release, and resolves the ops. A module that needs neither of the first two is
+/// read in place. Every other `load` in irmod is a short way to call this one.
+///
+/// ```
+/// use irmod_core::{Loader, Schema, Strictness, text};
+///
+/// let schema = Schema::parse(
+///     "dialect = 'calc'
+///      ops = { add = {}, pow = {} }
+///      release = [{ name = '1', ops = { add = {} } }]",
+/// )?;
+/// let module = text::parse(".dialect calc\nadd\npow", &schema)?;
+///
+/// let old = Loader::new(&schema, "calc@1")?;
+/// assert_eq!(old.load(&module)?.unrecognized().count(), 1);
+///
+/// let refusal = old.strictness(Strictness::Whole).load(&module).unwrap_err();
+/// assert_eq!(refusal.missing_ops()[0].name.as_deref(), Some("pow"));
+/// # Ok::<(), irmod_core::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Loader<'s> {
+    table: &'s Table,
+    /// A table that stands alone has none.
+    migrator: Option<Migrator<'s>>,
+    strictness: Strictness,
+}
+
+/// What a [`Loader`] refuses, with [`ErrorKind::Incompatible`](crate::ErrorKind::Incompatible). Each
+/// level also refuses what the one before does.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum Strictness {
+    /// Nothing, for tools that only look.
+    AnyVersion,
+    /// A module version below the release's range, unless a migration leads up from it. An
+    /// instruction that the release lacks reads as [`Op::Unrecognized`].
+    #[default]
+    Tolerant,
+    /// A module with any such instruction, as an interpreter should.
+    Whole,
+    /// A module version above the range.
+    Strict,
+}
+
+impl<'s> Loader<'s> {
+    /// A loader for a release of a schema, as [`Schema::table`] finds it.
+    pub fn new(schema: &'s Schema, release: &str) -> Result<Self> {
+        Self::with_hooks(Migrator::new(schema), release)
+    }
+
+    /// A loader that also runs a migrator's hooks.
+    pub fn with_hooks(migrator: Migrator<'s>, release: &str) -> Result<Self> {
+        let table = migrator.schema().table(release)?;
+        Ok(Self { table, migrator: Some(migrator), strictness: Strictness::default() })
+    }
+
+    /// A loader for a table that stands alone. With no history, it can neither name nor migrate.
+    pub fn of_table(table: &'s Table) -> Self {
+        Self { table, migrator: None, strictness: Strictness::default() }
+    }
+
+    /// Sets what is refused.
+    #[must_use]
+    pub fn strictness(self, strictness: Strictness) -> Self {
+        Self { strictness, ..self }
+    }
+
+    /// The release's table.
+    pub fn table(&self) -> &'s Table {
+        self.table
+    }
+
+    /// Loads a module, with one look-up for each distinct op.
+    ///
+    /// An instruction with an optional operand or a named value that the release lacks is
+    /// unrecognized too. To find those, a module from a release that may have such is read whole.
+    pub fn load(&self, module: &Module) -> Result<View<Op<'s>>> {
+        self.load_as(module, self.strictness)
+    }
+
+    pub(crate) fn load_as(&self, module: &Module, strictness: Strictness) -> Result<View<Op<'s>>> {
+        let (view, fit) = self.resolve(module)?;
+        let mut problems = Vec::new();
+        let mut missing_ops = Vec::new();
+        if strictness >= Strictness::Whole {
+            problems = self.problems(module, &view)?;
+            missing_ops = self.missing_ops(&view);
+        }
+        let is_version_at_fault = match fit {
+            VersionFit::Below => strictness >= Strictness::Tolerant,
+            VersionFit::Within => false,
+            VersionFit::Above => strictness == Strictness::Strict || !missing_ops.is_empty(),
+        };
+        if is_version_at_fault {
+            problems.splice(..0, module.version_problem(self.table));
+        }
+        if !problems.is_empty() {
+            return Err(module.refusal(self.table, problems).with_missing_ops(missing_ops));
+        }
+        match &self.migrator {
+            Some(migrator) if strictness < Strictness::Whole => {
+                view.judge_operands(module, migrator.schema(), self.table)
+            }
+            _ => Ok(view),
+        }
+    }
+
+    /// The view after naming and migration, and how its version then fits.
+    fn resolve(&self, module: &Module) -> Result<(View<Op<'s>>, VersionFit)> {
+        let fit = module.version_fit(self.table);
+        let view = module.resolve_ops(self.table)?;
+        let is_current = fit != VersionFit::Below && view.unrecognized().next().is_none();
+        let Some(migrator) = self.migrator.as_ref().filter(|_| !is_current) else {
+            return Ok((view, fit));
+        };
+        let named = migrator.schema().name_ops(module, self.table)?;
+        let Some(lifted) = migrator.lift(&named, self.table)? else {
+            return Ok((named.resolve_ops(self.table)?, fit));
+        };
+        let fit = if fit == VersionFit::Below { VersionFit::Within } else { fit };
+        Ok((lifted.resolve_ops(self.table)?, fit))
+    }
+
+    /// What keeps each unrecognized instruction from being read.
+    fn problems(&self, module: &Module, view: &View<Op<'s>>) -> Result<Vec<String>> {
+        let Some(migrator) = &self.migrator else {
+            return Ok(view.unrecognized().map(|(op, _)| format!("`{op}` is missing")).collect());
+        };
+        let mut problems = migrator.explain_unrecognized(view, self.table);
+        problems.extend(view.operand_problems(module, migrator.schema(), self.table)?);
+        Ok(problems)
+    }
+
+    fn missing_ops(&self, view: &View<Op<'s>>) -> Vec<MissingOp> {
+        view.missing_ops(self.migrator.as_ref().map(Migrator::schema))
+    }
+}
+
+impl Module {
+    /// Short for a [`Loader`] of [a table that stands alone](Loader::of_table).
+    pub fn load<'t>(&self, table: &'t Table) -> Result<View<Op<'t>>> {
+        Loader::of_table(table).load(self)
+    }
+}
+
+impl<'s> Migrator<'s> {
+    /// Short for a [`Loader`] [with these hooks](Loader::with_hooks).
+    pub fn load(&self, module: &Module, release: &str) -> Result<View<Op<'s>>> {
+        Loader::with_hooks(self.clone(), release)?.load(module)
+    }
+}

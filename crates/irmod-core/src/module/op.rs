@@ -1,0 +1,167 @@
+//! Ops as a file names them, and as a reader sees them.
+
+use std::fmt;
+use std::ops::Range;
+
+use crate::schema::{OpDef, Table};
+
+/// An instruction's op, under the reader's table.
+#[derive(Clone, Copy, Debug)]
+pub enum Op<'t> {
+    /// The reader has this op, with the same meaning of its operands.
+    Known(&'t OpDef),
+    /// The reader lacks it. [`Inst::stored_op`](super::Inst::stored_op) says what it is, and the
+    /// rest of the instruction reads as usual.
+    Unrecognized,
+}
+
+impl<'t> Op<'t> {
+    /// The reader's definition, if it has one.
+    #[inline]
+    pub fn known(self) -> Option<&'t OpDef> {
+        match self {
+            Self::Known(op) => Some(op),
+            Self::Unrecognized => None,
+        }
+    }
+}
+
+/// An op as a module stores it, whatever the reader knows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub struct StoredOp<'a> {
+    /// The stable name. It is absent if the op came from a native file that did not settle it.
+    pub name: Option<&'a str>,
+    /// The op's number in the writer's native format.
+    pub id: Option<u32>,
+    /// Rises each time that the operands change meaning.
+    pub revision: u32,
+    /// The operands are native words that were not decoded, so no reader may take them for the
+    /// op's own.
+    pub raw: bool,
+}
+
+impl<'a> StoredOp<'a> {
+    /// How a module stores an op of a table.
+    pub fn of(op: &'a OpDef) -> Self {
+        Self { name: Some(op.stable_name()), id: op.id(), revision: op.revision(), raw: false }
+    }
+
+    /// An op that is in no table, or not in the one at hand.
+    pub fn new(name: Option<&'a str>, id: Option<u32>, revision: u32) -> Self {
+        Self { name, id, revision, raw: false }
+    }
+
+    /// An op of which a native file gives only the ID.
+    pub fn unnamed(id: u32) -> Self {
+        Self { name: None, id: Some(id), revision: 0, raw: false }
+    }
+
+    /// The op that `table` has for this one, if it means the same. `producer` wrote the module.
+    #[inline]
+    #[doc(hidden)]
+    pub fn resolve<'t>(self, table: &'t Table, producer: Option<&str>) -> Option<&'t OpDef> {
+        match self.name {
+            _ if self.raw => None,
+            Some(_) => self.resolve_name(table),
+            // A bare ID means something only in the table of the release that wrote it.
+            None if producer == Some(table.release()) => table.by_id(self.id?),
+            None => None,
+        }
+    }
+
+    /// The op with this name and revision, even if this one is raw.
+    #[inline]
+    #[doc(hidden)]
+    pub fn resolve_name(self, table: &Table) -> Option<&OpDef> {
+        table.by_stable_name(self.name?).filter(|known| known.revision() == self.revision)
+    }
+}
+
+/// The stable name, or else `#` and the ID.
+impl fmt::Display for StoredOp<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match (self.name, self.id) {
+            (Some(name), _) => write!(f, "{}", name.escape_debug()),
+            (None, Some(id)) => write!(f, "#{id}"),
+            (None, None) => f.write_str("#?"),
+        }
+    }
+}
+
+/// The ops that a module uses. Instructions hold an index into it.
+#[derive(Clone, Default)]
+#[doc(hidden)]
+pub struct OpList {
+    names: String,
+    entries: Vec<Entry>,
+}
+
+#[derive(Clone)]
+struct Entry {
+    name: Range<usize>,
+    id: Option<u32>,
+    revision: u32,
+    raw: bool,
+    count: u32,
+}
+
+impl OpList {
+    pub fn with_capacity(ops: usize, name_bytes: usize) -> Self {
+        Self { names: String::with_capacity(name_bytes), entries: Vec::with_capacity(ops) }
+    }
+
+    /// The canonical list for ops with their counts: sorted, with no op unused or listed twice.
+    /// Also gives the index in it of each op that went in.
+    pub fn canonical<'a>(ops: impl Iterator<Item = (StoredOp<'a>, u32)>) -> (Self, Vec<u32>) {
+        let mut indexes = Vec::with_capacity(ops.size_hint().0);
+        let mut used = Vec::new();
+        for (position, (op, count)) in ops.enumerate() {
+            indexes.push(0);
+            if count > 0 {
+                used.push((op, count, position));
+            }
+        }
+        used.sort_unstable_by(|a, b| a.0.cmp(&b.0));
+        let name_bytes = used.iter().map(|(op, ..)| op.name.map_or(0, str::len)).sum();
+        let mut list = Self::with_capacity(used.len(), name_bytes);
+        for equal in used.chunk_by(|a, b| a.0 == b.0) {
+            let index = list.push(equal[0].0, equal.iter().map(|entry| entry.1).sum());
+            equal.iter().for_each(|entry| indexes[entry.2] = index);
+        }
+        (list, indexes)
+    }
+
+    pub fn push(&mut self, op: StoredOp<'_>, count: u32) -> u32 {
+        let start = self.names.len();
+        self.names.push_str(op.name.unwrap_or_default());
+        let StoredOp { id, revision, raw, .. } = op;
+        self.entries.push(Entry { name: start..self.names.len(), id, revision, raw, count });
+        self.entries.len() as u32 - 1
+    }
+
+    /// All names, one after another.
+    pub fn names(&self) -> &str {
+        &self.names
+    }
+
+    #[expect(clippy::len_without_is_empty, reason = "nothing asks")]
+    pub fn len(&self) -> usize {
+        self.entries.len()
+    }
+
+    #[inline]
+    pub fn get(&self, index: usize) -> StoredOp<'_> {
+        let Entry { ref name, id, revision, raw, .. } = self.entries[index];
+        let name = Some(&self.names[name.clone()]).filter(|name| !name.is_empty());
+        StoredOp { name, id, revision, raw }
+    }
+
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = (StoredOp<'_>, u32)> {
+        self.entries.iter().enumerate().map(|(index, entry)| (self.get(index), entry.count))
+    }
+
+    pub fn instruction_count(&self) -> u32 {
+        self.entries.iter().map(|entry| entry.count).sum()
+    }
+}

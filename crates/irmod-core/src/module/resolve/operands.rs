@@ -1,0 +1,224 @@
+//! Instructions whose op the reader has, but whose operands only another release allows.
+//!
+//! An optional operand or a named value comes with no new revision, so the op list cannot show it.
+
+use std::collections::BTreeMap;
+
+use crate::error::Result;
+use crate::module::encode_blocks;
+use crate::module::{BLOCK_LEN, Inst, Module, Op, OpList, Operand, Operands, Parts, Row, View};
+use crate::schema::model::{UNRELEASED, is_positional};
+use crate::schema::{EnumDef, Kind, Members, OpDef, OperandDef, Quantifier, Schema, Table};
+
+/// How deep the parameters of named values are followed.
+const MAX_DEPTH: u32 = 8;
+
+/// What an instruction has that the reader does not allow.
+#[derive(Clone, Copy)]
+enum Novelty<'t> {
+    ExtraOperand,
+    LeftOut(&'t OperandDef),
+    Value(&'t EnumDef, u64),
+}
+
+// `written` is the module before any migration, since that would put the reader in its header.
+impl<'t> View<Op<'t>> {
+    /// The view with each such instruction as [`Op::Unrecognized`].
+    pub(crate) fn judge_operands(
+        self,
+        written: &Module,
+        schema: &Schema,
+        table: &'t Table,
+    ) -> Result<Self> {
+        let mut is_novel = Vec::new();
+        self.find_novelties(written, schema, table, |inst, _| {
+            is_novel.resize(self.module.len(), false);
+            is_novel[inst.id().index()] = true;
+        })?;
+        if is_novel.is_empty() { Ok(self) } else { self.without(&is_novel) }
+    }
+
+    /// For each op that has such an instruction, what is wrong with the first.
+    #[doc(hidden)]
+    pub fn operand_problems(
+        &self,
+        written: &Module,
+        schema: &Schema,
+        table: &'t Table,
+    ) -> Result<Vec<String>> {
+        let mut problems = BTreeMap::new();
+        self.find_novelties(written, schema, table, |inst, novelty| {
+            problems.entry(inst.op_index()).or_insert_with(|| {
+                let problem = match novelty {
+                    Novelty::ExtraOperand => format!("has more operands than {table} allows"),
+                    Novelty::LeftOut(operand) => format!("lacks `{operand}`, which {table} needs"),
+                    Novelty::Value(values, value) => {
+                        format!("has the {} {value}, which {table} lacks", values.kind())
+                    }
+                };
+                format!("`{}` {problem}", inst.stored_op())
+            });
+        })?;
+        Ok(problems.into_values().collect())
+    }
+
+    /// Whether the header alone shows that `table` takes all that the writer could give these ops.
+    #[doc(hidden)]
+    pub fn is_written_for(&self, written: &Module, schema: &Schema, table: &Table) -> Result<bool> {
+        let release = written.header().release.as_deref();
+        let mut writer = release.and_then(|name| schema.table(name).ok());
+        // The working table may have been another when the module was written.
+        if let Some(working) = writer.filter(|_| release == Some(UNRELEASED))
+            && !written.is_draft_of(working)?
+        {
+            writer = None;
+        }
+        let Some(writer) = writer else { return Ok(false) };
+        let takes_all = |op: &OpDef| {
+            let own = writer.by_stable_name(op.stable_name());
+            own.is_some_and(|it| includes((table, op.operands()), (writer, it.operands()), 0))
+        };
+        Ok(writer.release() == table.release()
+            || self.ops.iter().filter_map(|op| op.known()).all(takes_all))
+    }
+
+    fn find_novelties(
+        &self,
+        written: &Module,
+        schema: &Schema,
+        table: &'t Table,
+        mut found: impl FnMut(Inst<'_, Op<'t>>, Novelty<'t>),
+    ) -> Result<()> {
+        // A native format has its own way to lay out operands.
+        let is_judged = table.conventions.exact_operands && self.module().native_digest().is_none();
+        if !is_judged || self.is_written_for(written, schema, table)? {
+            return Ok(());
+        }
+        let members = Members::of(table);
+        let listed = |op: &Op<'t>| {
+            let operands = op.known().filter(|op| !op.is_structural())?.operands();
+            // In a dialect like SPIR-V, a kind of its own may stand for no operand, or for several.
+            let is_plain = table.conventions.version_bumps
+                || operands.iter().all(|it| members.unknown_kind(it).is_none());
+            (is_plain && is_positional(operands)).then(|| with_kinds(table, operands).collect())
+        };
+        let lists: Vec<Option<Vec<_>>> = self.ops.iter().map(listed).collect();
+        for inst in self.instructions()? {
+            let Some(list) = &lists[inst.op_index()] else { continue };
+            let mut operands = inst.operands();
+            match skip(table, list.iter().copied(), &mut operands, 0) {
+                Err(novelty) => found(inst, novelty),
+                Ok(()) if operands.len() > 0 => found(inst, Novelty::ExtraOperand),
+                Ok(()) => {}
+            }
+        }
+        Ok(())
+    }
+
+    /// Gives the marked instructions ops of their own, in a copy, so that [`Inst::op`] stays one
+    /// look-up.
+    fn without(self, is_novel: &[bool]) -> Result<Self> {
+        let stored: Vec<_> = self.module.ops().collect();
+        let mut novel_counts = vec![0; stored.len()];
+        for inst in self.instructions()?.filter(|inst| is_novel[inst.id().index()]) {
+            novel_counts[inst.op_index()] += 1;
+        }
+        self.module.check_instructions()?;
+        let (mut list, mut ops) = (OpList::default(), Vec::new());
+        let mut add = |op, resolved, count| {
+            if count == 0 {
+                return 0;
+            }
+            ops.push(resolved);
+            list.push(op, count)
+        };
+        // For each op, the index of its recognized instructions and that of the rest.
+        let mut indexes = Vec::new();
+        for (((op, count), novel), &resolved) in stored.into_iter().zip(novel_counts).zip(&self.ops)
+        {
+            indexes.push([add(op, resolved, count - novel), add(op, Op::Unrecognized, novel)]);
+        }
+        let blocks = encode_blocks(self.module.len(), |range, out| {
+            let block = self.module.block(range.start / BLOCK_LEN)?;
+            for ((row, operands), position) in block.rows().zip(range) {
+                operands.for_each(|operand| out.operand(operand));
+                let op = indexes[row.op as usize][usize::from(is_novel[position])];
+                out.end_row(Row { op, ..row });
+            }
+            Ok(())
+        })?;
+        let header = self.module.header().clone();
+        let parts = Parts { header, ops: list, blocks, shards: vec![], attachments: vec![] };
+        Ok(Self { module: parts.into_module()?, original: self.original, ops: ops.into() })
+    }
+}
+
+fn with_kinds<'t>(
+    table: &'t Table,
+    listed: &'t [OperandDef],
+) -> impl Iterator<Item = (&'t OperandDef, Option<&'t EnumDef>)> {
+    listed.iter().map(|operand| match table.kind(operand.kind()) {
+        Kind::Enum(values) => (operand, Some(values)),
+        _ => (operand, None),
+    })
+}
+
+/// Passes over the operands that a list accounts for. One of a wrong sort is no novelty, since no
+/// release could have allowed it.
+fn skip<'t>(
+    table: &'t Table,
+    listed: impl Iterator<Item = (&'t OperandDef, Option<&'t EnumDef>)>,
+    operands: &mut Operands<'_>,
+    depth: u32,
+) -> Result<(), Novelty<'t>> {
+    for (def, values) in listed {
+        let is_required = def.quantifier() == Quantifier::One;
+        if is_required && operands.len() == 0 {
+            return Err(Novelty::LeftOut(def));
+        }
+        while let Some(operand) = operands.next() {
+            match (operand, values) {
+                (Operand::Null, _) if is_required && def.kind() != "any" => {
+                    return Err(Novelty::LeftOut(def));
+                }
+                (Operand::Literal(value), Some(values)) if depth < MAX_DEPTH => {
+                    let novelty = Novelty::Value(values, value);
+                    for part in values.parts(u32::try_from(value).map_err(|_| novelty)?) {
+                        let parameters = values.named(part).ok_or(novelty)?.parameters();
+                        skip(table, with_kinds(table, parameters), operands, depth + 1)?;
+                    }
+                }
+                _ => {}
+            }
+            if def.quantifier() != Quantifier::Variadic {
+                break;
+            }
+        }
+    }
+    Ok(())
+}
+
+/// Whether the reader's list allows all that the writer's does.
+fn includes(
+    (reader, takes): (&Table, &[OperandDef]),
+    (writer, gives): (&Table, &[OperandDef]),
+    depth: u32,
+) -> bool {
+    let Some(appended) = takes.get(gives.len()..) else { return false };
+    let has_values = |kind| {
+        let Some(written) = writer.enumeration(kind) else { return true };
+        let Some(known) = reader.enumeration(kind) else { return false };
+        written.enumerants().iter().all(|old| {
+            // Parameters may be of their own kind, so only the first level is compared.
+            known.enumerant(old.value()).is_some_and(|new| {
+                let [takes, gives] = [new, old].map(|it| it.parameters());
+                (takes.is_empty() && gives.is_empty())
+                    || (depth == 0 && includes((reader, takes), (writer, gives), 1))
+            })
+        })
+    };
+    appended.iter().all(|it| it.quantifier() != Quantifier::One)
+        && takes.iter().zip(gives).all(|(taken, given)| {
+            taken.quantifier() >= given.quantifier() && has_values(given.kind())
+        })
+}

@@ -1,0 +1,329 @@
+//! Op tables and their history.
+//!
+//! A [`Schema`] is one TOML file that holds every release of a dialect. A [`Table`] is one release.
+//!
+//! ```
+//! use irmod_core::schema::Schema;
+//!
+//! let schema = Schema::parse(
+//!     r#"
+//!     dialect = "calc"
+//!
+//!     [ops]
+//!     number = { operands = ["value: int"] }
+//!     sum = { was = "add", operands = ["lhs", "rhs"] }
+//!     "#,
+//! )?;
+//! assert_eq!(schema.latest().op("sum")?.stable_name(), "add");
+//! # Ok::<(), irmod_core::Error>(())
+//! ```
+
+mod members;
+#[doc(hidden)]
+pub mod model;
+pub(crate) mod native_format;
+mod op_def;
+mod precompiled;
+mod source;
+mod table;
+#[cfg(feature = "toml")]
+#[doc(hidden)]
+pub mod toml;
+
+use std::fmt;
+use std::sync::{Arc, OnceLock};
+
+use foldhash::HashMap;
+#[doc(hidden)]
+pub use members::Members;
+use model::History;
+#[doc(hidden)]
+pub use model::Kind;
+pub use model::{
+    Availability, EnumDef, Enumerant, OperandDef, ParseError, Quantifier, SpecVersion,
+};
+use native_format::NativeFormat;
+pub use op_def::OpDef;
+pub use source::Location;
+#[doc(hidden)]
+pub use source::Source;
+pub use table::Table;
+#[doc(hidden)]
+pub use table::{Flaw, Ids};
+
+use crate::error::{Error, ErrorKind, Result};
+
+/// Every release of a dialect. Clones share their data.
+#[derive(Clone)]
+pub struct Schema(Arc<Shared>);
+
+struct Shared {
+    history: Arc<History>,
+    source: Arc<Source>,
+    native_format: Option<&'static dyn NativeFormat>,
+    /// By release, each built on first use.
+    tables: Vec<OnceLock<Arc<Table>>>,
+    /// `None` marks an ID that has had two meanings.
+    meanings: OnceLock<HashMap<u32, Option<Arc<model::Op>>>>,
+    /// The first release that has each stable name at each revision.
+    debuts: OnceLock<HashMap<(String, u32), usize>>,
+}
+
+/// One frozen release of a [`Schema`].
+#[derive(Clone, Copy)]
+pub struct Release<'a> {
+    #[doc(hidden)]
+    pub schema: &'a Schema,
+    #[doc(hidden)]
+    pub index: usize,
+}
+
+impl Schema {
+    fn new(
+        history: Arc<History>,
+        source: Arc<Source>,
+        native_format: Option<&'static dyn NativeFormat>,
+    ) -> Self {
+        let tables = history.releases.iter().map(|_| OnceLock::new()).collect();
+        Self(Arc::new(Shared {
+            history,
+            source,
+            native_format,
+            tables,
+            meanings: OnceLock::new(),
+            debuts: OnceLock::new(),
+        }))
+    }
+
+    /// The same schema, for a dialect whose modules are files of this format.
+    #[must_use]
+    pub fn with_native_format(&self, format: &'static dyn NativeFormat) -> Self {
+        Self::new(self.0.history.clone(), self.source().clone(), Some(format))
+    }
+
+    /// The format of the dialect's own files, if it has any.
+    pub fn native_format(&self) -> Option<&'static dyn NativeFormat> {
+        self.0.native_format
+    }
+
+    /// The dialect's name.
+    pub fn dialect(&self) -> &str {
+        &self.history().dialect
+    }
+
+    /// The TOML that it was read from.
+    pub fn text(&self) -> &str {
+        self.source().text()
+    }
+
+    /// The frozen releases, in the order of the file: each comes after its parent.
+    pub fn releases(&self) -> impl DoubleEndedIterator<Item = Release<'_>> + ExactSizeIterator {
+        let frozen = self.history().releases.len() - usize::from(self.working_index().is_some());
+        (0..frozen).map(|index| Release { schema: self, index })
+    }
+
+    /// The table of a release, by its name, its upstream tag, `latest`, or `released` for the
+    /// newest stable one that is frozen. `DIALECT@` may come first.
+    pub fn table(&self, release: &str) -> Result<&Table> {
+        Ok(self.table_at(self.index_of(release)?))
+    }
+
+    /// Like [`table`](Self::table), as a handle that can outlive the schema.
+    pub fn shared_table(&self, release: &str) -> Result<Arc<Table>> {
+        Ok(self.shared_table_at(self.index_of(release)?).clone())
+    }
+
+    /// The working table if the schema has one, and otherwise its newest stable release.
+    pub fn latest(&self) -> &Table {
+        self.table_at(self.latest_index())
+    }
+
+    /// The first release that has this op at this revision. A preview counts only if no other does.
+    pub fn first_release_with(&self, stable_name: &str, revision: u32) -> Option<&str> {
+        let releases = &self.history().releases;
+        let debuts = self.0.debuts.get_or_init(|| {
+            let mut debuts = HashMap::default();
+            for (index, release) in releases.iter().enumerate() {
+                for op in release.changes.iter().filter_map(|change| change.op.as_ref()) {
+                    let first =
+                        debuts.entry((op.stable_name.clone(), op.revision)).or_insert(index);
+                    if releases[*first].preview && !release.preview {
+                        *first = index;
+                    }
+                }
+            }
+            debuts
+        });
+        Some(&releases[*debuts.get(&(stable_name.to_owned(), revision))?].name)
+    }
+
+    /// The newest release before `table`, on its own line, that has this op at this revision.
+    pub(crate) fn last_ancestor_with(
+        &self,
+        table: &Table,
+        stable_name: &str,
+        revision: u32,
+    ) -> Option<&Table> {
+        let first = self.index_of(self.first_release_with(stable_name, revision)?).ok()?;
+        let line = self.history().line(self.index_of(table.release()).ok());
+        let since = &line[line.iter().position(|&index| index == first)?..];
+        let has_it = |it: &&Table| {
+            it.by_stable_name(stable_name).is_some_and(|op| op.revision() == revision)
+        };
+        since.iter().rev().map(|&index| self.table_at(index)).find(has_it)
+    }
+
+    /// The stable name of the op with this ID, if no release ever gave the ID to another.
+    pub fn sole_meaning(&self, id: u32) -> Option<&str> {
+        let meanings = self.0.meanings.get_or_init(|| {
+            let (ops, hasher) = (self.latest().ops().len(), Default::default());
+            let mut meanings = HashMap::with_capacity_and_hasher(ops, hasher);
+            for (id, op) in self.history().states().filter_map(|(_, op)| Some((op.id?, op))) {
+                let meaning = meanings.entry(id).or_insert_with(|| Some(op.clone()));
+                meaning.take_if(|first| first.stable_name != op.stable_name);
+            }
+            meanings
+        });
+        Some(&meanings.get(&id)?.as_ref()?.stable_name)
+    }
+
+    #[doc(hidden)]
+    pub fn history(&self) -> &History {
+        &self.0.history
+    }
+
+    #[doc(hidden)]
+    pub fn source(&self) -> &Arc<Source> {
+        &self.0.source
+    }
+
+    #[doc(hidden)]
+    pub fn working_index(&self) -> Option<usize> {
+        let releases = &self.history().releases;
+        releases.last()?.working.then(|| releases.len() - 1)
+    }
+
+    #[doc(hidden)]
+    pub fn latest_index(&self) -> usize {
+        let history = self.history();
+        self.working_index().or(history.stable_tip()).unwrap_or(history.releases.len() - 1)
+    }
+
+    #[doc(hidden)]
+    pub fn index_of(&self, name: &str) -> Result<usize> {
+        let unqualified = name.strip_prefix(self.dialect()).and_then(|it| it.strip_prefix('@'));
+        let (name, releases) = (unqualified.unwrap_or(name), &self.history().releases);
+        let named = |name: &str| releases.iter().position(|release| release.name == name);
+        let found = match name {
+            "latest" => Some(self.latest_index()),
+            model::RELEASED => self.history().stable_tip(),
+            model::UNRELEASED => self.working_index(),
+            _ => named(name)
+                .or_else(|| releases.iter().position(|it| it.tag.as_deref() == Some(name)))
+                .or_else(|| named(name.strip_prefix('v')?)),
+        };
+        found.ok_or_else(|| self.no_such_release(name))
+    }
+
+    fn no_such_release(&self, name: &str) -> Error {
+        let dialect = self.dialect();
+        let advice = match self.releases().next() {
+            None => "it has none yet, and `irmod schema release` makes the first".to_owned(),
+            Some(first) => format!(
+                "its releases run from {} to {}, and `irmod schema list {dialect}` names them",
+                first.name(),
+                self.latest().release()
+            ),
+        };
+        Error::new(ErrorKind::NotFound, format_args!("{dialect} has no release `{name}`: {advice}"))
+    }
+
+    #[doc(hidden)]
+    pub fn table_at(&self, index: usize) -> &Table {
+        self.shared_table_at(index)
+    }
+
+    fn shared_table_at(&self, index: usize) -> &Arc<Table> {
+        let build = || table_of(self.history(), self.source(), self.native_format(), index).into();
+        self.0.tables[index].get_or_init(build)
+    }
+}
+
+fn table_of(
+    history: &History,
+    source: &Arc<Source>,
+    native_format: Option<&'static dyn NativeFormat>,
+    index: usize,
+) -> Table {
+    let (release, snapshot) = (&history.releases[index], history.snapshot(Some(index)));
+    let mut table = Table::empty(&history.dialect);
+    if release.working {
+        table.set_ops(release.changes.iter().filter_map(|change| change.op.clone()));
+    } else {
+        table.set_ops(snapshot.ops.into_iter().flatten());
+    }
+    if history.line(Some(index)).iter().all(|&it| !history.releases[it].gives_ids()) {
+        table.coverage.ids = Ids::Absent;
+    }
+    table.coverage.stable_names = true;
+    // The first DXIL tables have no shader models.
+    table.coverage.availability = history.conventions.version_bumps
+        || table.ops().iter().any(|op| op.availability().version.is_some());
+    table.release.clone_from(&release.name);
+    table.native_format = native_format;
+    table.conventions = history.conventions;
+    table.versions = snapshot.versions;
+    table.slots = snapshot.slots;
+    table.enums = snapshot.enums.into_values().collect();
+    table.sources = vec![source.clone()];
+    table
+}
+
+impl From<ParseError> for Error {
+    fn from(error: ParseError) -> Self {
+        Self::invalid(error)
+    }
+}
+
+impl fmt::Debug for Schema {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Schema({}, {} releases)", self.dialect(), self.releases().len())
+    }
+}
+
+impl<'a> Release<'a> {
+    fn data(self) -> &'a model::Release {
+        &self.schema.history().releases[self.index]
+    }
+
+    /// Its name, such as `2025.19.1`.
+    pub fn name(self) -> &'a str {
+        &self.data().name
+    }
+
+    /// Its tag upstream, such as `v2025.19.1`.
+    pub fn tag(self) -> Option<&'a str> {
+        self.data().tag.as_deref()
+    }
+
+    /// Whether it branches off the stable line.
+    pub fn is_preview(self) -> bool {
+        self.data().preview
+    }
+
+    /// The release that it follows.
+    pub fn parent(self) -> Option<Self> {
+        Some(Self { index: self.data().parent?, ..self })
+    }
+
+    /// Its ops.
+    pub fn table(self) -> &'a Table {
+        self.schema.table_at(self.index)
+    }
+}
+
+impl fmt::Debug for Release<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}@{}", self.schema.dialect(), self.name())
+    }
+}

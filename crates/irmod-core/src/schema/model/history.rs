@@ -1,0 +1,231 @@
+//! Releases as changes to their parents, and the tables that these add up to.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use super::enums::EnumDef;
+use super::migration::Migration;
+use super::op::{Op, Spot};
+use super::packed::{pack_fields, pack_variants};
+
+/// The release name of a working table that differs from the last release.
+#[doc(hidden)]
+pub const UNRELEASED: &str = "unreleased";
+
+/// What stands for the newest stable release, even beside a working table.
+#[doc(hidden)]
+pub const RELEASED: &str = "released";
+
+#[derive(Default)]
+#[doc(hidden)]
+pub struct History {
+    pub dialect: String,
+    pub conventions: Conventions,
+    /// No ID below this is free, even if no release used it.
+    pub next_id: u32,
+    /// Parents come before their children. The working table, if any, is last.
+    pub releases: Vec<Release>,
+    pub migrations: Vec<Migration>,
+}
+
+/// What a dialect's tables promise.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[doc(hidden)]
+pub struct Conventions {
+    /// An instruction with other operands than the table lists is invalid.
+    pub exact_operands: bool,
+    /// The module version rises whenever the ops change.
+    pub version_bumps: bool,
+}
+
+impl Default for Conventions {
+    fn default() -> Self {
+        Self { exact_operands: true, version_bumps: true }
+    }
+}
+
+#[derive(Default)]
+#[doc(hidden)]
+pub struct Release {
+    pub name: String,
+    pub tag: Option<String>,
+    pub parent: Option<usize>,
+    pub preview: bool,
+    /// It is the `[ops]` table, which people edit, and not a `[[release]]`.
+    pub working: bool,
+    pub frozen: Option<String>,
+    /// If a migration led here when it was frozen, the stable names of the ops that it carried.
+    pub migrated: Option<Vec<String>>,
+    pub at: Spot,
+    pub versions: Option<([u64; 2], Spot)>,
+    pub changes: Vec<Change>,
+    /// Each kind that is listed replaces the parent's slots of that kind.
+    pub slots: Vec<(SlotKind, Vec<Slot>)>,
+    /// Each replaces the parent's definition of that kind.
+    pub enums: Vec<Arc<EnumDef>>,
+}
+
+#[doc(hidden)]
+pub struct Change {
+    /// Counts stable names in order of first appearance.
+    pub identity: usize,
+    /// `None` is a tombstone.
+    pub op: Option<Arc<Op>>,
+    /// A tombstone's stable name.
+    buried: String,
+}
+
+impl Change {
+    pub fn state(identity: usize, op: Arc<Op>) -> Self {
+        Self { identity, op: Some(op), buried: String::new() }
+    }
+
+    pub fn tombstone(identity: usize, stable_name: &str) -> Self {
+        Self { identity, op: None, buried: stable_name.into() }
+    }
+
+    pub fn stable_name(&self) -> &str {
+        self.op.as_ref().map_or(&self.buried, |op| &op.stable_name)
+    }
+}
+
+impl Release {
+    pub fn gives_ids(&self) -> bool {
+        self.changes.iter().any(|change| change.op.as_ref().is_some_and(|op| op.id.is_some()))
+    }
+}
+
+/// An entry of a table that no instruction can use.
+#[derive(Clone, Debug)]
+#[doc(hidden)]
+pub struct Slot {
+    pub kind: SlotKind,
+    pub id: Option<u32>,
+    pub name: String,
+    pub at: Spot,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[doc(hidden)]
+pub enum SlotKind {
+    /// The ID is held for later use.
+    Reserved,
+    /// The name has an ID, but no op has the name.
+    Undefined,
+    /// A later entry has the same name, and wins.
+    Shadowed,
+}
+
+impl SlotKind {
+    pub const ALL: [Self; 3] = [Self::Reserved, Self::Undefined, Self::Shadowed];
+
+    pub fn key(self) -> &'static str {
+        match self {
+            Self::Reserved => "reserved",
+            Self::Undefined => "undefined",
+            Self::Shadowed => "shadowed",
+        }
+    }
+}
+
+/// The whole table of one release.
+#[derive(Default)]
+#[doc(hidden)]
+pub struct Snapshot {
+    pub versions: Option<([u64; 2], Spot)>,
+    /// By identity.
+    pub ops: Vec<Option<Arc<Op>>>,
+    pub slots: Vec<Slot>,
+    pub enums: BTreeMap<String, Arc<EnumDef>>,
+}
+
+impl Snapshot {
+    pub fn op(&self, identity: usize) -> Option<&Arc<Op>> {
+        self.ops.get(identity)?.as_ref()
+    }
+
+    pub fn apply(&mut self, release: &Release) {
+        self.versions = release.versions.or(self.versions);
+        for change in &release.changes {
+            if self.ops.len() <= change.identity {
+                self.ops.resize(change.identity + 1, None);
+            }
+            self.ops[change.identity].clone_from(&change.op);
+        }
+        for (kind, slots) in &release.slots {
+            self.slots.retain(|slot| slot.kind != *kind);
+            self.slots.extend_from_slice(slots);
+        }
+        for enumeration in &release.enums {
+            match self.enums.get_mut(enumeration.kind()) {
+                Some(known) => known.clone_from(enumeration),
+                None => drop(self.enums.insert(enumeration.kind().into(), enumeration.clone())),
+            }
+        }
+    }
+}
+
+impl History {
+    /// The release and its ancestors, oldest first.
+    pub fn line(&self, release: Option<usize>) -> Vec<usize> {
+        let mut line: Vec<_> =
+            std::iter::successors(release, |&index| self.releases[index].parent).collect();
+        line.reverse();
+        line
+    }
+
+    pub fn snapshot(&self, release: Option<usize>) -> Snapshot {
+        let mut snapshot = Snapshot::default();
+        for index in self.line(release) {
+            snapshot.apply(&self.releases[index]);
+        }
+        snapshot
+    }
+
+    /// The release or working table that follows on the stable line.
+    pub fn successor(&self, release: usize) -> Option<usize> {
+        self.releases.iter().position(|next| next.parent == Some(release) && !next.preview)
+    }
+
+    /// The stable names, sorted, of the ops that a migration carries to a release, if one leads there.
+    pub fn migrated_to(&self, release: usize) -> Option<Vec<&str>> {
+        let parent =
+            self.releases[release].parent.filter(|&it| self.successor(it) == Some(release))?;
+        let migration = self.migrations.iter().find(|it| it.release == parent)?;
+        let mut names: Vec<_> = migration.rules.iter().map(|(name, _)| name.as_str()).collect();
+        names.sort_unstable();
+        Some(names)
+    }
+
+    /// The newest frozen release that is not a preview.
+    pub fn stable_tip(&self) -> Option<usize> {
+        self.releases.iter().rposition(|release| !release.preview && !release.working)
+    }
+
+    /// Every state that any op has had, with the release that introduced it.
+    pub fn states(&self) -> impl Iterator<Item = (&Release, &Arc<Op>)> {
+        self.releases.iter().flat_map(|release| {
+            release.changes.iter().filter_map(move |change| Some((release, change.op.as_ref()?)))
+        })
+    }
+}
+
+pack_fields!(History { dialect, conventions, next_id, releases, migrations });
+pack_fields!(Conventions { exact_operands, version_bumps });
+pack_fields!(Release {
+    name,
+    tag,
+    parent,
+    preview,
+    working,
+    frozen,
+    migrated,
+    at,
+    versions,
+    changes,
+    slots,
+    enums
+});
+pack_fields!(Change { identity, op, buried });
+pack_fields!(Slot { kind, id, name, at });
+pack_variants!(SlotKind { Reserved, Undefined, Shadowed });

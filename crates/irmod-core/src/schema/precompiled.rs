@@ -1,0 +1,49 @@
+//! Schemas that a build script has turned into static data.
+
+use super::model::History;
+use super::model::packed::Pack;
+use super::{Schema, Source};
+use crate::wire::Reader;
+
+/// Rises with any change to the packed form. Committed code may have been made by another irmod.
+const LAYOUT: u32 = 1;
+
+impl Schema {
+    /// The bytes from which [`precompiled`](Self::precompiled) makes this schema again.
+    #[doc(hidden)]
+    pub fn precompile(&self) -> Vec<u8> {
+        let mut packed = Vec::new();
+        (LAYOUT, checksum(self.text())).pack(&mut packed);
+        self.history().pack(&mut packed);
+        packed
+    }
+
+    /// A schema from its text and its packed form, unless those no longer belong together.
+    #[doc(hidden)]
+    pub fn precompiled(text: &'static str, packed: &'static [u8]) -> Option<Self> {
+        let source = Source::new("", text);
+        let mut packed = Reader(packed);
+        let is_current = u32::unpack(&mut packed) == LAYOUT
+            && u64::unpack(&mut packed) == checksum(source.text());
+        is_current.then(|| Self::new(History::unpack(&mut packed).into(), source.into(), None))
+    }
+
+    /// Like [`precompiled`](Self::precompiled), for a schema that is packed in each build.
+    #[doc(hidden)]
+    pub fn built_in(name: &str, text: &'static str, packed: &'static [u8]) -> Self {
+        let mut source = Source::new(name, text);
+        source.built_in = true;
+        let mut packed = Reader(packed);
+        <(u32, u64)>::unpack(&mut packed);
+        Self::new(History::unpack(&mut packed).into(), source.into(), None)
+    }
+}
+
+/// The same for any line ends, which a checkout may change.
+fn checksum(text: &str) -> u64 {
+    let hash = match text.contains('\r') {
+        true => blake3::hash(text.replace("\r\n", "\n").replace('\r', "\n").as_bytes()),
+        false => blake3::hash(text.as_bytes()),
+    };
+    u64::from_le_bytes(*hash.as_bytes().first_chunk().expect("a hash has 32 bytes"))
+}

@@ -1,0 +1,304 @@
+//! The ops of one release.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::hash::BuildHasher;
+use std::ops::RangeInclusive;
+use std::sync::{Arc, OnceLock};
+
+use foldhash::fast::RandomState;
+use foldhash::{HashMap, HashSet};
+use hashbrown::HashTable;
+
+use super::model::{Conventions, EnumDef, Kind, Op, OperandDef, Slot, SlotKind, Spot};
+use super::native_format::NativeFormat;
+use super::op_def::OpDef;
+use super::source::{Location, Source};
+use crate::error::{Error, ErrorKind, Result};
+
+/// The ops of one release of a dialect.
+#[derive(Clone)]
+pub struct Table {
+    pub(crate) dialect: String,
+    pub(crate) release: String,
+    #[doc(hidden)]
+    pub conventions: Conventions,
+    pub(crate) native_format: Option<&'static dyn NativeFormat>,
+    #[doc(hidden)]
+    pub coverage: Coverage,
+    #[doc(hidden)]
+    pub versions: Option<([u64; 2], Spot)>,
+    #[doc(hidden)]
+    pub slots: Vec<Slot>,
+    /// Sorted by kind.
+    #[doc(hidden)]
+    pub enums: Vec<Arc<EnumDef>>,
+    /// How each operand kind with no named values is read, if the source says.
+    #[doc(hidden)]
+    pub plain_kinds: BTreeMap<String, (String, Spot)>,
+    /// The named values that the source marks as still free to change, as `KIND.NAME`.
+    #[doc(hidden)]
+    pub provisional: HashSet<String>,
+    #[doc(hidden)]
+    pub sources: Vec<Arc<Source>>,
+    /// Syntax errors that the importer read past.
+    #[doc(hidden)]
+    pub flaws: Vec<Flaw>,
+    /// The ops whose operands the source leaves out.
+    #[doc(hidden)]
+    pub without_operands: HashSet<String>,
+    /// Flags that the source would not show.
+    #[doc(hidden)]
+    pub unknown_flags: Vec<&'static str>,
+    ops: Vec<OpDef>,
+    indexes: Indexes,
+}
+
+/// What a table's source is able to say.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[doc(hidden)]
+pub struct Coverage {
+    pub ids: Ids,
+    /// It gives operands, flags and the like, and not only names.
+    pub definitions: bool,
+    /// It gives the versions and stages that allow each op, if the dialect has such.
+    pub availability: bool,
+    /// Its stable names come from a schema, and are not merely its names.
+    pub stable_names: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[doc(hidden)]
+pub enum Ids {
+    /// The dialect has no IDs.
+    Absent,
+    /// The IDs are in a file that was not found.
+    Unknown,
+    /// An op's number is only its position.
+    Ordinal,
+    Stable,
+}
+
+#[derive(Clone, Debug)]
+#[doc(hidden)]
+pub struct Flaw {
+    pub op: Option<String>,
+    pub message: String,
+    pub at: Spot,
+}
+
+/// Each is built on first use.
+#[derive(Clone, Default)]
+struct Indexes {
+    hasher: RandomState,
+    stable_names: OnceLock<HashTable<u32>>,
+    other_names: OnceLock<HashMap<String, usize>>,
+    /// `None` marks an ID that two ops share.
+    ids: OnceLock<HashMap<u32, Option<u32>>>,
+}
+
+impl Table {
+    /// A table with no ops, under which every instruction is unrecognized.
+    pub fn empty(dialect: &str) -> Self {
+        Self {
+            dialect: dialect.into(),
+            release: String::new(),
+            conventions: Conventions::default(),
+            native_format: None,
+            coverage: Coverage {
+                ids: Ids::Stable,
+                definitions: true,
+                availability: true,
+                stable_names: false,
+            },
+            versions: None,
+            slots: Vec::new(),
+            enums: Vec::new(),
+            plain_kinds: BTreeMap::new(),
+            provisional: HashSet::default(),
+            sources: Vec::new(),
+            flaws: Vec::new(),
+            without_operands: HashSet::default(),
+            unknown_flags: Vec::new(),
+            ops: Vec::new(),
+            indexes: Indexes::default(),
+        }
+    }
+
+    #[doc(hidden)]
+    pub fn set_ops(&mut self, ops: impl IntoIterator<Item = Arc<Op>>) {
+        let dialect = Arc::<str>::from(self.dialect());
+        let define = |(index, op)| OpDef { index, dialect: dialect.clone(), op };
+        self.ops = ops.into_iter().enumerate().map(define).collect();
+        self.indexes = Indexes::default();
+    }
+
+    /// Takes ops as an upstream file lists them. Of two with one name, the later wins.
+    #[doc(hidden)]
+    pub fn set_listed_ops(&mut self, ops: Vec<Op>) {
+        let last: HashMap<&str, usize> = ops.iter().map(Op::name).zip(0..).collect();
+        let wins: Vec<bool> = ops.iter().zip(0..).map(|(op, at)| last[op.name()] == at).collect();
+        let mut kept = Vec::with_capacity(ops.len());
+        for (op, wins) in ops.into_iter().zip(wins) {
+            if wins {
+                kept.push(Arc::new(op));
+            } else {
+                let (kind, name) = (SlotKind::Shadowed, op.name().to_owned());
+                self.slots.push(Slot { kind, id: op.id, name, at: op.at });
+            }
+        }
+        self.set_ops(kept);
+    }
+
+    /// The dialect's name.
+    pub fn dialect(&self) -> &str {
+        &self.dialect
+    }
+
+    /// The release's name: `unreleased` for a working table that has changed since the last one,
+    /// and empty for a table that is in no schema.
+    pub fn release(&self) -> &str {
+        &self.release
+    }
+
+    /// The module versions that this release reads. It writes the last.
+    ///
+    /// For SPIR-V and DXIL, a version is `100 * major + minor`.
+    pub fn module_versions(&self) -> Option<RangeInclusive<u64>> {
+        self.versions.map(|([oldest, newest], _)| oldest..=newest)
+    }
+
+    /// Every op.
+    #[inline]
+    pub fn ops(&self) -> &[OpDef] {
+        &self.ops
+    }
+
+    /// The op that has, or once had, this name or alias.
+    pub fn op(&self, name: &str) -> Result<&OpDef> {
+        if let Some(op) = self.by_stable_name(name).filter(|op| op.name() == name) {
+            return Ok(op);
+        }
+        let names = self.indexes.other_names.get_or_init(|| {
+            let mut names = HashMap::default();
+            // Later insertions win.
+            let renamed = || self.ops.iter().filter(|op| op.name() != op.stable_name());
+            names.extend(renamed().map(|op| (op.stable_name().to_owned(), op.index)));
+            for list in [OpDef::former_names, OpDef::aliases] {
+                for op in &self.ops {
+                    names.extend(list(op).iter().map(|name| (name.clone(), op.index)));
+                }
+            }
+            names.extend(renamed().map(|op| (op.name().to_owned(), op.index)));
+            names
+        });
+        let op = names.get(name).map(|&index| &self.ops[index]);
+        op.ok_or_else(|| Error::new(ErrorKind::NotFound, format_args!("{self} has no op `{name}`")))
+    }
+
+    /// The op that files know by this name.
+    #[inline]
+    pub fn by_stable_name(&self, stable_name: &str) -> Option<&OpDef> {
+        let hash = |name: &str| self.indexes.hasher.hash_one(name);
+        let name_at = |index: &u32| self.ops[*index as usize].stable_name();
+        let names = self.indexes.stable_names.get_or_init(|| {
+            let mut names = HashTable::with_capacity(self.ops.len());
+            for index in 0..self.ops.len() as u32 {
+                names.insert_unique(hash(name_at(&index)), index, |index| hash(name_at(index)));
+            }
+            names
+        });
+        match names.find(hash(stable_name), |index| name_at(index) == stable_name) {
+            Some(index) => Some(&self.ops[*index as usize]),
+            None => OpDef::structural(stable_name),
+        }
+    }
+
+    /// The op with this native ID, if exactly one has it.
+    pub fn by_id(&self, id: u32) -> Option<&OpDef> {
+        let ids = self.indexes.ids.get_or_init(|| {
+            let mut ids = HashMap::with_capacity_and_hasher(self.ops.len(), RandomState::default());
+            for (id, index) in self.ops.iter().filter_map(|op| Some((op.id()?, op.index as u32))) {
+                ids.entry(id).and_modify(|shared| *shared = None).or_insert(Some(index));
+            }
+            ids
+        });
+        Some(&self.ops[(*ids.get(&id)?)? as usize])
+    }
+
+    /// The IDs that this release holds for later use, each with the name of its placeholder.
+    pub fn reserved(&self) -> impl Iterator<Item = (u32, &str)> {
+        self.slots_of(SlotKind::Reserved)
+    }
+
+    /// The IDs that are listed under a name which no op has.
+    pub fn undefined(&self) -> impl Iterator<Item = (u32, &str)> {
+        self.slots_of(SlotKind::Undefined)
+    }
+
+    fn slots_of(&self, kind: SlotKind) -> impl Iterator<Item = (u32, &str)> {
+        let slots = self.slots.iter().filter(move |slot| slot.kind == kind);
+        slots.filter_map(|slot| Some((slot.id?, slot.name.as_str())))
+    }
+
+    /// The named values of an operand kind, if it has any.
+    pub fn enumeration(&self, kind: &str) -> Option<&EnumDef> {
+        self.declared_enum(kind).filter(|found| !found.is_empty())
+    }
+
+    #[doc(hidden)]
+    pub fn kind(&self, name: &str) -> Kind<'_> {
+        Kind::named(name, self.declared_enum(name))
+    }
+
+    /// Even one whose values have all been removed.
+    #[doc(hidden)]
+    pub fn declared_enum(&self, kind: &str) -> Option<&EnumDef> {
+        Some(&self.enums[self.enums.binary_search_by(|other| other.kind().cmp(kind)).ok()?])
+    }
+
+    /// The listed operands of an op that its instructions have.
+    pub(crate) fn stored_operands<'o>(
+        &self,
+        op: &'o OpDef,
+    ) -> impl Iterator<Item = &'o OperandDef> + use<'o> {
+        let format = self.native_format;
+        op.operands().iter().filter(move |operand| format.is_none_or(|it| it.stores(operand)))
+    }
+
+    #[doc(hidden)]
+    pub fn knows_operands(&self, op: &OpDef) -> bool {
+        !self.without_operands.contains(op.name())
+    }
+
+    /// Every operand kind that has named values, by name.
+    pub fn enumerations(&self) -> impl Iterator<Item = &EnumDef> {
+        self.enums.iter().map(Arc::as_ref).filter(|it| !it.is_empty())
+    }
+
+    /// Where one of this table's ops is defined.
+    pub fn location(&self, op: &OpDef) -> Option<Location> {
+        self.locate(op.op.at)
+    }
+
+    #[doc(hidden)]
+    pub fn locate(&self, spot: Spot) -> Option<Location> {
+        Some(Location::new(self.sources.get(usize::from(spot.file))?, spot))
+    }
+}
+
+/// `DIALECT@RELEASE`, or the dialect alone for a table that is in no schema.
+impl fmt::Display for Table {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.release() {
+            "" => f.write_str(&self.dialect),
+            release => write!(f, "{}@{release}", self.dialect),
+        }
+    }
+}
+
+impl fmt::Debug for Table {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Table({self}, {} ops)", self.ops.len())
+    }
+}

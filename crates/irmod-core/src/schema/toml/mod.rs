@@ -1,0 +1,86 @@
+//! A schema as TOML.
+
+mod fields;
+mod migrate_from;
+mod parse;
+mod value;
+mod weight;
+#[doc(hidden)]
+pub mod write;
+
+use std::path::Path;
+use std::sync::Arc;
+
+#[doc(hidden)]
+pub use parse::{check_release_name, numbered};
+#[doc(hidden)]
+pub use value::{Mistake, Node};
+
+use super::{Release, Schema, Source, table_of};
+use crate::error::{Error, InFile, Result};
+use crate::limits;
+
+impl Schema {
+    /// Reads a schema from its TOML.
+    pub fn parse(text: &str) -> Result<Self> {
+        limits::check("bytes", text.len() as u64, limits::TABLE_BYTES)?;
+        Self::from_source(Source::new("", text.to_owned()).into())
+    }
+
+    /// Reads a schema from a TOML file.
+    pub fn read(path: impl AsRef<Path>) -> Result<Self> {
+        Self::from_source(Source::read(path.as_ref())?.into())
+    }
+
+    #[doc(hidden)]
+    pub fn from_source(source: Arc<Source>) -> Result<Self> {
+        let mut copies = limits::Copies::for_file(source.text().len());
+        let parsed = parse::parse(source.text(), &mut |bytes| copies.add(bytes).is_ok());
+        let mut history = parsed.map_err(|mistake| match copies.add(0) {
+            Ok(()) => source.mistake(mistake),
+            Err(refusal) => source.locate(mistake.at.range().start, refusal),
+        })?;
+        let kinds = history.releases.iter().flat_map(|release| &release.enums);
+        kinds.map(|it| it.kind()).try_for_each(limits::check_op_name).in_file(&source.name)?;
+        for (_, op) in history.states() {
+            let class = op.traits.class.as_deref().unwrap_or_default();
+            let checked =
+                [op.name(), &op.stable_name, class].into_iter().try_for_each(limits::check_op_name);
+            checked.map_err(|error| source.locate(op.at.range().start, error))?;
+        }
+        let changes = history.releases.iter().flat_map(|release| &release.changes);
+        let ops = changes.map(|change| change.identity as u64 + 1).max().unwrap_or(0);
+        limits::check("ops", ops, limits::OPS).in_file(&source.name)?;
+        // A working table that has not changed is still the last release.
+        let last = history.releases.len() - 1;
+        if let (true, Some(parent)) =
+            (history.releases[last].working, history.releases[last].parent)
+        {
+            let [before, after] =
+                [parent, last].map(|index| table_of(&history, &source, None, index));
+            if write::changes(&before, &after).is_empty() {
+                history.releases[last].name = before.release;
+            }
+        }
+        Ok(Self::new(history.into(), source, None))
+    }
+
+    /// Each release that changed an op, with the change as the schema spells it.
+    pub fn changes_to(&self, stable_name: &str) -> impl Iterator<Item = (Release<'_>, String)> {
+        self.releases().filter_map(move |release| {
+            let op = |release: Release<'_>| {
+                Some(release.table().by_stable_name(stable_name)?.op.clone())
+            };
+            Some((
+                release,
+                write::op_change(release.parent().and_then(op).as_ref(), op(release).as_ref())?,
+            ))
+        })
+    }
+}
+
+impl Source {
+    pub fn mistake(&self, mistake: Mistake) -> Error {
+        self.error(mistake.at.range().start, mistake.message)
+    }
+}
