@@ -6,10 +6,13 @@ use std::path::PathBuf;
 use serde::Serialize;
 use serde_json::value::RawValue;
 
-use super::inputs::{self, Input};
-use super::{Context, Format, Status, plain, write_json};
+use super::context::Context;
+use super::format::{Format, write_json};
+use super::inputs;
+use super::status::Status;
 use crate::compat::check::{Answer, Checkers, Group, Imports, Survey, Target, Verdict};
-use crate::error::Result;
+use crate::dialects::InputFile;
+use crate::error::{Result, plain};
 
 /// How many of a cause's files the text report names.
 const EXAMPLES: usize = 3;
@@ -76,7 +79,7 @@ pub(super) fn run(args: Args, context: &Context, out: &mut dyn Write) -> Result<
     let (mut modules, mut errors) = (Vec::new(), Vec::new());
     let files = inputs::expand(&context.registry, &args.files)?;
     let imports = Imports::among(files.iter().map(as_file));
-    let job = |input: &Input| {
+    let job = |input: &InputFile| {
         let file = inputs::reference_in(&input.path).is_none().then_some(&*input.path);
         checkers.check_file(file, context.open(&input.path), &imports)
     };
@@ -114,7 +117,7 @@ pub(super) fn run(args: Args, context: &Context, out: &mut dyn Write) -> Result<
 }
 
 /// A module in the store counts as an `.irm` file with its name.
-fn as_file(input: &Input) -> PathBuf {
+fn as_file(input: &InputFile) -> PathBuf {
     match inputs::reference_in(&input.path) {
         Some(reference) => {
             let name = reference.rsplit_once('@').map_or(reference, |(name, _)| name);

@@ -2,10 +2,9 @@
 
 use std::io::Write;
 
-use clap::CommandFactory;
 use clap_complete::Shell;
 
-use super::{Cli, Status};
+use super::status::Status;
 use crate::error::Result;
 
 /// Print a script that completes irmod's commands in a shell
@@ -17,10 +16,10 @@ pub(super) struct Args {
     shell: Shell,
 }
 
-pub(super) fn run(args: Args, out: &mut dyn Write) -> Result<Status> {
+pub(super) fn run(args: Args, mut irmod: clap::Command, out: &mut dyn Write) -> Result<Status> {
     // Into memory first, because the generator panics if a write fails.
     let mut script = Vec::new();
-    clap_complete::generate(args.shell, &mut Cli::command(), "irmod", &mut script);
+    clap_complete::generate(args.shell, &mut irmod, "irmod", &mut script);
     out.write_all(&script)?;
     Ok(Status::Success)
 }

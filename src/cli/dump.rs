@@ -4,7 +4,9 @@ use std::ffi::OsString;
 use std::io::Write;
 use std::path::PathBuf;
 
-use super::{Context, Format, Status, write_json};
+use super::context::Context;
+use super::format::{Format, write_json};
+use super::status::Status;
 use crate::error::{InFile, Result};
 
 /// Print a module as text, which `pack` reads back

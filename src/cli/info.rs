@@ -5,10 +5,12 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-use super::inputs::{self, Input};
-use super::{Context, Format, Status, write_json};
-use crate::dialects::{Form, OpUse, Summary};
-use crate::error::Result;
+use super::context::Context;
+use super::format::{Format, write_json};
+use super::inputs;
+use super::status::Status;
+use crate::dialects::{Form, InputFile, OpUse, Summary};
+use crate::error::{Result, plain};
 use crate::format::Encoding;
 use crate::module::VersionFit;
 
@@ -39,7 +41,7 @@ struct Report {
 
 pub(super) fn run(args: Args, context: &Context, out: &mut dyn Write) -> Result<Status> {
     let reader = args.reader.map(|release| context.registry.table(&release)).transpose()?;
-    let job = |input: &Input| {
+    let job = |input: &InputFile| {
         let (module, form) = context.identify(&input.path)?;
         let form = match form {
             Form::Native => "native",
@@ -95,14 +97,14 @@ fn print(report: &Report, out: &mut dyn Write) -> io::Result<()> {
         ("instructions", Some(summary.instructions.to_string())),
         ("unrecognized", Some(summary.unrecognized.to_string())),
     ];
-    writeln!(out, "{}", super::plain(file))?;
+    writeln!(out, "{}", plain(file))?;
     for (label, value) in rows {
-        value.map_or(Ok(()), |value| writeln!(out, "  {label:<16}{}", super::plain(&value)))?;
+        value.map_or(Ok(()), |value| writeln!(out, "  {label:<16}{}", plain(&value)))?;
     }
     writeln!(out, "\n  {:>9} {:>6}  op", "count", "id")?;
     for op in &summary.ops {
         let id = op.id.map_or("-".to_owned(), |id| id.to_string());
-        let name = super::plain(op.name.as_deref().unwrap_or("(no name)"));
+        let name = plain(op.name.as_deref().unwrap_or("(no name)"));
         writeln!(out, "  {:>9} {id:>6}  {name}{}", op.count, remark(op))?;
     }
     Ok(())

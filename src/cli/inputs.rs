@@ -4,20 +4,12 @@ use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use super::{Context, Status, progress, report};
-use crate::dialects::{Form, Registry};
-use crate::error::{Error, ErrorKind, InFile, Result};
+use super::context::Context;
+use super::progress;
+use super::status::{Status, print_error};
+use crate::dialects::{Form, InputFile, Registry, map_in_batches};
+use crate::error::{Error, Result};
 use crate::module::Module;
-use crate::threads;
-
-/// How many modules are worked on before their results are printed.
-const BATCH: usize = 256;
-
-pub(super) struct Input {
-    pub path: PathBuf,
-    /// The path within the folder that was given, or else the file's name.
-    pub relative: PathBuf,
-}
 
 impl Context {
     /// The module that an argument names.
@@ -41,31 +33,13 @@ pub(super) fn reference_in(argument: &Path) -> Option<&str> {
 }
 
 /// Replaces each folder by the modules in it.
-pub(super) fn expand(registry: &Registry, arguments: &[PathBuf]) -> Result<Vec<Input>> {
-    let mut inputs = Vec::new();
-    for path in arguments {
-        if !path.is_dir() {
-            // A stored module's name is never a path.
-            let relative = match reference_in(path) {
-                Some(reference) => reference.replace(['/', '\\', ':'], "_").into(),
-                None => path.file_name().unwrap_or(path.as_os_str()).into(),
-            };
-            inputs.push(Input { path: path.clone(), relative });
-            continue;
+pub(super) fn expand(registry: &Registry, arguments: &[PathBuf]) -> Result<Vec<InputFile>> {
+    let mut inputs = registry.inputs(arguments, note_passed_over)?;
+    for input in &mut inputs {
+        // A stored module's name is never a path.
+        if let Some(reference) = reference_in(&input.path) {
+            input.relative = reference.replace(['/', '\\', ':'], "_").into();
         }
-        let found = registry.search(path)?;
-        note_passed_over(&found.passed_over);
-        if found.modules.is_empty() {
-            return Err(
-                Error::new(ErrorKind::NotFound, "the folder holds no modules").in_file(path)
-            );
-        }
-        inputs.extend(
-            found
-                .modules
-                .into_iter()
-                .map(|relative| Input { path: path.join(&relative), relative }),
-        );
     }
     Ok(inputs)
 }
@@ -84,28 +58,27 @@ pub(super) fn note_passed_over(files: &[(PathBuf, &str)]) {
 /// Runs `job` for each input on all cores, and hands the results to `print` in order. A failure is
 /// reported and does not stop the rest. Returns the worst status.
 pub(super) fn for_each<T: Send>(
-    inputs: &[Input],
+    inputs: &[InputFile],
     out: &mut dyn Write,
-    job: impl Fn(&Input) -> Result<T> + Sync,
-    mut print: impl FnMut(&Input, Result<T, &Error>, &mut dyn Write) -> Result<Status>,
+    job: impl Fn(&InputFile) -> Result<T> + Sync,
+    mut print: impl FnMut(&InputFile, Result<T, &Error>, &mut dyn Write) -> Result<Status>,
 ) -> Result<Status> {
     let progress = progress::bar(inputs.len() as u64);
-    let job = |input: &Input| {
-        let result = job(input).in_file(&input.path);
+    let job = |input: &InputFile| {
+        let result = job(input);
         progress.inc(1);
         result
     };
     let mut worst = Status::Success;
-    for batch in inputs.chunks(BATCH) {
-        let results = threads::map(batch.len(), |index| job(&batch[index]));
+    for batch in map_in_batches(inputs, job) {
         progress.suspend(|| {
-            for (input, result) in batch.iter().zip(results) {
+            for (input, result) in batch {
                 let status = match result {
                     Ok(value) => print(input, Ok(value), out)?,
                     Err(error) => {
                         print(input, Err(&error), out)?;
                         out.flush()?;
-                        report(&error)
+                        print_error(&error)
                     }
                 };
                 worst = worst.max(status);

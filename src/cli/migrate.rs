@@ -2,7 +2,8 @@
 
 use std::path::PathBuf;
 
-use super::{Context, Status};
+use super::context::Context;
+use super::status::Status;
 use crate::compat::Migrator;
 use crate::dialects::Form;
 use crate::error::{InFile, Result};

@@ -2,8 +2,10 @@
 
 mod check;
 mod completions;
+mod context;
 mod diff;
 mod dump;
+mod format;
 mod info;
 mod inputs;
 mod migrate;
@@ -13,20 +15,25 @@ mod progress;
 mod report;
 mod run;
 mod schema;
+mod status;
+mod stdout;
 mod store;
 mod verify;
 
 use std::collections::HashMap;
-use std::io::{self, BufWriter, Write};
+use std::io::{BufWriter, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::mpsc;
 
 use clap::builder::{PathBufValueParser, TypedValueParser};
-use clap::{CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
+use self::context::{Context, Location};
+use self::status::{Status, print_error};
+use self::stdout::Stdout;
 use crate::dialects::Registry;
-use crate::error::{Error, ErrorKind, Result, plain};
+use crate::error::{Error, Result};
 use crate::schema::Schema;
 
 /// Stores compiler IR modules by stable op name, and checks that new releases can still read them.
@@ -37,7 +44,7 @@ struct Cli {
     #[arg(long, global = true, value_name = "FILE")]
     schema: Vec<PathBuf>,
     #[command(flatten)]
-    store: store::Location,
+    store: Location,
     #[command(subcommand)]
     command: Command,
 }
@@ -61,36 +68,13 @@ enum Command {
     Run(run::Args),
 }
 
-/// How a command ended, as its exit status.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Status {
-    Success = 0,
-    /// Breaking, incompatible or different.
-    Negative = 1,
-    Failed = 2,
-}
-
-/// How a report is printed.
-#[derive(Clone, Copy, Default, PartialEq, Eq, ValueEnum)]
-enum Format {
-    #[default]
-    Text,
-    Json,
-}
-
-/// What every command works with.
-struct Context {
-    registry: Registry,
-    store: store::Location,
-}
-
 /// Runs the command that the process's arguments name.
 pub fn main() -> ExitCode {
-    let mut out = BufWriter::new(Stdout(anstream::stdout()));
+    let mut out = BufWriter::new(Stdout::new());
     let result = run(parse(), &mut out);
     let flushed = out.flush();
     let status = result.and_then(|status| Ok(flushed.map(|()| status)?));
-    ExitCode::from(status.unwrap_or_else(|error| report(&error)) as u8)
+    ExitCode::from(status.unwrap_or_else(|error| print_error(&error)) as u8)
 }
 
 fn parse() -> Cli {
@@ -138,45 +122,6 @@ fn run(cli: Cli, out: &mut dyn Write) -> Result<Status> {
         Command::Diff(args) => diff::run(args, &context, out),
         Command::Migrate(args) => migrate::run(args, &context),
         Command::Schema(args) => schema::run(args, &context, out),
-        Command::Completions(args) => completions::run(args, out),
-    }
-}
-
-/// Prints an error, and gives the status that it stands for.
-fn report(error: &Error) -> Status {
-    let text = error.to_string();
-    let lines = text.lines().map(plain);
-    // With no standard error, the exit status is all that is left to tell.
-    let _ = writeln!(io::stderr(), "error: {}", lines.collect::<Vec<_>>().join("\n"));
-    match error.kind() {
-        ErrorKind::Incompatible => Status::Negative,
-        _ => Status::Failed,
-    }
-}
-
-/// Prints a value as one line of JSON.
-fn write_json(out: &mut dyn Write, value: &impl serde::Serialize) -> Result<()> {
-    serde_json::to_writer(&mut *out, value).map_err(io::Error::from)?;
-    Ok(writeln!(out)?)
-}
-
-/// Standard output that drops what it is given once its pipe has closed, so that
-/// `irmod diff a b | head` stays quiet and keeps its exit status.
-struct Stdout(anstream::Stdout);
-
-impl Write for Stdout {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        ignore_closed_pipe(self.0.write_all(bytes)).map(|()| bytes.len())
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        ignore_closed_pipe(self.0.flush())
-    }
-}
-
-fn ignore_closed_pipe(result: io::Result<()>) -> io::Result<()> {
-    match result {
-        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
-        other => other,
+        Command::Completions(args) => completions::run(args, Cli::command(), out),
     }
 }

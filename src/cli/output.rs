@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 
 use clap::builder::{PathBufValueParser, TypedValueParser};
 
-use super::Context;
+use super::context::Context;
+use super::stdout::ignore_closed_pipe;
 use crate::error::{InFile, Result};
 use crate::files;
 
@@ -17,7 +18,7 @@ impl Context {
         if path == Path::new(STANDARD_OUTPUT) {
             // Not the command's own stream, which would take some bytes for colours.
             let mut out = std::io::stdout().lock();
-            return Ok(super::ignore_closed_pipe(out.write_all(bytes).and_then(|()| out.flush()))?);
+            return Ok(ignore_closed_pipe(out.write_all(bytes).and_then(|()| out.flush()))?);
         }
         self.check_output(path)?;
         files::write(path, bytes)
@@ -25,7 +26,7 @@ impl Context {
 
     /// Refuses a path in a store, or the bundle that the command reads.
     pub(super) fn check_output(&self, path: &Path) -> Result<()> {
-        self.store.if_open().map_or(Ok(()), |store| store.check_outside(path))?;
+        self.store.opened.get().map_or(Ok(()), |store| store.check_outside(path))?;
         files::check_outside_stores(path).in_file(path)
     }
 }

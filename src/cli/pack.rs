@@ -5,9 +5,11 @@ use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use super::inputs::{self, Input};
-use super::{Context, Status, output};
-use crate::dialects::Form;
+use super::context::Context;
+use super::inputs;
+use super::output;
+use super::status::Status;
+use crate::dialects::{Form, InputFile};
 use crate::error::{Error, InFile, Result};
 use crate::format::Encoding;
 use crate::module::Module;
@@ -75,7 +77,7 @@ fn without_own_extension(path: &Path) -> PathBuf {
 
 fn convert(
     paths: &Paths,
-    mut inputs: Vec<Input>,
+    mut inputs: Vec<InputFile>,
     context: &Context,
     out: &mut dyn Write,
     rename: impl Fn(&Path) -> PathBuf + Sync,
@@ -88,7 +90,7 @@ fn convert(
     if to_folder && output::is_standard_output(&paths.output) {
         return Err(Error::invalid("only one module can go to standard output"));
     }
-    let target = |input: &Input| match to_folder {
+    let target = |input: &InputFile| match to_folder {
         true => paths.output.join(rename(&input.relative)),
         false => paths.output.clone(),
     };
@@ -101,7 +103,7 @@ fn convert(
             return Err(Error::invalid(message).in_file(target(input)));
         }
     }
-    let job = |input: &Input| {
+    let job = |input: &InputFile| {
         let (bytes, target) = (encode(&context.open(&input.path)?)?, target(input));
         if let Some(folder) = target.parent().filter(|_| to_folder) {
             context.check_output(folder)?;
@@ -122,9 +124,9 @@ fn as_the_system_sees(path: PathBuf) -> PathBuf {
 
 /// Lets a command whose output lies among its inputs be run again.
 fn leave_out_earlier_outputs(
-    inputs: &mut Vec<Input>,
+    inputs: &mut Vec<InputFile>,
     paths: &Paths,
-    target: &impl Fn(&Input) -> PathBuf,
+    target: &impl Fn(&InputFile) -> PathBuf,
 ) {
     let Ok(output) = paths.output.canonicalize() else { return };
     let holds_output =

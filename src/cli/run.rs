@@ -5,9 +5,10 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitStatus;
 
-use super::{Context, Status, plain};
+use super::context::Context;
+use super::status::Status;
 use crate::cache::{Outcome, Run, Verdict};
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, plain};
 
 /// Run a compiler, or restore its result if nothing that it depends on has changed
 ///

@@ -5,9 +5,12 @@ use std::path::PathBuf;
 
 use serde_json::json;
 
-use super::inputs::{self, Input};
-use super::{Context, Format, Status, plain, write_json};
-use crate::error::Result;
+use super::context::Context;
+use super::format::{Format, write_json};
+use super::inputs;
+use super::status::Status;
+use crate::dialects::InputFile;
+use crate::error::{Result, plain};
 
 /// Check modules' hashes, structure and digests
 #[derive(clap::Args)]
@@ -23,7 +26,7 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: Args, context: &Context, out: &mut dyn Write) -> Result<Status> {
-    let job = |input: &Input| {
+    let job = |input: &InputFile| {
         let module = context.open(&input.path)?;
         context.registry.verify(&module)?;
         module.digest()

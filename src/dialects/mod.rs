@@ -6,6 +6,7 @@ mod files;
 mod folder;
 mod foreign;
 mod form;
+mod inputs;
 mod plugin;
 mod registry;
 pub mod slang;
@@ -15,6 +16,7 @@ pub mod upstream;
 
 pub use folder::Found;
 pub use form::Form;
+pub use inputs::{InputFile, map_in_batches};
 pub use irmod_core::comparison::{self, Comparison};
 pub use irmod_core::native::{Naming, NativeFormat, Notation};
 pub use irmod_core::requirements::{self, Requirements};

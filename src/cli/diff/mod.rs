@@ -6,8 +6,9 @@ use std::ffi::OsString;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
+use super::context::Context;
 use super::report::{self, ReportFormat};
-use super::{Context, Status};
+use super::status::Status;
 use crate::compat::table::{self, Decisions, RULES};
 use crate::compat::{Rule, Severity, module};
 use crate::dialects::upstream::Input;

@@ -4,7 +4,9 @@ use std::io::Write;
 use std::path::Path;
 
 use super::CheckArgs;
-use crate::cli::{self, Context, Status, inputs, progress, report};
+use crate::cli::context::Context;
+use crate::cli::status::{Status, print_error};
+use crate::cli::{inputs, progress, report};
 use crate::compat::module::{Differ, RULES};
 use crate::dialects::{self, Registry};
 use crate::error::{Error, Result};
@@ -55,6 +57,6 @@ pub(super) fn run(
         }
         _ => return Err(Error::invalid("give two modules or two folders, not one of each")),
     };
-    let failed = failures.iter().map(cli::report).fold(Status::Success, Status::max);
+    let failed = failures.iter().map(print_error).fold(Status::Success, Status::max);
     Ok(report::print(&report, check.format, out)?.max(failed))
 }

@@ -2,8 +2,8 @@
 
 use std::io::{self, Write};
 
-use crate::cli::plain;
 use crate::compat::{Report, Severity};
+use crate::error::plain;
 
 pub(super) fn print(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     for finding in &report.findings {

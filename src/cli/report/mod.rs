@@ -9,7 +9,8 @@ use std::io::Write;
 
 use clap::ValueEnum;
 
-use super::Status;
+use super::format::write_json;
+use super::status::Status;
 use crate::compat::{Finding, Report};
 use crate::error::Result;
 
@@ -31,7 +32,7 @@ pub(super) enum ReportFormat {
 pub(super) fn print(report: &Report, format: ReportFormat, out: &mut dyn Write) -> Result<Status> {
     match format {
         ReportFormat::Text => text::print(report, out)?,
-        ReportFormat::Json => super::write_json(out, &json::Report::from(report))?,
+        ReportFormat::Json => write_json(out, &json::Report::from(report))?,
         ReportFormat::Markdown => markdown::print(report, out)?,
         ReportFormat::Github => github::print(report, out)?,
     }

@@ -5,8 +5,8 @@ use std::io::{self, Write};
 use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 use clap::builder::styling::{AnsiColor, Style};
 
-use crate::cli::plain;
 use crate::compat::{Finding, Report, Severity};
+use crate::error::plain;
 use crate::schema::Location;
 
 pub(super) fn print(report: &Report, out: &mut dyn Write) -> io::Result<()> {

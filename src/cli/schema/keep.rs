@@ -4,11 +4,11 @@ use std::ffi::OsString;
 use std::io::Write;
 use std::path::PathBuf;
 
+use crate::cli::context::Context;
 use crate::cli::diff::DecisionsArg;
-use crate::cli::{Context, plain};
 use crate::compat::table::{self, NewRelease};
 use crate::dialects::upstream::Input;
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, plain};
 use crate::files;
 use crate::schema::Schema;
 

@@ -5,7 +5,8 @@ use std::io::Write;
 
 use serde::Serialize;
 
-use crate::cli::{Context, Format, write_json};
+use crate::cli::context::Context;
+use crate::cli::format::{Format, write_json};
 use crate::error::Result;
 use crate::schema::{Release, Schema, Table};
 

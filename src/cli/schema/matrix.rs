@@ -8,7 +8,7 @@ use foldhash::HashMap;
 use serde::Serialize;
 use serde_json::json;
 
-use crate::cli::Context;
+use crate::cli::context::Context;
 use crate::compat::Files;
 use crate::compat::table::reading;
 use crate::error::{Error, Result};

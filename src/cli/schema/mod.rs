@@ -8,8 +8,10 @@ mod show;
 use std::ffi::{OsStr, OsString};
 use std::io::Write;
 
+use super::context::Context;
 use super::diff::CheckArgs;
-use super::{Context, Status, report};
+use super::report;
+use super::status::Status;
 use crate::compat::table;
 use crate::dialects::upstream::Input;
 use crate::error::Result;

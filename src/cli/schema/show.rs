@@ -5,9 +5,10 @@ use std::io::Write;
 
 use serde_json::{Value, json};
 
-use crate::cli::{Context, Format, plain, write_json};
+use crate::cli::context::Context;
+use crate::cli::format::{Format, write_json};
 use crate::dialects::upstream::Input;
-use crate::error::Result;
+use crate::error::{Result, plain};
 use crate::schema::{Availability, EnumDef, OpDef, OperandDef, Quantifier, Schema, Table};
 
 /// Print the ops of a table, or all that is known of some

@@ -5,7 +5,9 @@ use std::path::PathBuf;
 use serde_json::json;
 
 use super::render::{self, Report};
-use crate::cli::{Context, Status, output};
+use crate::cli::context::Context;
+use crate::cli::output;
+use crate::cli::status::Status;
 use crate::dialects::Form;
 use crate::error::Result;
 use crate::format::Encoding;

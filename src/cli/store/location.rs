@@ -1,33 +1,14 @@
 //! Which store a command uses.
 
-use std::ffi::OsString;
 use std::io::{self, Write};
 use std::path::PathBuf;
-use std::sync::OnceLock;
 
-use crate::cli::{Context, plain, progress};
-use crate::error::{Error, ErrorKind, Result};
+use crate::cli::context::Context;
+use crate::cli::progress;
+use crate::error::{Error, ErrorKind, Result, plain};
 use crate::store::{Options, Remote, Store};
 
 const CACHE_SIZE: &str = "IRMOD_CACHE_SIZE";
-
-#[derive(clap::Args)]
-pub(in crate::cli) struct Location {
-    /// The store: a folder or a bundle [default: $IRMOD_STORE, or irmod/store in your data directory]
-    #[arg(long = "store", id = "store", global = true, value_name = "PATH")]
-    path: Option<OsString>,
-    /// Where to look for what the store lacks: s3://BUCKET/PREFIX or file:///FOLDER
-    #[arg(long, global = true, env = "IRMOD_REMOTE", hide_env_values = true, value_name = "URL")]
-    remote: Option<String>,
-    #[arg(skip)]
-    opened: OnceLock<Store>,
-}
-
-impl Location {
-    pub(in crate::cli) fn if_open(&self) -> Option<&Store> {
-        self.opened.get()
-    }
-}
 
 impl Context {
     pub(in crate::cli) fn store_path(&self) -> Result<PathBuf> {

@@ -10,9 +10,9 @@ mod upkeep;
 
 use std::io::Write;
 
-pub(super) use location::Location;
-
-use super::{Context, Format, Status};
+use super::context::Context;
+use super::format::Format;
+use super::status::Status;
 use crate::error::Result;
 
 /// Keep versions of modules, and share them

@@ -3,7 +3,8 @@
 use serde_json::json;
 
 use super::render::{self, Report};
-use crate::cli::{Context, Status};
+use crate::cli::context::Context;
+use crate::cli::status::Status;
 use crate::error::Result;
 use crate::store::{Select, Store, Version};
 

@@ -3,9 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use super::render::{self, Report};
-use crate::cli::inputs::{self, Input};
-use crate::cli::{Context, Status};
-use crate::dialects::Form;
+use crate::cli::context::Context;
+use crate::cli::inputs;
+use crate::cli::status::Status;
+use crate::dialects::{Form, InputFile};
 use crate::error::{Error, Result};
 use crate::store::Put;
 
@@ -59,7 +60,7 @@ pub(super) fn run(args: Args, context: &Context, report: &mut Report<'_>) -> Res
     let (inputs, mut worst) =
         (inputs::expand(&context.registry, std::slice::from_ref(folder))?, Status::Success);
     let mut bytes = 0;
-    let ends_batch = |input: &Input| {
+    let ends_batch = |input: &InputFile| {
         bytes += bytes_in_memory(&input.path);
         let is_full = bytes >= BATCH_BYTES;
         if is_full {
@@ -69,7 +70,7 @@ pub(super) fn run(args: Args, context: &Context, report: &mut Report<'_>) -> Res
     };
     for inputs in inputs.split_inclusive(ends_batch) {
         let batch = start_batch()?;
-        let put = |input: &Input| {
+        let put = |input: &InputFile| {
             batch.put(&name_of(&args.prefix, &input.relative)?, &context.open(&input.path)?)
         };
         worst =

@@ -5,8 +5,8 @@ use std::io::Write;
 
 use serde_json::{Value, json};
 
-use crate::cli::{Format, plain, write_json};
-use crate::error::Result;
+use crate::cli::format::{Format, write_json};
+use crate::error::{Result, plain};
 use crate::store::Version;
 
 pub(super) struct Report<'a> {

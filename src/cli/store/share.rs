@@ -5,7 +5,9 @@ use std::path::PathBuf;
 use serde_json::json;
 
 use super::render::{Report, count, size};
-use crate::cli::{self, Context, Status};
+use crate::cli::context::Context;
+use crate::cli::output;
+use crate::cli::status::{Status, print_error};
 use crate::error::{Error, Result};
 use crate::store::{Export, Remote, Transfer};
 
@@ -22,7 +24,7 @@ pub(super) struct ExportArgs {
     #[arg(long)]
     latest: bool,
     /// The file to write
-    #[arg(short, long, value_name = "BUNDLE", value_parser = crate::cli::output::file())]
+    #[arg(short, long, value_name = "BUNDLE", value_parser = output::file())]
     output: PathBuf,
 }
 
@@ -77,7 +79,7 @@ pub(super) fn export(
     let versions = context.store(false)?.export(&args.output, which)? as u64;
     let bytes = args.output.metadata()?.len();
     let line = format!("exported {} in {}", count(versions, "version"), size(bytes));
-    if !cli::output::is_standard_output(&args.output) {
+    if !output::is_standard_output(&args.output) {
         report.print(&json!({ "versions": versions, "bytes": bytes }), [line])?;
     }
     Ok(Status::Success)
@@ -138,5 +140,5 @@ fn print(
     report
         .print(&json, diverged.iter().map(|name| explain(name)).chain(mended).chain([summary]))?;
     report.out.flush()?;
-    Ok(failures.iter().map(cli::report).fold(Status::Success, |_, _| Status::Failed))
+    Ok(failures.iter().map(print_error).fold(Status::Success, |_, _| Status::Failed))
 }

@@ -7,7 +7,8 @@ use serde_json::json;
 
 use super::location::parse_size;
 use super::render::{self, Report, count, size};
-use crate::cli::{Context, Status};
+use crate::cli::context::Context;
+use crate::cli::status::Status;
 use crate::error::Result;
 use crate::store::{Collect, Compacted, Damage, Stats, Store, Verified};
 

@@ -1,0 +1,25 @@
+//! What every command works with.
+
+use std::ffi::OsString;
+use std::sync::OnceLock;
+
+use crate::dialects::Registry;
+use crate::store::Store;
+
+pub(super) struct Context {
+    pub registry: Registry,
+    pub store: Location,
+}
+
+// Which store a command uses. (Clap would print a doc comment here as help.)
+#[derive(clap::Args)]
+pub(super) struct Location {
+    /// The store: a folder or a bundle [default: $IRMOD_STORE, or irmod/store in your data directory]
+    #[arg(long = "store", id = "store", global = true, value_name = "PATH")]
+    pub path: Option<OsString>,
+    /// Where to look for what the store lacks: s3://BUCKET/PREFIX or file:///FOLDER
+    #[arg(long, global = true, env = "IRMOD_REMOTE", hide_env_values = true, value_name = "URL")]
+    pub remote: Option<String>,
+    #[arg(skip)]
+    pub opened: OnceLock<Store>,
+}
