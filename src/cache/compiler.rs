@@ -1,41 +1,50 @@
-//! The compilers that irmod knows.
+//! What irmod has to know of a compiler. Each file in `compilers` fills this in for one.
 
 use std::ffi::OsStr;
 use std::path::Path;
 
 /// A compiler whose arguments and search rules irmod knows.
+#[derive(Debug, PartialEq, Eq)]
+pub(super) struct Compiler {
+    /// The names of its program, in lower case.
+    pub names: &'static [&'static str],
+    /// Text that the real program holds, and a launcher of the same name does not.
+    pub mark: &'static str,
+    /// How the names begin of the environment variables that it may read, in upper case.
+    pub variables: &'static [&'static str],
+    /// How the names begin of the libraries that it is linked with, for where there is no `ldd`.
+    pub linked_libraries: &'static [&'static str],
+    /// The same for the libraries that it loads when it needs them.
+    pub plug_ins: &'static [&'static str],
+    /// The same for the folders of standard modules that lie among its libraries.
+    pub module_folders: &'static [&'static str],
+    /// Whether its sources have imports, besides `#include`.
+    pub has_imports: bool,
+    /// Whether it may read `a/../b.h` as `b.h`, even if `a` is a link.
+    pub simplifies_paths: bool,
+    pub heirs: Heirs,
+}
+
+/// Which files look for their own includes and imports wherever the file that asked for them does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Compiler {
-    Slangc,
-    Glslc,
-    Glslang,
+pub(super) enum Heirs {
+    None,
+    CompiledModules,
+    AllFiles,
 }
 
 impl Compiler {
-    /// By the name of the file that links lead to, which may end in a version.
-    pub fn named(path: &Path) -> Option<Self> {
-        let name = path.file_name()?.to_str()?.to_ascii_lowercase();
+    /// Whether `path` has its name, which may end in a version.
+    pub fn is_named_by(&self, path: &Path) -> bool {
+        let Some(name) = path.file_name().and_then(OsStr::to_str) else { return false };
+        let name = name.to_ascii_lowercase();
         let name = name.strip_suffix(".exe").unwrap_or(&name);
-        match name.trim_end_matches(|c: char| c.is_ascii_digit() || "-_.".contains(c)) {
-            "slangc" => Some(Self::Slangc),
-            "glslc" => Some(Self::Glslc),
-            "glslang" | "glslangvalidator" => Some(Self::Glslang),
-            _ => None,
-        }
+        let is_in_version = |c: char| c.is_ascii_digit() || "-_.".contains(c);
+        self.names.contains(&name.trim_end_matches(is_in_version))
     }
 
-    /// Text that the real program holds, and a launcher of the same name does not.
-    pub fn mark(self) -> &'static str {
-        match self {
-            Self::Slangc => "spCreateCompileRequest",
-            Self::Glslc => "-fshader-stage=",
-            Self::Glslang => "auto-map-bindings",
-        }
-    }
-
-    /// Neither GLSL compiler reads any. Slang may load DXC.
-    pub fn may_read_variable(self, name: &OsStr) -> bool {
+    pub fn may_read_variable(&self, name: &OsStr) -> bool {
         let name = name.to_string_lossy().to_ascii_uppercase();
-        self == Self::Slangc && (name.starts_with("SLANG_") || name.starts_with("DXC_"))
+        self.variables.iter().any(|start| name.starts_with(start))
     }
 }

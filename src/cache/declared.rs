@@ -1,10 +1,10 @@
 //! Commands that irmod knows only through what the user declares.
 
-use std::env;
+use std::collections::BTreeSet;
 use std::ffi::{OsStr, OsString};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use super::disk;
+use super::folder::WorkingFolder;
 use super::job::{HiddenPaths, Job, Role};
 use super::run::Run;
 use super::words::{possible_paths, possible_words, readings, shell_words};
@@ -45,7 +45,7 @@ pub(super) fn may_read_variable(name: &OsStr) -> bool {
 
 /// The job of an unknown program. Besides what is declared, any file that an argument names is
 /// taken for an input, and any folder for a place to search.
-pub(super) fn job(run: &Run) -> Result<Job> {
+pub(super) fn job(run: &Run, folder: &WorkingFolder) -> Result<Job> {
     if run.args.iter().any(|argument| argument == "-" || argument == "/dev/stdin") {
         return Err(Error::unsupported("an argument stands for a standard stream"));
     }
@@ -53,12 +53,12 @@ pub(super) fn job(run: &Run) -> Result<Job> {
     if !run.portable {
         job.may_hide(HiddenPaths::Absolute);
     }
-    add_declarations(run, &mut job)?;
-    let words = with_response_files(&run.args)?;
+    add_declarations(run, folder, &mut job)?;
+    let words = with_response_files(&run.args, folder)?;
     for path in words.iter().flat_map(|word| possible_paths(word)).flat_map(readings) {
-        match disk::look(&path)? {
+        match folder.look(&path)? {
             Some(metadata) if metadata.is_dir() => job.folders.push(path),
-            Some(_) if !job.writes(&path) => {
+            Some(_) if !job.writes(folder, &path) => {
                 job.folder_members.remove(&path);
                 job.sources.push((path, Role::Source));
             }
@@ -68,11 +68,9 @@ pub(super) fn job(run: &Run) -> Result<Job> {
     // The files in a line for a shell may be written as well as read, so only its folders count.
     let line = words.join(" ".as_ref()).to_string_lossy().into_owned();
     let in_line = shell_words(&line).flat_map(|word| possible_paths(word.as_ref()));
-    job.folders.extend(in_line.flat_map(readings).filter(|path| path.is_dir()));
+    job.folders.extend(in_line.flat_map(readings).filter(|path| folder.is_dir(path)));
     job.preamble = preamble(&words, &line);
-    for list in SEARCH_PATHS.iter().filter_map(env::var_os) {
-        job.folders.extend(env::split_paths(&list));
-    }
+    job.folders.extend(SEARCH_PATHS.iter().flat_map(|name| run.surroundings.folders_in(name)));
     job.folders.sort();
     job.folders.dedup_by(|a, b| a.as_os_str() == b.as_os_str());
     Ok(job)
@@ -97,39 +95,45 @@ fn forced_includes<'a>(words: &[&'a str]) -> impl Iterator<Item = &'a str> {
 }
 
 /// Adds the declared files, which a known compiler may have too.
-pub(super) fn add_declarations(run: &Run, job: &mut Job) -> Result<()> {
+pub(super) fn add_declarations(run: &Run, folder: &WorkingFolder, job: &mut Job) -> Result<()> {
     run.outputs.iter().for_each(|path| job.add_output(path.clone()));
     run.depfile.iter().for_each(|path| job.add_depfile(path.clone()));
-    let role = if job.compiler.is_some() { Role::Data } else { Role::Source };
+    let role = if job.is_declared() { Role::Source } else { Role::Data };
     for input in &run.inputs {
-        // A store changes all the time, and closing its index would drop SQLite's locks on it.
-        let is_store = |entry: &walkdir::DirEntry| {
-            entry.file_type().is_dir() && entry.path().join(crate::store::MARKER_FILE).exists()
-        };
-        let walk = walkdir::WalkDir::new(input).follow_links(true).sort_by_file_name();
+        let root = folder.resolve(input);
+        let walk = walkdir::WalkDir::new(&root).follow_links(true).sort_by_file_name();
         for entry in walk.into_iter().filter_entry(|entry| !is_store(entry)) {
             let entry = entry.map_err(std::io::Error::from).in_file(input)?;
-            if entry.depth() > 0 {
-                if job.writes(entry.path()) {
-                    continue;
-                }
-                job.folder_members.insert(entry.path().to_owned());
+            if entry.depth() == 0 {
+                job.sources.push((input.clone(), role));
+                continue;
             }
-            job.sources.push((entry.into_path(), role));
+            let member = input.join(entry.path().strip_prefix(&root).unwrap_or(entry.path()));
+            if !job.writes(folder, &member) {
+                job.folder_members.insert(member.clone());
+                job.sources.push((member, role));
+            }
         }
     }
     Ok(())
 }
 
+/// A store is no input: it changes all the time, and closing its index would drop SQLite's locks.
+fn is_store(entry: &walkdir::DirEntry) -> bool {
+    entry.file_type().is_dir() && entry.path().join(crate::store::MARKER_FILE).exists()
+}
+
 /// The arguments, and the words of each `@FILE` among them or in another such file.
-fn with_response_files(arguments: &[OsString]) -> Result<Vec<OsString>> {
-    let (mut words, mut opened, mut next) = (arguments.to_vec(), Vec::new(), 0);
+fn with_response_files(arguments: &[OsString], folder: &WorkingFolder) -> Result<Vec<OsString>> {
+    let mut words = arguments.to_vec();
+    let mut opened = BTreeSet::new();
+    let mut next = 0;
     while let Some(word) = words.get(next) {
         next += 1;
-        let Some(path) = word.to_str().and_then(|word| word.strip_prefix('@')) else { continue };
-        if disk::look(path.as_ref())?.is_some() && !opened.iter().any(|other| other == path) {
-            opened.push(path.to_owned());
-            let text = disk::read(path.as_ref())?.0;
+        let Some(name) = word.to_str().and_then(|word| word.strip_prefix('@')) else { continue };
+        let path = Path::new(name);
+        if folder.look(path)?.is_some() && opened.insert(name.to_owned()) {
+            let (text, _) = folder.read(path)?;
             words.extend(possible_words(&String::from_utf8_lossy(&text)).map(OsString::from));
         }
     }

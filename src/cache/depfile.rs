@@ -1,16 +1,9 @@
 //! The files that a depfile in Make's syntax lists as prerequisites.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use super::disk;
-use crate::error::{Error, InFile, Result};
-
-pub(super) fn read(path: &Path) -> Result<Vec<PathBuf>> {
-    let text = String::from_utf8(disk::read(path)?.0).map_err(Error::malformed).in_file(path)?;
-    prerequisites(&text).ok_or_else(|| Error::malformed("it is not in Make's syntax").in_file(path))
-}
-
-fn prerequisites(text: &str) -> Option<Vec<PathBuf>> {
+/// None if `text` is not in Make's syntax.
+pub(super) fn prerequisites(text: &str) -> Option<Vec<PathBuf>> {
     let text = text.replace("\r\n", "\n").replace("\\\n", " ");
     let mut paths = Vec::new();
     for rule in text.lines().filter(|line| !line.trim().is_empty() && !line.starts_with('#')) {

@@ -1,13 +1,13 @@
 //! Reading files in a way that shows later whether they have changed.
 
 use std::fs::{self, File, Metadata};
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, Write};
 use std::path::Path;
 use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Serialize};
 
-use crate::error::{Error, InFile, Result};
+use crate::error::Result;
 use crate::{files, limits};
 
 /// The longest step of a clock that stamps files with fractions of a second.
@@ -39,11 +39,6 @@ impl Stamp {
         #[cfg(not(unix))]
         let (inode, changed) = ((0, 0), modified);
         Self { inode, len: metadata.len(), modified, changed }
-    }
-
-    /// None if nothing can be seen at `path`.
-    pub fn at(path: &Path) -> Option<Self> {
-        fs::metadata(path).ok().as_ref().map(Self::of)
     }
 
     /// Whether the last change certainly came before `time`, which is from [`next_tick`].
@@ -81,39 +76,11 @@ pub(super) fn next_tick() -> Result<Duration> {
     Ok(first)
 }
 
-/// What is at `path`: a regular file, a folder or nothing. A pipe or a device is an error, since
-/// what irmod read from it would not be what the compiler reads.
-pub(super) fn look(path: &Path) -> Result<Option<Metadata>> {
-    use ErrorKind::{InvalidFilename, InvalidInput, NotADirectory, NotFound};
-    let is_stream = ["/dev/stdin", "/dev/stdout", "/dev/stderr", "/dev/fd", "/proc"]
-        .iter()
-        .any(|streams| path.starts_with(streams));
-    match fs::metadata(path) {
-        Ok(metadata) if !is_stream && (metadata.is_file() || metadata.is_dir()) => {
-            Ok(Some(metadata))
-        }
-        Ok(_) => Err(Error::unsupported("it is not a regular file").in_file(path)),
-        Err(error) => match error.kind() {
-            NotFound | NotADirectory | InvalidFilename | InvalidInput => Ok(None),
-            _ => Err(error).in_file(path),
-        },
-    }
-}
-
-/// Whether two paths lead to one file under one name.
-pub(super) fn is_same_entry(a: &Path, b: &Path) -> bool {
-    a.file_name() == b.file_name()
-        && a.canonicalize().is_ok_and(|a| b.canonicalize().is_ok_and(|b| a == b))
-}
-
 /// A file's content, and its state from before it was read.
 pub(super) fn read(path: &Path) -> Result<(Vec<u8>, Metadata)> {
-    let read = || -> Result<_> {
-        let file = File::open(path)?;
-        let metadata = file.metadata()?;
-        Ok((files::read_to_end(file, metadata.len(), limits::MODULE_BYTES)?, metadata))
-    };
-    read().in_file(path)
+    let file = File::open(path)?;
+    let metadata = file.metadata()?;
+    Ok((files::read_to_end(file, metadata.len(), limits::MODULE_BYTES)?, metadata))
 }
 
 /// Text without a byte order mark, and with a line feed for every line end.

@@ -1,16 +1,16 @@
 //! Everything that a result depends on, as a key and in words.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::env;
-use std::ffi::OsString;
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
 use super::declared;
 use super::entry::key;
-use super::folder::{PathFinder, WorkingFolder, bytes};
+use super::folder::{WorkingFolder, bytes};
 use super::job::{HiddenPaths, Job};
+use super::path_finder::PathFinder;
 use super::program::Program;
 use super::run::Run;
 use super::search::Inputs;
@@ -74,7 +74,8 @@ impl Observation {
         let mut facts = Facts::default();
         facts.add(Subject::Compiler, "the compiler", program.identity());
         facts.add(Subject::Arguments, "the command line", arguments(run, &job, hidden, folder));
-        for (name, value) in variables(run, &job) {
+        let variables = run.surroundings.all_variables().iter();
+        for (name, value) in variables.filter(|(name, _)| may_read_variable(run, &job, name)) {
             let subject = Subject::Variable(name.as_encoded_bytes().to_vec());
             let label = format!("the variable {}", name.display());
             facts.add(subject, label, Key::new(value.as_encoded_bytes()));
@@ -83,7 +84,7 @@ impl Observation {
             facts.add(Subject::StandardInput, "the standard input", input.key());
         }
         for file in &inputs.files {
-            // Which link leads where decides `#pragma once`, and the paths in a Slang module.
+            // Which link leads where decides `#pragma once`, and the paths in a compiled module.
             let hash = Key::new(folder.portable(&file.canonical)).with(file.digest.as_bytes());
             facts.add(
                 Subject::File(folder.portable(&file.path)),
@@ -91,7 +92,7 @@ impl Observation {
                 hash,
             );
         }
-        if hidden > HiddenPaths::None && job.compiler.is_some() {
+        if hidden > HiddenPaths::None && !job.is_declared() {
             facts.add(Subject::Layout, "the layout of the folders", layout(&job, &inputs, folder));
         }
 
@@ -107,16 +108,19 @@ impl Observation {
             anywhere: (hidden < HiddenPaths::Absolute).then_some(anywhere),
             here: hash_all(anywhere, places.iter().map(|path| bytes(path))),
         };
-        let is_checkout = |path: &&Path| *path != program.canonical() || job.compiler.is_none();
+        // A known compiler is no part of the checkout, but a declared script may be.
+        let is_checkout = |path: &&Path| job.is_declared() || *path != program.canonical();
         let paths = PathFinder::new(places.into_iter().filter(is_checkout));
         Self { job, inputs, facts, keys, paths }
     }
 }
 
+/// The path that an argument ends in.
 fn tail(run: &Run, index: usize, start: usize) -> &Path {
     run.args[index].to_str().expect("a known compiler's arguments are text")[start..].as_ref()
 }
 
+/// The command line, and what the user declares about it.
 fn arguments(run: &Run, job: &Job, hidden: HiddenPaths, folder: &WorkingFolder) -> Key {
     let mut words: Vec<_> = run.args.iter().map(|word| word.as_encoded_bytes().to_vec()).collect();
     if hidden == HiddenPaths::None {
@@ -125,7 +129,7 @@ fn arguments(run: &Run, job: &Job, hidden: HiddenPaths, folder: &WorkingFolder) 
         }
     }
     // An unknown program may act on the name that it is called by.
-    let name = Path::new(&run.program).file_name().filter(|_| job.compiler.is_none());
+    let name = Path::new(&run.program).file_name().filter(|_| job.is_declared());
     let paths = |paths: &[PathBuf]| hash_all(key("paths"), paths.iter().map(|path| bytes(path)));
     let parts = [
         hash_all(Key::new(name.unwrap_or_default().as_encoded_bytes()), words),
@@ -137,15 +141,15 @@ fn arguments(run: &Run, job: &Job, hidden: HiddenPaths, folder: &WorkingFolder) 
     hash_all(Key::new([hidden as u8, run.portable.into()]), parts.iter().map(Key::as_bytes))
 }
 
-fn variables<'a>(run: &'a Run, job: &'a Job) -> impl Iterator<Item = (OsString, OsString)> + 'a {
-    env::vars_os().filter(|(name, _)| {
-        // Windows ignores the case of names.
-        run.variables.iter().any(|declared| declared.eq_ignore_ascii_case(name))
-            || match job.compiler {
-                Some(compiler) => compiler.may_read_variable(name),
-                None => !run.portable && declared::may_read_variable(name),
-            }
-    })
+fn may_read_variable(run: &Run, job: &Job, name: &OsStr) -> bool {
+    // Windows ignores the case of names.
+    if run.variables.iter().any(|declared| declared.eq_ignore_ascii_case(name)) {
+        return true;
+    }
+    match job.compiler {
+        Some(compiler) => compiler.may_read_variable(name),
+        None => !run.portable && declared::may_read_variable(name),
+    }
 }
 
 /// All that a path from one input or search folder to another input can depend on.
@@ -153,14 +157,16 @@ fn layout(job: &Job, inputs: &Inputs, folder: &WorkingFolder) -> Key {
     let files = || inputs.files.iter().map(|file| &*file.canonical);
     let holds_input = |path: &PathBuf| files().any(|file| file.starts_with(path));
     let holders: Vec<_> =
-        job.folders.iter().map(|path| path.canonicalize().ok().filter(holds_input)).collect();
+        job.folders.iter().map(|path| folder.canonical(path).ok().filter(holds_input)).collect();
     let way_in = folder.way_in(files().chain(holders.iter().flatten().map(PathBuf::as_path)));
-    // The folders as they are spelt too: a Slang module holds a hash of them, and the compiler's
+    // The folders as they are spelt too: a compiled module may hold a hash of them, and the compiler's
     // own folder is among them.
-    job.folders.iter().zip(&holders).fold(Key::new(bytes(&way_in)), |key, (given, holder)| {
-        key.with(bytes(given))
-            .with(holder.as_ref().map(|path| folder.portable(path)).unwrap_or_default())
-    })
+    let mut key = Key::new(bytes(&way_in));
+    for (given, holder) in job.folders.iter().zip(&holders) {
+        let holder = holder.as_ref().map(|path| folder.portable(path));
+        key = key.with(bytes(given)).with(holder.unwrap_or_default());
+    }
+    key
 }
 
 impl Facts {

@@ -1,30 +1,101 @@
-//! Telling what depends on where a checkout is from what does not.
+//! The folder in which a command runs, and the files that it sees from there.
+//!
+//! Paths are kept as the command spells them, for keys and messages. This process may be in another
+//! folder, so every such path has to reach the file system through here.
 
-use std::collections::BTreeSet;
+use std::fs::{self, Metadata};
+use std::io::{self, ErrorKind};
 use std::path::{Component, Path, PathBuf};
 
-use memchr::memmem;
+use super::disk::{self, Stamp};
+use crate::error::{Error, InFile, Result};
 
-use crate::error::Result;
+/// What these lead to depends on which process asks.
+const STREAMS: [&str; 5] = ["/dev/stdin", "/dev/stdout", "/dev/stderr", "/dev/fd", "/proc"];
 
-/// The working directory, with links resolved.
+#[cfg(unix)]
+const LONGEST_PATH: usize = libc::PATH_MAX as usize - 1;
+#[cfg(not(unix))]
+const LONGEST_PATH: usize = i16::MAX as usize;
+
+/// The command's working directory, with links resolved.
 pub(super) struct WorkingFolder(PathBuf);
 
 impl WorkingFolder {
-    pub fn current() -> Result<Self> {
-        Ok(Self(std::fs::canonicalize(".")?))
+    pub fn new(path: &Path) -> Result<Self> {
+        path.canonicalize().map(Self).in_file(path)
     }
 
     pub fn path(&self) -> &Path {
         &self.0
     }
 
+    /// How this process reaches what the command calls `path`. The empty path still leads nowhere.
+    pub fn resolve(&self, path: &Path) -> PathBuf {
+        if path.as_os_str().is_empty() { PathBuf::new() } else { self.0.join(path) }
+    }
+
+    pub fn canonical(&self, path: &Path) -> io::Result<PathBuf> {
+        self.resolve(path).canonicalize()
+    }
+
+    /// None if nothing can be seen at `path`.
+    pub fn metadata(&self, path: &Path) -> Option<Metadata> {
+        self.resolve(path).metadata().ok()
+    }
+
+    pub fn stamp(&self, path: &Path) -> Option<Stamp> {
+        self.metadata(path).as_ref().map(Stamp::of)
+    }
+
+    pub fn is_file(&self, path: &Path) -> bool {
+        self.resolve(path).is_file()
+    }
+
+    pub fn is_dir(&self, path: &Path) -> bool {
+        self.resolve(path).is_dir()
+    }
+
+    /// What is at `path`: a regular file, a folder or nothing. A pipe or a device is an error, since
+    /// what irmod read from it would not be what the compiler reads.
+    pub fn look(&self, path: &Path) -> Result<Option<Metadata>> {
+        use ErrorKind::{InvalidFilename, InvalidInput, NotADirectory, NotFound};
+        let resolved = self.resolve(path);
+        // The command could find a file there, and irmod could not.
+        if bytes(&resolved).len() > LONGEST_PATH && bytes(path).len() <= LONGEST_PATH {
+            return Err(Error::unsupported("its absolute path is too long").in_file(path));
+        }
+        let is_stream = STREAMS.iter().any(|streams| resolved.starts_with(streams));
+        match fs::metadata(resolved) {
+            Ok(metadata) if !is_stream && (metadata.is_file() || metadata.is_dir()) => {
+                Ok(Some(metadata))
+            }
+            Ok(_) => Err(Error::unsupported("it is not a regular file").in_file(path)),
+            Err(error) => match error.kind() {
+                NotFound | NotADirectory | InvalidFilename | InvalidInput => Ok(None),
+                _ => Err(error).in_file(path),
+            },
+        }
+    }
+
+    /// A file's content, and its state from before it was read.
+    pub fn read(&self, path: &Path) -> Result<(Vec<u8>, Metadata)> {
+        disk::read(&self.resolve(path)).in_file(path)
+    }
+
+    /// Whether two paths lead to one file under one name.
+    pub fn is_same_entry(&self, a: &Path, b: &Path) -> bool {
+        a.file_name() == b.file_name()
+            && self.canonical(a).is_ok_and(|a| self.canonical(b).is_ok_and(|b| a == b))
+    }
+
     /// A spelling of `path` that is the same in a checkout elsewhere. Within one folder, no two
     /// paths share one.
     pub fn portable(&self, path: &Path) -> Vec<u8> {
         let shared = shared_components(&self.0, path);
-        let is_near = path.components().take(shared).any(|part| name(part).is_some());
-        if !is_near {
+        let is_name = |part| matches!(part, Component::Normal(_));
+        let shares_more_than_root = path.components().take(shared).any(is_name);
+        if !shares_more_than_root {
             return bytes(path).to_vec();
         }
         let rest: PathBuf = path.components().skip(shared).collect();
@@ -48,35 +119,6 @@ fn shared_components(a: &Path, b: &Path) -> usize {
     a.components().zip(b.components()).take_while(|(a, b)| a == b).count()
 }
 
-fn name(component: Component<'_>) -> Option<&[u8]> {
-    match component {
-        Component::Normal(name) => Some(name.as_encoded_bytes()),
-        _ => None,
-    }
-}
-
-/// Finds absolute paths in a compiler's output. It looks only for how they begin, such as `/home`,
-/// which survives every way of escaping the rest.
-pub(super) struct PathFinder(BTreeSet<Vec<u8>>);
-
-impl PathFinder {
-    pub fn new<'a>(paths: impl Iterator<Item = &'a Path>) -> Self {
-        let mut starts = BTreeSet::new();
-        for path in paths.filter(|path| path.has_root()) {
-            let first = path.components().find_map(name).unwrap_or_default();
-            let letters = first.iter().take_while(|byte| byte.is_ascii_alphanumeric()).count();
-            for separator in [b'/', std::path::MAIN_SEPARATOR as u8] {
-                starts.insert([&[separator], &first[..letters]].concat());
-            }
-        }
-        Self(starts)
-    }
-
-    pub fn finds_any_in(&self, output: &[u8]) -> bool {
-        self.0.iter().any(|start| memmem::find(output, start).is_some())
-    }
-}
-
 #[cfg(all(test, unix))]
 mod tests {
     use super::*;
@@ -88,13 +130,5 @@ mod tests {
         assert_eq!(spell("/h/a", "/usr/include/x"), spell("/w/deep/b", "/usr/include/x"));
         assert_ne!(spell("/h/a", "/h/a/x"), spell("/h/a", "x"));
         assert_ne!(spell("/h/a", "/h/a/x"), spell("/h/a", "/h/x"));
-    }
-
-    #[test]
-    fn an_escaped_path_is_found() {
-        let finder =
-            PathFinder::new(["/my files/é/a.slang", "relative"].map(Path::new).into_iter());
-        assert!(finder.finds_any_in(br"a.spv: /my\ files/\303\251/a.slang"));
-        assert!(!finder.finds_any_in(b"a.spv: src/relative/a.slang"));
     }
 }

@@ -4,14 +4,14 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use super::compiler::Compiler;
-use super::disk;
+use super::folder::WorkingFolder;
 use super::words::readings;
 
 /// A command line, understood.
 #[derive(Debug, Default)]
 pub(super) struct Job {
     /// None for a command whose files the user declares.
-    pub compiler: Option<Compiler>,
+    pub compiler: Option<&'static Compiler>,
     /// Where the search for inputs starts. Each must be there.
     pub sources: Vec<(PathBuf, Role)>,
     /// The sources that are only known as part of a declared folder.
@@ -34,7 +34,7 @@ pub(super) struct Job {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Role {
     Source,
-    /// A compiled `.slang-module`.
+    /// A compiled module, which may import others.
     Module,
     /// A file that leads to no other.
     Data,
@@ -57,13 +57,18 @@ impl Job {
     }
 
     /// Whether the file at `path` is one of the outputs.
-    pub fn writes(&self, path: &Path) -> bool {
-        self.outputs.iter().any(|output| disk::is_same_entry(output, path))
+    pub fn writes(&self, folder: &WorkingFolder, path: &Path) -> bool {
+        self.outputs.iter().any(|output| folder.is_same_entry(output, path))
+    }
+
+    /// Whether irmod knows the command only through what the user declares.
+    pub fn is_declared(&self) -> bool {
+        self.compiler.is_none()
     }
 
     /// Whether some inputs are known only from a depfile, after the command has run.
     pub fn learns_inputs(&self) -> bool {
-        self.compiler.is_none() && !self.depfiles.is_empty()
+        self.is_declared() && !self.depfiles.is_empty()
     }
 
     pub fn add_folder(&mut self, path: PathBuf) {

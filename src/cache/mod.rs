@@ -3,12 +3,13 @@
 //!
 //! ```no_run
 //! use irmod::Store;
-//! use irmod::cache::{Run, Verdict};
+//! use irmod::cache::{CacheUse, Run, Surroundings};
 //!
 //! let store = Store::open("shader-cache")?;
-//! let outcome = Run::new("glslc").args(["blur.comp", "-o", "blur.spv"]).execute(&store)?;
-//! assert!(outcome.status.success());
-//! if let Verdict::Uncached(reason) = outcome.verdict {
+//! let shaders = Surroundings::new("shaders").variables(std::env::vars_os());
+//! let outcome = Run::new("glslc", shaders).args(["blur.comp", "-o", "blur.spv"]).execute(&store)?;
+//! assert!(outcome.status.success(), "{}", String::from_utf8_lossy(&outcome.stderr));
+//! if let CacheUse::Uncached(reason) = outcome.cache_use {
 //!     println!("cargo::warning=blur.comp is not cached: {reason}");
 //! }
 //! # Ok::<(), irmod::Error>(())
@@ -27,7 +28,9 @@ mod entry;
 mod facts;
 mod folder;
 mod job;
+mod old_output;
 mod outcome;
+mod path_finder;
 mod process;
 mod program;
 mod record;
@@ -35,8 +38,12 @@ mod run;
 mod search;
 mod session;
 mod standard_input;
+mod surroundings;
 mod watch;
 mod words;
 
-pub use outcome::{Outcome, Verdict};
+pub use outcome::{CacheUse, RunOutcome};
+#[cfg(feature = "cli")]
+pub(crate) use program::DECLARE_FILES;
 pub use run::Run;
+pub use surroundings::Surroundings;

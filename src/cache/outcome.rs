@@ -2,16 +2,21 @@
 
 use std::process::ExitStatus;
 
+use super::surroundings::Messages;
 use crate::error::Error;
 
 /// How a [`Run`](super::Run) ended.
 #[derive(Debug)]
 #[non_exhaustive]
-pub struct Outcome {
+pub struct RunOutcome {
     /// The command's exit status, which is success for a hit.
     pub status: ExitStatus,
     /// What the cache did.
-    pub verdict: Verdict,
+    pub cache_use: CacheUse,
+    /// The command's standard output, unless it was [sent elsewhere](super::Surroundings::stdout).
+    pub stdout: Vec<u8>,
+    /// The command's standard error, unless it was [sent elsewhere](super::Surroundings::stderr).
+    pub stderr: Vec<u8>,
     /// Why the store could not take a result that was fit to cache.
     pub store_error: Option<Error>,
     /// The last signal that was [passed on](super::Run::relay_signals) to the command.
@@ -21,7 +26,7 @@ pub struct Outcome {
 /// What the cache did with a [`Run`](super::Run).
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub enum Verdict {
+pub enum CacheUse {
     /// The result came from the store, and the command never started.
     Hit,
     /// The command ran, for this reason, and its result is now cached.
@@ -30,8 +35,9 @@ pub enum Verdict {
     Uncached(String),
 }
 
-impl Outcome {
-    pub(super) fn new(status: ExitStatus, verdict: Verdict) -> Self {
-        Self { status, verdict, store_error: None, interruption: None }
+impl RunOutcome {
+    pub(super) fn new(status: ExitStatus, cache_use: CacheUse, messages: Messages) -> Self {
+        let Messages { stdout, stderr } = messages;
+        Self { status, cache_use, stdout, stderr, store_error: None, interruption: None }
     }
 }

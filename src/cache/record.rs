@@ -7,9 +7,11 @@ use serde::{Deserialize, Serialize};
 
 use super::disk::{self, plain_text};
 use super::entry::{self, decode, encode};
+use super::folder::WorkingFolder;
 use super::job::Job;
+use super::old_output::{Content, OldOutput};
 use crate::dialects::Registry;
-use crate::error::{Error, InFile, Result};
+use crate::error::{Error, Result};
 use crate::files;
 use crate::module::{Digest, Module};
 use crate::store::{Blob, Key, Store};
@@ -25,15 +27,22 @@ pub(super) struct Product {
 pub(super) struct OutputFile {
     bytes: Vec<u8>,
     is_executable: bool,
+    old: OldOutput,
 }
 
 #[derive(Serialize, Deserialize)]
 struct Record {
-    /// Each output's digest, and whether it is executable.
-    files: Vec<([u8; 32], bool)>,
+    files: Vec<RecordedFile>,
     stdout: Vec<u8>,
     stderr: Vec<u8>,
     cost: Duration,
+}
+
+#[derive(Serialize, Deserialize)]
+struct RecordedFile {
+    digest: [u8; 32],
+    is_executable: bool,
+    old: OldOutput,
 }
 
 fn output_key(digest: &[u8; 32]) -> Key {
@@ -41,19 +50,46 @@ fn output_key(digest: &[u8; 32]) -> Key {
 }
 
 impl OutputFile {
-    pub fn read(path: &Path) -> Result<Self> {
-        let (bytes, metadata) = disk::read(path)?;
-        Ok(Self { bytes, is_executable: disk::is_executable(&metadata) })
+    /// The output of a known compiler, which never builds on an old one.
+    pub fn read(folder: &WorkingFolder, path: &Path) -> Result<Self> {
+        let (bytes, metadata) = folder.read(path)?;
+        Ok(Self { bytes, is_executable: disk::is_executable(&metadata), old: OldOutput::Ignored })
+    }
+
+    /// Notes what a declared command found in the place of this output.
+    pub fn came_after(&mut self, old: Option<Content>) {
+        self.old = OldOutput::judge(old, &self.bytes);
+    }
+
+    fn write(&self, job: &Job, place: &Path) -> Result<()> {
+        // A rename would succeed where the compiler may be refused.
+        let is_read_only = place.metadata().is_ok_and(|old| old.permissions().readonly());
+        if is_read_only && !job.is_declared() {
+            return Err(Error::invalid("it is read-only"));
+        }
+        // No known compiler makes the folder of an output, but another command may.
+        if job.is_declared()
+            && let Some(parent) = place.parent()
+        {
+            std::fs::create_dir_all(parent)?;
+        }
+        files::write(place, &self.bytes)?;
+        if self.is_executable {
+            disk::make_executable(place)?;
+        }
+        Ok(())
     }
 
     /// As a module if it is a native one, and otherwise as plain bytes.
     fn into_module(self, digest: Digest) -> Module {
-        let module = Registry::new()
-            .is_module(&self.bytes)
-            .then(|| Registry::new().read(self.bytes.clone()));
-        let native =
-            module.and_then(Result::ok).filter(|module| module.native_digest() == Some(digest));
-        native.unwrap_or_else(|| Blob::wrap(self.bytes))
+        let registry = Registry::new();
+        if registry.is_module(&self.bytes)
+            && let Ok(module) = registry.read(self.bytes.clone())
+            && module.native_digest() == Some(digest)
+        {
+            return module;
+        }
+        Blob::wrap(self.bytes)
     }
 }
 
@@ -61,13 +97,17 @@ impl Product {
     /// The result whose record is `entry`, unless one of its outputs has been evicted.
     pub fn load(store: &Store, entry: Option<Module>) -> Option<Self> {
         let Record { files, stdout, stderr, cost } = decode(entry)?;
-        let load = |(digest, is_executable)| {
+        let load = |RecordedFile { digest, is_executable, old }| {
             let module = store.cached(output_key(&digest))?;
             let bytes = match Blob::of(&module) {
                 Some(blob) => blob.to_vec(),
                 None => Registry::new().to_native(&module).ok()?,
             };
-            (Digest::of(&bytes) == digest.into()).then_some(OutputFile { bytes, is_executable })
+            (Digest::of(&bytes) == digest.into()).then_some(OutputFile {
+                bytes,
+                is_executable,
+                old,
+            })
         };
         Some(Self {
             files: files.into_iter().map(load).collect::<Option<_>>()?,
@@ -84,7 +124,11 @@ impl Product {
         let mut entries = Vec::new();
         for file in files {
             let digest = Digest::of(&file.bytes);
-            record.files.push((*digest.as_bytes(), file.is_executable));
+            record.files.push(RecordedFile {
+                digest: *digest.as_bytes(),
+                is_executable: file.is_executable,
+                old: file.old,
+            });
             entries.push((output_key(digest.as_bytes()), file.into_module(digest)));
         }
         entries.push((key, encode(&record)));
@@ -96,34 +140,34 @@ impl Product {
         self.files.iter().map(|file| &*file.bytes).chain([&*self.stdout, &*self.stderr])
     }
 
+    /// An output from whose present content the command might make another result than this.
+    pub fn output_in_the_way<'j>(&self, job: &'j Job, folder: &WorkingFolder) -> Option<&'j Path> {
+        let mut outputs = job.outputs.iter().zip(&self.files);
+        let (path, _) =
+            outputs.find(|(path, file)| !file.old.allows_hit(folder, path, &file.bytes))?;
+        Some(path)
+    }
+
     /// Puts each output in place, by rename.
-    pub fn restore(&self, job: &Job) -> Result<()> {
+    pub fn restore(&self, job: &Job, folder: &WorkingFolder) -> Result<()> {
         if job.outputs.len() != self.files.len() {
             return Err(Error::malformed("the cached result has other outputs"));
         }
         for (path, file) in job.outputs.iter().zip(&self.files) {
-            if job.written_if_changed.contains(path) && has_text(path, &file.bytes) {
-                continue;
-            }
-            // A rename would succeed where the compiler may be refused.
-            let is_read_only = path.metadata().is_ok_and(|old| old.permissions().readonly());
-            if is_read_only && job.compiler.is_some() {
-                return Err(Error::invalid("it is read-only").in_file(path));
-            }
-            // No known compiler makes the folder of an output, but another command may.
-            if let (None, Some(folder)) = (job.compiler, path.parent()) {
-                std::fs::create_dir_all(folder).in_file(folder)?;
-            }
-            files::write(path, &file.bytes)?;
-            if file.is_executable {
-                disk::make_executable(path).in_file(path)?;
+            let place = folder.resolve(path);
+            let is_left_alone =
+                job.written_if_changed.contains(path) && has_text(&place, &file.bytes);
+            if !is_left_alone {
+                // The error is to name the output as the command does.
+                file.write(job, &place)
+                    .map_err(|error| Error::new(error.kind(), error.message()).in_file(path))?;
             }
         }
         Ok(())
     }
 }
 
-/// Compares as `slangc` does, to which a byte order mark and the kind of line end mean nothing.
+/// Compares as a compiler does, to which a byte order mark and the kind of line end mean nothing.
 fn has_text(path: &Path, text: &[u8]) -> bool {
     disk::read(path).is_ok_and(|(old, _)| plain_text(&old) == plain_text(text))
 }

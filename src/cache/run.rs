@@ -3,11 +3,14 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-/// A command to run through the cache, in this process's folder and environment.
+use super::surroundings::Surroundings;
+
+/// A command to run through the cache. Its relative paths start at the folder of its [`Surroundings`].
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Run {
     pub(super) program: OsString,
+    pub(super) surroundings: Surroundings,
     pub(super) args: Vec<OsString>,
     pub(super) inputs: Vec<PathBuf>,
     pub(super) outputs: Vec<PathBuf>,
@@ -20,8 +23,9 @@ pub struct Run {
 
 impl Run {
     /// A run of `program`: a path, or a name to look up in `PATH`.
-    pub fn new(program: impl Into<OsString>) -> Self {
+    pub fn new(program: impl Into<OsString>, surroundings: Surroundings) -> Self {
         Self {
+            surroundings,
             program: program.into(),
             args: Vec::new(),
             inputs: Vec::new(),
@@ -71,7 +75,8 @@ impl Run {
     }
 
     /// Passes signals such as `SIGTERM` on to the command and waits for it to end, where they would
-    /// otherwise end this process. [`Outcome::interruption`](super::Outcome::interruption) tells of one.
+    /// otherwise end this process.
+    /// [`RunOutcome::interruption`](super::RunOutcome::interruption) tells of one.
     ///
     /// This installs signal handlers, so it is for a program that has none of its own and runs one
     /// command at a time. It does nothing on Windows.

@@ -9,15 +9,17 @@ use foldhash::HashSet;
 use super::entry::{self, decode, encode};
 use super::facts::{Facts, Keys, Observation};
 use super::folder::{WorkingFolder, bytes};
-use super::outcome::{Outcome, Verdict};
+use super::old_output::Content;
+use super::outcome::{CacheUse, RunOutcome};
 use super::process::{self, Ended};
 use super::program::Program;
 use super::record::{OutputFile, Product};
 use super::run::Run;
 use super::standard_input::StandardInput;
+use super::surroundings::Messages;
 use super::watch::{Seen, Watch};
-use super::{compilers, declared, depfile, disk, search};
-use crate::error::{Error, Result};
+use super::{compilers, declared, depfile, search};
+use crate::error::{Error, InFile, Result};
 use crate::module::Module;
 use crate::store::{Key, KeyLock, Store};
 
@@ -34,14 +36,27 @@ enum Reach {
     Remote,
 }
 
+/// What the store has for a run.
+enum Lookup<'a> {
+    Hit(Product),
+    /// A result, which may be wrong for what this output holds now.
+    OutputInTheWay(&'a Path),
+    Nothing,
+}
+
+/// What became of a result that was fit to cache.
+enum Saved {
+    Stored { cause_of_miss: String },
+    Refused(Error),
+}
+
 impl Run {
     /// Restores the command's outputs and messages from `store`, or else runs it and caches them.
-    /// It runs once at most, with this process's standard input. Its messages go to this process's
-    /// standard output and error. On Linux it is killed if this process dies.
+    /// It runs once at most. On Linux it is killed if this process dies.
     ///
     /// This fails only where the command could not run as it would alone, such as when it cannot
     /// be started or its messages cannot be printed.
-    pub fn execute(&self, store: &Store) -> Result<Outcome> {
+    pub fn execute(&self, store: &Store) -> Result<RunOutcome> {
         match Session::prepare(self, store) {
             Ok(prepared) => prepared.execute(),
             Err(doubt) => self.execute_uncached(doubt.to_string()),
@@ -49,12 +64,12 @@ impl Run {
     }
 
     /// Runs the command as if there were no cache, such as when the store cannot be opened.
-    pub fn execute_uncached(&self, reason: impl Into<String>) -> Result<Outcome> {
+    pub fn execute_uncached(&self, reason: impl Into<String>) -> Result<RunOutcome> {
         let Ended { output, interruption } = process::pass_through(self)?;
-        Ok(Outcome {
-            interruption,
-            ..Outcome::new(output.status, Verdict::Uncached(reason.into()))
-        })
+        let Output { status, stdout, stderr } = output;
+        let uncached = CacheUse::Uncached(reason.into());
+        let outcome = RunOutcome::new(status, uncached, Messages { stdout, stderr });
+        Ok(RunOutcome { interruption, ..outcome })
     }
 }
 
@@ -76,35 +91,40 @@ struct Prepared<'a> {
 impl<'a> Session<'a> {
     /// Fails with the reason why this run cannot be cached.
     fn prepare(run: &'a Run, store: &'a Store) -> Result<Prepared<'a>> {
-        let program = Program::identify(run, store)?;
-        let standard_input = program.compiler().is_none().then(StandardInput::now).transpose()?;
-        let folder = WorkingFolder::current()?;
+        let folder = WorkingFolder::new(run.surroundings.folder())?;
+        let program = Program::identify(run, &folder, store)?;
+        let standard_input = match program.compiler() {
+            Some(_) => None,
+            None => Some(StandardInput::of(run.surroundings.input())?),
+        };
         let session = Self { run, store, program, folder, standard_input };
         let before = session.observe(&[])?;
         for path in &before.job.outputs {
-            disk::look(path)?;
+            session.folder.look(path)?;
         }
         Ok(Prepared { session, before })
     }
 
     /// `listed` is what a declared depfile names.
     fn observe(&self, listed: &[PathBuf]) -> Result<Observation> {
-        let job = match self.program.compiler() {
+        let Self { run, program, folder, standard_input, .. } = self;
+        let job = match program.compiler() {
             Some(compiler) => {
-                let mut job = compilers::job(compiler, &self.program, &self.run.args)?;
-                declared::add_declarations(self.run, &mut job).map(|()| job)?
+                let mut job = compilers::job(compiler, run, program.own_folders())?;
+                declared::add_declarations(run, folder, &mut job)?;
+                job
             }
-            None => declared::job(self.run)?,
+            None => declared::job(run, folder)?,
         };
-        let inputs = search::inputs(&job, listed)?;
-        Ok(Observation::new(
-            self.run,
-            &self.program,
-            &self.folder,
-            self.standard_input,
-            job,
-            inputs,
-        ))
+        let inputs = search::inputs(&job, folder, listed)?;
+        Ok(Observation::new(run, program, folder, *standard_input, job, inputs))
+    }
+
+    fn read_depfile(&self, path: &Path) -> Result<Vec<PathBuf>> {
+        let (bytes, _) = self.folder.read(path)?;
+        let text = String::from_utf8(bytes).map_err(Error::malformed).in_file(path)?;
+        let paths = depfile::prerequisites(&text);
+        paths.ok_or_else(|| Error::malformed("it is not in Make's syntax").in_file(path))
     }
 
     fn entry(&self, key: Key, reach: Reach) -> Option<Module> {
@@ -121,51 +141,87 @@ impl<'a> Session<'a> {
 }
 
 impl Prepared<'_> {
-    fn execute(self) -> Result<Outcome> {
-        let Session { run, store, .. } = &self.session;
+    fn execute(self) -> Result<RunOutcome> {
+        let store = self.session.store;
         let _outputs = self.lock_outputs();
-        let mut turn = None;
-        let found = self.find(Reach::Local).or_else(|| {
-            turn = Some(store.lock_key(self.command_key()));
-            self.find(Reach::Local).or_else(|| self.find(Reach::Remote))
-        });
-        if let Some(product) = found {
-            // The compiler is the one to say what is wrong with the place of an output.
-            if let Err(error) = process::uninterrupted(run, || product.restore(&self.before.job)) {
-                return run.execute_uncached(error.to_string());
-            }
-            store.count_hit(product.cost);
-            process::replay(&product.stdout, &product.stderr)?;
-            return Ok(Outcome::new(ExitStatus::default(), Verdict::Hit));
+        if let Lookup::Hit(product) = self.look_up(Reach::Local) {
+            return self.restore(&product);
         }
-
+        // Another run of the same command may have compiled by the time that it is this one's turn.
+        let _turn = store.lock_key(self.command_key());
+        let lookup = match self.look_up(Reach::Local) {
+            Lookup::Nothing => self.look_up(Reach::Remote),
+            local => local,
+        };
+        let in_the_way = match lookup {
+            Lookup::Hit(product) => return self.restore(&product),
+            Lookup::OutputInTheWay(path) => Some(path),
+            Lookup::Nothing => None,
+        };
         store.count_miss();
-        self.compile()
+        self.compile(in_the_way)
     }
 
-    fn compile(&self) -> Result<Outcome> {
+    fn restore(&self, product: &Product) -> Result<RunOutcome> {
+        let Session { run, store, folder, .. } = &self.session;
+        let restored = process::uninterrupted(run, || product.restore(&self.before.job, folder));
+        // The compiler is the one to say what is wrong with the place of an output.
+        if let Err(error) = restored {
+            return run.execute_uncached(error.to_string());
+        }
+        store.count_hit(product.cost);
+        let messages = run.surroundings.deliver(&product.stdout, &product.stderr)?;
+        Ok(RunOutcome::new(ExitStatus::default(), CacheUse::Hit, messages))
+    }
+
+    /// `in_the_way` is the output whose content kept a cached result from being used.
+    fn compile(&self, in_the_way: Option<&Path>) -> Result<RunOutcome> {
         let Session { run, program, folder, standard_input, .. } = &self.session;
         let Observation { job, inputs, .. } = &self.before;
+        // Before the watch starts, which would take this for the command's reading.
+        let old_contents = match self.old_contents() {
+            Ok(contents) => contents,
+            Err(doubt) => return run.execute_uncached(doubt.to_string()),
+        };
         let watch = Watch::start(run, job, &inputs.searched, folder, *standard_input);
         let timer = Instant::now();
         let Ended { output, interruption } = process::capture(run, program.path())?;
         let cost = timer.elapsed();
         let seen = watch.stop();
-        process::replay(&output.stdout, &output.stderr)?;
+        let messages = run.surroundings.deliver(&output.stdout, &output.stderr)?;
 
         let status = output.status;
-        let uncached = |reason| Outcome::new(status, Verdict::Uncached(reason));
-        // A command that handles a signal may succeed with half of its work done.
-        if interruption.is_some() {
-            return Ok(Outcome { interruption, ..uncached("the command was interrupted".into()) });
-        }
-        let saved = self.collect(output, cost, &seen).and_then(|product| {
+        let cache = || {
+            // A command that handles a signal may succeed with half of its work done.
+            if interruption.is_some() {
+                return Err(Error::invalid("the command was interrupted"));
+            }
+            let mut product = self.collect(output, cost, &seen)?;
+            for (file, old) in product.files.iter_mut().zip(old_contents) {
+                file.came_after(old);
+            }
             let (after, listed) = self.confirm(&seen)?;
             seen.check_paths(after.inputs.files.iter().map(|file| &*file.path))?;
             seen.check_old_outputs_were_not_read()?;
-            Ok(self.save(status, product, &after, listed))
-        });
-        Ok(saved.unwrap_or_else(|doubt| uncached(doubt.to_string())))
+            Ok(self.save(product, &after, listed, in_the_way))
+        };
+        let (cache_use, store_error) = match cache() {
+            Ok(Saved::Stored { cause_of_miss }) => (CacheUse::Miss(cause_of_miss), None),
+            Ok(Saved::Refused(error)) => {
+                (CacheUse::Uncached("the store did not take the result".into()), Some(error))
+            }
+            Err(doubt) => (CacheUse::Uncached(doubt.to_string()), None),
+        };
+        Ok(RunOutcome { store_error, interruption, ..RunOutcome::new(status, cache_use, messages) })
+    }
+
+    /// What each output of a declared command holds now. A known compiler never builds on that.
+    fn old_contents(&self) -> Result<Vec<Option<Content>>> {
+        let job = &self.before.job;
+        if !job.is_declared() {
+            return Ok(Vec::new());
+        }
+        job.outputs.iter().map(|path| Content::at(&self.session.folder, path)).collect()
     }
 
     /// Keeps two compiles that write one file, such as `a.spv`, from caching each other's result.
@@ -173,12 +229,14 @@ impl Prepared<'_> {
     fn lock_outputs(&self) -> Vec<KeyLock> {
         let Session { store, folder, .. } = &self.session;
         let job = &self.before.job;
+        if job.is_declared() {
+            return Vec::new();
+        }
         let key = |path: &PathBuf| {
             let path: PathBuf = folder.path().join(path).components().collect();
             entry::key("writing").with(bytes(&path))
         };
-        let mut keys: Vec<_> =
-            job.outputs.iter().filter(|_| job.compiler.is_some()).map(key).collect();
+        let mut keys: Vec<_> = job.outputs.iter().map(key).collect();
         keys.sort();
         keys.dedup();
         keys.into_iter().map(|key| store.lock_key(key)).collect()
@@ -193,13 +251,22 @@ impl Prepared<'_> {
         decode(self.session.entry(self.command_key(), reach)).unwrap_or_default()
     }
 
+    fn look_up(&self, reach: Reach) -> Lookup<'_> {
+        let Some(product) = self.find(reach) else { return Lookup::Nothing };
+        match product.output_in_the_way(&self.before.job, &self.session.folder) {
+            Some(path) => Lookup::OutputInTheWay(path),
+            None => Lookup::Hit(product),
+        }
+    }
+
     fn find(&self, reach: Reach) -> Option<Product> {
         if !self.before.job.learns_inputs() {
             return self.session.product(self.before.keys, reach);
         }
-        let try_listing =
-            |listed: &Vec<_>| self.session.product(self.session.observe(listed).ok()?.keys, reach);
-        self.listings(reach).iter().find_map(try_listing)
+        self.listings(reach).iter().find_map(|listed| {
+            let observation = self.session.observe(listed).ok()?;
+            self.session.product(observation.keys, reach)
+        })
     }
 
     fn collect(&self, output: Output, cost: Duration, seen: &Seen<'_>) -> Result<Product> {
@@ -211,7 +278,9 @@ impl Prepared<'_> {
         seen.check_standard_input()?;
         seen.check_outputs_were_written()?;
         let outputs = self.before.job.outputs.iter();
-        let files = outputs.map(|path| OutputFile::read(path)).collect::<Result<_>>()?;
+        let files = outputs
+            .map(|path| OutputFile::read(&self.session.folder, path))
+            .collect::<Result<_>>()?;
         Ok(Product { files, stdout, stderr, cost })
     }
 
@@ -221,12 +290,12 @@ impl Prepared<'_> {
         let Self { session, before } = self;
         let meanwhile = |change| Error::invalid(format_args!("while the command ran, {change}"));
         let edited = |path: &Path| meanwhile(format!("{} was written", path.display()));
-        if !session.program.is_unchanged() {
+        if !session.program.is_unchanged(&session.folder) {
             return Err(meanwhile("the compiler changed".into()));
         }
         let mut listed = Vec::new();
         for path in &before.job.depfiles {
-            listed.extend(depfile::read(path)?);
+            listed.extend(session.read_depfile(path)?);
         }
 
         let after = session.observe(&[])?;
@@ -243,7 +312,8 @@ impl Prepared<'_> {
         if !before.job.learns_inputs() {
             // glslc does not escape spaces, so not every word in its depfile is a file.
             let is_unhashed = |path: &&PathBuf| {
-                path.is_file() && path.canonicalize().is_ok_and(|path| !hashed.contains(&path))
+                session.folder.is_file(path)
+                    && session.folder.canonical(path).is_ok_and(|path| !hashed.contains(&path))
             };
             return match listed.iter().find(is_unhashed) {
                 Some(path) => Err(Error::invalid("irmod did not foresee this input").in_file(path)),
@@ -260,11 +330,11 @@ impl Prepared<'_> {
 
     fn save(
         &self,
-        status: ExitStatus,
         product: Product,
         after: &Observation,
         listed: Vec<PathBuf>,
-    ) -> Outcome {
+        in_the_way: Option<&Path>,
+    ) -> Saved {
         let store = self.session.store;
         let names_folder = product.contents().any(|bytes| after.paths.finds_any_in(bytes));
         let key = after.keys.anywhere.filter(|_| !names_folder).unwrap_or(after.keys.here);
@@ -276,32 +346,40 @@ impl Prepared<'_> {
             listings.truncate(LISTINGS);
             entries.push((self.command_key(), encode(&listings)));
         }
-        let cause = self.cause_of_miss(&after.facts, key == after.keys.here);
+        let cause_of_miss = match in_the_way {
+            Some(path) => format!("the command may build on what {} holds", path.display()),
+            None => self.cause_of_miss(after, key),
+        };
         let saved = store
             .insert(&entries)
             .and_then(|()| store.insert_here(&[(self.history_key(), encode(&after.facts))]));
-        let verdict = match saved {
-            Ok(()) => Verdict::Miss(cause),
-            Err(_) => Verdict::Uncached("the store did not take the result".into()),
-        };
-        Outcome { store_error: saved.err(), ..Outcome::new(status, verdict) }
+        match saved {
+            Ok(()) => Saved::Stored { cause_of_miss },
+            Err(error) => Saved::Refused(error),
+        }
     }
 
     /// Where the facts of the last compile of the same outputs are kept, to explain a miss.
     fn history_key(&self) -> Key {
         let job = &self.before.job;
         let key = entry::key("history").with(bytes(self.session.folder.path()));
-        let sources = job.sources.iter().map(|(path, _)| path).filter(|_| job.outputs.is_empty());
-        job.outputs.iter().take(1).chain(sources).map(|path| bytes(path)).fold(key, Key::with)
+        match job.outputs.first() {
+            Some(output) => key.with(bytes(output)),
+            None => job.sources.iter().fold(key, |key, (source, _)| key.with(bytes(source))),
+        }
     }
 
-    fn cause_of_miss(&self, facts: &Facts, is_bound: bool) -> String {
+    /// `key` is where the new result goes.
+    fn cause_of_miss(&self, after: &Observation, key: Key) -> String {
+        let depends_on_folder = key == after.keys.here;
         let earlier: Option<Facts> = decode(self.session.store.cached_here(self.history_key()));
-        match earlier.map(|earlier| facts.changes_since(&earlier)) {
+        match earlier.map(|earlier| after.facts.changes_since(&earlier)) {
             Some(Some(changes)) => changes,
-            Some(None) if is_bound => "the result was evicted, or a path in it has changed".into(),
+            Some(None) if depends_on_folder => {
+                "the result was evicted, or a path in it has changed".into()
+            }
             Some(None) => "the result was evicted".into(),
-            None if is_bound => {
+            None if depends_on_folder => {
                 "this is the first compile here, and the result depends on the folder".into()
             }
             None => "this is the first compile here".into(),

@@ -1,4 +1,7 @@
-//! What this process's standard input holds, found out without taking anything from it.
+//! What a command's standard input holds, found out without taking anything from it.
+
+use std::fs::File;
+use std::io::IsTerminal;
 
 use super::disk::Stamp;
 use crate::error::{Error, Result};
@@ -32,45 +35,42 @@ pub(super) enum StreamKind {
 }
 
 impl StandardInput {
+    pub fn of(input: Option<&File>) -> Result<Self> {
+        input.map_or(Ok(Self::Empty), Self::look_at)
+    }
+
     #[cfg(unix)]
-    pub fn now() -> Result<Self> {
-        use std::fs::File;
-        use std::io::{self, IsTerminal};
-        use std::os::fd::AsFd;
+    fn look_at(input: &File) -> Result<Self> {
         use std::os::unix::fs::{FileTypeExt, MetadataExt};
 
-        let input = File::from(io::stdin().as_fd().try_clone_to_owned()?);
         let metadata = input.metadata()?;
         let is_null =
             || std::fs::metadata("/dev/null").is_ok_and(|it| it.rdev() == metadata.rdev());
         let found = match metadata.file_type() {
             kind if kind.is_char_device() && is_null() => Ok(Self::Empty),
-            kind if kind.is_file() => Self::of_file(&input, &metadata),
-            kind if kind.is_fifo() => Self::of_stream(&input, StreamKind::Pipe),
-            kind if kind.is_socket() => Self::of_stream(&input, StreamKind::Socket),
-            _ if input.is_terminal() => Self::of_stream(&input, StreamKind::Terminal),
+            kind if kind.is_file() => Self::of_file(input, &metadata),
+            kind if kind.is_fifo() => Self::of_stream(input, StreamKind::Pipe),
+            kind if kind.is_socket() => Self::of_stream(input, StreamKind::Socket),
+            _ if input.is_terminal() => Self::of_stream(input, StreamKind::Terminal),
             _ => return Err(cannot_watch()),
         };
         found.map_err(|error| error.context("cannot look at the standard input"))
     }
 
     #[cfg(windows)]
-    pub fn now() -> Result<Self> {
-        use std::io::IsTerminal;
-
-        let is_device = winapi_util::file::typ(winapi_util::HandleRef::stdin())?.is_char();
-        let is_null = is_device && !std::io::stdin().is_terminal();
+    fn look_at(input: &File) -> Result<Self> {
+        let is_null = winapi_util::file::typ(input)?.is_char() && !input.is_terminal();
         if is_null { Ok(Self::Empty) } else { Err(cannot_watch()) }
     }
 
     #[cfg(not(any(unix, windows)))]
-    pub fn now() -> Result<Self> {
+    fn look_at(_: &File) -> Result<Self> {
         Err(cannot_watch())
     }
 
     /// All of the file counts, since a command can open `/dev/stdin` again and start from the top.
     #[cfg(unix)]
-    fn of_file(mut file: &std::fs::File, metadata: &std::fs::Metadata) -> Result<Self> {
+    fn of_file(mut file: &File, metadata: &std::fs::Metadata) -> Result<Self> {
         use std::io::Seek;
         use std::os::unix::fs::FileExt;
 
@@ -87,7 +87,7 @@ impl StandardInput {
     }
 
     #[cfg(unix)]
-    fn of_stream(stream: &std::fs::File, kind: StreamKind) -> Result<Self> {
+    fn of_stream(stream: &File, kind: StreamKind) -> Result<Self> {
         use std::io;
 
         use rustix::event::{PollFd, PollFlags, Timespec, poll};

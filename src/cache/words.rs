@@ -48,7 +48,7 @@ fn option_values(word: &str) -> impl Iterator<Item = &str> {
     (1..=letters).map(move |count| &word[1 + count..])
 }
 
-/// A path as it is, and as glslang, Slang and DXC read it: they take a backslash for a slash.
+/// A path as it is, and as shader compilers read it: they take a backslash for a slash.
 pub(super) fn readings(path: PathBuf) -> impl Iterator<Item = PathBuf> {
     let with_backslash = path.to_str().filter(|text| !cfg!(windows) && text.contains('\\'));
     let with_slash = with_backslash.map(|text| PathBuf::from(text.replace('\\', "/")));

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use serde::Serialize;
 use serde_json::value::RawValue;
 
+use super::advice::with_flags;
 use super::context::Context;
 use super::format::{Format, write_json};
 use super::inputs;
@@ -88,7 +89,7 @@ pub(super) fn run(args: Args, context: &Context, out: &mut dyn Write) -> Result<
         let (index, verdict) = match result {
             Ok(judged) => judged,
             Err(error) => {
-                errors.push(JsonError { file, message: error.to_string() });
+                errors.push(JsonError { file, message: with_flags(&error.to_string()) });
                 return Ok(Status::Failed);
             }
         };

@@ -3,15 +3,12 @@
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use serde::Serialize;
-
 use super::context::Context;
 use super::format::{Format, write_json};
 use super::inputs;
 use super::status::Status;
-use crate::dialects::{Form, InputFile, OpUse, Summary};
+use crate::dialects::{FileSummary, InputFile, OpUse};
 use crate::error::{Result, plain};
-use crate::format::Encoding;
 use crate::module::VersionFit;
 
 /// Show a module's dialect, versions, digest, sizes and ops
@@ -30,53 +27,36 @@ pub(super) struct Args {
     format: Format,
 }
 
-#[derive(Serialize)]
-struct Report {
-    file: String,
-    form: &'static str,
-    bytes: Option<u64>,
-    #[serde(flatten)]
-    summary: Summary,
-}
-
 pub(super) fn run(args: Args, context: &Context, out: &mut dyn Write) -> Result<Status> {
     let reader = args.reader.map(|release| context.registry.table(&release)).transpose()?;
     let job = |input: &InputFile| {
         let (module, form) = context.identify(&input.path)?;
-        let form = match form {
-            Form::Native => "native",
-            Form::Text => "text",
-            Form::Irm(Encoding::Plain) => "plain",
-            Form::Irm(_) => "compressed",
-        };
-        Ok(Report {
-            file: input.path.display().to_string(),
-            form,
-            bytes: input.path.metadata().ok().filter(|file| file.is_file()).map(|file| file.len()),
-            summary: context.registry.summarize(&module, reader)?,
-        })
+        Ok(FileSummary::new(&input.path, form, context.registry.summarize(&module, reader)?))
     };
-    let mut separator = "";
-    inputs::for_each(
-        &inputs::expand(&context.registry, &args.files)?,
-        out,
-        job,
-        |_, report, out| {
-            match (report, args.format) {
-                (Ok(report), Format::Json) => write_json(out, &report)?,
-                (Ok(report), Format::Text) => {
-                    write!(out, "{}", std::mem::replace(&mut separator, "\n"))?;
-                    print(&report, out)?;
+    let files = inputs::expand(&context.registry, &args.files)?;
+    let mut is_first = true;
+    inputs::for_each(&files, out, job, |_, result, out| {
+        match (result, args.format) {
+            (Ok(report), Format::Json) => write_json(out, &report)?,
+            (Ok(report), Format::Text) => {
+                if !is_first {
+                    writeln!(out)?;
                 }
-                (Err(_), _) => {}
+                is_first = false;
+                print(&report, out)?;
             }
-            Ok(Status::Success)
-        },
-    )
+            (Err(_), _) => {}
+        }
+        Ok(Status::Success)
+    })
 }
 
-fn print(report: &Report, out: &mut dyn Write) -> io::Result<()> {
-    let Report { file, form, bytes, summary } = report;
+fn print(report: &FileSummary, out: &mut dyn Write) -> io::Result<()> {
+    let FileSummary { file, form, bytes, module: summary } = report;
+    let form = match bytes {
+        Some(bytes) => format!("{}, {bytes} bytes", form.name()),
+        None => form.name().to_owned(),
+    };
     let header = &summary.header;
     let version = header.version.map(|version| match summary.version_fit {
         VersionFit::Within => version.to_string(),
@@ -91,7 +71,7 @@ fn print(report: &Report, out: &mut dyn Write) -> io::Result<()> {
         ("producer", header.producer.clone().filter(|_| header.producer != header.release)),
         ("module version", version),
         ("digest", Some(summary.digest.to_string())),
-        ("form", Some(bytes.map_or(form.to_string(), |bytes| format!("{form}, {bytes} bytes")))),
+        ("form", Some(form)),
         ("attachments", Some(summary.attachments.join(", ")).filter(|names| !names.is_empty())),
         ("read as", Some(summary.reader.clone().unwrap_or_else(no_schema))),
         ("instructions", Some(summary.instructions.to_string())),
@@ -99,7 +79,9 @@ fn print(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     ];
     writeln!(out, "{}", plain(file))?;
     for (label, value) in rows {
-        value.map_or(Ok(()), |value| writeln!(out, "  {label:<16}{}", plain(&value)))?;
+        if let Some(value) = value {
+            writeln!(out, "  {label:<16}{}", plain(&value))?;
+        }
     }
     writeln!(out, "\n  {:>9} {:>6}  op", "count", "id")?;
     for op in &summary.ops {

@@ -4,8 +4,7 @@ use std::path::PathBuf;
 
 use super::context::Context;
 use super::status::Status;
-use crate::compat::Migrator;
-use crate::dialects::Form;
+use crate::dialects::{Form, MigrationScope};
 use crate::error::{InFile, Result};
 
 /// Rewrite a module for another release, or say which op prevents it
@@ -29,18 +28,12 @@ pub(super) struct Args {
 
 pub(super) fn run(args: Args, context: &Context) -> Result<Status> {
     let registry = &context.registry;
-    let table = registry.table(&args.to)?;
-    let migrator = Migrator::new(registry.schema(table.dialect())?);
+    // An unknown release is no fault of the file's.
+    registry.table(&args.to)?;
+    let scope = if args.ir_only { MigrationScope::IrOnly } else { MigrationScope::WholeModule };
     let encode = || {
         let module = context.open(&args.file)?;
-        let migrated = match args.ir_only {
-            true => migrator.migrate_ir(&module, table.release())?,
-            false => migrator.migrate(&module, table.release())?,
-        };
-        // A module that has been rewritten no longer shows whether its source was sound.
-        if !migrated.is_stored() {
-            registry.verify(&module)?;
-        }
+        let migrated = registry.migrate(&module, &args.to, scope)?;
         registry.encode(&migrated, Form::for_output(&args.output, &migrated, module.encoding()))
     };
     let bytes = encode().in_file(&args.file)?;

@@ -1,5 +1,6 @@
 //! The command line: arguments and rendering.
 
+mod advice;
 mod check;
 mod completions;
 mod context;
@@ -35,6 +36,9 @@ use self::stdout::Stdout;
 use crate::dialects::Registry;
 use crate::error::{Error, Result};
 use crate::schema::Schema;
+use crate::threads;
+
+const THREADS: &str = "IRMOD_THREADS";
 
 /// Stores compiler IR modules by stable op name, and checks that new releases can still read them.
 #[derive(Parser)]
@@ -73,8 +77,12 @@ pub fn main() -> ExitCode {
     let mut out = BufWriter::new(Stdout::new());
     let result = run(parse(), &mut out);
     let flushed = out.flush();
-    let status = result.and_then(|status| Ok(flushed.map(|()| status)?));
-    ExitCode::from(status.unwrap_or_else(|error| print_error(&error)) as u8)
+    let status = match (result, flushed) {
+        (Ok(status), Ok(())) => status,
+        (Err(error), _) => print_error(&error),
+        (Ok(_), Err(error)) => print_error(&error.into()),
+    };
+    ExitCode::from(status as u8)
 }
 
 fn parse() -> Cli {
@@ -97,10 +105,23 @@ fn parse() -> Cli {
     }
 }
 
-fn run(cli: Cli, out: &mut dyn Write) -> Result<Status> {
+/// Sets the library's limit of threads, if the environment asks for one.
+fn limit_threads() -> Result<()> {
+    let Some(value) = std::env::var_os(THREADS).filter(|value| !value.is_empty()) else {
+        return Ok(());
+    };
+    let value = value.to_string_lossy();
+    let limit = value.trim().parse().map_err(|_| {
+        Error::invalid(format_args!("{value:?} is not a number from 1 up")).context(THREADS)
+    })?;
+    threads::set_limit(limit);
+    Ok(())
+}
+
+fn registry_with(schemas: &[PathBuf]) -> Result<Registry> {
     let mut registry = Registry::new();
     let mut sources = HashMap::new();
-    for path in &cli.schema {
+    for path in schemas {
         let schema = Schema::read(path)?;
         let dialect = schema.dialect().to_owned();
         if let Some(other) = sources.insert(dialect, path).filter(|other| *other != path) {
@@ -109,7 +130,12 @@ fn run(cli: Cli, out: &mut dyn Write) -> Result<Status> {
         }
         registry.add(schema);
     }
-    let context = Context { registry, store: cli.store };
+    Ok(registry)
+}
+
+fn run(cli: Cli, out: &mut dyn Write) -> Result<Status> {
+    limit_threads()?;
+    let context = Context { registry: registry_with(&cli.schema)?, store: cli.store };
     match cli.command {
         Command::Pack(args) => pack::pack(args, &context, out),
         Command::Unpack(args) => pack::unpack(args, &context, out),

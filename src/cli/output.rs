@@ -26,8 +26,13 @@ impl Context {
 
     /// Refuses a path in a store, or the bundle that the command reads.
     pub(super) fn check_output(&self, path: &Path) -> Result<()> {
-        self.store.opened.get().map_or(Ok(()), |store| store.check_outside(path))?;
+        self.check_outside_open_store(path)?;
         files::check_outside_stores(path).in_file(path)
+    }
+
+    /// The part of [`check_output`](Self::check_output) that the library cannot know of.
+    pub(super) fn check_outside_open_store(&self, path: &Path) -> Result<()> {
+        self.store.opened.get().map_or(Ok(()), |store| store.check_outside(path))
     }
 }
 

@@ -5,9 +5,10 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitStatus;
 
+use super::advice::with_flags;
 use super::context::Context;
 use super::status::Status;
-use crate::cache::{Outcome, Run, Verdict};
+use crate::cache::{CacheUse, Run, RunOutcome, Surroundings};
 use crate::error::{Error, Result, plain};
 
 /// Run a compiler, or restore its result if nothing that it depends on has changed
@@ -45,7 +46,7 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: Args, context: &Context) -> Result<Status> {
-    let mut run = Run::new(&args.command[0])
+    let mut run = Run::new(&args.command[0], Surroundings::of_this_process()?)
         .args(&args.command[1..])
         .inputs(args.input)
         .outputs(args.output)
@@ -56,7 +57,7 @@ pub(super) fn run(args: Args, context: &Context) -> Result<Status> {
         run = run.depfile(path);
     }
     // The store is closed before the process can exit, so that its counters are saved.
-    let Outcome { status, verdict, store_error, interruption } =
+    let RunOutcome { status, cache_use, store_error, interruption, .. } =
         match context.store_options().and_then(|options| options.open(context.store_path()?)) {
             Ok(store) => run.execute(&store)?,
             Err(error) => {
@@ -66,10 +67,10 @@ pub(super) fn run(args: Args, context: &Context) -> Result<Status> {
         };
     store_error.iter().for_each(warn);
     if args.explain {
-        say(&match verdict {
-            Verdict::Hit => "irmod: hit".to_owned(),
-            Verdict::Miss(cause) => format!("irmod: miss: {cause}"),
-            Verdict::Uncached(cause) => format!("irmod: not cached: {cause}"),
+        say(&match cache_use {
+            CacheUse::Hit => "irmod: hit".to_owned(),
+            CacheUse::Miss(cause) => format!("irmod: miss: {cause}"),
+            CacheUse::Uncached(cause) => format!("irmod: not cached: {}", with_flags(&cause)),
         });
     }
     if let Some(signal) = interruption {

@@ -2,6 +2,7 @@
 
 use std::io::{self, Write};
 
+use super::advice::with_flags;
 use crate::error::{Error, ErrorKind, plain};
 
 /// How a command ended, as its exit status.
@@ -15,7 +16,7 @@ pub(super) enum Status {
 
 /// Prints an error, and gives the status that it stands for.
 pub(super) fn print_error(error: &Error) -> Status {
-    let text = error.to_string();
+    let text = with_flags(&error.to_string());
     let lines = text.lines().map(plain);
     // With no standard error, the exit status is all that is left to tell.
     let _ = writeln!(io::stderr(), "error: {}", lines.collect::<Vec<_>>().join("\n"));

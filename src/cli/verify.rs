@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use serde_json::json;
 
+use super::advice::with_flags;
 use super::context::Context;
 use super::format::{Format, write_json};
 use super::inputs;
@@ -31,26 +32,20 @@ pub(super) fn run(args: Args, context: &Context, out: &mut dyn Write) -> Result<
         context.registry.verify(&module)?;
         module.digest()
     };
-    inputs::for_each(
-        &inputs::expand(&context.registry, &args.files)?,
-        out,
-        job,
-        |input, result, out| {
-            let file = input.path.display().to_string();
-            match (result, args.format) {
-                (Ok(_), Format::Text) => writeln!(out, "{}: ok", plain(&file))?,
-                (Err(_), Format::Text) => {}
-                (Ok(digest), Format::Json) => {
-                    write_json(out, &json!({ "file": file, "ok": true, "digest": digest }))?;
-                }
-                (Err(error), Format::Json) => {
-                    write_json(
-                        out,
-                        &json!({ "file": file, "ok": false, "error": error.to_string() }),
-                    )?;
-                }
+    let files = inputs::expand(&context.registry, &args.files)?;
+    inputs::for_each(&files, out, job, |input, result, out| {
+        let file = input.path.display().to_string();
+        match (result, args.format) {
+            (Ok(_), Format::Text) => writeln!(out, "{}: ok", plain(&file))?,
+            (Err(_), Format::Text) => {}
+            (Ok(digest), Format::Json) => {
+                write_json(out, &json!({ "file": file, "ok": true, "digest": digest }))?;
             }
-            Ok(Status::Success)
-        },
-    )
+            (Err(error), Format::Json) => {
+                let error = with_flags(&error.to_string());
+                write_json(out, &json!({ "file": file, "ok": false, "error": error }))?;
+            }
+        }
+        Ok(Status::Success)
+    })
 }

@@ -4,7 +4,9 @@ use std::path::Path;
 
 use bytes::Bytes;
 
-use super::{Form, Registry, foreign};
+use super::foreign;
+use super::form::Form;
+use super::registry::Registry;
 use crate::error::{InFile, Result};
 use crate::format::{self, Encoding, Storage};
 use crate::module::{Identity, Module};

@@ -5,8 +5,9 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use super::files::SIGNATURE_BYTES;
-use super::{Form, Registry};
-use crate::error::{Error, InFile, Result};
+use super::form::Form;
+use super::registry::Registry;
+use crate::error::{Error, Result};
 use crate::threads;
 
 /// What a search of a folder found. Paths are sorted, and relative to the folder.
@@ -44,25 +45,7 @@ impl Registry {
     /// Like [`find_modules`](Self::find_modules), and also tells what was passed over.
     pub fn search(&self, folder: impl AsRef<Path>) -> Result<Found> {
         let folder = folder.as_ref();
-        let mut files = Vec::new();
-        for entry in walkdir::WalkDir::new(folder).follow_links(true).sort_by_file_name() {
-            match entry {
-                Ok(entry) if entry.file_type().is_file() => files.push(entry.into_path()),
-                Ok(_) => {}
-                // What a loop leads to has been seen already.
-                Err(error) if error.loop_ancestor().is_some() => {}
-                // A file that cannot be read is reported when it is opened.
-                Err(error) => match error.path().filter(|path| !path.is_dir() && *path != folder) {
-                    Some(path) => files.extend(self.has_extension(path).then(|| path.to_owned())),
-                    None => {
-                        let path = error.path().unwrap_or(folder).to_owned();
-                        let cause = error.into_io_error().map(Error::from);
-                        return Err(cause.unwrap_or_else(|| Error::invalid("cannot be read")))
-                            .in_file(path);
-                    }
-                },
-            }
-        }
+        let files = self.files_in(folder)?;
         let kinds = threads::try_map(files.len(), |index| Ok(self.kind_of(&files[index])))?;
         let mut found = Found::default();
         for (path, kind) in files.into_iter().zip(kinds) {
@@ -74,6 +57,38 @@ impl Registry {
             }
         }
         Ok(found)
+    }
+
+    /// The files at any depth, in order.
+    fn files_in(&self, folder: &Path) -> Result<Vec<PathBuf>> {
+        let mut files = Vec::new();
+        for entry in walkdir::WalkDir::new(folder).follow_links(true).sort_by_file_name() {
+            let error = match entry {
+                Ok(entry) => {
+                    if entry.file_type().is_file() {
+                        files.push(entry.into_path());
+                    }
+                    continue;
+                }
+                Err(error) => error,
+            };
+            // What a loop of links leads to has been seen already.
+            if error.loop_ancestor().is_some() {
+                continue;
+            }
+            let path = error.path().unwrap_or(folder).to_owned();
+            if path == folder || path.is_dir() {
+                let cause = error.into_io_error().map(Error::from);
+                return Err(cause
+                    .unwrap_or_else(|| Error::invalid("cannot be read"))
+                    .in_file(path));
+            }
+            // A module that cannot be read is reported when it is opened.
+            if self.has_extension(&path) {
+                files.push(path);
+            }
+        }
+        Ok(files)
     }
 
     /// Such a file is meant as a module, so that a damaged one is reported and not skipped.

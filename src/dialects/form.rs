@@ -20,6 +20,16 @@ pub enum Form {
 impl Form {
     pub(crate) const IRM_EXTENSION: &str = "irm";
 
+    /// What reports call it: `native`, `text`, or for an `.irm`, `plain` or `compressed`.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Native => "native",
+            Self::Text => "text",
+            Self::Irm(Encoding::Plain) => "plain",
+            Self::Irm(_) => "compressed",
+        }
+    }
+
     /// The form that `path` asks for by its extension: text for `.irt`, and for `.irm` that
     /// `encoding`. Any other name gets the native file, if `module` stands for one.
     pub fn for_output(path: impl AsRef<Path>, module: &Module, encoding: Encoding) -> Self {
@@ -37,5 +47,11 @@ impl Form {
             Self::IRM_EXTENSION => Some(Self::Irm(Encoding::Plain)),
             _ => None,
         }
+    }
+}
+
+impl serde::Serialize for Form {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.name())
     }
 }

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::Registry;
+use super::registry::Registry;
 use crate::error::{Error, ErrorKind, InFile, Result};
 use crate::threads;
 

@@ -1,12 +1,14 @@
 //! The dialects that a program knows, and what it takes to add one.
 
 mod built_in;
+mod convert;
 pub mod dxil;
 mod files;
 mod folder;
 mod foreign;
 mod form;
 mod inputs;
+mod migrate;
 mod plugin;
 mod registry;
 pub mod slang;
@@ -14,15 +16,19 @@ pub mod spirv;
 mod summary;
 pub mod upstream;
 
+pub use convert::{Conversion, Converted, FolderPlan};
 pub use folder::Found;
 pub use form::Form;
 pub use inputs::{InputFile, map_in_batches};
 pub use irmod_core::comparison::{self, Comparison};
 pub use irmod_core::native::{Naming, NativeFormat, Notation};
 pub use irmod_core::requirements::{self, Requirements};
+pub use migrate::MigrationScope;
 pub use plugin::Plugin;
+#[cfg(feature = "cli")]
+pub(crate) use registry::ADD_DIALECT;
 pub use registry::Registry;
-pub use summary::{OpUse, Summary};
+pub use summary::{FileSummary, OpUse, Summary};
 pub use upstream::TableImporter;
 
 static BUILT_IN: [Plugin; 3] = [slang::PLUGIN, spirv::PLUGIN, dxil::PLUGIN];

@@ -13,6 +13,9 @@ inventory::submit!(BuiltInSchemas(|dialect| {
     BUILT_IN.iter().find(|plugin| plugin.dialect() == dialect).map(Plugin::schema)
 }));
 
+/// What to do about an unknown dialect.
+pub(crate) const ADD_DIALECT: &str = "`Registry::add` adds another";
+
 /// The built-in dialects, and any that were added. A built-in one costs nothing until it is used.
 #[derive(Clone, Debug, Default)]
 pub struct Registry {
@@ -60,9 +63,8 @@ impl Registry {
     pub fn plugin(&self, dialect: &str) -> Result<&Plugin> {
         self.plugins().find(|plugin| plugin.dialect() == dialect).ok_or_else(|| {
             let known = self.dialects().collect::<Vec<_>>().join(", ");
-            let message = format!(
-                "unknown dialect `{dialect}`: there are {known}, and `--schema FILE` adds another"
-            );
+            let message =
+                format!("unknown dialect `{dialect}`: there are {known}, and {ADD_DIALECT}");
             Error::new(ErrorKind::NotFound, message)
         })
     }

@@ -1,13 +1,39 @@
 //! What a module holds, as one reader sees it.
 
+use std::path::Path;
+
 use serde::Serialize;
 
-use super::Registry;
-use crate::error::Result;
+use super::form::Form;
+use super::registry::Registry;
+use crate::error::{InFile, Result};
 use crate::module::{Digest, Header, Module, VersionFit};
 use crate::schema::{OpDef, Table};
 
-/// What `irmod info` reports.
+/// A module and the file that holds it. This is what `irmod info` reports.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct FileSummary {
+    /// The path, as it was given.
+    pub file: String,
+    /// The kind of file.
+    pub form: Form,
+    /// The size, if it is a regular file.
+    pub bytes: Option<u64>,
+    /// What the module holds.
+    #[serde(flatten)]
+    pub module: Summary,
+}
+
+impl FileSummary {
+    /// For a module that has been opened already. [`Registry::summarize_file`] does it all.
+    pub fn new(path: &Path, form: Form, module: Summary) -> Self {
+        let file = path.metadata().ok().filter(|metadata| metadata.is_file());
+        Self { file: path.display().to_string(), form, bytes: file.map(|file| file.len()), module }
+    }
+}
+
+/// What a module holds, as one reader sees it.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Summary {
@@ -53,6 +79,17 @@ pub struct OpUse {
 }
 
 impl Registry {
+    /// Opens a module file of any kind, and [summarizes](Self::summarize) it.
+    pub fn summarize_file(
+        &self,
+        path: impl AsRef<Path>,
+        reader: Option<&Table>,
+    ) -> Result<FileSummary> {
+        let path = path.as_ref();
+        let (module, form) = self.identify(path)?;
+        Ok(FileSummary::new(path, form, self.summarize(&module, reader).in_file(path)?))
+    }
+
     /// Describes a module under `reader`, or else under its
     /// [`default_table`](Self::default_table). Reads no instructions, unless some have no name.
     pub fn summarize(&self, module: &Module, reader: Option<&Table>) -> Result<Summary> {
@@ -69,7 +106,8 @@ impl Registry {
             .filter(|(_, op, _)| !op.known().is_some_and(OpDef::is_structural))
             .map(|(stored, op, count)| {
                 let known = op.known();
-                let lacking = stored.name.filter(|_| known.is_none() && !stored.raw);
+                let reader_lacks_it = known.is_none() && !stored.raw;
+                let lacking = stored.name.filter(|_| reader_lacks_it);
                 OpUse {
                     name: known.map(|op| op.name()).or(stored.name).map(str::to_owned),
                     id: stored.id,

@@ -1,8 +1,10 @@
-//! `pack`, `unpack`, `info` and `verify`, as processes.
+//! `pack`, `unpack`, `info` and `verify`, as processes and as calls into the library.
 
 use std::fs;
 use std::path::Path;
 
+use irmod::dialects::{Conversion, MigrationScope};
+use irmod::{Encoding, Registry};
 use serde_json::{Value, json};
 use snapbox::cmd::OutputAssert;
 
@@ -283,4 +285,57 @@ fn schemas_count_on_both_sides_of_the_command() {
     run("--schema a schema list --schema b")
         .code(2)
         .stderr_eq("error: [..] is for the same dialect\n");
+}
+
+#[test]
+fn a_program_packs_and_unpacks_a_folder_with_one_call() {
+    let blur = fixture_bytes(BLUR);
+    let folder = Folder::with(&[("in/bad.spv", &blur[..30]), ("in/deep/a.spv", &blur)]);
+    let at = |name: &str| folder.0.path().join(name);
+    let convert = |conversion, paths: &[&str], output| {
+        let paths: Vec<_> = paths.iter().map(|name| at(name)).collect();
+        Registry::new().convert_into_folder(conversion, &paths, at(output))
+    };
+    let pack = Conversion::Pack(Encoding::Compressed);
+    for _ in 0..2 {
+        let packed = convert(pack, &["in"], "in/packed").unwrap();
+        assert_eq!(packed.written, [at("in/packed/deep/a.spv.irm")]);
+        let failed: Vec<_> =
+            packed.failures.iter().map(|it| Path::new(it.file().unwrap())).collect();
+        assert_eq!(failed, [at("in/bad.spv")]);
+    }
+    convert(Conversion::Unpack, &["in/packed"], "back").unwrap();
+    assert_eq!(folder.read("back/deep/a.spv"), blur);
+
+    let clash = convert(pack, &["in/deep", "back/deep"], "clash").unwrap_err();
+    assert!(clash.message().ends_with("would be written here"), "{clash}");
+    assert!(!at("clash").exists());
+}
+
+#[test]
+fn a_program_gets_the_whole_report_of_info() {
+    let path = crate::support::fixture(BLUR);
+    let printed = irmod(["info", "--format", "json"]).arg(&path).output().unwrap().stdout;
+    let summary = Registry::new().summarize_file(&path, None).unwrap();
+    assert_eq!(summary.bytes, Some(fixture_bytes(BLUR).len() as u64));
+    assert_eq!(json!(summary), serde_json::from_slice::<Value>(&printed).unwrap());
+}
+
+#[test]
+fn only_the_command_line_names_a_flag_for_an_unknown_dialect() {
+    let registry = Registry::new();
+    let module = registry.read(fixture_bytes(BLUR)).unwrap();
+    let error = registry.migrate(&module, "calc@1", MigrationScope::WholeModule).unwrap_err();
+    assert!(error.message().ends_with("`Registry::add` adds another"), "{error}");
+    Folder::with(&[]).run("migrate a --to calc@1 -o b").code(2).stderr_eq(
+        "error: unknown dialect `calc`: there are slang, spirv, dxil, and `--schema FILE` adds another\n",
+    );
+}
+
+#[test]
+fn a_bad_limit_of_threads_is_refused() {
+    for value in ["0", "many"] {
+        let message = format!("error: IRMOD_THREADS: {value:?} is not a number from 1 up\n");
+        irmod(["verify", "a"]).env("IRMOD_THREADS", value).assert().code(2).stderr_eq(message);
+    }
 }

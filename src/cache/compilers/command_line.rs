@@ -5,6 +5,8 @@ use std::path::PathBuf;
 
 use crate::cache::compiler::Compiler;
 use crate::cache::job::{Job, Role};
+use crate::cache::run::Run;
+use crate::cache::surroundings::Surroundings;
 use crate::error::{Error, Result};
 
 pub(super) fn not_understood(word: impl std::fmt::Display) -> Error {
@@ -28,15 +30,17 @@ pub(super) fn is_number(word: &str) -> bool {
 pub(super) struct CommandLine<'a> {
     words: Vec<&'a str>,
     taken: usize,
+    pub surroundings: &'a Surroundings,
     pub job: Job,
 }
 
 impl<'a> CommandLine<'a> {
-    pub fn new(compiler: Compiler, arguments: &'a [OsString]) -> Result<Self> {
+    pub fn new(compiler: &'static Compiler, run: &'a Run) -> Result<Self> {
         let as_text =
             |word: &'a OsString| word.to_str().ok_or_else(|| not_understood(word.display()));
-        let words = arguments.iter().map(as_text).collect::<Result<_>>()?;
-        Ok(Self { words, taken: 0, job: Job { compiler: Some(compiler), ..Job::default() } })
+        let words = run.args.iter().map(as_text).collect::<Result<_>>()?;
+        let job = Job { compiler: Some(compiler), ..Job::default() };
+        Ok(Self { words, taken: 0, surroundings: &run.surroundings, job })
     }
 
     pub fn rest(&self) -> &[&'a str] {

@@ -1,8 +1,22 @@
 //! `glslangValidator`, which newer releases call `glslang`.
 
 use super::command_line::{CommandLine, is_among, is_number, not_understood};
+use crate::cache::compiler::{Compiler, Heirs};
 use crate::cache::job::{HiddenPaths, Role};
 use crate::error::{Error, Result};
+
+pub(super) static COMPILER: Compiler = Compiler {
+    names: &["glslang", "glslangvalidator"],
+    mark: "auto-map-bindings",
+    variables: &[],
+    linked_libraries: &["glslang", "spirv", "hlsl", "spvremapper"],
+    plug_ins: &[],
+    module_folders: &[],
+    has_imports: false,
+    simplifies_paths: false,
+    // It looks beside each file in the chain of includes.
+    heirs: Heirs::AllFiles,
+};
 
 const FLAGS: &str = "-C -D -E -O -Od -Os -R -d -g0 -i -l -q -r -s -w -x -fhlsl_functionality1
     --auto-map-bindings --auto-map-binding --amb --auto-map-locations --aml --auto-sampled-textures
@@ -24,8 +38,11 @@ const SHIFTS: &str = "--sib --ssb --suavb --stb --sub --scb --sbb --scsb --sab";
 const STAGES: &str = "vert tesc tese geom frag comp rgen rint rahit rchit rmiss rcall mesh task";
 
 pub(super) fn parse(line: &mut CommandLine<'_>) -> Result<()> {
-    let (mut makes_spirv, mut output, mut depfile) = (false, None, None);
-    let (mut stage, mut shaders) = (None, Vec::new());
+    let mut makes_spirv = false;
+    let mut output = None;
+    let mut depfile = None;
+    let mut stage = None;
+    let mut shaders = Vec::new();
     while let Some(word) = line.take() {
         match word {
             "-V" | "-V100" | "-G" | "-G100" | "-H" => makes_spirv = true,

@@ -3,8 +3,21 @@
 use std::path::PathBuf;
 
 use super::command_line::{CommandLine, is_among, is_number, not_understood, starts_with_any};
+use crate::cache::compiler::{Compiler, Heirs};
 use crate::cache::job::{HiddenPaths, Role};
 use crate::error::Result;
+
+pub(super) static COMPILER: Compiler = Compiler {
+    names: &["glslc"],
+    mark: "-fshader-stage=",
+    variables: &[],
+    linked_libraries: &["shaderc"],
+    plug_ins: &[],
+    module_folders: &[],
+    has_imports: false,
+    simplifies_paths: false,
+    heirs: Heirs::None,
+};
 
 const FLAGS: &str = "-O -Os -O0 -w -Werror -fauto-bind-uniforms -fauto-combined-image-sampler
     -fauto-map-locations -fhlsl-iomap -fhlsl-offsets -fhlsl_functionality1 -fhlsl-functionality1
@@ -19,7 +32,7 @@ const STAGES: &str =
 /// The extensions that stay in the name of an output.
 const STAGE_EXTENSIONS: &str = "vert frag tesc tese geom comp";
 
-/// Where the result goes when `-o` does not say. A later one overrides an earlier.
+/// Where the result goes when `-o` does not say. Of several, the last in this list holds.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Mode {
     Link,
@@ -28,9 +41,20 @@ enum Mode {
     Preprocess,
 }
 
+/// What `-o` says.
+#[derive(PartialEq, Eq)]
+enum Output {
+    Default,
+    StandardOutput,
+    File(PathBuf),
+}
+
 pub(super) fn parse(line: &mut CommandLine<'_>) -> Result<()> {
-    let (mut mode, mut output, mut shaders) = (Mode::Link, None, Vec::new());
-    let (mut writes_depfile, mut depfile) = (false, None);
+    let mut mode = Mode::Link;
+    let mut output = Output::Default;
+    let mut shaders = Vec::new();
+    let mut writes_depfile = false;
+    let mut depfile = None;
     while let Some(word) = line.take() {
         match word {
             "-c" => mode = mode.max(Mode::Compile),
@@ -44,11 +68,7 @@ pub(super) fn parse(line: &mut CommandLine<'_>) -> Result<()> {
             "-flimit-file" => line.value().and_then(|path| line.add_source(path, Role::Data))?,
             "-fresource-set-binding" => {
                 line.take_if(|word| is_among(STAGES, word));
-                while line
-                    .rest()
-                    .get(..3)
-                    .is_some_and(|three| three.iter().all(|word| !word.starts_with('-')))
-                {
+                while starts_with_three_values(line.rest()) {
                     line.skip_values(3)?;
                 }
             }
@@ -58,8 +78,8 @@ pub(super) fn parse(line: &mut CommandLine<'_>) -> Result<()> {
                 line.skip_values(1)?;
             }
             _ if word.starts_with("-o") => match line.joined_value("-o")? {
-                "-" => output = Some(None),
-                path => output = Some(Some(line.path(path)?)),
+                "-" => output = Output::StandardOutput,
+                path => output = Output::File(line.path(path)?),
             },
             _ if word.starts_with("-x") => line.joined_value("-x").map(drop)?,
             _ if word.starts_with("-I") => {
@@ -75,26 +95,31 @@ pub(super) fn parse(line: &mut CommandLine<'_>) -> Result<()> {
     }
 
     // With -MD, these give the depfile a name by rules of their own.
-    if writes_depfile && (mode == Mode::Preprocess || output == Some(None))
-        || depfile.is_some() && !writes_depfile
-    {
-        return Err(not_understood(if writes_depfile { "-MD" } else { "-MF" }));
+    if writes_depfile && (mode == Mode::Preprocess || output == Output::StandardOutput) {
+        return Err(not_understood("-MD"));
+    }
+    if depfile.is_some() && !writes_depfile {
+        return Err(not_understood("-MF"));
     }
     for shader in shaders {
         let own_name = own_name(shader, if mode == Mode::Disassemble { "spvasm" } else { "spv" });
-        let named = output.clone().flatten();
-        let by_default = match mode {
-            Mode::Link => Some("a.spv".into()),
-            Mode::Compile | Mode::Disassemble => Some(own_name.clone()),
-            Mode::Preprocess => None,
-        };
-        output.clone().unwrap_or(by_default).into_iter().for_each(|path| line.job.add_output(path));
+        match (&output, mode) {
+            (Output::File(path), _) => line.job.add_output(path.clone()),
+            (Output::StandardOutput, _) | (Output::Default, Mode::Preprocess) => {}
+            (Output::Default, Mode::Link) => line.job.add_output("a.spv".into()),
+            (Output::Default, _) => line.job.add_output(own_name.clone()),
+        }
         if writes_depfile {
-            let beside = || named.unwrap_or(own_name).with_added_extension("d");
-            line.job.add_depfile(depfile.clone().unwrap_or_else(beside));
+            let target = if let Output::File(path) = &output { path } else { &own_name };
+            line.job
+                .add_depfile(depfile.clone().unwrap_or_else(|| target.with_added_extension("d")));
         }
     }
     Ok(())
+}
+
+fn starts_with_three_values(words: &[&str]) -> bool {
+    words.get(..3).is_some_and(|three| three.iter().all(|word| !word.starts_with('-')))
 }
 
 /// The output that is named after a source, in the working directory.

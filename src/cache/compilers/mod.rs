@@ -6,21 +6,44 @@ mod glslang;
 mod glslc;
 mod slangc;
 
-use std::ffi::OsString;
+use std::path::{Path, PathBuf};
 
 use super::compiler::Compiler;
 use super::job::Job;
-use super::program::Program;
+use super::run::Run;
 use crate::error::{Error, Result};
 use command_line::CommandLine;
 
-pub(super) fn job(compiler: Compiler, program: &Program, arguments: &[OsString]) -> Result<Job> {
-    let mut line = CommandLine::new(compiler, arguments)?;
-    match compiler {
-        Compiler::Slangc => slangc::parse(&mut line, program)?,
-        Compiler::Glslc => glslc::parse(&mut line)?,
-        Compiler::Glslang => glslang::parse(&mut line)?,
+type Parser = fn(&mut CommandLine<'_>) -> Result<()>;
+
+static KNOWN: [(&Compiler, Parser); 3] = [
+    (&slangc::COMPILER, slangc::parse),
+    (&glslc::COMPILER, glslc::parse),
+    (&glslang::COMPILER, glslang::parse),
+];
+
+pub(super) fn all() -> impl Iterator<Item = &'static Compiler> {
+    KNOWN.iter().map(|&(compiler, _)| compiler)
+}
+
+/// The compiler whose name the file at `path` has.
+pub(super) fn named(path: &Path) -> Option<&'static Compiler> {
+    all().find(|compiler| compiler.is_named_by(path))
+}
+
+/// `own_folders` are the folder of the compiler's program, and those of its standard modules.
+pub(super) fn job(
+    compiler: &'static Compiler,
+    run: &Run,
+    own_folders: Vec<PathBuf>,
+) -> Result<Job> {
+    let (_, parse) =
+        KNOWN.iter().find(|(known, _)| *known == compiler).expect("it is one of `all`");
+    let mut line = CommandLine::new(compiler, run)?;
+    if compiler.has_imports {
+        line.job.folders = own_folders;
     }
+    parse(&mut line)?;
     if line.job.sources.is_empty() {
         return Err(Error::unsupported("the command names no source"));
     }

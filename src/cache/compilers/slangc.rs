@@ -1,11 +1,24 @@
 //! `slangc`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use super::command_line::{CommandLine, is_among, not_understood};
+use crate::cache::compiler::{Compiler, Heirs};
 use crate::cache::job::{HiddenPaths, Role};
-use crate::cache::program::Program;
 use crate::error::{Error, Result};
+
+pub(super) static COMPILER: Compiler = Compiler {
+    names: &["slangc"],
+    mark: "spCreateCompileRequest",
+    variables: &["SLANG_", "DXC_"],
+    linked_libraries: &["slang"],
+    plug_ins: &["slang-", "dxcompiler", "dxil", "d3dcompiler"],
+    module_folders: &["slang-standard-module"],
+    has_imports: true,
+    simplifies_paths: true,
+    // A compiled module's imports are looked up from the file that imported it.
+    heirs: Heirs::CompiledModules,
+};
 
 const FLAGS: &str = "-O -O0 -O1 -O2 -O3 -Onone -Odefault -Ohigh -Omaximal -g0 -gnone -E
     -output-preprocessor -allow-glsl -default-image-format-unknown -disable-dynamic-dispatch
@@ -43,15 +56,13 @@ const BINARY_TARGETS: &str = "spirv spv wgsl-spirv slangvm slang-vm dxil dxbc";
 /// What Slang's prelude for those may include.
 const DIRECT3D_PRELUDE: &str = "#include \"nvHLSLExtns.h\"\n";
 
-pub(super) fn parse(line: &mut CommandLine<'_>, program: &Program) -> Result<()> {
-    if std::env::var_os("SLANG_RECORD_LAYER").is_some() {
+pub(super) fn parse(line: &mut CommandLine<'_>) -> Result<()> {
+    if line.surroundings.variable("SLANG_RECORD_LAYER").is_some() {
         return Err(Error::unsupported("SLANG_RECORD_LAYER makes slangc write a recording"));
     }
-    let own_folder = program.canonical().parent().unwrap_or(Path::new(""));
-    line.job.folders.push(own_folder.into());
-    line.job.folders.extend_from_slice(program.module_folders());
-
-    let (mut targets, mut code_outputs, mut options_end) = (Vec::new(), Vec::new(), false);
+    let mut targets = Vec::new();
+    let mut code_outputs = Vec::new();
+    let mut options_end = false;
     let mut embeds_source = false;
     while let Some(word) = line.take() {
         match word {

@@ -1,11 +1,11 @@
-//! Starting the command, and passing on what it says.
+//! Starting the command, and waiting for it.
 
 #[cfg(unix)]
 mod relay;
 #[cfg(unix)]
 mod system;
 
-use std::io::{self, Write};
+use std::io;
 use std::path::Path;
 use std::process::{Command, Output, Stdio};
 
@@ -18,14 +18,16 @@ pub(super) struct Ended {
     pub interruption: Option<i32>,
 }
 
-/// Runs the command on this process's own streams.
+/// Runs the command on the streams that it was given.
 pub(super) fn pass_through(run: &Run) -> Result<Ended> {
-    finish(run, Command::new(&run.program))
+    let mut command = run.surroundings.command(run.program.as_ref());
+    run.surroundings.connect_messages(&mut command)?;
+    finish(run, command)
 }
 
 /// Runs the file at `program` and collects its messages.
 pub(super) fn capture(run: &Run, program: &Path) -> Result<Ended> {
-    let mut command = Command::new(program);
+    let mut command = run.surroundings.command(program);
     #[cfg(unix)]
     std::os::unix::process::CommandExt::arg0(&mut command, &run.program);
     command.stdout(Stdio::piped()).stderr(Stdio::piped());
@@ -34,6 +36,7 @@ pub(super) fn capture(run: &Run, program: &Path) -> Result<Ended> {
 
 fn finish(run: &Run, mut command: Command) -> Result<Ended> {
     command.args(&run.args);
+    run.surroundings.connect_input(&mut command)?;
     #[cfg(target_os = "linux")]
     system::kill_with_this_thread(&mut command);
     let mut start = || command.spawn().map_err(|error| cannot_start(run, error));
@@ -55,17 +58,9 @@ pub(super) fn uninterrupted(run: &Run, work: impl FnOnce() -> Result<()>) -> Res
 }
 
 fn cannot_start(run: &Run, error: io::Error) -> Error {
+    let folder = run.surroundings.folder();
+    if error.kind() == io::ErrorKind::NotFound && !folder.exists() {
+        return Error::from(error).context("cannot start a command in this folder").in_file(folder);
+    }
     Error::from(error).context("cannot start it").in_file(&run.program)
-}
-
-/// Prints a command's messages, byte for byte.
-pub(super) fn replay(stdout: &[u8], stderr: &[u8]) -> Result<()> {
-    let print =
-        |stream: &mut dyn Write, bytes| match stream.write_all(bytes).and_then(|()| stream.flush())
-        {
-            Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
-            result => result,
-        };
-    print(&mut io::stderr(), stderr)?;
-    Ok(print(&mut io::stdout(), stdout)?)
 }

@@ -63,7 +63,8 @@ impl Relay {
     pub fn wait_for(&mut self, mut child: Child) -> io::Result<Output> {
         let mut streams = [Stream::of(child.stdout.take()), Stream::of(child.stderr.take())];
         // These may have come before there was a child for the terminal to signal.
-        self.pass_on(&child, |_| true);
+        let whoever_sent_it = |_: &_| true;
+        self.pass_on(&child, whoever_sent_it);
         loop {
             let is_silent = streams.iter().all(|stream| stream.pipe.is_none());
             // Until then its number is not given to another process, which a signal could hit.

@@ -1,6 +1,5 @@
 //! The hash of a program and its libraries, remembered for as long as none of them is touched.
 
-use std::env;
 use std::fs::File;
 use std::io::{Read, Seek};
 use std::path::{Path, PathBuf};
@@ -9,10 +8,11 @@ use std::time::SystemTime;
 use serde::{Deserialize, Serialize};
 
 use super::libraries::{self, Libraries, Listing};
-use crate::cache::compiler::Compiler;
-use crate::cache::disk::{self, Stamp};
+use super::locate::Locator;
+use crate::cache::compilers;
+use crate::cache::disk::Stamp;
 use crate::cache::entry::{self, decode, encode};
-use crate::cache::folder::bytes;
+use crate::cache::folder::{WorkingFolder, bytes};
 use crate::error::{InFile, Result};
 use crate::store::{Key, Store};
 
@@ -33,23 +33,22 @@ pub(super) struct Installation {
 }
 
 impl Installation {
-    pub fn of(program: &Path, named: Option<Compiler>, store: &Store) -> Result<Self> {
-        let key = libraries::VARIABLES
-            .iter()
-            .fold(entry::key("program").with(bytes(program)), |key, name| {
-                key.with(env::var_os(name).unwrap_or_default().as_encoded_bytes())
-            });
-        if let Some(remembered) = decode(store.cached_here(key)).filter(Self::is_unchanged) {
+    /// `program` is a canonical path.
+    pub fn of(program: &Path, locator: Locator<'_>, store: &Store) -> Result<Self> {
+        let mut key = entry::key("program").with(bytes(program));
+        for name in libraries::VARIABLES {
+            key = key
+                .with(locator.surroundings.variable(name).unwrap_or_default().as_encoded_bytes());
+        }
+        if let Some(remembered) = decode::<Self>(store.cached_here(key))
+            && remembered.is_unchanged(locator.folder)
+        {
             return Ok(remembered);
         }
         let start = SystemTime::now();
-        let surveyed = Self::survey(program, named)?;
-        if surveyed
-            .stamps
-            .iter()
-            .filter_map(|(_, stamp)| *stamp)
-            .all(|stamp| stamp.is_settled(start))
-        {
+        let surveyed = Self::survey(program, locator)?;
+        let mut stamps = surveyed.stamps.iter().filter_map(|(_, stamp)| *stamp);
+        if stamps.all(|stamp| stamp.is_settled(start)) {
             // A store that cannot be written is reported when the result is saved.
             let _ = store.insert_here(&[(key, encode(&surveyed))]);
         }
@@ -58,32 +57,34 @@ impl Installation {
 
     /// Whether it has the name of a compiler, as it was called or behind its links, and is none.
     pub fn is_wrapper(&self, called: &Path, canonical: &Path) -> bool {
-        !self.has_mark && Compiler::named(called).or(Compiler::named(canonical)).is_some()
+        !self.has_mark && compilers::named(called).or(compilers::named(canonical)).is_some()
     }
 
-    pub fn is_unchanged(&self) -> bool {
-        self.stamps.iter().all(|(path, stamp)| Stamp::at(path) == *stamp)
-            && self.listings.iter().all(Listing::is_unchanged)
+    pub fn is_unchanged(&self, folder: &WorkingFolder) -> bool {
+        self.stamps.iter().all(|(path, stamp)| folder.stamp(path) == *stamp)
+            && self.listings.iter().all(|listing| listing.is_unchanged(folder))
     }
 
-    fn survey(program: &Path, named: Option<Compiler>) -> Result<Self> {
-        let (start, stamp, hash) = hash_file(program)?;
+    fn survey(program: &Path, locator: Locator<'_>) -> Result<Self> {
+        let folder = locator.folder;
+        let named = compilers::named(program);
+        let (start, stamp, hash) = hash_file(folder, program)?;
         let interpreter_line = start.strip_prefix(b"#!").map(|rest| {
             String::from_utf8_lossy(rest).lines().next().unwrap_or_default().to_owned()
         });
         let has_mark = match named.filter(|_| interpreter_line.is_none()) {
             Some(named) => {
-                memchr::memmem::find(&disk::read(program)?.0, named.mark().as_bytes()).is_some()
+                memchr::memmem::find(&folder.read(program)?.0, named.mark.as_bytes()).is_some()
             }
             None => false,
         };
         let Libraries { files, watched, listings, module_folders } =
-            Libraries::of(program, start.starts_with(b"\x7fELF"), named)?;
+            Libraries::of(program, &start, locator)?;
         let mut stamps = vec![(program.to_owned(), Some(stamp))];
         stamps.extend(watched);
         let mut hash = Key::from(hash);
         for path in files {
-            let (_, stamp, content) = hash_file(&path)?;
+            let (_, stamp, content) = hash_file(folder, &path)?;
             hash = hash.with(path.file_name().unwrap_or_default().as_encoded_bytes()).with(content);
             stamps.push((path, Some(stamp)));
         }
@@ -99,12 +100,13 @@ impl Installation {
 }
 
 /// A file's first bytes, its stamp from before it was read, and its hash.
-fn hash_file(path: &Path) -> Result<(Vec<u8>, Stamp, [u8; 32])> {
+fn hash_file(folder: &WorkingFolder, path: &Path) -> Result<(Vec<u8>, Stamp, [u8; 32])> {
     /// As much of a `#!` line as Linux reads.
     const START_BYTES: u64 = 256;
     let hash = || -> std::io::Result<_> {
-        let mut file = File::open(path)?;
-        let (stamp, mut start) = (Stamp::of(&file.metadata()?), Vec::new());
+        let mut file = File::open(folder.resolve(path))?;
+        let stamp = Stamp::of(&file.metadata()?);
+        let mut start = Vec::new();
         (&file).take(START_BYTES).read_to_end(&mut start)?;
         file.rewind()?;
         Ok((start, stamp, blake3::Hasher::new().update_reader(file)?.finalize().into()))

@@ -8,39 +8,45 @@ mod locate;
 use std::path::{Path, PathBuf};
 
 use super::compiler::Compiler;
+use super::compilers;
+use super::folder::WorkingFolder;
 use super::run::Run;
 use crate::error::{Error, InFile, Result};
 use crate::store::{Key, Store};
 use installation::{Installation, WRAPPER};
-use locate::locate;
+use locate::Locator;
+
+/// What to do about a program that irmod does not know.
+pub(crate) const DECLARE_FILES: &str = "so its inputs and outputs need declaring";
 
 pub(super) struct Program {
     path: PathBuf,
     canonical: PathBuf,
-    compiler: Option<Compiler>,
+    compiler: Option<&'static Compiler>,
     /// The program's own, and then those of the programs that it may start.
     installations: Vec<Installation>,
 }
 
 impl Program {
     /// Fails for a program that is neither a known compiler nor has declared outputs.
-    pub fn identify(run: &Run, store: &Store) -> Result<Self> {
-        let refuse = |cause| Err(Error::unsupported(cause).in_file(&run.program));
-        let Some(path) = locate(&run.program) else { return refuse("it was not found") };
-        let canonical = path.canonicalize().in_file(&path)?;
-        let compiler = Compiler::named(&canonical);
-        if compiler.or(Compiler::named(&path)).is_none() && run.outputs.is_empty() {
-            return refuse(
-                "irmod does not know this program, so its files need declaring with --input and --output",
-            );
+    pub fn identify(run: &Run, folder: &WorkingFolder, store: &Store) -> Result<Self> {
+        let refuse = |cause: &str| Err(Error::unsupported(cause).in_file(&run.program));
+        let locator = Locator { surroundings: &run.surroundings, folder };
+        let Some(path) = locator.locate(&run.program) else { return refuse("it was not found") };
+        let canonical = folder.canonical(&path).in_file(&path)?;
+        // Only the file that links lead to says what the program is.
+        let compiler = compilers::named(&canonical);
+        let has_known_name = compiler.is_some() || compilers::named(&path).is_some();
+        if !has_known_name && run.outputs.is_empty() {
+            return refuse(&format!("irmod does not know this program, {DECLARE_FILES}"));
         }
-        let own = Installation::of(&canonical, compiler, store)?;
+        let own = Installation::of(&canonical, locator, store)?;
         if own.is_wrapper(&path, &canonical) {
             return refuse(WRAPPER);
         }
         let mut installations = match compiler {
             Some(_) => Vec::new(),
-            None => helpers::find(run, (&canonical, &own), store)?,
+            None => helpers::find(run, &canonical, &own, locator, store)?,
         };
         installations.insert(0, own);
         Ok(Self { path, canonical, compiler, installations })
@@ -55,7 +61,7 @@ impl Program {
         &self.canonical
     }
 
-    pub fn compiler(&self) -> Option<Compiler> {
+    pub fn compiler(&self) -> Option<&'static Compiler> {
         self.compiler
     }
 
@@ -64,13 +70,15 @@ impl Program {
         self.installations.iter().fold(Key::new("program"), |key, part| key.with(part.hash))
     }
 
-    /// The folders of Slang's standard modules.
-    pub fn module_folders(&self) -> &[PathBuf] {
-        &self.installations[0].module_folders
+    /// The folder of the program, and those of its standard modules.
+    pub fn own_folders(&self) -> Vec<PathBuf> {
+        let mut folders = vec![self.canonical.parent().unwrap_or(Path::new("")).to_owned()];
+        folders.extend_from_slice(&self.installations[0].module_folders);
+        folders
     }
 
-    pub fn is_unchanged(&self) -> bool {
-        self.path.canonicalize().is_ok_and(|now| now == self.canonical)
-            && self.installations.iter().all(Installation::is_unchanged)
+    pub fn is_unchanged(&self, folder: &WorkingFolder) -> bool {
+        folder.canonical(&self.path).is_ok_and(|now| now == self.canonical)
+            && self.installations.iter().all(|installation| installation.is_unchanged(folder))
     }
 }

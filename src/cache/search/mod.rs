@@ -11,14 +11,15 @@ mod slang_tokens;
 
 use std::collections::BTreeSet;
 use std::ffi::OsString;
+use std::fs::Metadata;
 use std::path::{Component, Path, PathBuf};
 use std::rc::Rc;
 
 use foldhash::{HashMap, HashSet};
 
-use super::compiler::Compiler;
-use super::disk::{self, Stamp};
-use super::folder;
+use super::compiler::Heirs;
+use super::disk::Stamp;
+use super::folder::{self, WorkingFolder};
 use super::job::{HiddenPaths, Job, Role};
 use crate::error::{Error, InFile, Result};
 use crate::limits;
@@ -59,8 +60,15 @@ struct Node {
     heirs: BTreeSet<usize>,
 }
 
+enum LookIn {
+    /// The job's include folders.
+    JobFolders,
+    Folder(PathBuf),
+}
+
 struct Search<'a> {
     job: &'a Job,
+    here: &'a WorkingFolder,
     sources: HashSet<&'a Path>,
     preamble: Vec<Reference>,
     reader: Reader<'a>,
@@ -68,16 +76,17 @@ struct Search<'a> {
     by_spelling: HashMap<(OsString, Role), Option<usize>>,
     /// By real folder and name, and then by the spelling where that matters.
     by_place: HashMap<(PathBuf, Role), HashMap<OsString, usize>>,
-    /// Nodes whose references are still to be looked up: in a folder, or in all of the job's.
-    pending: Vec<(usize, Option<PathBuf>)>,
+    /// Nodes whose references are still to be looked up.
+    pending: Vec<(usize, LookIn)>,
     inputs: Inputs,
 }
 
 /// The inputs of `job`. `listed` are more, from the depfile of a declared command.
-pub(super) fn inputs(job: &Job, listed: &[PathBuf]) -> Result<Inputs> {
+pub(super) fn inputs(job: &Job, here: &WorkingFolder, listed: &[PathBuf]) -> Result<Inputs> {
     let mut reader = Reader::new(job);
     let mut search = Search {
         job,
+        here,
         sources: job.sources.iter().map(|(path, _)| &**path).collect(),
         preamble: reader.read_preamble()?.references,
         reader,
@@ -102,7 +111,7 @@ pub(super) fn inputs(job: &Job, listed: &[PathBuf]) -> Result<Inputs> {
     }
     search.follow_references()?;
     search.find_shadows(listed)?;
-    if job.compiler.is_none() && !job.learns_inputs() {
+    if job.is_declared() && !job.learns_inputs() {
         search.check_includes_were_found(named)?;
     }
     Ok(Inputs { hidden_paths: search.reader.finish()?, ..search.inputs })
@@ -115,24 +124,29 @@ impl Search<'_> {
 
     fn look_in(&mut self, node: usize, folder: PathBuf) {
         if self.nodes[node].folders.insert(folder.clone().into()) {
-            self.pending.push((node, Some(folder)));
+            self.pending.push((node, LookIn::Folder(folder)));
         }
     }
 
     fn follow_references(&mut self) -> Result<()> {
-        while let Some((node, folder)) = self.pending.pop() {
+        while let Some((node, look_in)) = self.pending.pop() {
             let names = self.nodes[node].names.clone();
             let job = self.job;
-            let folders = if folder.is_some() { folder.as_slice() } else { &job.folders };
             for (name, role) in &names.references {
-                // Files that are only named, as by `#line`, are opened from the working directory.
-                let here = (folder.is_none() && *role == Role::Data).then_some(Path::new(""));
-                let folders = folders.iter().map(PathBuf::as_path).chain(here);
+                let (folders, working_folder) = match &look_in {
+                    LookIn::Folder(folder) => (std::slice::from_ref(folder), None),
+                    // Files that are only named, as by `#line`, are opened from the working folder.
+                    LookIn::JobFolders if *role == Role::Data => {
+                        (&job.folders[..], Some(Path::new("")))
+                    }
+                    LookIn::JobFolders => (&job.folders[..], None),
+                };
+                let folders = folders.iter().map(PathBuf::as_path).chain(working_folder);
                 for path in folders.flat_map(|folder| candidates(folder, name)) {
                     self.try_path(node, &path, *role)?;
                 }
             }
-            if let Some(folder) = folder {
+            if let LookIn::Folder(folder) = look_in {
                 for heir in self.nodes[node].heirs.clone() {
                     self.look_in(heir, folder.clone());
                 }
@@ -153,9 +167,9 @@ impl Search<'_> {
         Ok(())
     }
 
-    /// Slang does, and so may a command that irmod does not know.
+    /// A command that irmod does not know may do whatever a known compiler does.
     fn may_simplify_paths(&self) -> bool {
-        matches!(self.job.compiler, None | Some(Compiler::Slangc))
+        self.job.compiler.is_none_or(|compiler| compiler.simplifies_paths)
     }
 
     /// An include that irmod finds nowhere may be in a folder that only the command knows.
@@ -177,12 +191,10 @@ impl Search<'_> {
     }
 
     fn connect(&mut self, from: usize, to: usize) {
-        let inherits = match self.job.compiler {
-            Some(Compiler::Glslc) => false,
-            // A compiled module's imports are looked up from the file that imported it.
-            Some(Compiler::Slangc) => self.nodes[to].role == Role::Module,
-            // glslang and DXC look beside each file in the chain of includes.
-            Some(Compiler::Glslang) | None => true,
+        let inherits = match self.job.compiler.map_or(Heirs::AllFiles, |compiler| compiler.heirs) {
+            Heirs::None => false,
+            Heirs::CompiledModules => self.nodes[to].role == Role::Module,
+            Heirs::AllFiles => true,
         };
         if inherits && self.nodes[from].heirs.insert(to) {
             for folder in self.nodes[from].folders.clone() {
@@ -224,10 +236,10 @@ impl Search<'_> {
         )?;
         self.inputs.searched.push(path.to_owned());
         // Of an unknown command, an output that merely has the name of an input is none.
-        let is_guess = self.job.compiler.is_none() && !self.sources.contains(path);
-        let node = match disk::look(path)? {
-            Some(_) if is_guess && self.job.writes(path) => None,
-            Some(metadata) => Some(self.node_at(path, role, metadata.is_file()).in_file(path)?),
+        let is_guess = self.job.is_declared() && !self.sources.contains(path);
+        let node = match self.here.look(path)? {
+            Some(_) if is_guess && self.job.writes(self.here, path) => None,
+            Some(metadata) => Some(self.node_at(path, role, &metadata).in_file(path)?),
             None => None,
         };
         if let Some(node) = node {
@@ -239,14 +251,14 @@ impl Search<'_> {
         Ok(node)
     }
 
-    fn node_at(&mut self, path: &Path, role: Role, is_file: bool) -> Result<usize> {
-        if !cfg!(windows) && self.job.compiler.is_some() && folder::bytes(path).contains(&b'\\') {
+    fn node_at(&mut self, path: &Path, role: Role, found: &Metadata) -> Result<usize> {
+        if !cfg!(windows) && !self.job.is_declared() && folder::bytes(path).contains(&b'\\') {
             return Err(Error::unsupported("compilers take the backslash in its name for a slash"));
         }
-        let real_folder = Path::new(".").join(path.parent().unwrap_or(path)).canonicalize()?;
+        let real_folder = self.here.path().join(path.parent().unwrap_or(path)).canonicalize()?;
         let name = path.components().next_back().map(|name| name.as_os_str()).unwrap_or_default();
         let place = (real_folder.join(name), role);
-        let spelling = match self.may_simplify_paths() && is_file && role != Role::Data {
+        let spelling = match self.may_simplify_paths() && found.is_file() && role != Role::Data {
             true => simplified(path).into_os_string(),
             false => OsString::new(),
         };
@@ -260,25 +272,30 @@ impl Search<'_> {
         let node = self.nodes.len();
         spellings.insert(spelling, node);
 
-        let (input, names) = self.read(path, role, is_file)?;
-        let (folders, heirs) = Default::default();
-        self.nodes.push(Node { input, role, names: names.into(), folders, heirs });
-        self.pending.push((node, None));
+        let (input, names) = self.read(path, role, found)?;
+        self.nodes.push(Node {
+            input,
+            role,
+            names: names.into(),
+            folders: BTreeSet::new(),
+            heirs: BTreeSet::new(),
+        });
+        self.pending.push((node, LookIn::JobFolders));
         self.look_in(node, folder_of(path).to_owned());
-        // glslc and Slang cut `/a.h` at its slash, and take what is left for the working directory.
+        // Some compilers cut `/a.h` at its slash, and take what is left for the working directory.
         if folder_of(path).as_os_str() == "/" {
             self.look_in(node, PathBuf::new());
         }
         Ok(node)
     }
 
-    fn read(&mut self, path: &Path, role: Role, is_file: bool) -> Result<(Input, Names)> {
-        let canonical = path.canonicalize()?;
+    fn read(&mut self, path: &Path, role: Role, found: &Metadata) -> Result<(Input, Names)> {
+        let canonical = self.here.canonical(path)?;
         let input = Input { path: path.to_owned(), canonical, digest: [0; 32].into(), stamp: None };
-        if !is_file {
+        if !found.is_file() {
             return Ok((input, Names::default()));
         }
-        let (bytes, metadata) = disk::read(path)?;
+        let (bytes, metadata) = self.here.read(path)?;
         let input =
             Input { digest: Digest::of(&bytes), stamp: Some(Stamp::of(&metadata)), ..input };
         let origin = if self.sources.contains(path) { Origin::Command } else { Origin::Reference };

@@ -6,7 +6,6 @@ use std::path::Path;
 use super::includes::{self, Include};
 use super::reference::Reference;
 use super::slang;
-use crate::cache::compiler::Compiler;
 use crate::cache::job::{HiddenPaths, Job, Role};
 use crate::error::{Error, Result};
 
@@ -60,7 +59,7 @@ impl<'a> Reader<'a> {
             Role::Module => {
                 Ok(Names { references: slang::references_in_module(bytes)?, needed: Vec::new() })
             }
-            Role::Source if self.job.compiler.is_some() => self.read_source(path, &bytes),
+            Role::Source if !self.job.is_declared() => self.read_source(path, &bytes),
             Role::Source => match as_text(&bytes, origin) {
                 Some(text) => self.read_source(path, &text),
                 None => Ok(Names::default()),
@@ -71,16 +70,16 @@ impl<'a> Reader<'a> {
     fn read_source(&mut self, path: &Path, bytes: &[u8]) -> Result<Names> {
         let text = includes::join_lines(bytes);
         let mut names = Names::default();
-        let is_slang = match self.job.compiler {
-            Some(compiler) => compiler == Compiler::Slangc,
-            None => path.extension().is_some_and(|it| it == "slang" || it == "slangh"),
+        let has_imports = match self.job.compiler {
+            Some(compiler) => compiler.has_imports,
+            None => slang::is_source(path),
         };
-        if is_slang {
+        if has_imports {
             slang::check_readable(path, bytes)?;
             slang::references_in_source(&text, &mut self.macros, &mut names.references)?;
         }
         self.add_includes(&text, "include", &mut names)?;
-        if self.job.compiler.is_none() && !is_slang {
+        if self.job.is_declared() && !has_imports {
             self.add_forms_of_c(bytes, &text, &mut names)?;
         }
         if text.contains("__FILE__") {
@@ -125,7 +124,7 @@ impl<'a> Reader<'a> {
                 }
                 Include::Mention(name) => names.references.push((name.to_owned(), Role::Source)),
                 Include::Computed(_) if self.job.learns_inputs() => {}
-                Include::Computed(line) if self.job.compiler.is_none() => {
+                Include::Computed(line) if self.job.is_declared() => {
                     return Err(Error::unsupported(format_args!(
                         "only a declared depfile can tell which file `{line}` names"
                     )));
@@ -145,6 +144,7 @@ fn as_text(bytes: &[u8], origin: Origin) -> Option<Cow<'_, [u8]>> {
     if let Some(text) = from_utf16(bytes) {
         return Some(text.into_bytes().into());
     }
+    // A stray zero does not stop a compiler, and whatever a source includes is text to it.
     let is_control = |byte: &u8| (1..b'\t').contains(byte);
     let is_binary = origin == Origin::Command && bytes.contains(&0) && bytes.iter().any(is_control);
     (!is_binary).then_some(bytes.into())

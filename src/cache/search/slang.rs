@@ -17,6 +17,20 @@ use crate::error::{Error, Result};
 const IMPORTS: [&str; 2] = ["import", "__import"];
 const INCLUDES: [&str; 2] = ["__include", "implementing"];
 
+/// Which files may stand for the name of a module.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Accepts {
+    Sources,
+    SourcesOrCompiled,
+}
+
+/// Where some tokens stand.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Within {
+    Code,
+    MacroBody,
+}
+
 fn keywords() -> impl Iterator<Item = &'static str> {
     IMPORTS.into_iter().chain(INCLUDES).chain(["__FILE__"])
 }
@@ -58,31 +72,41 @@ impl Macros {
         }
     }
 
-    fn note_fragments(&mut self, tokens: &[Token<'_>], is_macro_body: bool) {
-        let mut callees: Vec<Option<&str>> = if is_macro_body { vec![None] } else { Vec::new() };
+    fn note_fragments(&mut self, tokens: &[Token<'_>], within: Within) {
+        // The word before each parenthesis that is still open.
+        let mut callees: Vec<Option<&str>> = match within {
+            Within::Code => Vec::new(),
+            Within::MacroBody => vec![None],
+        };
         let mut last_word = None;
         for token in tokens {
             match *token {
                 Mark('(') => callees.push(last_word),
-                Mark(')') if !is_macro_body => callees.truncate(callees.len().saturating_sub(1)),
+                Mark(')') if within == Within::Code => drop(callees.pop()),
                 Word(word) => {
                     last_word = Some(word);
-                    if keywords()
-                        .any(|keyword| keyword.len() > word.len() && keyword.contains(word))
-                    {
-                        let callees = callees
-                            .iter()
-                            .take(MOST_CALLEES)
-                            .map(|callee| callee.map(str::to_owned));
-                        let deeper = (callees.len() == MOST_CALLEES).then_some(None);
-                        self.fragments
-                            .extend(callees.chain(deeper).map(|callee| (word.to_owned(), callee)));
+                    if is_fragment(word) {
+                        self.note_fragment(word, &callees);
                     }
                 }
                 _ => {}
             }
         }
     }
+
+    fn note_fragment(&mut self, word: &str, callees: &[Option<&str>]) {
+        for callee in callees.iter().take(MOST_CALLEES) {
+            self.fragments.insert((word.to_owned(), callee.map(str::to_owned)));
+        }
+        if callees.len() >= MOST_CALLEES {
+            self.fragments.insert((word.to_owned(), None));
+        }
+    }
+}
+
+/// Whether `word` is part of a keyword, as `imp` is.
+fn is_fragment(word: &str) -> bool {
+    keywords().any(|keyword| keyword.len() > word.len() && keyword.contains(word))
 }
 
 /// A word within more parentheses than this is taken to be the argument of a macro.
@@ -94,6 +118,10 @@ fn is_made_of(word: &str, fragments: &BTreeSet<&str>) -> bool {
             .iter()
             .filter_map(|start| word.strip_prefix(start))
             .any(|rest| is_made_of(rest, fragments))
+}
+
+pub(super) fn is_source(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension == "slang" || extension == "slangh")
 }
 
 /// Fails for a source that Slang converts before it reads it.
@@ -138,13 +166,15 @@ pub(super) fn references_in_source(
             _ => code.extend_from_slice(line),
         }
     }
-    macros.note_fragments(&code, false);
+    macros.note_fragments(&code, Within::Code);
     for (at, token) in code.iter().enumerate() {
         if let Word(keyword) = *token
             && (IMPORTS.contains(&keyword) || INCLUDES.contains(&keyword))
         {
             let name = module_name(&code[at + 1..], macros).ok_or_else(|| unclear(keyword))?;
-            add_module(&name, IMPORTS.contains(&keyword), references);
+            let is_import = IMPORTS.contains(&keyword);
+            let accepts = if is_import { Accepts::SourcesOrCompiled } else { Accepts::Sources };
+            add_module(&name, accepts, references);
         }
     }
     Ok(())
@@ -165,7 +195,7 @@ fn read_directive(
         [Word("define"), Word(name), body @ ..] => {
             macros.defined.insert((*name).to_owned());
             macros.has_pasting |= body.windows(2).any(|pair| pair == [Mark('#'); 2]);
-            macros.note_fragments(body, true);
+            macros.note_fragments(body, Within::MacroBody);
             if let Some(keyword) =
                 IMPORTS.into_iter().chain(INCLUDES).find(|keyword| body.contains(&Word(keyword)))
             {
@@ -229,14 +259,14 @@ fn module_name(mut tokens: &[Token<'_>], macros: &mut Macros) -> Option<String> 
     }
 }
 
-/// Adds every file that can hold the module `name`. Only an import takes a compiled one.
-fn add_module(name: &str, may_be_compiled: bool, references: &mut Vec<Reference>) {
+/// Adds every file that can hold the module `name`.
+fn add_module(name: &str, accepts: Accepts, references: &mut Vec<Reference>) {
     let has_extension = name.to_ascii_lowercase().ends_with(".slang") || name.ends_with(".md");
     let mut sources =
         BTreeSet::from([format!("{name}.slang"), format!("{}.slang", name.replace('_', "-"))]);
     sources.extend(has_extension.then(|| name.to_owned()));
     for source in sources {
-        if may_be_compiled {
+        if accepts == Accepts::SourcesOrCompiled {
             let plain = source.strip_suffix(".md").unwrap_or(&source);
             let stem = plain.rsplit_once('.').map_or(plain, |(stem, _)| stem);
             references.push((format!("{stem}.slang-module"), Role::Module));
@@ -250,7 +280,7 @@ fn add_module(name: &str, may_be_compiled: bool, references: &mut Vec<Reference>
 pub(super) fn references_in_module(bytes: Vec<u8>) -> Result<Vec<Reference>> {
     let Dependencies { modules, sources } = Dependencies::of(&bytes.into())?;
     let mut references: Vec<_> = sources.into_iter().map(|path| (path, Role::Data)).collect();
-    modules.iter().for_each(|name| add_module(name, true, &mut references));
+    modules.iter().for_each(|name| add_module(name, Accepts::SourcesOrCompiled, &mut references));
     Ok(references)
 }
 

@@ -23,7 +23,7 @@ pub(super) struct Watch<'a> {
     notifier: Notifier,
     paths: PathWatch<'a>,
     outputs: OutputWatch<'a>,
-    input: Option<InputWatch>,
+    input: Option<InputWatch<'a>>,
     /// By the clock that stamps files. Zero where no stamp will be held against it.
     started: Duration,
 }
@@ -45,8 +45,9 @@ impl<'a> Watch<'a> {
     ) -> Self {
         let mut notifier = Notifier::new();
         let paths = PathWatch::start(&mut notifier, job, searched, folder.path());
-        let outputs = OutputWatch::start(&mut notifier, run, job);
-        let input = input.map(|input| InputWatch::start(&mut notifier, input));
+        let outputs = OutputWatch::start(&mut notifier, run, job, folder);
+        let stream = run.surroundings.input();
+        let input = input.map(|before| InputWatch::start(&mut notifier, stream, before));
         let needs_time = job.learns_inputs() || !paths.is_complete();
         let started = needs_time.then(disk::next_tick).and_then(Result::ok).unwrap_or_default();
         Self { notifier, paths, outputs, input, started }

@@ -80,6 +80,15 @@ impl Notifier {
         self.watches.last().copied()
     }
 
+    /// The same for something that has no path, such as a pipe.
+    pub fn watch_open(
+        &mut self,
+        file: &impl std::os::fd::AsRawFd,
+        interest: Interest,
+    ) -> Option<WatchId> {
+        self.watch(format!("/proc/self/fd/{}", file.as_raw_fd()).as_ref(), interest)
+    }
+
     pub fn stop(&mut self) -> Events {
         use std::os::unix::ffi::OsStringExt;
 
@@ -121,6 +130,10 @@ impl Notifier {
     }
 
     pub fn watch(&mut self, _: &Path, _: Interest) -> Option<WatchId> {
+        None
+    }
+
+    pub fn watch_open(&mut self, _: &std::fs::File, _: Interest) -> Option<WatchId> {
         None
     }
 

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use super::notifier::{Event, Events, Interest, Notifier, WatchId};
 use crate::cache::disk::{self, Stamp};
+use crate::cache::folder::WorkingFolder;
 use crate::cache::job::Job;
 use crate::cache::run::Run;
 use crate::cache::words::{possible_paths, shell_words};
@@ -17,17 +18,18 @@ const OUTPUT_OPTIONS: &[&str] =
 pub(super) struct OutputWatch<'a> {
     run: &'a Run,
     job: &'a Job,
-    outputs: Vec<OldOutput<'a>>,
+    folder: &'a WorkingFolder,
+    outputs: Vec<WatchedOutput<'a>>,
 }
 
-struct OldOutput<'a> {
+struct WatchedOutput<'a> {
     path: &'a Path,
     stamp: Option<Stamp>,
     has_content: bool,
     watch: Option<WatchId>,
 }
 
-impl OldOutput<'_> {
+impl WatchedOutput<'_> {
     /// Whether it was read before anything was written to it. None if that is unknown.
     fn was_read(&self, events: &Events) -> Option<bool> {
         let first = events.of(self.watch?).first();
@@ -36,48 +38,57 @@ impl OldOutput<'_> {
 }
 
 impl<'a> OutputWatch<'a> {
-    pub fn start(notifier: &mut Notifier, run: &'a Run, job: &'a Job) -> Self {
+    pub fn start(
+        notifier: &mut Notifier,
+        run: &'a Run,
+        job: &'a Job,
+        folder: &'a WorkingFolder,
+    ) -> Self {
         let mut outputs = Vec::new();
         for path in &job.outputs {
-            let metadata = path.metadata().ok();
-            outputs.push(OldOutput {
+            let metadata = folder.metadata(path);
+            outputs.push(WatchedOutput {
                 path,
                 stamp: metadata.as_ref().map(Stamp::of),
                 has_content: metadata.is_some_and(|metadata| metadata.len() > 0),
-                watch: notifier.watch(path, Interest::Content),
+                watch: notifier.watch(&folder.resolve(path), Interest::Content),
             });
         }
-        Self { run, job, outputs }
+        Self { run, job, folder, outputs }
     }
 
     pub fn check_written(&self, events: &Events) -> Result<()> {
         for old in &self.outputs {
-            let now = Stamp::at(old.path);
-            if now.is_none() || now == old.stamp && !self.was_found_right(old, events) {
+            let now = self.folder.stamp(old.path);
+            let was_ignored = now == old.stamp && !self.was_found_right(old, events);
+            if now.is_none() || was_ignored {
                 return Err(Error::invalid("the command did not write it").in_file(old.path));
             }
         }
         Ok(())
     }
 
-    /// `slangc` reads an old text output, and leaves it alone if it is right but for its encoding.
-    fn was_found_right(&self, old: &OldOutput<'_>, events: &Events) -> bool {
+    /// A compiler may read an old text output, and leave it alone if it is right but for its encoding.
+    fn was_found_right(&self, old: &WatchedOutput<'_>, events: &Events) -> bool {
         let is_plain = |bytes: &[u8]| disk::plain_text(bytes) == bytes && !bytes.contains(&0);
         self.job.written_if_changed.iter().any(|path| path == old.path)
             && old.was_read(events) == Some(true)
-            && disk::read(old.path).is_ok_and(|(bytes, _)| is_plain(&bytes))
+            && self.folder.read(old.path).is_ok_and(|(bytes, _)| is_plain(&bytes))
     }
 
     /// No key covers what an output held, so a hit would overwrite a new input with an old result.
     pub fn check_not_read(&self, events: &Events) -> Result<()> {
-        if self.job.compiler.is_some() {
+        if !self.job.is_declared() {
             return Ok(());
         }
         for old in &self.outputs {
             let is_depfile = self.job.depfiles.iter().any(|path| path == old.path);
-            let by_custom = || is_depfile || is_named_only_as_output(&self.run.args, old.path);
+            let by_custom =
+                || is_depfile || is_named_only_as_output(&self.run.args, old.path, self.folder);
             let cause = match old.was_read(events) {
-                _ if is_appended_to(&self.run.args, old.path) => "the command appends to it",
+                _ if is_appended_to(&self.run.args, old.path, self.folder) => {
+                    "the command appends to it"
+                }
                 _ if !old.has_content => continue,
                 Some(true) => "the command reads it before it writes it",
                 None if !by_custom() => "the command may read it before it writes it",
@@ -90,17 +101,18 @@ impl<'a> OutputWatch<'a> {
 }
 
 /// Whether a line for a shell has `>> output`, which shows as a plain write.
-fn is_appended_to(arguments: &[OsString], output: &Path) -> bool {
+fn is_appended_to(arguments: &[OsString], output: &Path, folder: &WorkingFolder) -> bool {
     let lines = arguments.iter().filter_map(|argument| argument.to_str());
     let after_marks = lines.flat_map(|line| line.split(">>").skip(1));
     let mut targets = after_marks.filter_map(|rest| shell_words(rest).next());
-    targets.any(|target| disk::is_same_entry(target.as_ref(), output))
+    targets.any(|target| folder.is_same_entry(target.as_ref(), output))
 }
 
 /// Whether the arguments name `output` just once, as in `-o output`.
-fn is_named_only_as_output(arguments: &[OsString], output: &Path) -> bool {
-    let names_it =
-        |word: &OsString| possible_paths(word).iter().any(|path| disk::is_same_entry(path, output));
+fn is_named_only_as_output(arguments: &[OsString], output: &Path, folder: &WorkingFolder) -> bool {
+    let names_it = |word: &OsString| {
+        possible_paths(word).iter().any(|path| folder.is_same_entry(path, output))
+    };
     let places: Vec<_> = (0..arguments.len()).filter(|&at| names_it(&arguments[at])).collect();
     let [at] = places[..] else { return false };
     let word_before = arguments[..at].last();
@@ -114,10 +126,15 @@ mod tests {
     #[test]
     fn without_reports_only_an_output_option_shows_that_a_file_is_not_read() {
         let file = tempfile::NamedTempFile::new().unwrap();
+        let folder = WorkingFolder::new(".".as_ref()).unwrap();
         let is_output = |line: &str| {
             let word =
                 |word| if word == "FILE" { file.path().into() } else { OsString::from(word) };
-            is_named_only_as_output(&line.split(' ').map(word).collect::<Vec<_>>(), file.path())
+            is_named_only_as_output(
+                &line.split(' ').map(word).collect::<Vec<_>>(),
+                file.path(),
+                &folder,
+            )
         };
         assert!(is_output("a.hlsl -Fo FILE"));
         assert!(!is_output("FILE -o FILE") && !is_output("-i FILE") && !is_output("a.hlsl"));

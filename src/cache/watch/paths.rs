@@ -98,8 +98,8 @@ impl<'a> PathWatch<'a> {
     }
 }
 
-/// Whatever comes or goes stamps its folder, and itself. So do the outputs, and so the folders on
-/// the way to those say nothing.
+/// Whether `step` may have come or gone, where the kernel gives no reports. That would have stamped
+/// it and its folder. The folders on the way to an output are stamped anyway, and so prove nothing.
 fn stamps_allow_change(step: &Path, started: Duration, to_outputs: &Steps) -> bool {
     let is_old = |path: &Path| {
         fs::symlink_metadata(path).is_ok_and(|metadata| Stamp::of(&metadata).precedes(started))
@@ -147,7 +147,7 @@ impl Steps {
 #[cfg(all(test, unix))]
 mod tests {
     use super::*;
-    use crate::cache::disk;
+    use crate::cache::disk::next_tick;
 
     #[test]
     fn without_reports_the_stamps_of_folders_tell() {
@@ -158,7 +158,7 @@ mod tests {
         let searched = ["a.h", "inc/a.h"].map(PathBuf::from);
         let mut watch = PathWatch::start(&mut Notifier::new(), &job, &searched, &here);
         watch.folders.clear();
-        let started = disk::next_tick().unwrap();
+        let started = next_tick().unwrap();
         let check = || watch.check([].into_iter(), &Events::default(), started);
 
         fs::write(here.join("out"), "").unwrap();

@@ -6,7 +6,7 @@ use std::path::Path;
 use super::CheckArgs;
 use crate::cli::context::Context;
 use crate::cli::status::{Status, print_error};
-use crate::cli::{inputs, progress, report};
+use crate::cli::{advice, inputs, progress, report};
 use crate::compat::module::{Differ, RULES};
 use crate::dialects::{self, Registry};
 use crate::error::{Error, Result};
@@ -44,7 +44,7 @@ pub(super) fn run(
         .ignore_debug(options.ignore_debug)
         .only_breaking(options.breaking)
         .deny(check.denied_among(RULES, "modules")?);
-    let (report, failures) = match (old.is_dir(), new.is_dir()) {
+    let (mut report, failures) = match (old.is_dir(), new.is_dir()) {
         (false, false) => {
             let [old_name, new_name] = [old, new].map(Path::to_string_lossy);
             let (old, new) = (context.open(old)?, context.open(new)?);
@@ -57,6 +57,7 @@ pub(super) fn run(
         }
         _ => return Err(Error::invalid("give two modules or two folders, not one of each")),
     };
+    advice::name_flags_in(&mut report);
     let failed = failures.iter().map(print_error).fold(Status::Success, Status::max);
     Ok(report::print(&report, check.format, out)?.max(failed))
 }

@@ -42,6 +42,9 @@ use crate::module::{Header, Label, Module, StoredOp, SymbolKind, draft};
 use crate::text::Printer;
 use irmod_core::comparison::{Comparison, Leniency, Part};
 
+/// What to do about a module whose dialect has no schema.
+pub(crate) const ADD_SCHEMA: &str = "add the dialect's schema to the registry";
+
 /// Compares modules. Threads can share it.
 #[derive(Clone, Copy, Debug)]
 pub struct Differ<'r> {
@@ -211,7 +214,7 @@ impl<'r> Differ<'r> {
                 format!("op `{op}` is newly needed, and with no schema it may need any release");
             let finding =
                 Finding::new(&rules::RELEASE_NEEDED, message).about(&op.to_string(), op.id);
-            finding.help("give the dialect's schema with --schema")
+            finding.help(ADD_SCHEMA)
         };
         Ok(added.map(finding).collect())
     }

@@ -39,7 +39,7 @@ impl Scratch {
             .args(["-c", &script, "sh", env!("CARGO_BIN_EXE_irmod")])
             .args(arguments.split(' '))
             // Otherwise each core reserves address space, which counts against the cap.
-            .envs([("MALLOC_ARENA_MAX", "1"), ("RAYON_NUM_THREADS", "2"), ("IRMOD_STORE", "store")])
+            .envs([("MALLOC_ARENA_MAX", "1"), ("IRMOD_THREADS", "2"), ("IRMOD_STORE", "store")])
             .current_dir(self.0.path())
             .output()
             .unwrap();

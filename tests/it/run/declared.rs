@@ -56,6 +56,7 @@ fn content_counts_and_times_do_not() {
 #[test]
 fn a_hit_replaces_an_output_by_rename() {
     let project = project();
+    project.write("out", "older");
     shell(&project, FILES, "cat in > out");
     project.write("out", "old");
     let reader = File::open(project.root.join("out")).unwrap();

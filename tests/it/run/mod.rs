@@ -6,8 +6,10 @@ mod builds;
 mod declared;
 mod edits;
 mod glsl;
+mod library;
 #[cfg(target_os = "linux")]
 mod meanwhile;
+mod old_outputs;
 mod project;
 #[cfg(target_os = "linux")]
 mod signals;

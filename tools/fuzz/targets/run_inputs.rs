@@ -7,22 +7,12 @@
 
 #[path = "../../../src/cache/depfile.rs"]
 mod depfile;
-#[allow(dead_code)]
-#[path = "../../../src/error.rs"]
-mod error;
 #[path = "../../../src/cache/search/includes.rs"]
 mod includes;
 #[path = "../../../src/cache/search/slang_tokens.rs"]
 mod slang_tokens;
 #[path = "../../../src/cache/words.rs"]
 mod words;
-
-/// In place of the disk, a path is its own file's content.
-mod disk {
-    pub fn read(path: &std::path::Path) -> crate::error::Result<(Vec<u8>, ())> {
-        Ok((path.as_os_str().as_encoded_bytes().to_vec(), ()))
-    }
-}
 
 use includes::Include::{Computed, Directive, Mention, Unclear};
 use irmod_fuzz::seeds;
@@ -48,7 +38,7 @@ fn read(input: &[u8]) {
     }
 
     // A list of prerequisites, escaped again, reads the same.
-    let Ok(paths) = depfile::read((*text).as_ref()) else { return };
+    let Some(paths) = depfile::prerequisites(&text) else { return };
     let mut rule = "target:".to_owned();
     for path in &paths {
         rule.push(' ');
@@ -57,5 +47,5 @@ fn read(input: &[u8]) {
             rule.push(c);
         }
     }
-    assert_eq!(depfile::read(rule.as_ref()).unwrap(), paths);
+    assert_eq!(depfile::prerequisites(&rule).unwrap(), paths);
 }

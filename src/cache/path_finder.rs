@@ -1,0 +1,48 @@
+//! Telling whether an output shows where its checkout is.
+
+use std::collections::BTreeSet;
+use std::path::{Component, Path};
+
+use memchr::memmem;
+
+/// Finds absolute paths in a compiler's output. It looks only for how they begin, such as `/home`,
+/// which survives every way of escaping the rest.
+pub(super) struct PathFinder(BTreeSet<Vec<u8>>);
+
+impl PathFinder {
+    pub fn new<'a>(paths: impl Iterator<Item = &'a Path>) -> Self {
+        let mut starts = BTreeSet::new();
+        for path in paths.filter(|path| path.has_root()) {
+            let first = path.components().find_map(name).unwrap_or_default();
+            let letters = first.iter().take_while(|byte| byte.is_ascii_alphanumeric()).count();
+            for separator in [b'/', std::path::MAIN_SEPARATOR as u8] {
+                starts.insert([&[separator], &first[..letters]].concat());
+            }
+        }
+        Self(starts)
+    }
+
+    pub fn finds_any_in(&self, output: &[u8]) -> bool {
+        self.0.iter().any(|start| memmem::find(output, start).is_some())
+    }
+}
+
+fn name(component: Component<'_>) -> Option<&[u8]> {
+    match component {
+        Component::Normal(name) => Some(name.as_encoded_bytes()),
+        _ => None,
+    }
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_escaped_path_is_found() {
+        let finder =
+            PathFinder::new(["/my files/é/a.slang", "relative"].map(Path::new).into_iter());
+        assert!(finder.finds_any_in(br"a.spv: /my\ files/\303\251/a.slang"));
+        assert!(!finder.finds_any_in(b"a.spv: src/relative/a.slang"));
+    }
+}
