@@ -41,7 +41,8 @@ impl Differ<'_> {
         on_progress: impl Fn(u64, u64) + Sync,
     ) -> Result<FolderReport> {
         let (old, new) = (old.as_ref(), new.as_ref());
-        let (mut report, mut both) = (self.empty_report(old.display(), new.display()), Vec::new());
+        let mut report = self.empty_report(old.display(), new.display());
+        let mut both = Vec::new();
         let found = [self.registry.search(old)?, self.registry.search(new)?];
         let mut passed_over = Vec::new();
         for (folder, found) in [old, new].into_iter().zip(&found) {

@@ -3,13 +3,15 @@
 use foldhash::{HashMap, HashSet};
 
 use super::pairing::Pairing;
+use super::side::Side;
 use crate::error::Result;
 use crate::module::InstId;
 use crate::text::Printer;
 
 /// A type or constant of up to this many bytes is written out where it is used.
 const INLINE_BYTES: usize = 72;
-/// Deeper than this, none would be short enough.
+/// With more operands than this, or deeper than this, few would be short enough.
+const INLINE_OPERANDS: usize = INLINE_BYTES / 4;
 const INLINE_DEPTH: u32 = 6;
 const NAME_CHARS: usize = 64;
 
@@ -30,18 +32,18 @@ impl<'p, 'o, 'a> Labels<'p, 'o, 'a> {
     }
 
     /// Makes the labels that a listing of this unit needs.
-    pub fn prepare(&mut self, side: usize, unit: usize) -> Result<()> {
+    pub fn prepare(&mut self, side: Side, unit: usize) -> Result<()> {
         let outline = self.pairing.sides[side];
         self.make(side, unit, 0)?;
-        let targets = outline.lines_of(unit).iter().flat_map(|line| outline.references(line));
-        targets.filter_map(|id| outline.place(id)).try_for_each(|it| self.make(side, it.0, 0))
+        outline.units_used_by(unit).try_for_each(|used| self.make(side, used, 0))
     }
 
-    pub fn of_unit(&self, side: usize, unit: usize) -> &str {
+    pub fn of_unit(&self, side: Side, unit: usize) -> &str {
         &self.labels[side][unit]
     }
 
-    pub fn push(&self, side: usize, id: InstId, out: &mut String) {
+    /// Writes a reference to an instruction: `%f` for the head of a unit, or `%f+3` inside it.
+    pub fn push(&self, side: Side, id: InstId, out: &mut String) {
         let Some((unit, offset)) = self.pairing.sides[side].place(id) else { return out.push('?') };
         out.push_str(self.of_unit(side, unit));
         if offset > 0 {
@@ -49,68 +51,94 @@ impl<'p, 'o, 'a> Labels<'p, 'o, 'a> {
         }
     }
 
-    fn make(&mut self, side: usize, unit: usize, depth: u32) -> Result<()> {
-        if !self.labels[side][unit].is_empty() {
+    /// Gives a unit and its partner a label. `depth` is how many inline labels wait for this one.
+    fn make(&mut self, side: Side, unit: usize, depth: u32) -> Result<()> {
+        if self.has_label(side, unit) {
             return Ok(());
         }
-        let outline = self.pairing.sides[side];
-        let wish = match outline.units[unit].name {
-            Some(name) => format!("%{}", short(name)),
-            None => match self.inline(side, unit, depth)? {
-                Some(text) => text,
-                None => {
-                    let op = outline.op(&outline.lines_of(unit)[0]).to_string();
-                    format!("%{}", op.rsplit('.').next().unwrap_or_default())
-                }
-            },
-        };
+        let wish = self.wish(side, unit, depth)?;
         // In a cycle, writing out the operands has come round to this unit already.
-        if !self.labels[side][unit].is_empty() {
+        if self.has_label(side, unit) {
             return Ok(());
         }
+        let label = self.make_unique(wish);
+        if let Some(pair) = self.pairing.pair_with(side, unit) {
+            let other = side.other();
+            self.labels[other][pair[other]].clone_from(&label);
+        }
+        self.labels[side][unit] = label;
+        Ok(())
+    }
+
+    fn has_label(&self, side: Side, unit: usize) -> bool {
+        !self.labels[side][unit].is_empty()
+    }
+
+    /// The best label for a unit: its name, or else its whole text, or else its op.
+    fn wish(&mut self, side: Side, unit: usize, depth: u32) -> Result<String> {
+        let outline = self.pairing.sides[side];
+        if let Some(name) = outline.units[unit].name {
+            return Ok(format!("%{}", short(name)));
+        }
+        if let Some(text) = self.inline(side, unit, depth)? {
+            return Ok(text);
+        }
+        let op = outline.op(outline.head(unit)).to_string();
+        Ok(format!("%{}", op.rsplit('.').next().unwrap_or_default()))
+    }
+
+    /// The second unit that wishes for `%f` gets `%f'2`.
+    fn make_unique(&mut self, wish: String) -> String {
         let mut label = wish.clone();
         while !self.taken.insert(label.clone()) {
             let suffix = self.suffixes.entry(wish.clone()).or_insert(1);
             *suffix += 1;
             label = format!("{wish}'{suffix}");
         }
-        if let Some(pair) = self.pairing.pair_of(side, unit) {
-            self.labels[1 - side][self.pairing.pairs[pair][1 - side]].clone_from(&label);
-        }
-        self.labels[side][unit] = label;
-        Ok(())
+        label
     }
 
-    fn inline(&mut self, side: usize, unit: usize, depth: u32) -> Result<Option<String>> {
-        let outline = self.pairing.sides[side];
-        let is_stable = |pair| self.pairing.is_unchanged(self.pairing.pairs[pair]);
+    /// The text of a unit that is one short instruction, and the same on both sides.
+    fn inline(&mut self, side: Side, unit: usize, depth: u32) -> Result<Option<String>> {
+        let pairing = self.pairing;
+        let outline = pairing.sides[side];
         let [line] = outline.lines_of(unit) else { return Ok(None) };
         let inst = outline.inst(line);
-        let is_short = depth < INLINE_DEPTH && inst.operands().len() <= INLINE_BYTES / 4;
-        if !is_short || !self.pairing.pair_of(side, unit).is_none_or(is_stable) {
+        if depth >= INLINE_DEPTH || inst.operands().len() > INLINE_OPERANDS {
             return Ok(None);
         }
-        for (target, _) in outline.references(line).filter_map(|id| outline.place(id)) {
-            self.make(side, target, depth + 1)?;
+        if pairing.pair_with(side, unit).is_some_and(|pair| !pairing.is_unchanged(pair)) {
+            return Ok(None);
+        }
+        for used in outline.units_used_by(unit) {
+            self.make(side, used, depth + 1)?;
         }
         let mut text = String::new();
-        self.printers[side].push_operation(
-            inst.id(),
-            |id, out| self.push(side, id, out),
-            &mut text,
-        )?;
-        // A string's type says nothing, and nor does the path of classes that leads to an op.
-        if inst.operands().len() == 1 && inst.operands().all(|it| it.bytes().is_some()) {
-            text.truncate(text.rfind('"').map_or(text.len(), |quote| quote + 1));
+        let label = |id, out: &mut String| self.push(side, id, out);
+        self.printers[side].push_operation(inst.id(), label, &mut text)?;
+
+        // The type that follows a string says nothing.
+        let is_string =
+            inst.operands().len() == 1 && inst.operands().all(|it| it.bytes().is_some());
+        if is_string && let Some(closing_quote) = text.rfind('"') {
+            text.truncate(closing_quote + 1);
         }
-        let op = text.split(' ').next().filter(|op| !op.starts_with('"')).unwrap_or_default();
-        text.drain(..op.rfind('.').map_or(0, |dot| dot + 1));
+        let text = without_classes(&text);
         Ok(match text.len() {
             len if len == 0 || len > INLINE_BYTES => None,
             _ if text.contains(' ') => Some(format!("({text})")),
-            _ => Some(text),
+            _ => Some(text.to_owned()),
         })
     }
+}
+
+/// Text that starts with an op, without the classes that lead to it: `Int 32` for `Type.Int 32`.
+fn without_classes(text: &str) -> &str {
+    if text.starts_with('"') {
+        return text;
+    }
+    let op = text.split(' ').next().unwrap_or_default();
+    op.rfind('.').map_or(text, |dot| &text[dot + 1..])
 }
 
 /// A name that can stand in a line.

@@ -21,24 +21,28 @@ mod folders;
 mod instructions;
 mod labels;
 mod listing;
+mod order;
 mod outline;
 mod pairing;
 mod releases;
 mod rules;
+mod side;
 mod signatures;
+mod symbols;
 
 use std::collections::BTreeMap;
 
 pub use folders::FolderReport;
-use instructions::Side;
+use instructions::Program;
 pub use rules::RULES;
+use side::Side::{self, New, Old};
 
 use super::check::Wording;
 use super::report::Standard;
 use super::{Finding, Report, Rule, Severity};
 use crate::dialects::Registry;
 use crate::error::Result;
-use crate::module::{Header, Label, Module, StoredOp, SymbolKind, draft};
+use crate::module::{Header, Label, Module, StoredOp, draft};
 use crate::text::Printer;
 use irmod_core::comparison::{Comparison, Leniency, Part};
 
@@ -103,7 +107,8 @@ impl<'r> Differ<'r> {
     }
 
     fn compare(&self, old: &Module, new: &Module) -> Result<Vec<Finding>> {
-        let (modules, headers @ [before, after]) = ([old, new], [old.header(), new.header()]);
+        let modules = [old, new];
+        let headers @ [before, after] = modules.map(Module::header);
         modules.iter().try_for_each(|module| module.check_parts())?;
         if before.dialect != after.dialect {
             let message =
@@ -114,16 +119,16 @@ impl<'r> Differ<'r> {
         let plugin = self.registry.plugin(&before.dialect).ok();
         let comparison = plugin.and_then(|plugin| plugin.comparison()).unwrap_or(&Plain);
         let same_writer = (&before.release, &before.producer) == (&after.release, &after.producer);
-        let lenient = Leniency { ignore_debug: self.ignore_debug, same_writer };
+        let leniency = Leniency { ignore_debug: self.ignore_debug, same_writer };
 
-        let mut findings = self.compare_headers(headers, comparison, lenient);
-        findings.extend(self.compare_instructions(modules, comparison, lenient)?);
+        let mut findings = self.compare_headers(headers, comparison, leniency);
+        findings.extend(self.compare_instructions(modules, comparison, leniency)?);
         if !findings.is_empty() {
             findings.extend(self.compare_needs(modules, comparison)?);
         }
-        let mut parts = self.compare_attachments(modules, comparison, lenient)?;
+        let mut parts = self.compare_attachments(modules, comparison, leniency)?;
         if findings.is_empty() {
-            let part = comparison.unlisted_difference(modules, lenient);
+            let part = comparison.unlisted_difference(modules, leniency);
             parts.extend(part.map(|name| format!("the {name} changed")));
         }
         findings.extend(parts.into_iter().map(|it| Finding::new(&rules::ATTACHMENT_CHANGED, it)));
@@ -134,55 +139,53 @@ impl<'r> Differ<'r> {
         &self,
         [old, new]: [&Header; 2],
         comparison: &dyn Comparison,
-        lenient: Leniency,
+        leniency: Leniency,
     ) -> Vec<Finding> {
         let schema = self.registry.schema(&old.dialect).ok();
         let wording = schema.map(|schema| Wording { schema, table: schema.latest() });
         let version = |version: u64| wording.map_or(version.to_string(), |it| it.version(version));
-        let counts = lenient.same_writer || comparison.has_chosen_version();
-        let fields = [
-            (
-                "module's name",
-                [old, new].map(|it| it.name.as_ref().map(|name| format!("`{name}`"))),
-            ),
-            (
-                wording.map_or("module version", Wording::version_noun),
-                [old, new].map(|it| it.version.filter(|_| counts).map(version)),
-            ),
-        ];
-        let finding = |(what, values): (&str, [Option<String>; 2])| {
-            let [old, new] = values.map(|value| value.unwrap_or("none".into()));
-            Finding::new(&rules::HEADER_CHANGED, format!("the {what} was {old} and is {new}"))
+        let mut findings = Vec::new();
+        let mut compare = |what: &str, values: [Option<String>; 2]| {
+            if values[Old] != values[New] {
+                let [old, new] = values.map(|value| value.unwrap_or("none".into()));
+                let message = format!("the {what} was {old} and is {new}");
+                findings.push(Finding::new(&rules::HEADER_CHANGED, message));
+            }
         };
-        fields.into_iter().filter(|(_, [old, new])| old != new).map(finding).collect()
+        let quoted_name = |header: &Header| header.name.as_ref().map(|name| format!("`{name}`"));
+        compare("module's name", [old, new].map(quoted_name));
+        // Otherwise the version only follows from the writer's release.
+        if leniency.same_writer || comparison.has_chosen_version() {
+            let noun = wording.map_or("module version", Wording::version_noun);
+            compare(noun, [old, new].map(|header| header.version.map(version)));
+        }
+        findings
     }
 
     fn compare_instructions(
         &self,
         modules: [&Module; 2],
         comparison: &dyn Comparison,
-        lenient: Leniency,
+        leniency: Leniency,
     ) -> Result<Vec<Finding>> {
         let registry = self.registry;
         let program = |module: &Module| match registry.schema(&module.header().dialect) {
-            Ok(schema) => comparison.whole_program(module, schema, lenient),
+            Ok(schema) => comparison.whole_program(module, schema, leniency),
             Err(_) => Ok(None),
         };
-        match (program(modules[0])?, program(modules[1])?) {
-            (Some(old), Some(new)) => self.compare_programs([old, new], comparison, lenient),
-            _ => {
-                let tables = modules.map(|module| registry.default_table(module).ok());
-                let named = |side: usize| match tables[side] {
-                    Some(table) => registry.name_ops(modules[side], table),
-                    None => Ok(modules[side].clone()),
-                };
-                let views = [named(0)?.unresolved(), named(1)?.unresolved()];
-                let sides = [0, 1].map(|side| Side { view: &views[side], table: tables[side] });
-                // One release's names for both, so that a renamed op reads the same.
-                let printer = |side: usize| registry.printer(views[side].module(), tables[1]);
-                instructions::compare(sides, comparison, lenient, || Ok([printer(0)?, printer(1)?]))
-            }
+        if let (Some(old), Some(new)) = (program(modules[Old])?, program(modules[New])?) {
+            return self.compare_programs([old, new], comparison, leniency);
         }
+        let tables = modules.map(|module| registry.default_table(module).ok());
+        let named = |side: Side| match tables[side] {
+            Some(table) => registry.name_ops(modules[side], table),
+            None => Ok(modules[side].clone()),
+        };
+        let views = [named(Old)?.unresolved(), named(New)?.unresolved()];
+        let programs = Side::BOTH.map(|side| Program { view: &views[side], table: tables[side] });
+        // One release's names for both, so that a renamed op reads the same.
+        let printer = |side: Side| registry.printer(views[side].module(), tables[New]);
+        instructions::compare(programs, comparison, leniency, || Ok([printer(Old)?, printer(New)?]))
     }
 
     /// For modules whose ops are in no table.
@@ -190,12 +193,12 @@ impl<'r> Differ<'r> {
         &self,
         modules: [Module; 2],
         comparison: &dyn Comparison,
-        lenient: Leniency,
+        leniency: Leniency,
     ) -> Result<Vec<Finding>> {
         let views = modules.each_ref().map(Module::unresolved);
-        let sides = views.each_ref().map(|view| Side { view, table: None });
-        let printer = |side: usize| Printer::with_table(&modules[side], None);
-        instructions::compare(sides, comparison, lenient, || Ok([printer(0)?, printer(1)?]))
+        let programs = views.each_ref().map(|view| Program { view, table: None });
+        let printer = |side: Side| Printer::with_table(&modules[side], None);
+        instructions::compare(programs, comparison, leniency, || Ok([printer(Old)?, printer(New)?]))
     }
 
     fn compare_needs(
@@ -224,53 +227,56 @@ impl<'r> Differ<'r> {
         &self,
         modules: [&Module; 2],
         comparison: &dyn Comparison,
-        lenient: Leniency,
+        leniency: Leniency,
     ) -> Result<Vec<String>> {
         let mut messages = Vec::new();
-        for part in comparison.compare_attachments(modules, lenient)? {
-            match part {
-                Part::Nested(_, [old, new])
-                    if self.compare_instructions([&old, &new], comparison, lenient)?.is_empty() => {
+        for part in comparison.compare_attachments(modules, leniency)? {
+            let (name, differs) = match part {
+                Part::Differs(name) => (name, true),
+                Part::Nested(name, [old, new]) => {
+                    let findings = self.compare_instructions([&old, &new], comparison, leniency)?;
+                    (name, !findings.is_empty())
                 }
-                Part::Differs(name) | Part::Nested(name, _) => {
-                    messages.push(format!("the {name} changed"))
-                }
+            };
+            if differs {
+                messages.push(format!("the {name} changed"));
             }
         }
-        let mut others = BTreeMap::<&Label, [Option<_>; 2]>::new();
-        for (side, module) in modules.into_iter().enumerate() {
-            for it in module.attachments() {
-                // A draft's attachment stands in for the writer's release, until that has a name.
-                let is_done =
-                    |name| name == draft::ATTACHMENT || comparison.attachments().contains(&name);
-                if !it.name().is_some_and(is_done) {
-                    others.entry(it.label()).or_default()[side] = Some((it.binding(), it.bytes()?));
-                }
-            }
-        }
-        for (label, both) in others.into_iter().filter(|(_, [old, new])| old != new) {
-            messages.push(match both {
-                [Some((_, old)), Some((_, new))] => {
-                    format!("{label} changed ({} bytes, now {})", old.len(), new.len())
-                }
-                [Some(_), None] => format!("{label} was removed"),
-                [None, _] => format!("{label} was added"),
-            });
-        }
+        messages.extend(compare_other_attachments(modules, comparison)?);
         Ok(messages)
     }
+}
+
+/// The attachments that the dialect does not know are compared byte for byte.
+fn compare_other_attachments(
+    modules: [&Module; 2],
+    comparison: &dyn Comparison,
+) -> Result<Vec<String>> {
+    // A draft's attachment stands in for the writer's release, until that has a name.
+    let is_known = |name| name == draft::ATTACHMENT || comparison.attachments().contains(&name);
+    let mut by_label = BTreeMap::<&Label, [Option<_>; 2]>::new();
+    for side in Side::BOTH {
+        for attachment in modules[side].attachments() {
+            if !attachment.name().is_some_and(is_known) {
+                let content = (attachment.binding(), attachment.bytes()?);
+                by_label.entry(attachment.label()).or_default()[side] = Some(content);
+            }
+        }
+    }
+    let mut messages = Vec::new();
+    for (label, both) in by_label.into_iter().filter(|(_, [old, new])| old != new) {
+        messages.push(match both {
+            [Some((_, old)), Some((_, new))] => {
+                format!("{label} changed ({} bytes, now {})", old.len(), new.len())
+            }
+            [Some(_), None] => format!("{label} was removed"),
+            [None, _] => format!("{label} was added"),
+        });
+    }
+    Ok(messages)
 }
 
 /// For a dialect that has no comparison of its own.
 struct Plain;
 
 impl Comparison for Plain {}
-
-fn noun(kind: SymbolKind) -> &'static str {
-    match kind {
-        SymbolKind::EntryPoint => "entry point",
-        SymbolKind::Export => "export",
-        SymbolKind::Import => "import",
-        _ => "local",
-    }
-}

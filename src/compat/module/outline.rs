@@ -111,6 +111,17 @@ impl<'a> Outline<'a> {
         &self.lines[start as usize..end as usize]
     }
 
+    /// The first line of a unit.
+    pub fn head(&self, unit: usize) -> &Line {
+        &self.lines_of(unit)[0]
+    }
+
+    /// The unit that each reference in this one leads to.
+    pub fn units_used_by(&self, unit: usize) -> impl Iterator<Item = usize> {
+        let references = self.lines_of(unit).iter().flat_map(|line| self.references(line));
+        references.filter_map(|id| self.place(id)).map(|(unit, _)| unit)
+    }
+
     /// The lines of a line's annotations and children.
     pub fn children(&self, line: usize) -> impl Iterator<Item = usize> {
         let end = self.lines[line].end as usize;

@@ -4,6 +4,7 @@ use foldhash::HashMap;
 
 use super::debug::{self, Fate};
 use super::outline::{Line, Outline};
+use super::side::Side::{self, New, Old};
 use crate::module::{InstId, Operand, Symbol, SymbolKind};
 use irmod_core::comparison::{Comparison, Signature, TypePart};
 
@@ -38,14 +39,16 @@ impl<'o, 'a> Signatures<'o, 'a> {
 
     /// Whether the new symbol can be used in each way that the old one could.
     pub fn are_same(&mut self, [old, new]: [Symbol<'_>; 2]) -> bool {
-        let (Some((old_op, old)), Some((new_op, new))) = (self.of(0, old), self.of(1, new)) else {
+        let (Some((old_op, old)), Some((new_op, new))) = (self.of(Old, old), self.of(New, new))
+        else {
             return false;
         };
-        old_op == new_op && old.iter().all(|old| new.iter().any(|new| self.are_equal(old, new)))
+        let mut is_still_offered = |old| new.iter().any(|new| self.are_equal(old, new));
+        old_op == new_op && old.iter().all(&mut is_still_offered)
     }
 
     /// The stable name of a symbol's op, and its signatures.
-    fn of(&self, side: usize, symbol: Symbol<'_>) -> Option<(Option<&'a str>, Vec<Signature<'a>>)> {
+    fn of(&self, side: Side, symbol: Symbol<'_>) -> Option<(Option<&'a str>, Vec<Signature<'a>>)> {
         let outline = self.sides[side];
         let line = &outline.lines[outline.line_of(symbol.target)?];
         let notes = |id| outline.annotations(id).collect();
@@ -71,7 +74,8 @@ impl<'o, 'a> Signatures<'o, 'a> {
             let user = self.done;
             self.done += 1;
             // Types that are equal pair off about one to one, and two unequal cycles far more.
-            let budget = PAIRS_PER_LINE * (self.sides[0].lines.len() + self.sides[1].lines.len());
+            let budget =
+                PAIRS_PER_LINE * (self.sides[Old].lines.len() + self.sides[New].lines.len());
             let parts = (user < budget).then(|| self.parts(self.pairs[user].lines)).flatten();
             let mut differs = parts.is_none();
             for lines in parts.unwrap_or_default() {
@@ -79,17 +83,24 @@ impl<'o, 'a> Signatures<'o, 'a> {
                 self.pairs[part].users.push(user);
                 differs |= self.pairs[part].differs;
             }
-            let mut spreading = Vec::from_iter(differs.then_some(user));
-            while let Some(pair) = spreading.pop() {
-                self.pairs[pair].differs = true;
-                spreading.append(&mut self.pairs[pair].users);
+            if differs {
+                self.mark_as_different(user);
             }
         }
         !self.pairs[first].differs
     }
 
+    /// Marks a pair, and each that reaches it.
+    fn mark_as_different(&mut self, pair: usize) {
+        let mut pending = vec![pair];
+        while let Some(pair) = pending.pop() {
+            self.pairs[pair].differs = true;
+            pending.append(&mut self.pairs[pair].users);
+        }
+    }
+
     fn lines(&self, old: InstId, new: InstId) -> Option<[usize; 2]> {
-        Some([self.sides[0].line_of(old)?, self.sides[1].line_of(new)?])
+        Some([self.sides[Old].line_of(old)?, self.sides[New].line_of(new)?])
     }
 
     fn intern(&mut self, lines: [usize; 2]) -> usize {
@@ -101,13 +112,14 @@ impl<'o, 'a> Signatures<'o, 'a> {
 
     /// What else has to be equal for these two to be. None if they differ in themselves.
     fn parts(&self, at: [usize; 2]) -> Option<Vec<[usize; 2]>> {
-        let lines = [0, 1].map(|side| &self.sides[side].lines[at[side]]);
-        let same_names = self.public_names(0, lines[0]).eq(self.public_names(1, lines[1]));
-        let is_named = self.public_names(0, lines[0]).next().is_some();
-        if is_named && self.comparison.type_part(self.sides[0].inst(lines[0])) == TypePart::Name {
+        let lines = Side::BOTH.map(|side| &self.sides[side].lines[at[side]]);
+        let same_names = self.public_names(Old, lines[Old]).eq(self.public_names(New, lines[New]));
+        let is_named = self.public_names(Old, lines[Old]).next().is_some();
+        if is_named && self.comparison.type_part(self.sides[Old].inst(lines[Old])) == TypePart::Name
+        {
             return same_names.then(Vec::new);
         }
-        let [old, new] = [0, 1].map(|side| {
+        let [old, new] = Side::BOTH.map(|side| {
             let outline = self.sides[side];
             let counts = |&child: &usize| {
                 let inst = outline.inst(&outline.lines[child]);
@@ -117,16 +129,21 @@ impl<'o, 'a> Signatures<'o, 'a> {
             outline.children(at[side]).filter(counts).collect::<Vec<_>>()
         });
         let mut parts: Vec<_> = old.iter().zip(&new).map(|(&old, &new)| [old, new]).collect();
-        let note = |a, b| self.lines(a, b).map(|lines| parts.push(lines)).is_some();
+        // What they refer to is compared later.
+        let put_off = |a, b| {
+            let targets = self.lines(a, b);
+            parts.extend(targets);
+            targets.is_some()
+        };
         let is_same = old.len() == new.len()
             && same_names
-            && Outline::same_operation(self.sides, lines, note);
+            && Outline::same_operation(self.sides, lines, put_off);
         is_same.then_some(parts)
     }
 
     fn public_names(
         &self,
-        side: usize,
+        side: Side,
         line: &Line,
     ) -> impl Iterator<Item = (SymbolKind, &'a [u8])> {
         self.sides[side].symbol_names(line).filter(|(kind, _)| *kind != SymbolKind::Local)
