@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use super::context::Context;
 use super::progress;
 use super::status::{Status, print_error};
+use super::store::advice::advised;
 use crate::dialects::{Form, InputFile, Registry, map_in_batches};
 use crate::error::{Error, Result};
 use crate::module::Module;
@@ -21,7 +22,7 @@ impl Context {
         let Some(reference) = reference_in(argument) else {
             return self.registry.identify(argument);
         };
-        let module = self.store_for_get()?.get_reference(reference)?;
+        let module = self.store_for_get()?.get_reference(reference).map_err(advised)?;
         let form = Form::Irm(module.encoding());
         Ok((module, form))
     }

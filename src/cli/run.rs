@@ -80,7 +80,7 @@ pub(super) fn run(args: Args, context: &Context) -> Result<Status> {
 }
 
 fn warn(error: &Error) {
-    say(&format!("warning: {error}"));
+    say(&format!("warning: {}", super::store::advice::advised_text(error)));
 }
 
 /// In one write, so that the lines of a parallel build stay whole.

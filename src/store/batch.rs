@@ -3,10 +3,12 @@
 use std::fmt;
 use std::sync::Mutex;
 
-use super::Store;
-use super::folder::{Durability, locked};
+use super::folder::Durability;
+use super::handle::Store;
 use super::object::Object;
-use super::version::{Select, Version, check_name, check_tag};
+use super::reports::Put;
+use super::sharing::locked;
+use super::version::{Select, check_name, check_tag};
 use crate::error::Result;
 use crate::module::Module;
 
@@ -17,16 +19,6 @@ pub struct Batch<'a> {
     store: &'a Store,
     puts: Mutex<Vec<(String, Object)>>,
     tags: Vec<String>,
-}
-
-/// The outcome of a put.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Put {
-    /// The name's latest version.
-    pub version: Version,
-    /// False if the module was the latest version already.
-    pub is_new: bool,
 }
 
 impl Store {
@@ -54,17 +46,19 @@ impl Batch<'_> {
 
     /// Stores every put, durably, and gives their outcomes in order.
     pub fn commit(self) -> Result<Vec<Put>> {
-        let (folder, puts) = (self.store.folder()?, std::mem::take(&mut *locked(&self.puts)));
+        let folder = self.store.folder()?;
+        let puts = std::mem::take(&mut *locked(&self.puts));
         let outcomes = folder.write(Durability::Synced, |writer| {
             let ids = writer.add_objects(puts.iter().map(|(_, object)| object))?;
-            let put = |((name, object), id): (&(String, _), _)| {
-                let mut put = writer.put(name, object, id)?;
+            let mut outcomes = Vec::with_capacity(puts.len());
+            for ((name, object), id) in puts.iter().zip(ids) {
+                let mut outcome = writer.put(name, object, id)?;
                 for tag in &self.tags {
-                    put.version = writer.tag(name, Select::Latest, tag)?;
+                    outcome.version = writer.tag(name, Select::Latest, tag)?;
                 }
-                Ok(put)
-            };
-            puts.iter().zip(ids).map(put).collect()
+                outcomes.push(outcome);
+            }
+            Ok(outcomes)
         })?;
         self.store.options.tolerate(folder.merge_small_packs());
         Ok(outcomes)

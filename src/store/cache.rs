@@ -7,8 +7,9 @@ use std::{fmt, io};
 use bytes::Bytes;
 
 use super::folder::{Claim, Durability};
+use super::handle::Store;
+use super::key::Key;
 use super::object::Object;
-use super::{Key, Store};
 use crate::error::{Error, ErrorKind, InFile, Result};
 use crate::module::{AttachmentSlot, Binding, Header, Module, OpList, Parts};
 

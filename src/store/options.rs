@@ -2,19 +2,18 @@
 
 use std::fmt;
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use etcetera::BaseStrategy;
-
-use super::bundle::Bundle;
-use super::folder::{Folder, OnWarning};
-use super::{Backend, Store};
+#[cfg(feature = "remote")]
+use super::remote::Remote;
 use crate::dialects::Registry;
-use crate::error::{Error, InFile, Result};
+use crate::error::{Error, Result};
 
-/// The settings of one [`Store`] handle. None of them is saved.
+/// Where a store's warnings go.
+pub(super) type OnWarning = Arc<dyn Fn(&Error) + Send + Sync>;
+
+/// The settings of one [`Store`](super::Store) handle. None of them is saved.
 #[derive(Clone)]
 #[must_use]
 pub struct Options {
@@ -22,8 +21,8 @@ pub struct Options {
     pub(super) cache_bytes: u64,
     pub(super) registry: Registry,
     #[cfg(feature = "remote")]
-    pub(super) remote: Option<super::Remote>,
-    on_warning: OnWarning,
+    pub(super) remote: Option<Remote>,
+    pub(super) on_warning: OnWarning,
     on_progress: Arc<dyn Fn(u64, u64) + Send + Sync>,
 }
 
@@ -32,7 +31,7 @@ impl Options {
     /// says otherwise.
     pub const DEFAULT_CACHE_BYTES: u64 = 2 << 30;
 
-    /// What [`Store::open`] uses.
+    /// What [`Store::open`](super::Store::open) uses.
     pub fn new() -> Self {
         Self {
             create: true,
@@ -74,21 +73,10 @@ impl Options {
     }
 
     /// A remote to ask for a name or a cache entry that the store lacks. New cache entries are sent
-    /// there too; named versions only by [`Store::push`].
+    /// there too; named versions only by [`Store::push`](super::Store::push).
     #[cfg(feature = "remote")]
-    pub fn remote(self, remote: super::Remote) -> Self {
+    pub fn remote(self, remote: Remote) -> Self {
         Self { remote: Some(remote), ..self }
-    }
-
-    /// Opens the store or the bundle at `path`.
-    pub fn open(self, path: impl AsRef<Path>) -> Result<Store> {
-        let path = path.as_ref();
-        let backend = match path.is_file() {
-            true => Bundle::open(path).map(|bundle| Backend::Bundle(bundle.into())),
-            false => Folder::open(path, self.create, self.on_warning.clone())
-                .map(|folder| Backend::Folder(folder.into())),
-        };
-        Ok(Store { path: path.to_owned(), backend: backend.in_file(path)?, options: self })
     }
 
     pub(super) fn warn(&self, warning: &Error) {
@@ -102,19 +90,6 @@ impl Options {
 
     pub(super) fn progress(&self, total: u64) -> Progress<'_> {
         Progress { options: self, done: AtomicU64::new(0), total }
-    }
-}
-
-impl Store {
-    /// The store that the `irmod` command uses unless it is given one: `IRMOD_STORE`, or else
-    /// `irmod/store` in the user's data directory.
-    pub fn default_path() -> Result<PathBuf> {
-        if let Some(path) = std::env::var_os("IRMOD_STORE").filter(|path| !path.is_empty()) {
-            return Ok(path.into());
-        }
-        let folders = etcetera::base_strategy::choose_native_strategy()
-            .map_err(|_| Error::invalid("there is no home directory, so set IRMOD_STORE"))?;
-        Ok(folders.data_dir().join("irmod").join("store"))
     }
 }
 

@@ -1,6 +1,7 @@
 //! `NAME[@VERSION]`, as people type it.
 
-use super::{Select, Store};
+use super::handle::Store;
+use super::version::Select;
 use crate::error::{Error, ErrorKind, Result};
 use crate::module::Module;
 

@@ -38,6 +38,8 @@
 //! | `toml` | `Schema::parse`, for a schema that is read at run time |
 //! | `zstd` | Compressed modules and bundles |
 
+#[cfg(feature = "zstd")]
+pub mod bundle;
 pub mod comparison;
 #[doc(hidden)]
 pub mod error;
@@ -61,6 +63,8 @@ pub mod verify;
 #[doc(hidden)]
 pub mod wire;
 
+#[cfg(feature = "zstd")]
+pub use bundle::Bundle;
 pub use error::{Error, ErrorKind, MissingOp, Place, Result};
 pub use format::Encoding;
 pub use load::{Loader, Strictness};

@@ -37,21 +37,21 @@ pub(super) struct Args {
 
 pub(super) fn run(args: Args, context: &Context, report: &mut Report<'_>) -> Result<Status> {
     let store = context.store_for_get()?;
-    let (chosen, module) = match &args.release {
-        Some(release) => store
-            .get_readable(&args.name, release)
-            .map(|(version, module)| (Some(version), module))?,
-        None => match &args.version {
-            Some(version) => (None, store.get(&args.name, Select::parse(version))?),
-            None => (None, store.get_reference(&args.name)?),
-        },
+    let (chosen, module) = if let Some(release) = &args.release {
+        let (version, module) = store.get_readable(&args.name, release)?;
+        (Some(version), module)
+    } else if let Some(version) = &args.version {
+        (None, store.get(&args.name, Select::parse(version))?)
+    } else {
+        (None, store.get_reference(&args.name)?)
     };
     let form = Form::for_output(&args.output, &module, Encoding::Plain);
     let bytes = context.registry.encode(&module, form)?;
     context.write(&args.output, &bytes)?;
 
     let mut json = chosen.as_ref().map_or(json!({}), render::version_json);
-    (json["digest"], json["bytes"]) = (json!(module.digest()?), bytes.len().into());
+    json["digest"] = json!(module.digest()?);
+    json["bytes"] = json!(bytes.len());
     if !output::is_standard_output(&args.output) {
         report.print(&json, chosen.as_ref().map(render::reference))?;
     }

@@ -3,6 +3,7 @@
 use std::io::{self, Write};
 use std::path::PathBuf;
 
+use super::advice::advised_text;
 use crate::cli::context::Context;
 use crate::cli::progress;
 use crate::error::{Error, ErrorKind, Result, plain};
@@ -20,7 +21,7 @@ impl Context {
 
     /// The settings that the arguments and the environment ask for.
     pub(in crate::cli) fn store_options(&self) -> Result<Options> {
-        let mut options = Options::new().registry(self.registry.clone());
+        let mut options = Options::new().registry(self.registry.clone()).on_warning(warn);
         if let Some(size) = std::env::var_os(CACHE_SIZE).filter(|size| !size.is_empty()) {
             let bytes = parse_size(&size.to_string_lossy());
             options = options.cache_bytes(bytes.map_err(|error| error.context(CACHE_SIZE))?);
@@ -35,19 +36,27 @@ impl Context {
         self.store.remote.as_deref().filter(|url| !url.is_empty())
     }
 
-    /// The store, which is made if `create` allows and it is not there.
-    pub(in crate::cli) fn store(&self, create: bool) -> Result<&Store> {
+    /// The store, which is made if it is not there.
+    pub(super) fn store(&self) -> Result<&Store> {
+        self.open_store(|options| options)
+    }
+
+    pub(super) fn existing_store(&self) -> Result<&Store> {
+        self.open_store(|options| options.create(false))
+    }
+
+    fn open_store(&self, adjust: impl FnOnce(Options) -> Options) -> Result<&Store> {
         if let Some(store) = self.store.opened.get() {
             return Ok(store);
         }
-        let options = self.store_options()?.create(create).on_progress(progress::on_demand());
+        let options = adjust(self.store_options()?).on_progress(progress::on_demand());
         let store = options.open(self.store_path()?)?;
         Ok(self.store.opened.get_or_init(|| store))
     }
 
     /// For commands to which a store that has not been made yet is an empty one.
     pub(super) fn store_if_any(&self) -> Result<Option<&Store>> {
-        match self.store(false) {
+        match self.existing_store() {
             Err(error) if error.kind() == ErrorKind::NotFound => {
                 let _ = writeln!(io::stderr(), "note: {}", plain(&error.to_string()));
                 Ok(None)
@@ -58,8 +67,12 @@ impl Context {
 
     /// The store, for a get, which a remote may answer.
     pub(in crate::cli) fn store_for_get(&self) -> Result<&Store> {
-        self.store(self.remote_url().is_some())
+        if self.remote_url().is_some() { self.store() } else { self.existing_store() }
     }
+}
+
+fn warn(warning: &Error) {
+    let _ = writeln!(io::stderr(), "warning: {}", advised_text(warning));
 }
 
 pub(super) fn parse_size(text: &str) -> Result<u64> {

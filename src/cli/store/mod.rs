@@ -1,5 +1,6 @@
 //! `irmod store`.
 
+pub(super) mod advice;
 mod get;
 mod location;
 mod names;
@@ -50,7 +51,7 @@ enum Command {
 
 pub(super) fn run(args: Args, context: &Context, out: &mut dyn Write) -> Result<Status> {
     let out = &mut render::Report { out, format: args.format };
-    match args.command {
+    let status = match args.command {
         Command::Put(args) => put::run(args, context, out),
         Command::Get(args) => get::run(args, context, out),
         Command::List(args) => names::list(args, context, out),
@@ -64,5 +65,6 @@ pub(super) fn run(args: Args, context: &Context, out: &mut dyn Write) -> Result<
         Command::Compact(args) => upkeep::compact(args, context, out),
         Command::Verify(args) => upkeep::verify(args, context, out),
         Command::Stats(_) => upkeep::stats(context, out),
-    }
+    };
+    status.map_err(advice::advised)
 }

@@ -71,7 +71,7 @@ pub(super) fn list(args: ListArgs, context: &Context, report: &mut Report<'_>) -
 }
 
 pub(super) fn log(args: LogArgs, context: &Context, report: &mut Report<'_>) -> Result<Status> {
-    let log = context.store(false)?.log(&args.name)?;
+    let log = context.existing_store()?.log(&args.name)?;
     let width = log.iter().map(|version| version.number.to_string().len()).max().unwrap_or(0);
     for version in log.iter().rev() {
         let producer = version.producer.as_deref().unwrap_or_default();
@@ -92,7 +92,7 @@ fn line(version: &Version, label: String) -> String {
 }
 
 pub(super) fn tag(args: TagArgs, context: &Context, report: &mut Report<'_>) -> Result<Status> {
-    let store = context.store(false)?;
+    let store = context.existing_store()?;
     if args.delete {
         store.untag(&args.name, &args.tag)?;
         report.print(&json!({ "name": args.name, "tag": args.tag }), [])?;
@@ -109,13 +109,15 @@ pub(super) fn tag(args: TagArgs, context: &Context, report: &mut Report<'_>) -> 
 }
 
 pub(super) fn rm(args: RmArgs, context: &Context, report: &mut Report<'_>) -> Result<Status> {
-    let store = context.store(false)?;
-    let removed = match args.all {
-        true => store.remove_all(&args.name),
-        false => resolve(store, &args.name, args.version.as_deref(), |name, select| match select {
-            Some(select) => store.remove(name, select).map(|version| vec![version]),
-            None => store.remove_all(name),
-        }),
+    let store = context.existing_store()?;
+    let remove = |name: &str, select: Option<Select<'_>>| match select {
+        Some(select) => Ok(vec![store.remove(name, select)?]),
+        None => store.remove_all(name),
+    };
+    let removed = if args.all {
+        store.remove_all(&args.name)
+    } else {
+        resolve(store, &args.name, args.version.as_deref(), remove)
     };
     for version in removed? {
         report.print(

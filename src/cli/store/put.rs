@@ -5,17 +5,9 @@ use std::path::{Path, PathBuf};
 use super::render::{self, Report};
 use crate::cli::context::Context;
 use crate::cli::inputs;
-use crate::cli::status::Status;
-use crate::dialects::{Form, InputFile};
+use crate::cli::status::{Status, print_error};
 use crate::error::{Error, Result};
-use crate::store::Put;
-
-/// A batch waits in memory, so a folder is put in batches of about this many bytes.
-const BATCH_BYTES: u64 = 32 << 20;
-/// What a put takes in memory besides its module.
-const BYTES_PER_PUT: u64 = 2 << 10;
-/// How many times its size a compressed `.irm` is taken to have in the plain form.
-const EXPANSION: u64 = 8;
+use crate::store::{Naming, Put};
 
 /// Add a version of a module, or of each module in a folder
 #[derive(clap::Args)]
@@ -44,64 +36,51 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: Args, context: &Context, report: &mut Report<'_>) -> Result<Status> {
-    let start_batch = || -> Result<_> {
-        let batch = context.store(true)?.batch();
-        args.tag.iter().try_fold(batch, |batch, tag| batch.tagged(tag))
-    };
-    if let Some((name, file)) = args.name.as_ref().zip(args.file.as_ref()) {
-        let (module, batch) = (context.open(file)?, start_batch()?);
-        batch.put(name, &module)?;
-        return print(&batch.commit()?, report).map(|()| Status::Success);
+    if let Some(folder) = &args.dir {
+        let naming = args.tag.iter().fold(Naming::default().prefix(args.prefix), Naming::tagged);
+        return put_folder(folder, &naming, context, report);
     }
-    let folder = args.dir.as_ref().expect("clap requires one or the other");
+    let (name, file) = args.name.zip(args.file).expect("without --dir, clap requires both");
+    let module = context.open(&file)?;
+    let mut batch = context.store()?.batch();
+    for tag in &args.tag {
+        batch = batch.tagged(tag)?;
+    }
+    batch.put(&name, &module)?;
+    print(&batch.commit()?, report)?;
+    Ok(Status::Success)
+}
+
+fn put_folder(
+    folder: &Path,
+    naming: &Naming,
+    context: &Context,
+    report: &mut Report<'_>,
+) -> Result<Status> {
     if !folder.is_dir() {
         return Err(Error::invalid("this is not a folder").in_file(folder));
     }
-    let (inputs, mut worst) =
-        (inputs::expand(&context.registry, std::slice::from_ref(folder))?, Status::Success);
-    let mut bytes = 0;
-    let ends_batch = |input: &InputFile| {
-        bytes += bytes_in_memory(&input.path);
-        let is_full = bytes >= BATCH_BYTES;
-        if is_full {
-            bytes = 0;
+    // First, so that no store is made for a folder with no modules.
+    let files = inputs::expand(&context.registry, &[folder.to_owned()])?;
+    let mut worst = Status::Success;
+    for batch in context.store()?.put_files(&files, naming) {
+        let batch = batch?;
+        for failure in &batch.failures {
+            worst = worst.max(print_error(&failure.error));
         }
-        is_full
-    };
-    for inputs in inputs.split_inclusive(ends_batch) {
-        let batch = start_batch()?;
-        let put = |input: &InputFile| {
-            batch.put(&name_of(&args.prefix, &input.relative)?, &context.open(&input.path)?)
-        };
-        worst =
-            worst.max(inputs::for_each(inputs, report.out, put, |_, _, _| Ok(Status::Success))?);
-        let mut puts = batch.commit()?;
-        puts.sort_unstable_by(|a, b| a.version.name.cmp(&b.version.name));
-        print(&puts, report)?;
+        print(&batch.puts, report)?;
+        report.out.flush()?;
     }
     Ok(worst)
 }
 
-fn bytes_in_memory(path: &Path) -> u64 {
-    let may_be_compressed = matches!(Form::by_extension(path), Some(Form::Irm(_)));
-    let expansion = if may_be_compressed { EXPANSION } else { 1 };
-    BYTES_PER_PUT + expansion * path.metadata().map_or(0, |file| file.len())
-}
-
-/// With `/` between folders on every system.
-fn name_of(prefix: &str, relative: &Path) -> Result<String> {
-    let parts: Option<Vec<_>> = relative.iter().map(|part| part.to_str()).collect();
-    let parts =
-        parts.ok_or_else(|| Error::invalid("the path is not UTF-8, so it cannot be a name"))?;
-    Ok(format!("{prefix}{}", parts.join("/")))
-}
-
 fn print(puts: &[Put], report: &mut Report<'_>) -> Result<()> {
-    puts.iter().try_for_each(|Put { version, is_new }| {
+    for Put { version, is_new } in puts {
         let mut json = render::version_json(version);
         json["new"] = (*is_new).into();
         let note = if *is_new { "" } else { "  unchanged" };
-        report
-            .print(&json, [format!("{}  {:.12}{note}", render::reference(version), version.digest)])
-    })
+        let line = format!("{}  {:.12}{note}", render::reference(version), version.digest);
+        report.print(&json, [line])?;
+    }
+    Ok(())
 }

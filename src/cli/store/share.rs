@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use serde_json::json;
 
+use super::advice::advised;
 use super::render::{Report, count, size};
 use crate::cli::context::Context;
 use crate::cli::output;
@@ -76,7 +77,7 @@ pub(super) fn export(
     report: &mut Report<'_>,
 ) -> Result<Status> {
     let which = Export::default().prefix(&args.prefix).latest_only(args.latest).allow_empty(false);
-    let versions = context.store(false)?.export(&args.output, which)? as u64;
+    let versions = context.existing_store()?.export(&args.output, which)? as u64;
     let bytes = args.output.metadata()?.len();
     let line = format!("exported {} in {}", count(versions, "version"), size(bytes));
     if !output::is_standard_output(&args.output) {
@@ -91,9 +92,9 @@ pub(super) fn push(
     report: &mut Report<'_>,
 ) -> Result<Status> {
     let remote = what.remote(context)?;
-    let transfer = context.store(false)?.push(&remote, &what.names())?;
+    let transfer = context.existing_store()?.push(&remote, &what.names())?;
     print(
-        &transfer,
+        transfer,
         "pushed",
         |name| format!("{name} has diverged: the remote keeps both sides; pull to see them"),
         report,
@@ -105,7 +106,8 @@ pub(super) fn pull(
     context: &Context,
     report: &mut Report<'_>,
 ) -> Result<Status> {
-    let (remote, store) = (what.remote(context)?, context.store(true)?);
+    let remote = what.remote(context)?;
+    let store = context.store()?;
     let explain = |name: &str| {
         let last = store.log(name).ok().and_then(|mut log| log.pop());
         let latest = match last.filter(|last| !last.newer_is_missing) {
@@ -114,16 +116,17 @@ pub(super) fn pull(
         };
         format!("{name} has diverged: both sides are kept, and the latest {latest}")
     };
-    print(&store.pull(&remote, &what.names())?, "pulled", explain, report)
+    print(store.pull(&remote, &what.names())?, "pulled", explain, report)
 }
 
 fn print(
-    transfer: &Transfer,
+    transfer: Transfer,
     verb: &str,
     explain: impl Fn(&str) -> String,
     report: &mut Report<'_>,
 ) -> Result<Status> {
-    let Transfer { versions, tags, modules, bytes, mended, ref diverged, ref failures } = *transfer;
+    let Transfer { versions, tags, modules, bytes, mended, diverged, failures } = transfer;
+    let failures: Vec<_> = failures.into_iter().map(advised).collect();
     let json = json!({
         "versions": versions,
         "tags": tags,
@@ -133,12 +136,21 @@ fn print(
         "diverged": diverged,
         "failures": failures.iter().map(Error::to_string).collect::<Vec<_>>(),
     });
-    let [versions, tags, modules] =
-        [count(versions, "version"), count(tags, "tag"), count(modules, "module")];
-    let summary = format!("{verb} {versions} and {tags}; {modules} travelled, {}", size(bytes));
-    let mended = (mended > 0).then(|| format!("mended {}", count(mended, "damaged file")));
-    report
-        .print(&json, diverged.iter().map(|name| explain(name)).chain(mended).chain([summary]))?;
+    let mut lines: Vec<_> = diverged.iter().map(|name| explain(name)).collect();
+    if mended > 0 {
+        lines.push(format!("mended {}", count(mended, "damaged file")));
+    }
+    lines.push(format!(
+        "{verb} {} and {}; {} travelled, {}",
+        count(versions, "version"),
+        count(tags, "tag"),
+        count(modules, "module"),
+        size(bytes)
+    ));
+    report.print(&json, lines)?;
     report.out.flush()?;
-    Ok(failures.iter().map(print_error).fold(Status::Success, |_, _| Status::Failed))
+    for failure in &failures {
+        print_error(failure);
+    }
+    Ok(if failures.is_empty() { Status::Success } else { Status::Failed })
 }

@@ -3,14 +3,15 @@
 use std::num::NonZeroUsize;
 use std::time::Duration;
 
-use serde_json::json;
+use serde_json::{Value, json};
 
+use super::advice::advised_text;
 use super::location::parse_size;
 use super::render::{self, Report, count, size};
 use crate::cli::context::Context;
 use crate::cli::status::Status;
 use crate::error::Result;
-use crate::store::{Collect, Compacted, Damage, Stats, Store, Verified};
+use crate::store::{Collect, Collected, Compacted, Damage, Stats, Store, Verified};
 
 const HOW_TO_UNSPARE: &str = "once the tags are right, delete spared.json in the store";
 
@@ -28,7 +29,8 @@ pub(super) struct GcArgs {
     /// Evict the cache entries that have not been used for this long
     #[arg(long, value_name = "TIME", value_parser = humantime::parse_duration)]
     max_age: Option<Duration>,
-    /// Remove all but the newest N versions of each name, apart from those with a tag
+    /// Remove all but the newest N versions of each name. The newest of each diverged side stays
+    /// too, and so does any with a tag
     #[arg(long, value_name = "N")]
     keep: Option<NonZeroUsize>,
     /// Only show what would go
@@ -64,11 +66,19 @@ pub(super) struct StatsArgs {}
 
 pub(super) fn gc(args: GcArgs, context: &Context, report: &mut Report<'_>) -> Result<Status> {
     let mut rule = Collect::default().dry_run(args.dry_run);
-    rule = args.max_size.map_or(rule, |bytes| rule.max_bytes(bytes));
-    rule = args.max_age.map_or(rule, |age| rule.max_age(age));
-    rule = args.keep.map_or(rule, |count| rule.keep_versions(count.get()));
-    let collected =
-        context.store_if_any()?.map(|store| store.collect(rule)).transpose()?.unwrap_or_default();
+    if let Some(bytes) = args.max_size {
+        rule = rule.max_bytes(bytes);
+    }
+    if let Some(age) = args.max_age {
+        rule = rule.max_age(age);
+    }
+    if let Some(count) = args.keep {
+        rule = rule.keep_versions(count.get());
+    }
+    let collected = match context.store_if_any()? {
+        Some(store) => store.collect(rule)?,
+        None => Collected::default(),
+    };
 
     let json = json!({
         "dry_run": args.dry_run,
@@ -78,22 +88,18 @@ pub(super) fn gc(args: GcArgs, context: &Context, report: &mut Report<'_>) -> Re
         "bytes": collected.bytes,
     });
     let verb = if args.dry_run { "would remove" } else { "removed" };
-    let lines =
-        collected.versions.iter().map(|version| format!("{verb} {}", render::reference(version)));
-    let spared = (!collected.spared.is_empty()).then(|| {
+    let mut lines = Vec::new();
+    for version in &collected.versions {
+        lines.push(format!("{verb} {}", render::reference(version)));
+    }
+    if !collected.spared.is_empty() {
         let versions = count(collected.spared.len() as u64, "version");
-        format!("spared {versions} that may have lost a tag; {HOW_TO_UNSPARE}")
-    });
-    let lines = lines.chain(spared);
-    let (entries, versions) = (
-        count(collected.entries.len() as u64, "cache entry"),
-        count(collected.versions.len() as u64, "version"),
-    );
-    report.print(
-        &json,
-        lines
-            .chain([format!("{verb} {entries} and {versions}, freeing {}", size(collected.bytes))]),
-    )?;
+        lines.push(format!("spared {versions} that may have lost a tag; {HOW_TO_UNSPARE}"));
+    }
+    let entries = count(collected.entries.len() as u64, "cache entry");
+    let versions = count(collected.versions.len() as u64, "version");
+    lines.push(format!("{verb} {entries} and {versions}, freeing {}", size(collected.bytes)));
+    report.print(&json, lines)?;
     Ok(Status::Success)
 }
 
@@ -103,12 +109,15 @@ pub(super) fn compact(
     report: &mut Report<'_>,
 ) -> Result<Status> {
     let Compacted { compressed, bytes_before, bytes_after } =
-        context.store(false)?.compact(args.older_than.unwrap_or_default())?;
+        context.existing_store()?.compact(args.older_than.unwrap_or_default())?;
     let json = json!({ "compressed": compressed, "bytes_before": bytes_before, "bytes_after": bytes_after });
-    let (modules, before, after) =
-        (count(compressed, "module"), size(bytes_before), size(bytes_after));
-    report
-        .print(&json, [format!("compressed {modules}; the store went from {before} to {after}")])?;
+    let line = format!(
+        "compressed {}; the store went from {} to {}",
+        count(compressed, "module"),
+        size(bytes_before),
+        size(bytes_after)
+    );
+    report.print(&json, [line])?;
     Ok(Status::Success)
 }
 
@@ -117,14 +126,11 @@ pub(super) fn verify(
     context: &Context,
     report: &mut Report<'_>,
 ) -> Result<Status> {
-    let found = if args.repair { Store::repair } else { Store::verify }(context.store(false)?)?;
-    let references = |damage: &Damage| {
-        damage.versions.iter().map(|(name, number)| format!("{name}@{number}")).collect::<Vec<_>>()
-    };
-    let describe = |damage: &Damage| json!({ "cause": damage.cause.to_string(), "versions": references(damage), "entries": damage.entries });
+    let store = context.existing_store()?;
+    let found = if args.repair { store.repair()? } else { store.verify()? };
     let json = json!({
         "sound": found.modules,
-        "damage": found.damage.iter().map(describe).collect::<Vec<_>>(),
+        "damage": found.damage.iter().map(damage_json).collect::<Vec<_>>(),
         "recovered": found.recovered,
         "lost_tags": found.lost_tags.iter().map(|(name, tag)| json!({ "name": name, "tag": tag })).collect::<Vec<_>>(),
         "spared": found.spared.iter().map(|(name, last)| json!({ "name": name, "up_to": last })).collect::<Vec<_>>(),
@@ -133,17 +139,21 @@ pub(super) fn verify(
         "repaired": args.repair,
     });
 
-    let (mut lines, verb) = (Vec::new(), if args.repair { "removed" } else { "spoils" });
+    let verb = if args.repair { "removed" } else { "spoils" };
+    let mut lines = Vec::new();
     for damage in &found.damage {
-        lines.push(format!("damaged: {}", damage.cause));
+        lines.push(format!("damaged: {}", advised_text(&damage.cause)));
         let entries = (damage.entries > 0).then(|| count(damage.entries, "cache entry"));
         lines.extend(
-            references(damage).into_iter().chain(entries).map(|lost| format!("  {verb} {lost}")),
+            spoiled_versions(damage)
+                .into_iter()
+                .chain(entries)
+                .map(|lost| format!("  {verb} {lost}")),
         );
     }
     lines.extend(aftermath(&found));
-    let (sound, faults) =
-        (count(found.modules, "sound module"), count(found.damage.len() as u64, "fault"));
+    let sound = count(found.modules, "sound module");
+    let faults = count(found.damage.len() as u64, "fault");
     lines.push(match (found.damage.is_empty(), args.repair) {
         (true, _) => format!("{sound}, and no damage"),
         (false, true) => format!("{sound}; repaired {faults}"),
@@ -151,6 +161,18 @@ pub(super) fn verify(
     });
     report.print(&json, lines)?;
     Ok(if found.damage.is_empty() || args.repair { Status::Success } else { Status::Negative })
+}
+
+fn damage_json(damage: &Damage) -> Value {
+    json!({
+        "cause": advised_text(&damage.cause),
+        "versions": spoiled_versions(damage),
+        "entries": damage.entries,
+    })
+}
+
+fn spoiled_versions(damage: &Damage) -> Vec<String> {
+    damage.versions.iter().map(|(name, number)| format!("{name}@{number}")).collect()
 }
 
 /// What a repair has to say beyond the versions that it removed.

@@ -1,16 +1,6 @@
-//! A bundle: a store's named versions as one compressed, read-only file.
-//!
-//! Small modules lie in *groups* of similar ones, each group a zstd frame. Groups share a
-//! *vocabulary*: the codec's tables and a zstd dictionary. Names lie in *pages*. A get reads the
-//! head and one part of each kind.
+//! Writing a bundle, and checking one. `irmod_core::bundle` reads it, and describes its parts.
 
-mod group;
-mod layout;
-mod page;
-mod read;
-mod recent;
+mod encode;
+pub(super) mod inspect;
 mod similar;
-mod write;
-
-pub(super) use read::Bundle;
-pub use write::Export;
+pub(super) mod write;

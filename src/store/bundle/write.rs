@@ -1,129 +1,87 @@
-//! Exporting a store as a bundle.
+//! Arranging modules and names into the parts of a bundle.
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::io::Write;
 
 use foldhash::{HashMap, HashSet};
+use irmod_core::bundle::group::{self, Shared};
+use irmod_core::bundle::layout::Kind;
+use irmod_core::bundle::page::{Address, Log};
 
-use super::group::{self, Shared};
-use super::layout::{Kind, PartWriter};
-use super::page::{self, Address, Log};
+use super::encode::{self, PartWriter};
 use super::similar;
-use crate::error::{Error, ErrorKind, Result};
-use crate::files;
+use crate::error::Result;
 use crate::format::compress::{Coded, Effort, Vocabulary};
 use crate::module::{Digest, Module};
-use crate::store::map_all;
-use crate::store::options::Progress;
-use crate::store::{Select, Snapshot, Store, Version, object};
+use crate::store::object;
+use crate::store::options::{Options, Progress};
+use crate::store::sharing::map_all;
+use crate::store::version::Version;
 
 /// A module of about this many bytes has enough in common with itself, and is stored alone.
 const LARGE_BYTES: usize = 256 << 10;
 /// A family is the modules that share a vocabulary. These bound the memory that an export takes.
 const FAMILY_BYTES: usize = 32 << 20;
-pub(super) const FAMILY_MODULES: usize = 4096;
+const FAMILY_MODULES: usize = group::MOST_MODULES;
 /// A first get decompresses one group, one dictionary and one page, so these trade size for time.
 const GROUP_BYTES: usize = 48 << 10;
 const DICTIONARY_BYTES: usize = 64 << 10;
 const PAGE_NAMES: usize = 128;
 
-/// Which versions go in a bundle. By default, all.
-#[derive(Clone, Copy, Debug, Default)]
-#[must_use]
-pub struct Export<'a> {
-    prefix: &'a str,
-    latest_only: bool,
-    refuses_empty: bool,
+/// Writes a bundle of the versions in `logs`, whose modules `get` gives.
+pub(in crate::store) fn write(
+    out: &mut dyn Write,
+    logs: Vec<Vec<Version>>,
+    get: impl Fn(&Version) -> Result<Module>,
+    options: &Options,
+) -> Result<()> {
+    let mut parts = PartWriter::start(out)?;
+    let addresses = write_modules(&mut parts, &logs, get, options)?;
+    let locate = |versions: Vec<Version>| Log {
+        addresses: versions.iter().map(|version| addresses[&version.digest]).collect(),
+        versions,
+    };
+    let logs: Vec<_> = logs.into_iter().map(locate).collect();
+    let pages: Vec<_> = logs.chunks(PAGE_NAMES).collect();
+    let frames = map_all(&pages, |page| encode::page(page))?;
+    for (page, frame) in pages.iter().zip(frames) {
+        parts.add(&Kind::Page { first_name: page[0].name().to_owned() }, &frame)?;
+    }
+    parts.finish()
 }
 
-impl<'a> Export<'a> {
-    /// Only the names that start with `prefix`.
-    pub fn prefix(self, prefix: &'a str) -> Self {
-        Self { prefix, ..self }
-    }
-
-    /// Only the latest version of each name.
-    pub fn latest_only(self, latest_only: bool) -> Self {
-        Self { latest_only, ..self }
-    }
-
-    /// Whether a bundle with nothing in it is written. If not, that is
-    /// [`NotFound`](ErrorKind::NotFound).
-    pub fn allow_empty(self, allow_empty: bool) -> Self {
-        Self { refuses_empty: !allow_empty, ..self }
-    }
-}
-
-impl Store {
-    /// Writes named versions, with their numbers and tags, to one compressed file that opens as a
-    /// read-only store. It appears whole or not at all. Gives the number of versions in it.
-    ///
-    /// It shows the store at one moment, whatever others remove meanwhile. A name whose latest
-    /// version a pull has yet to bring is an error.
-    pub fn export(&self, path: impl AsRef<Path>, which: Export<'_>) -> Result<usize> {
-        self.check_outside(path.as_ref())?;
-        let snapshot = self.lasting_snapshot()?;
-        let mut logs = snapshot.list(which.prefix).collect::<Result<Vec<_>>>()?;
-        if logs.is_empty() && which.refuses_empty {
-            let message = match which.prefix {
-                "" => "there is nothing to export: the store has no names".to_owned(),
-                prefix => format!("there is nothing to export: no name starts with {prefix:?}"),
-            };
-            return Err(Error::new(ErrorKind::NotFound, message));
+/// Writes each distinct module once, a family at a time, and says where each went.
+fn write_modules(
+    parts: &mut PartWriter<'_>,
+    logs: &[Vec<Version>],
+    get: impl Fn(&Version) -> Result<Module>,
+    options: &Options,
+) -> Result<HashMap<Digest, Address>> {
+    let mut seen = HashSet::default();
+    let mut by_dialect: BTreeMap<&str, Vec<&Version>> = BTreeMap::new();
+    for version in logs.iter().flatten() {
+        if seen.insert(version.digest) {
+            by_dialect.entry(&version.dialect).or_default().push(version);
         }
-        logs.iter()
-            .filter_map(|log| log.last())
-            .try_for_each(Version::check_no_newer_is_missing)?;
-        if which.latest_only {
-            logs.iter_mut().for_each(|log| drop(log.drain(..log.len() - 1)));
-        }
-        let count = logs.iter().map(Vec::len).sum();
-        files::replace(path.as_ref(), |out| {
-            let mut parts = PartWriter::start(out)?;
-            let addresses = self.export_modules(&snapshot, &logs, &mut parts)?;
-            let locate = |versions: Vec<Version>| Log {
-                addresses: versions.iter().map(|version| addresses[&version.digest]).collect(),
-                versions,
-            };
-            let logs: Vec<_> = logs.into_iter().map(locate).collect();
-            let pages: Vec<_> = logs.chunks(PAGE_NAMES).collect();
-            for (logs, page) in pages.iter().zip(map_all(&pages, |logs| page::write(logs))?) {
-                parts.add(&Kind::Page { first_name: logs[0].name().to_owned() }, &page)?;
+    }
+    let progress = options.progress(seen.len() as u64);
+    let mut writer = ModuleWriter { parts, progress, addresses: HashMap::default() };
+    for versions in by_dialect.into_values() {
+        let mut family = Vec::new();
+        let mut family_bytes = 0;
+        for version in versions {
+            let module = get(version)?;
+            module.check_parts()?;
+            family_bytes += rough_bytes(&module);
+            family.push(module);
+            if family_bytes >= FAMILY_BYTES || family.len() == FAMILY_MODULES {
+                writer.add_family(std::mem::take(&mut family))?;
+                family_bytes = 0;
             }
-            parts.finish()
-        })?;
-        Ok(count)
-    }
-
-    fn export_modules(
-        &self,
-        snapshot: &Snapshot<'_>,
-        logs: &[Vec<Version>],
-        parts: &mut PartWriter<'_>,
-    ) -> Result<HashMap<Digest, Address>> {
-        let mut seen = HashSet::default();
-        let mut dialects: BTreeMap<&str, Vec<&Version>> = BTreeMap::new();
-        for version in logs.iter().flatten().filter(|version| seen.insert(version.digest)) {
-            dialects.entry(&version.dialect).or_default().push(version);
         }
-        let progress = self.options.progress(seen.len() as u64);
-        let mut writer = ModuleWriter { parts, progress, addresses: HashMap::default() };
-        for versions in dialects.into_values() {
-            let (mut family, mut bytes) = (Vec::new(), 0);
-            for version in versions {
-                let module = snapshot.get(&version.name, Select::Number(version.number))?;
-                module.check_parts()?;
-                bytes += rough_bytes(&module);
-                family.push(module);
-                if bytes >= FAMILY_BYTES || family.len() == FAMILY_MODULES {
-                    writer.add(std::mem::take(&mut family))?;
-                    bytes = 0;
-                }
-            }
-            writer.add(family)?;
-        }
-        Ok(writer.addresses)
+        writer.add_family(family)?;
     }
+    Ok(writer.addresses)
 }
 
 fn rough_bytes(module: &Module) -> usize {
@@ -140,7 +98,7 @@ struct ModuleWriter<'a, 'w> {
 }
 
 impl ModuleWriter<'_, '_> {
-    fn add(&mut self, modules: Vec<Module>) -> Result<()> {
+    fn add_family(&mut self, modules: Vec<Module>) -> Result<()> {
         let (small, mut alone): (Vec<_>, _) =
             modules.into_iter().partition(|module| rough_bytes(module) < LARGE_BYTES);
         alone.extend(self.add_groups(small)?);
@@ -162,9 +120,15 @@ impl ModuleWriter<'_, '_> {
             let copy = vocabulary.decode(&coded, module.digest()?, String::new());
             Ok(copy.is_ok_and(|copy| object::is_same(&copy, module)))
         })?;
-        let (fitting, misfits): (Vec<_>, Vec<_>) =
-            pairs.into_iter().zip(survive).partition(|pair| pair.1);
-        let (modules, coded): (Vec<_>, Vec<_>) = fitting.into_iter().map(|(pair, _)| pair).unzip();
+        let (mut modules, mut coded, mut misfits) = (Vec::new(), Vec::new(), Vec::new());
+        for ((module, its_coded), survives) in pairs.into_iter().zip(survive) {
+            if survives {
+                modules.push(module);
+                coded.push(its_coded);
+            } else {
+                misfits.push(module);
+            }
+        }
 
         if !modules.is_empty() {
             let groups = similar::groups(&coded, GROUP_BYTES);
@@ -178,7 +142,7 @@ impl ModuleWriter<'_, '_> {
             }
             self.progress.add(modules.len() as u64);
         }
-        Ok(misfits.into_iter().map(|((module, _), _)| module).collect())
+        Ok(misfits)
     }
 }
 
@@ -191,21 +155,21 @@ fn smallest(
     let write = |shared: &Shared| -> Result<_> {
         let members =
             |group: &[usize]| group.iter().map(|&index| &coded[index]).collect::<Vec<_>>();
-        let frames = map_all(groups, |group| group::write(&members(group), &shared.dictionary))?;
-        Ok((shared.write()?, frames))
+        let frames = map_all(groups, |group| encode::group(&members(group), &shared.dictionary))?;
+        Ok((encode::vocabulary(shared)?, frames))
     };
     let mut shared = Shared { vocabulary, dictionary: Vec::new() };
     let without = write(&shared)?;
     // Whole groups as samples, so that the dictionary gets what recurs between groups, not within.
-    let sample = |group: &Vec<usize>| {
-        group
-            .iter()
-            .flat_map(|&index| [&coded[index].code, &coded[index].text])
-            .flatten()
-            .copied()
-            .collect::<Vec<u8>>()
-    };
-    let samples: Vec<_> = groups.iter().map(sample).collect();
+    let mut samples = Vec::new();
+    for group in groups {
+        let mut sample = Vec::new();
+        for &index in group {
+            sample.extend_from_slice(&coded[index].code);
+            sample.extend_from_slice(&coded[index].text);
+        }
+        samples.push(sample);
+    }
     // Training fails where there are too few samples to learn from.
     let Ok(dictionary) = zstd::dict::from_samples(&samples, DICTIONARY_BYTES) else {
         return Ok(without);

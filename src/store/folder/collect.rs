@@ -4,19 +4,20 @@ use std::time::Duration;
 
 use bytes::Bytes;
 
-use super::Folder;
-use super::index::{Db, Hash};
-use super::packs::Location;
+use super::index::{Db, Durability, Hash};
 use super::space::{Moving, candidates, wasted_bytes};
 use super::versions::ancestry::Ancestry;
 use super::versions::{each_name, latest, log};
-use super::writer::{Durability, PACK_BYTES, Writer};
+use super::writer::{Content, PACK_BYTES, Writer};
+use super::{Folder, objects};
 use crate::error::Result;
 use crate::format::compress::Effort;
 use crate::module::Digest;
-use crate::store::map_all;
-use crate::store::version::{micros, now};
-use crate::store::{Collect, Collected, Compacted, Options, Stats, Version, object};
+use crate::store::object;
+use crate::store::options::Options;
+use crate::store::reports::{Collect, Collected, Compacted, Stats};
+use crate::store::sharing::map_all;
+use crate::store::version::{Version, micros, now};
 
 impl Folder {
     pub fn stats(&self) -> Result<Stats> {
@@ -66,12 +67,13 @@ impl Folder {
         self.save_usage();
         let bytes_before = self.disk_bytes();
         let cold_before = now().saturating_sub(cold_after);
-        let mut cold = &self.read(|db| cold_objects(db, cold_before))?[..];
-        let progress = options.progress(cold.iter().map(|object| object.1).sum());
+        let cold = self.read(|db| cold_objects(db, cold_before))?;
+        let progress = options.progress(cold.iter().map(|&(_, len)| len).sum());
         let mut compressed = 0;
-        while !cold.is_empty() {
-            let objects;
-            (objects, cold) = cold.split_at(pack_worth(cold.iter().map(|object| object.1)));
+        let mut left = &cold[..];
+        while !left.is_empty() {
+            let (objects, rest) = left.split_at(how_many_fill_a_pack(left));
+            left = rest;
             // Without the lock, since this is the slow part.
             let packed = map_all(objects, |&(digest, len)| {
                 let packed = self.compress(digest);
@@ -100,10 +102,15 @@ impl Folder {
     }
 }
 
-/// How many of the first objects fill one pack.
-fn pack_worth(lens: impl Iterator<Item = u64>) -> usize {
-    let totals = lens.scan(0, |total, len| Some(std::mem::replace(total, *total + len)));
-    totals.take_while(|&before| before < PACK_BYTES).count()
+fn how_many_fill_a_pack(objects: &[(Digest, u64)]) -> usize {
+    let mut size = 0;
+    for (index, (_, len)) in objects.iter().enumerate() {
+        size += len;
+        if size >= PACK_BYTES {
+            return index + 1;
+        }
+    }
+    objects.len()
 }
 
 /// Each object, with its length, that is still plain and has not been put or hit since `before`.
@@ -164,17 +171,15 @@ impl Writer<'_> {
     fn replace(&mut self, objects: impl Iterator<Item = (Digest, Bytes)>) -> Result<u64> {
         let mut moving = Vec::new();
         for (digest, content) in objects {
-            if let Some((id, from)) = super::writer::find(self.db, digest)? {
+            if let Some((id, from)) = objects::find(self.db, digest)? {
                 moving.push(Moving { id, digest, from, content });
             }
         }
-        self.move_objects(&moving, Some(true))?;
+        self.move_objects(&moving, Content::Compacted)?;
         // At once, so that compacting never needs room for two copies of the store.
         self.retire_empty_packs()?;
-        let shrank = |Moving { from: Location { len, .. }, content, .. }: &&Moving| {
-            (content.len() as u64) < *len
-        };
-        Ok(moving.iter().filter(shrank).count() as u64)
+        let shrunk = moving.iter().filter(|object| (object.content.len() as u64) < object.from.len);
+        Ok(shrunk.count() as u64)
     }
 
     fn merge_all(&mut self) -> Result<()> {

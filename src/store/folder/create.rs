@@ -15,7 +15,8 @@ use crate::error::{Error, ErrorKind, InFile, Result};
 use crate::store::disk;
 use crate::store::marker::{Marker, is_empty};
 
-const MARKER: Marker = Marker { file: crate::store::MARKER_FILE, kind: "store", version: 1 };
+const MARKER: Marker =
+    Marker { file: crate::store::marker::MARKER_FILE, kind: "store", version: 1 };
 
 #[derive(PartialEq)]
 enum State {

@@ -1,47 +1,26 @@
 //! Cache entries in the index, and the record of their use.
 
 use std::io;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use foldhash::HashMap;
-
-use super::index::{self, Db, Hash};
+use super::Folder;
+use super::index::{self, Db, Durability, Hash};
+use super::objects::ObjectId;
 use super::packs::Location;
 use super::space::{BLOCK_BYTES, ENTRY_BYTES};
 use super::wait::Patience;
-use super::writer::{Durability, ObjectId, Writer};
-use super::{Folder, locked};
+use super::writer::Writer;
 use crate::error::{ErrorKind, InFile, Result};
 use crate::format::Storage;
 use crate::module::{Digest, Module};
-use crate::store::Key;
+use crate::store::key::Key;
 use crate::store::object::Object;
 use crate::store::version::{micros, now, short_hash};
-
-/// Hits are saved with the next write, on closing, or once they are this many or this old.
-const UNSAVED_HITS: usize = 4096;
-const UNSAVED_TIME: Duration = Duration::from_secs(5);
 
 /// How long a reader waits for a writer, only to save its hits.
 const PATIENCE: Patience = Patience::AtMost(Duration::from_millis(500));
 
-/// What has happened to the cache that the index does not know yet.
-#[derive(Default)]
-pub(super) struct Usage {
-    used: HashMap<Key, u64>,
-    since: Option<Instant>,
-    hits: u64,
-    misses: u64,
-    saved: Duration,
-}
-
-impl Usage {
-    fn is_empty(&self) -> bool {
-        self.used.is_empty() && self.hits == 0 && self.misses == 0
-    }
-}
-
-pub(super) fn seal(key: Key, digest: Digest) -> i64 {
+pub(super) fn checksum(key: Key, digest: Digest) -> i64 {
     i64::from_le_bytes(short_hash(&[key.as_bytes(), digest.as_bytes()]))
 }
 
@@ -57,11 +36,8 @@ impl Folder {
             }
         })?;
         if entry.is_some() {
-            let mut usage = locked(&self.usage);
-            usage.used.insert(key, micros(now()));
-            let age = usage.since.get_or_insert_with(Instant::now).elapsed();
-            if usage.used.len() >= UNSAVED_HITS || age >= UNSAVED_TIME {
-                drop(usage);
+            self.usage.lock().note_use(key);
+            if self.usage.lock().is_due() {
                 self.save_usage();
             }
         }
@@ -72,13 +48,13 @@ impl Folder {
         let find = |db: &Db| {
             let sql = "SELECT seal,cost,pack,offset,len FROM entries JOIN objects ON id=object WHERE key=?";
             let row = db.row::<(i64, u64, _, _, _)>(sql, [Hash(key)])?;
-            Ok(row.map(|(seal, cost, pack, offset, len)| {
-                (Location { pack, offset, len }, (seal, cost))
+            Ok(row.map(|(checksum, cost, pack, offset, len)| {
+                (Location { pack, offset, len }, (checksum, cost))
             }))
         };
-        self.follow_within(Patience::Cache, find, |bytes, (stated, cost)| {
+        self.follow(Patience::Cache, find, |bytes, (stated, cost)| {
             let module = Module::from_storage(Storage::Memory(bytes?), None)?;
-            if seal(key, module.digest()?) != stated {
+            if checksum(key, module.digest()?) != stated {
                 return Err(index::damaged("it points at another module"));
             }
             module.check_parts()?;
@@ -87,23 +63,23 @@ impl Folder {
     }
 
     pub fn count_hit(&self, saved: Duration) {
-        let mut usage = locked(&self.usage);
+        let mut usage = self.usage.lock();
         usage.hits += 1;
         usage.saved = usage.saved.saturating_add(saved);
     }
 
     pub fn count_miss(&self) {
-        locked(&self.usage).misses += 1;
+        self.usage.lock().misses += 1;
     }
 
     /// A failure costs only statistics and the order of eviction, and is normal in a read-only store.
     pub(super) fn save_usage(&self) {
-        if locked(&self.usage).is_empty() {
+        if self.usage.lock().is_empty() {
             return;
         }
         let saved = self.write_within(PATIENCE, Durability::Unsynced, |_| Ok(()));
         if saved.is_err() {
-            *locked(&self.usage) = Usage::default();
+            self.usage.take();
         }
     }
 }
@@ -117,7 +93,7 @@ impl Writer<'_> {
             replaced.extend(
                 self.db.row::<(i64,)>("SELECT object FROM entries WHERE key = ?", [Hash(*key)])?,
             );
-            let row = (Hash(*key), id, seal(*key, object.digest), micros(cost), micros(now()));
+            let row = (Hash(*key), id, checksum(*key, object.digest), micros(cost), micros(now()));
             self.db.run("INSERT OR REPLACE INTO entries VALUES (?, ?, ?, ?, ?)", row)?;
             bytes += object.bytes.len() as u64 + ENTRY_BYTES;
         }
@@ -137,7 +113,7 @@ impl Writer<'_> {
     }
 
     pub(super) fn save_usage(&self) -> Result<()> {
-        let usage = std::mem::take(&mut *locked(&self.folder.usage));
+        let usage = self.folder.usage.take();
         for (key, time) in usage.used {
             self.db
                 .run("UPDATE entries SET used = max(used, ?) WHERE key = ?", (time, Hash(key)))?;

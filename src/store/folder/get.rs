@@ -9,18 +9,19 @@ use super::packs::Location;
 use super::pool::Pooled;
 use super::versions::ancestry::{self, Ancestry};
 use super::versions::{Record, log, logs_from};
+use super::wait::Patience;
 use crate::error::{Error, ErrorKind, InFile, Result};
 use crate::format::Storage;
 use crate::module::Module;
-use crate::store::version::{self, Lineage};
-use crate::store::{Select, Version, pack};
+use crate::store::pack;
+use crate::store::version::{self, Lineage, Select, Version};
 
 /// Enough of a version's row to open it and to check that it is the one.
 #[derive(Clone, Copy)]
 struct Found {
     number: u64,
     time: u64,
-    seal: i64,
+    checksum: i64,
     parent: Lineage,
     at: Location,
 }
@@ -36,7 +37,8 @@ pub(in crate::store) struct Snapshot<'a> {
 impl Folder {
     pub fn get(&self, name: &str, select: Select<'_>) -> Result<Module> {
         let find = |db: &Db| self.find(db, name, select).map(|found| Some((found.at, found)));
-        let module = self.follow(find, |bytes, found| found.open(name, bytes))?;
+        let module =
+            self.follow(Patience::Required, find, |bytes, found| found.open(name, bytes))?;
         module.ok_or_else(|| version::no_such_name(name))
     }
 
@@ -76,7 +78,7 @@ impl Folder {
                 )
             };
         }
-        // In a damaged page, SQLite's search can end at another version, whose seal is good.
+        // In a damaged page, SQLite's search can end at another version, whose checksum is good.
         let numbered = |number: u64| match db
             .row(found_in!("versions", "name=? AND number=?"), (name, number))?
         {
@@ -94,17 +96,16 @@ impl Folder {
             None => numbered(self.number_of(db, name, select)?).in_file(&self.root)?,
             row => row,
         };
-        let (number, time, seal, parent, pack, offset, len) =
+        let (number, time, checksum, parent, pack, offset, len) =
             row.ok_or_else(|| version::no_such_name(name))?;
-        Ok(Found { number, time, seal, parent, at: Location { pack, offset, len } })
+        Ok(Found { number, time, checksum, parent, at: Location { pack, offset, len } })
     }
 
     /// Reads the name's whole log.
     fn number_of(&self, db: &Db, name: &str, select: Select<'_>) -> Result<u64> {
         let versions = log(db, name).in_file(&self.root)?;
         let version = select.among(name, &versions)?;
-        let is_by_tag =
-            matches!(select, Select::Tag(tag) if version.tags.iter().any(|own| own == tag));
+        let is_by_tag = matches!(select, Select::Tag(tag) if version.has_tag(tag));
         // A record that could not be read may have moved the tag.
         if is_by_tag
             && version.newer_is_missing
@@ -120,17 +121,18 @@ impl Found {
     /// `bytes` is what came of reading at its location.
     #[inline]
     fn open(self, name: &str, bytes: Result<Bytes>) -> Result<Module> {
-        let Self { number, time, seal, parent, .. } = self;
+        let Self { number, time, checksum, parent, .. } = self;
         let origin = || version::reference(name, number);
         let bytes = bytes.map_err(|error| match error.kind() {
             ErrorKind::Io(_) => error.context(format_args!("cannot read {}", origin())),
-            _ => Error::malformed(error.message()).in_file(origin()),
+            _ => Error::malformed(error.message()).in_file(origin()).caused_by(error),
         })?;
         let module = Module::from_storage(Storage::Memory(bytes), Some(origin()))?;
-        match (Record { number, time, parent, digest: module.digest()? }).seal(name) == seal {
-            true => Ok(module),
-            false => Err(index::damaged("it points at another module").in_file(origin())),
+        let record = Record { number, time, parent, digest: module.digest()? };
+        if record.checksum(name) != checksum {
+            return Err(index::damaged("it points at another module").in_file(origin()));
         }
+        Ok(module)
     }
 }
 

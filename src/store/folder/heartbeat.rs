@@ -4,63 +4,59 @@
 //! while the file is locked.
 
 use std::fs::File;
-use std::sync::{Arc, Mutex};
-use std::thread;
+use std::sync::Arc;
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
+use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
-use super::locked;
+use crate::store::fork::Process;
+use crate::threads;
 
 const INTERVAL: Duration = Duration::from_millis(200);
 
 /// The lengths that a beating file goes through. They leave the store's stamp whole.
 const LENGTHS: std::ops::Range<u64> = 16..256;
 
-/// One thread for all the locks of a store, which ends soon after the last is released.
-#[derive(Default)]
-pub(super) struct Heartbeat(Arc<Mutex<State>>);
-
-#[derive(Default)]
-struct State {
-    files: Vec<Arc<File>>,
-    has_thread: bool,
-}
-
-/// A file that beats until this is dropped.
-pub(super) struct Beating {
-    state: Arc<Mutex<State>>,
-    file: Arc<File>,
+/// A thread that beats until this is dropped.
+pub(super) struct Heartbeat {
+    /// The thread ends when its sender is dropped.
+    running: Option<(Sender<()>, JoinHandle<()>)>,
+    process: Process,
 }
 
 impl Heartbeat {
-    /// If no thread can be started, the holder only looks suspended, and others give up sooner.
-    pub fn start(&self, file: &Arc<File>) -> Beating {
-        let mut state = locked(&self.0);
-        state.files.push(file.clone());
-        if !state.has_thread {
-            let shared = self.0.clone();
-            let thread = thread::Builder::new().name("irmod-heartbeat".into());
-            state.has_thread = thread.spawn(move || beat(&shared)).is_ok();
+    /// None if no thread may or can be started. Then the holder only looks suspended: others give up
+    /// waiting sooner, and never take the lock from it.
+    pub fn start(file: &Arc<File>) -> Option<Self> {
+        if threads::limit() == 1 {
+            return None;
         }
-        Beating { state: self.0.clone(), file: file.clone() }
+        let file = file.clone();
+        let (sender, receiver) = mpsc::channel();
+        let builder = thread::Builder::new().name("irmod-heartbeat".into());
+        let thread = builder.spawn(move || beat(&file, &receiver)).ok()?;
+        Some(Self { running: Some((sender, thread)), process: Process::current() })
     }
 }
 
-impl Drop for Beating {
+impl Drop for Heartbeat {
     fn drop(&mut self) {
-        locked(&self.state).files.retain(|file| !Arc::ptr_eq(file, &self.file));
+        let Some((sender, thread)) = self.running.take() else { return };
+        if self.process.is_current() {
+            drop(sender);
+            let _ = thread.join();
+        } else {
+            // The thread exists only in the parent.
+            std::mem::forget((sender, thread));
+        }
     }
 }
 
-fn beat(state: &Mutex<State>) {
+fn beat(file: &File, stop: &Receiver<()>) {
     for length in LENGTHS.cycle() {
-        thread::sleep(INTERVAL);
-        let mut state = locked(state);
-        if state.files.is_empty() {
-            state.has_thread = false;
+        if stop.recv_timeout(INTERVAL) != Err(RecvTimeoutError::Timeout) {
             return;
         }
-        for file in &state.files {
-            let _ = file.set_len(length);
-        }
+        let _ = file.set_len(length);
     }
 }

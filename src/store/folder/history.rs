@@ -4,10 +4,11 @@ use bytes::Bytes;
 
 use super::Folder;
 use super::index::Db;
+use super::objects::ObjectId;
 use super::tags::{Tag, tags};
 use super::versions::ancestry::{self, Ancestry, Link, UNREAD};
 use super::versions::{Record, latest, page_of_names, reserve};
-use super::writer::{ObjectId, Writer};
+use super::writer::Writer;
 use crate::error::Result;
 use crate::store::version::Lineage;
 

@@ -13,11 +13,13 @@ use rusqlite::{
     Connection, ErrorCode, OpenFlags, OptionalExtension, Params, Row, Statement, ToSql,
 };
 
-use super::locked;
+use super::census::{self, Counted};
 use super::wait::{Patience, Waits};
 use crate::error::{Error, ErrorKind, InFile, Result};
 use crate::module::Digest;
-use crate::store::{Key, pack};
+use crate::store::key::Key;
+use crate::store::pack;
+use crate::store::sharing::locked;
 
 pub(super) const FILE: &str = "index.sqlite";
 pub(super) const LOG_FILE: &str = "index.sqlite-wal";
@@ -28,6 +30,17 @@ const SCHEMA: &str = concat!("BEGIN;", include_str!("schema.sql"), "COMMIT;");
 /// The way of using files in which SQLite takes no locks.
 const UNLOCKED: &str = if cfg!(windows) { "win32-none" } else { "unix-none" };
 
+const DAMAGED: &str = "the index is damaged";
+
+/// Whether a change waits for the disk.
+#[derive(Clone, Copy, PartialEq)]
+pub(in crate::store) enum Durability {
+    /// The change survives a power cut.
+    Synced,
+    /// A power cut may undo the change, or leave its packs short of their content.
+    Unsynced,
+}
+
 /// One connection.
 pub(in crate::store) struct Db {
     connection: Connection,
@@ -36,18 +49,25 @@ pub(in crate::store) struct Db {
     patience: Arc<Mutex<Patience>>,
     /// If this connection counts on there being no writer, the missing file that one would make.
     sign_of_a_writer: Option<PathBuf>,
+    /// Last, so that it is dropped after the connection.
+    _counted: Counted,
 }
 
 impl Db {
-    fn new(connection: rusqlite::Result<Connection>) -> Result<Self> {
-        let patience = Arc::new(Mutex::new(Patience::Required));
-        Ok(Self { connection: connection.map_err(failure)?, patience, sign_of_a_writer: None })
+    fn new(connect: impl FnOnce() -> rusqlite::Result<Connection>) -> Result<Self> {
+        let counted = Counted::new()?;
+        Ok(Self {
+            connection: connect().map_err(failure)?,
+            patience: Arc::new(Mutex::new(Patience::Required)),
+            sign_of_a_writer: None,
+            _counted: counted,
+        })
     }
 
     /// Starts an empty index in a scratch file, which is of use only after [`finish`](Self::finish).
     pub fn create(path: &Path) -> Result<Self> {
         create_file(path)?;
-        let db = Self::new(Connection::open(path))?;
+        let db = Self::new(|| Connection::open(path))?;
         db.script(
             "PRAGMA page_size = 4096; PRAGMA auto_vacuum = INCREMENTAL; PRAGMA secure_delete = ON;
             PRAGMA synchronous = OFF; PRAGMA journal_mode = OFF",
@@ -65,9 +85,10 @@ impl Db {
         let db = Self::open_shared(path, waits, patience)?;
         let exists = |file| path.with_file_name(file).exists();
         // SQLite makes these two files at its first read. Without them, nobody is writing.
-        let can_share = match db.is_read_only()? {
-            true => exists(SHARED_MEMORY_FILE) && exists(LOG_FILE),
-            false => exists(SHARED_MEMORY_FILE) || !Self::is_folder_unwritable(path, waits),
+        let can_share = if db.is_read_only()? {
+            exists(SHARED_MEMORY_FILE) && exists(LOG_FILE)
+        } else {
+            exists(SHARED_MEMORY_FILE) || !Self::is_folder_unwritable(path, waits)
         };
         if can_share { Ok(db) } else { Self::open_alone(path, waits) }
     }
@@ -87,11 +108,12 @@ impl Db {
         let flags = OpenFlags::SQLITE_OPEN_NO_MUTEX
             | OpenFlags::SQLITE_OPEN_READ_ONLY
             | OpenFlags::SQLITE_OPEN_URI;
-        let (query, missing) = match path.with_file_name(LOG_FILE).exists() {
-            true => (format!("vfs={UNLOCKED}"), SHARED_MEMORY_FILE),
-            false => ("immutable=1".to_owned(), LOG_FILE),
+        let (query, missing) = if path.with_file_name(LOG_FILE).exists() {
+            (format!("vfs={UNLOCKED}"), SHARED_MEMORY_FILE)
+        } else {
+            ("immutable=1".to_owned(), LOG_FILE)
         };
-        let mut db = Self::new(Connection::open_with_flags(uri(path, &query), flags))?;
+        let mut db = Self::new(|| Connection::open_with_flags(uri(path, &query), flags))?;
         db.configure(path, waits)?;
         // This makes SQLite keep its guide to the log in its own memory.
         db.script("PRAGMA locking_mode = EXCLUSIVE")?;
@@ -101,7 +123,7 @@ impl Db {
 
     fn open_shared(path: &Path, waits: &Waits, patience: Patience) -> Result<Self> {
         let flags = OpenFlags::SQLITE_OPEN_NO_MUTEX | OpenFlags::SQLITE_OPEN_READ_WRITE;
-        let mut db = Self::new(Connection::open_with_flags(path, flags))
+        let mut db = Self::new(|| Connection::open_with_flags(path, flags))
             .map_err(|error| if path.exists() { error } else { damaged("it is missing") })?;
         db.configure(path, waits)?;
         db.set_patience(patience);
@@ -127,29 +149,34 @@ impl Db {
         create_file(path)?;
         // A connection keeps what it first read in the header, such as a damaged text encoding.
         let connect = || Self::open_shared(path, waits, Patience::Required);
-        let copy = |is_unreadable| -> Result<()> {
-            let mut db = connect()?;
-            if is_unreadable {
-                db.connection
-                    .set_db_config(DbConfig::SQLITE_DBCONFIG_RESET_DATABASE, true)
-                    .map_err(failure)?;
-                db.script("VACUUM")?;
-                db.connection
-                    .set_db_config(DbConfig::SQLITE_DBCONFIG_RESET_DATABASE, false)
-                    .map_err(failure)?;
-            }
-            db.prepare_to_write(true)?;
+        let copy = |mut db: Db| -> Result<()> {
+            db.prepare_to_write(Durability::Synced)?;
             db.connection.restore("main", source, None::<fn(Progress)>).map_err(failure)?;
             drop(db);
             connect()?.script("PRAGMA journal_mode = WAL")
         };
-        copy(false).or_else(|error| {
-            match error.kind() {
-                // A damaged header can also say that the file is not to be written.
-                ErrorKind::Malformed | ErrorKind::Io(io::ErrorKind::PermissionDenied) => copy(true),
-                _ => Err(error),
+        // A damaged header can also say that the file is not to be written.
+        let may_be_damage = |error: &Error| {
+            use io::ErrorKind::PermissionDenied;
+            matches!(error.kind(), ErrorKind::Malformed | ErrorKind::Io(PermissionDenied))
+        };
+        match connect().and_then(copy) {
+            Err(error) if may_be_damage(&error) => {
+                let db = connect()?;
+                db.wipe()?;
+                copy(db)
             }
-        })
+            result => result,
+        }
+    }
+
+    /// Empties the database, however damaged it is.
+    fn wipe(&self) -> Result<()> {
+        let reset = DbConfig::SQLITE_DBCONFIG_RESET_DATABASE;
+        self.connection.set_db_config(reset, true).map_err(failure)?;
+        self.script("VACUUM")?;
+        self.connection.set_db_config(reset, false).map_err(failure)?;
+        Ok(())
     }
 
     /// After the first read, this also reflects what the file's header says.
@@ -158,7 +185,7 @@ impl Db {
     }
 
     pub fn has_the_schema(&self) -> Result<bool> {
-        let model = Self::new(Connection::open_in_memory())?;
+        let model = Self::new(|| Connection::open_in_memory())?;
         let sql = "SELECT name, sql FROM sqlite_schema ORDER BY name";
         let own = self.rows::<(String, Option<String>)>(sql, [])?;
         for part in include_str!("schema.sql").split("-- ADDITIONS") {
@@ -190,6 +217,7 @@ impl Db {
     }
 
     pub fn script(&self, sql: &str) -> Result<()> {
+        census::check_none_inherited()?;
         self.connection.execute_batch(sql).map_err(failure)
     }
 
@@ -199,6 +227,7 @@ impl Db {
         sql: &str,
         act: impl FnOnce(&mut Statement<'_>) -> rusqlite::Result<T>,
     ) -> Result<T> {
+        census::check_none_inherited()?;
         self.connection
             .prepare_cached(sql)
             .and_then(|mut statement| act(&mut statement))
@@ -258,13 +287,12 @@ impl Db {
 
     /// Chooses whether the next commit waits for the disk. Either way, a checkpoint does.
     ///
-    /// Deleted rows are wiped. Their seals hold, so a damaged pointer could bring them back.
-    pub fn prepare_to_write(&self, synced: bool) -> Result<()> {
-        self.script(match synced {
-            true => "PRAGMA fullfsync = ON; PRAGMA secure_delete = ON; PRAGMA synchronous = FULL",
-            false => {
-                "PRAGMA fullfsync = ON; PRAGMA secure_delete = ON; PRAGMA synchronous = NORMAL"
-            }
+    /// Deleted rows are wiped. Their checksums hold, so a damaged pointer could bring them back.
+    pub fn prepare_to_write(&self, durability: Durability) -> Result<()> {
+        self.script("PRAGMA fullfsync = ON; PRAGMA secure_delete = ON")?;
+        self.script(match durability {
+            Durability::Synced => "PRAGMA synchronous = FULL",
+            Durability::Unsynced => "PRAGMA synchronous = NORMAL",
         })
     }
 
@@ -305,9 +333,14 @@ pub(super) fn jammed() -> Error {
 
 pub(super) fn damaged(cause: impl std::fmt::Display) -> Error {
     let cause = cause.to_string().replace(char::is_control, " ");
-    Error::malformed(format_args!(
-        "the index is damaged ({cause}); `irmod store verify --repair` keeps what is sound"
-    ))
+    Error::malformed(format_args!("{DAMAGED} ({cause})"))
+}
+
+/// Whether an error says that a store's index is damaged, for which the cure is
+/// [`Store::repair`](crate::Store::repair).
+pub fn is_index_damage(error: &Error) -> bool {
+    // The message is what survives when one error is reported as part of another.
+    error.message().contains(&format!("{DAMAGED} ("))
 }
 
 /// Not a `From`, which would make SQLite's bindings part of irmod's public API.
@@ -323,9 +356,9 @@ fn failure(error: rusqlite::Error) -> Error {
         Some(ErrorCode::OutOfMemory) => io::ErrorKind::OutOfMemory,
         Some(ErrorCode::SystemIoFailure | ErrorCode::CannotOpen) => io::ErrorKind::Other,
         // The statements are fixed, so whatever else goes wrong is in the file.
-        _ => return damaged(error),
+        _ => return damaged(&error).caused_by(error),
     };
-    Error::new(ErrorKind::Io(kind), format_args!("cannot use the index: {error}"))
+    Error::new(ErrorKind::Io(kind), format_args!("cannot use the index: {error}")).caused_by(error)
 }
 
 /// A hash as a column.

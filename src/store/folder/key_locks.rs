@@ -6,17 +6,19 @@
 use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::thread::{self, ThreadId};
 use std::time::Duration;
 
-use super::heartbeat::Beating;
-use super::locks::{open, try_lock};
+use super::Folder;
+use super::heartbeat::Heartbeat;
+use super::locks::{Claims, open, try_lock};
 use super::wait::{Patience, Pulse};
-use super::{Folder, locked};
 use crate::error::{ErrorKind, InFile, Result};
 use crate::module::Digest;
-use crate::store::Key;
+use crate::store::fork::Process;
+use crate::store::key::Key;
+use crate::store::sharing::locked;
 
 const FOLDER: &str = "compiling";
 const OVERLAP_EXTENSION: &str = "overlap";
@@ -24,15 +26,13 @@ const OVERLAP_EXTENSION: &str = "overlap";
 /// The length that tells those who wait for a lock file that it has been deleted.
 const DELETED: u64 = 1;
 
-/// The overlap file of each key that a thread is working on.
-pub(super) type Claims = Arc<Mutex<Vec<(ThreadId, PathBuf)>>>;
-
 /// A thread's work on one key, with the lock or without it.
 pub(in crate::store) struct Claim {
     claims: Claims,
     entry: (ThreadId, PathBuf),
     _lock: Option<LockFile>,
     overlap: Option<File>,
+    process: Process,
 }
 
 impl Drop for Claim {
@@ -41,8 +41,12 @@ impl Drop for Claim {
         if let Some(index) = claims.iter().position(|entry| *entry == self.entry) {
             claims.swap_remove(index);
         }
-        // A child process that is just starting may share the file, and would keep it locked.
-        let _ = self.overlap.as_ref().map(File::unlock);
+        // Closing is not enough: a child process may share the file, and would keep it locked.
+        if let Some(overlap) = &self.overlap
+            && self.process.is_current()
+        {
+            let _ = overlap.unlock();
+        }
     }
 }
 
@@ -50,20 +54,29 @@ impl Drop for Claim {
 struct LockFile {
     file: Arc<File>,
     path: PathBuf,
-    beating: Option<Beating>,
+    heartbeat: Option<Heartbeat>,
+    process: Process,
 }
 
 impl LockFile {
     /// None if the last holder has deleted this file, so that locking it holds nobody back.
-    fn if_current(file: File, path: &Path) -> io::Result<Option<Self>> {
-        let is_current = file.metadata()?.len() != DELETED;
-        Ok(is_current.then(|| Self { file: file.into(), path: path.to_owned(), beating: None }))
+    fn unless_deleted(file: File, path: &Path) -> io::Result<Option<Self>> {
+        if file.metadata()?.len() == DELETED {
+            return Ok(None);
+        }
+        let process = Process::current();
+        Ok(Some(Self { file: file.into(), path: path.to_owned(), heartbeat: None, process }))
     }
 }
 
 impl Drop for LockFile {
     fn drop(&mut self) {
-        self.beating = None;
+        // A forked child shares the lock, which is still its parent's.
+        if !self.process.is_current() {
+            return;
+        }
+        // A later beat would undo the length that is set below.
+        self.heartbeat = None;
         // At worst, two compile at once.
         let _ = fs::remove_file(&self.path).and_then(|()| self.file.set_len(DELETED));
         let _ = self.file.unlock();
@@ -95,7 +108,13 @@ impl Folder {
         };
         let entry = (thread::current().id(), overlap_path);
         locked(&self.claims).push(entry.clone());
-        Ok(Claim { claims: self.claims.clone(), entry, _lock: lock, overlap })
+        Ok(Claim {
+            claims: self.claims.clone(),
+            entry,
+            _lock: lock,
+            overlap,
+            process: Process::current(),
+        })
     }
 
     /// Whether anyone else has worked on a key while this thread has had its claim to it.
@@ -117,8 +136,8 @@ impl Folder {
                     wait.get_or_insert_with(|| self.locks.waits.start(holder, path, patience));
                 wait.pause(Pulse::of(&file))?;
             }
-            if let Some(mut lock) = LockFile::if_current(file, path)? {
-                lock.beating = Some(self.locks.heartbeat.start(&lock.file));
+            if let Some(mut lock) = LockFile::unless_deleted(file, path)? {
+                lock.heartbeat = Heartbeat::start(&lock.file);
                 return Ok(lock);
             }
             if fs::metadata(path).is_ok_and(|stale| stale.len() == DELETED) {
@@ -135,7 +154,7 @@ impl Folder {
             if name.is_some_and(|name| name.parse::<Digest>().is_ok())
                 && let Ok(file) = open(&path)
                 && file.try_lock().is_ok()
-                && let Ok(Some(_lock)) = LockFile::if_current(file, &path)
+                && let Ok(Some(_lock)) = LockFile::unless_deleted(file, &path)
             {
                 clear_overlap(&path.with_extension(OVERLAP_EXTENSION));
             }

@@ -3,13 +3,15 @@
 use std::fs::{File, TryLockError};
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
+use std::thread::ThreadId;
 use std::time::Duration;
 
-use super::heartbeat::{Beating, Heartbeat};
+use super::heartbeat::Heartbeat;
 use super::stamp;
 use super::wait::{Patience, Pulse, Waits};
 use crate::error::{InFile, Result};
+use crate::store::fork::Process;
 
 pub(super) const STORE_LOCK: &str = "lock";
 
@@ -26,15 +28,17 @@ pub(super) fn try_lock(file: &File) -> io::Result<bool> {
     }
 }
 
+/// The overlap file of each key that a thread is working on.
+pub(super) type Claims = Arc<Mutex<Vec<(ThreadId, PathBuf)>>>;
+
 pub(super) struct Locks {
     store_lock: PathBuf,
     pub waits: Waits,
-    pub heartbeat: Heartbeat,
 }
 
 impl Locks {
     pub fn new(root: &Path, waits: Waits) -> Self {
-        Self { store_lock: root.join(STORE_LOCK), waits, heartbeat: Heartbeat::default() }
+        Self { store_lock: root.join(STORE_LOCK), waits }
     }
 
     /// Waits for the right to change the store.
@@ -53,13 +57,15 @@ impl Locks {
                 wait.pause(Pulse::of(&file))?;
             }
         }
-        Ok(StoreLock { beating: Some(self.heartbeat.start(&file)), file })
+        Ok(StoreLock { _heartbeat: Heartbeat::start(&file), file, process: Process::current() })
     }
 }
 
 pub(super) struct StoreLock {
     file: Arc<File>,
-    beating: Option<Beating>,
+    process: Process,
+    /// Stopped after the release, so that the next writer does not wait for that.
+    _heartbeat: Option<Heartbeat>,
 }
 
 impl StoreLock {
@@ -71,7 +77,10 @@ impl StoreLock {
 
 impl Drop for StoreLock {
     fn drop(&mut self) {
-        self.beating = None;
+        // A forked child shares the lock, which is still its parent's.
+        if !self.process.is_current() {
+            return;
+        }
         stamp::renew(&self.file);
         // A child process that is just starting may share the file, and would keep it locked.
         let _ = self.file.unlock();

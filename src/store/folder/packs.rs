@@ -7,10 +7,10 @@ use bytes::Bytes;
 use foldhash::HashMap;
 
 use super::index::{self, Db};
-use super::locked;
 use crate::error::{InFile, Result};
 use crate::format::map::map_owned;
 use crate::store::pack;
+use crate::store::sharing::locked;
 
 pub(super) const FOLDER: &str = "packs";
 

@@ -1,14 +1,16 @@
-//! The idle connections of one store, so that its threads do not wait for each other.
+//! Gives each call a connection of its own, so that the threads of a store do not wait for each other.
 
 use std::ops::Deref;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
+use super::idle::Idle;
 use super::index::{self, Db};
 use super::wait::{Patience, Waits};
-use super::{locked, watermark};
+use super::{census, watermark};
 use crate::error::Result;
+use crate::store::sharing::locked;
 
 /// For how long the cache leaves a jammed index alone.
 const REST: Duration = Duration::from_secs(5);
@@ -16,17 +18,13 @@ const REST: Duration = Duration::from_secs(5);
 pub(super) struct Pool {
     root: PathBuf,
     waits: Waits,
-    idle: Mutex<Vec<Db>>,
+    idle: Idle,
     jammed_at: Mutex<Option<Instant>>,
 }
 
 impl Pool {
     pub fn new(root: &Path, waits: Waits) -> Self {
-        Self { root: root.to_owned(), waits, idle: Mutex::default(), jammed_at: Mutex::default() }
-    }
-
-    pub fn clear(&self) {
-        locked(&self.idle).clear();
+        Self { root: root.to_owned(), waits, idle: Idle::new(), jammed_at: Mutex::default() }
     }
 
     pub fn take(&self) -> Result<Pooled<'_>> {
@@ -45,17 +43,19 @@ impl Pool {
     }
 
     pub fn take_within(&self, patience: Patience) -> Result<Pooled<'_>> {
-        let idle = locked(&self.idle).pop().filter(|db| !db.is_outdated());
+        let idle = self.idle.take().filter(|db| !db.is_outdated());
         let db = idle.map_or_else(|| self.connect(patience), Ok)?;
         db.set_patience(patience);
         Ok(Pooled { pool: self, db: Some(db) })
     }
 
     /// A new connection. The first to open an index is where SQLite drops a damaged log, in silence.
-    pub fn connect(&self, patience: Patience) -> Result<Db> {
+    fn connect(&self, patience: Patience) -> Result<Db> {
         let mark = watermark::read(&self.root);
         let db = Db::open(&self.root.join(index::FILE), &self.waits, patience)?;
         watermark::check(&db, mark)?;
+        // 8 MiB is enough that the inner pages of a million names stay while leaves come and go.
+        db.script("PRAGMA cache_size = -8192")?;
         Ok(db)
     }
 }
@@ -76,8 +76,12 @@ impl Deref for Pooled<'_> {
 
 impl Drop for Pooled<'_> {
     fn drop(&mut self) {
-        if !self.is_in_transaction() || self.run("ROLLBACK", []).is_ok() {
-            locked(&self.pool.idle).extend(self.db.take());
+        let Some(db) = self.db.take() else { return };
+        if census::has_inherited() {
+            return std::mem::forget(db);
+        }
+        if !db.is_in_transaction() || db.run("ROLLBACK", []).is_ok() {
+            self.pool.idle.add(db);
         }
     }
 }

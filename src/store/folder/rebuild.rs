@@ -1,6 +1,6 @@
 //! Making a new index from the packs, and from whatever can be read of a damaged one.
 //!
-//! Nothing in the old index is believed unless its seal matches a module that is really there.
+//! Nothing in the old index is believed unless its checksum matches a module that is really there.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
@@ -8,11 +8,11 @@ use std::path::{Path, PathBuf};
 
 use super::aside::Aside;
 use super::index::{self, Db, Hash};
+use super::objects::{ObjectId, origin};
 use super::salvage::{Counters, Entry, Numbered, Salvage, Wreck};
 use super::versions::{Record, ancestry, latest, reserve};
 use super::wait::Patience;
-use super::writer::{ObjectId, origin};
-use super::{Folder, entries, watermark};
+use super::{Folder, entries, idle, watermark};
 use crate::error::{InFile, Result};
 use crate::format::map::map_owned;
 use crate::module::Digest;
@@ -44,7 +44,10 @@ impl Folder {
     /// Also gives the copy of the old index.
     pub(super) fn rebuild_index(&self) -> Result<(Losses, Aside)> {
         let _lock = self.locks.lock_store(Patience::Required)?;
-        let aside = Aside::copy(&self.root, &self.index_to_salvage())?;
+        let damaged_index = self.index_to_salvage();
+        // Closing the file after the copy cancels the POSIX locks of this process's connections.
+        idle::close_all();
+        let aside = Aside::copy(&self.root, &damaged_index)?;
         let (file, log) = (aside.read(index::FILE)?, aside.read(index::LOG_FILE)?);
         let wreck = Wreck::open(&file, &log, watermark::read(&self.root));
 
@@ -80,8 +83,7 @@ impl Folder {
         disk::sync_file(new)?;
         disk::rename(new, &rebuilt)?;
         disk::sync_folder(&self.root)?;
-        self.pool.clear();
-        self.lease.close();
+        idle::close_all();
         disk::announce(disk::Step::Commit { synced: true })?;
         Db::restore(&self.root.join(index::FILE), &rebuilt, &self.locks.waits)?;
         disk::remove(&self.root.join(watermark::FILE))?;
@@ -214,7 +216,7 @@ impl Rebuild<'_> {
         let mut kept = 0;
         for (&key, &Entry { digest, cost, used }) in &salvage.entries {
             if let Some(id) = self.objects.get(&digest) {
-                let row = (Hash(key), id, entries::seal(key, digest), cost, used);
+                let row = (Hash(key), id, entries::checksum(key, digest), cost, used);
                 kept += self.new.run("INSERT INTO entries VALUES (?, ?, ?, ?, ?)", row)? as u64;
             }
         }

@@ -3,12 +3,14 @@
 use std::io;
 
 use super::Folder;
-use super::index::{Db, Hash};
+use super::index::{Db, Durability, Hash};
 use super::space::{BLOCK_BYTES, wasted_bytes};
 use super::wait::Patience;
-use super::writer::{Durability, Writer};
+use super::writer::Writer;
 use crate::error::{Error, ErrorKind, InFile, Result};
-use crate::store::{Collect, Collected, Key, disk, pack};
+use crate::store::key::Key;
+use crate::store::reports::{Collect, Collected};
+use crate::store::{disk, pack};
 
 /// A pack with waste in it.
 struct Wasteful {

@@ -1,4 +1,4 @@
--- The index of a store, version 1. A `seal` is a hash that ties a row to the module it stands for.
+-- The index of a store, version 1. The column `seal` is a row's checksum, which ties it to its module.
 
 CREATE TABLE packs (
     id INTEGER PRIMARY KEY,
@@ -86,7 +86,7 @@ CREATE TABLE latest (
     plain INTEGER NOT NULL -- the history is one line that ends here, in the order of its numbers
 ) WITHOUT ROWID;
 -- Where the versions that were removed, and those that a remote knows, stand in a name's history.
--- A repair keeps each row whose seal holds. One that is lost costs no version, and a pull restores it.
+-- A repair keeps each row whose checksum holds. One that is lost costs no version, and a pull restores it.
 CREATE TABLE ancestry (
     name TEXT,
     lineage BLOB, -- zeros for whatever was in a remote's damaged records

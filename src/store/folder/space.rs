@@ -1,16 +1,18 @@
 //! Getting space back: merging packs, and evicting cache entries.
 
 use bytes::Bytes;
-use foldhash::HashMap;
+use foldhash::HashSet;
 
 use super::Folder;
-use super::index::{self, Db, Hash};
+use super::index::{self, Db, Durability, Hash};
+use super::objects::ObjectId;
 use super::packs::Location;
 use super::wait::Patience;
-use super::writer::{Durability, ObjectId, PACK_BYTES, Writer};
+use super::writer::{Content, PACK_BYTES, Writer};
 use crate::error::{ErrorKind, Result};
 use crate::module::Digest;
-use crate::store::{Key, pack};
+use crate::store::key::Key;
+use crate::store::pack;
 
 /// What a file system rounds a file's size up to.
 pub(super) const BLOCK_BYTES: u64 = 4096;
@@ -52,12 +54,13 @@ pub(super) struct Candidate {
 pub(super) fn candidates(db: &Db) -> Result<Vec<Candidate>> {
     let sql = "SELECT key, object, used, iif(EXISTS (SELECT 1 FROM versions WHERE versions.object = id), 0, len)
         FROM entries JOIN objects ON id = object ORDER BY used DESC";
-    let mut unclaimed: HashMap<ObjectId, u64> = HashMap::default();
-    let candidate = |(Hash(key), object, used, len)| {
-        let bytes = ENTRY_BYTES + std::mem::take(unclaimed.entry(object).or_insert(len));
-        Candidate { key, object, used, bytes }
-    };
-    let mut candidates: Vec<_> = db.rows(sql, [])?.into_iter().map(candidate).collect();
+    let mut seen: HashSet<ObjectId> = HashSet::default();
+    let mut candidates = Vec::new();
+    for (Hash(key), object, used, len) in db.rows(sql, [])? {
+        // A module that several entries share comes free only with the one that was used last.
+        let module_bytes: u64 = if seen.insert(object) { len } else { 0 };
+        candidates.push(Candidate { key, object, used, bytes: ENTRY_BYTES + module_bytes });
+    }
     candidates.reverse();
     Ok(candidates)
 }
@@ -74,7 +77,8 @@ impl Folder {
 
     /// Brings the cache far enough under `cap` that the next inserts need not do it again.
     pub fn make_room(&self, cap: u64) -> Result<()> {
-        let (live_goal, disk_goal) = (cap / 4 * 3, cap / 8 * 7);
+        let live_goal = cap / 4 * 3;
+        let disk_goal = cap / 8 * 7;
         self.write_within(Patience::Cache, Durability::Synced, |writer| {
             if writer.db.value::<u64>("SELECT cache_bytes FROM counters", [])? <= cap {
                 return Ok(());
@@ -124,14 +128,14 @@ impl Writer<'_> {
                     content => content?,
                 };
                 if bytes + len > PACK_BYTES {
-                    self.move_objects(&std::mem::take(&mut moving), None)?;
+                    self.move_objects(&std::mem::take(&mut moving), Content::Unchanged)?;
                     bytes = 0;
                 }
                 bytes += len + pack::ROW_BYTES;
                 moving.push(Moving { id, digest, from: at, content });
             }
         }
-        self.move_objects(&moving, None)?;
+        self.move_objects(&moving, Content::Unchanged)?;
         for &pack in packs {
             let sql = "SELECT name, size, dead FROM packs WHERE id = ?1
                 AND NOT EXISTS (SELECT 1 FROM objects WHERE pack = ?1)";
@@ -148,18 +152,14 @@ impl Writer<'_> {
         Ok(())
     }
 
-    pub(super) fn move_objects(
-        &mut self,
-        objects: &[Moving],
-        compacted: Option<bool>,
-    ) -> Result<()> {
+    pub(super) fn move_objects(&mut self, objects: &[Moving], content: Content) -> Result<()> {
         let contents: Vec<_> =
             objects.iter().map(|object| (object.digest, &object.content[..])).collect();
-        let locations = self.write_packs(&contents, true)?;
+        let locations = self.write_packs(&contents, Durability::Synced)?;
         objects
             .iter()
             .zip(locations)
-            .try_for_each(|(object, to)| self.relocate(object.id, object.from, to, compacted))
+            .try_for_each(|(object, to)| self.relocate(object.id, object.from, to, content))
     }
 }
 

@@ -7,7 +7,8 @@ use std::{fs, io};
 
 use super::Folder;
 use crate::error::{Error, InFile, Result};
-use crate::store::{Version, disk};
+use crate::store::disk;
+use crate::store::version::Version;
 
 const FILE: &str = "spared.json";
 const SCRATCH_FILE: &str = "spared.tmp";
@@ -29,7 +30,8 @@ impl Folder {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Spared::default()),
             text => text.in_file(&path)?,
         };
-        serde_json::from_slice(&text).map_err(Error::malformed).in_file(&path)
+        let parsed = serde_json::from_slice(&text);
+        parsed.map_err(|error| Error::malformed(&error).caused_by(error)).in_file(&path)
     }
 
     /// Durably spares the versions of each name up to a number. The caller holds the lock.

@@ -2,22 +2,17 @@
 
 use std::fs::File;
 use std::io::{self, Read, Seek, Write};
-use std::thread;
 use std::time::Duration;
 
 use crate::store::version::now;
 
 pub(super) type Stamp = [u8; 16];
 
-/// For how long a reader may go on believing a stamp.
-pub(super) const TERM: Duration = Duration::from_millis(5);
-
-/// Tells readers that the store has changed. The caller holds the lock.
+/// Tells those who wait that the lock has changed hands. The caller holds it.
 pub(super) fn renew(mut lock: &File) {
     let stamp = now().as_nanos() | u128::from(std::process::id()) << 96;
-    if lock.rewind().and_then(|()| lock.write_all(&stamp.to_le_bytes())).is_err() {
-        thread::sleep(TERM);
-    }
+    // Without it, a waiter only announces its wait sooner.
+    let _ = lock.rewind().and_then(|()| lock.write_all(&stamp.to_le_bytes()));
 }
 
 /// The time since 1970 in the stamp, or zero if there is none. The caller holds the lock.

@@ -4,8 +4,7 @@ use super::index::{self, Db};
 use super::versions::log;
 use super::writer::Writer;
 use crate::error::{Error, ErrorKind, Result};
-use crate::store::version::{micros, now, short_hash};
-use crate::store::{Select, Version};
+use crate::store::version::{Select, Version, micros, now, short_hash};
 
 /// A tag of some name.
 pub(in crate::store) struct Tag {
@@ -16,7 +15,7 @@ pub(in crate::store) struct Tag {
 }
 
 impl Tag {
-    pub(super) fn seal(&self, name: &str) -> i64 {
+    pub(super) fn checksum(&self, name: &str) -> i64 {
         let numbers = [self.number, self.time, name.len() as u64].map(u64::to_le_bytes);
         i64::from_le_bytes(short_hash(&[
             numbers.as_flattened(),
@@ -26,7 +25,7 @@ impl Tag {
     }
 
     pub(super) fn save(&self, db: &Db, name: &str) -> Result<()> {
-        let row = (name, &self.text, self.number, self.time, self.seal(name));
+        let row = (name, &self.text, self.number, self.time, self.checksum(name));
         db.run("INSERT OR REPLACE INTO tags VALUES (?, ?, ?, ?, ?)", row).map(drop)
     }
 }
@@ -34,8 +33,8 @@ impl Tag {
 /// The tags of `name`, sorted. One that was removed stays with the number 0, which no version has,
 /// so that a pull does not bring it back.
 pub(super) fn tags(db: &Db, name: &str) -> Result<Vec<Tag>> {
-    let check = |(text, number, time, seal): (_, _, _, i64)| {
-        let tag = Some(Tag { text, number, time }).filter(|tag| tag.seal(name) == seal);
+    let check = |(text, number, time, checksum): (_, _, _, i64)| {
+        let tag = Some(Tag { text, number, time }).filter(|tag| tag.checksum(name) == checksum);
         tag.ok_or_else(|| index::damaged(format_args!("in a tag of {name:?}")))
     };
     let sql = "SELECT tag, number, time, seal FROM tags WHERE name = ? ORDER BY tag";

@@ -4,18 +4,21 @@ use std::path::Path;
 
 use bytes::Bytes;
 
-use super::index::{self, Db, Hash};
+use super::index::{self, Db, Durability, Hash};
+use super::objects::ObjectId;
 use super::space::is_lost;
-use super::versions::{ancestry, each_log, removal_seal};
+use super::versions::{ancestry, each_log, removal_checksum};
 use super::wait::Patience;
-use super::writer::{Durability, ObjectId, Writer};
+use super::writer::Writer;
 use super::{Folder, entries, tags, watermark};
 use crate::error::{Error, ErrorKind, InFile, Place, Result};
 use crate::format::Storage;
 use crate::format::map::map_owned;
 use crate::module::{Digest, Module};
-use crate::store::map_all;
-use crate::store::{Damage, Options, Verified, object, pack};
+use crate::store::options::{Options, Progress};
+use crate::store::reports::{Damage, Verified};
+use crate::store::sharing::map_all;
+use crate::store::{object, pack};
 
 /// The damage in a store, as the index knows it.
 #[derive(Default)]
@@ -26,8 +29,36 @@ struct Faults {
     objects: Vec<(ObjectId, i64)>,
 }
 
-/// An object's row: its ID, digest, offset, length, dialect and producer.
-type Row = (ObjectId, Hash<Digest>, u64, u64, String, Option<String>);
+/// What the index says of a pack.
+struct PackRow {
+    id: i64,
+    name: pack::Name,
+    size: u64,
+    /// In the order of their offsets.
+    objects: Vec<ObjectRow>,
+}
+
+struct ObjectRow {
+    id: ObjectId,
+    digest: Digest,
+    offset: u64,
+    len: u64,
+    dialect: String,
+    producer: Option<String>,
+}
+
+/// The first pack that was made after the one with this ID.
+fn pack_after(db: &Db, last: i64) -> Result<Option<PackRow>> {
+    let sql = "SELECT id, name, size FROM packs WHERE id > ? ORDER BY id";
+    let Some((id, name, size)) = db.row(sql, [last])? else { return Ok(None) };
+    let sql = "SELECT objects.id, digest, offset, len, dialect, producer
+        FROM objects JOIN origins ON origins.id = origin WHERE pack = ? ORDER BY offset";
+    let mut objects = Vec::new();
+    for (id, Hash(digest), offset, len, dialect, producer) in db.rows(sql, [id])? {
+        objects.push(ObjectRow { id, digest, offset, len, dialect, producer });
+    }
+    Ok(Some(PackRow { id, name, size, objects }))
+}
 
 impl Folder {
     pub fn verify(&self, options: &Options) -> Result<Verified> {
@@ -95,60 +126,68 @@ impl Folder {
         let total =
             self.read(|db| db.value("SELECT coalesce(sum(size - dead), 0) FROM packs", []))?;
         let progress = options.progress(total);
-        let (mut faults, mut last) = (Faults::default(), 0);
-        let next = |db: &Db, last: i64| {
-            let sql = "SELECT id, name, size FROM packs WHERE id > ? ORDER BY id";
-            let Some((id, name, size)) = db.row::<(i64, _, u64)>(sql, [last])? else {
-                return Ok(None);
-            };
-            let sql = "SELECT objects.id, digest, offset, len, dialect, producer
-                FROM objects JOIN origins ON origins.id = origin WHERE pack = ? ORDER BY offset";
-            Ok(Some((id, name, size, db.rows::<Row>(sql, [id])?)))
-        };
-        while let Some((id, name, size, rows)) = self.read(|db| next(db, last))? {
-            last = id;
-            let path = self.packs.path(name);
-            let bytes = match map_owned(&path).in_file(&path) {
-                Err(error) if !is_lost(error.kind()) => return Err(error),
-                Err(_)
-                    if !self
-                        .read(|db| db.value("SELECT count(*) FROM packs WHERE id = ?", [id]))? =>
-                {
-                    continue;
-                }
-                bytes => bytes.map_err(|_| Error::malformed("the pack is missing").in_file(&path)),
-            };
-            let results = map_all(&rows, |row| {
-                progress.add(row.3);
-                Ok(match &bytes {
-                    Ok(bytes) => check_object(bytes, row, options)
-                        .map_err(|error| locate(&error, &path, row.2)),
-                    Err(error) => Err(Error::malformed(error.message()).in_file(&path)),
-                })
-            })?;
+        let mut faults = Faults::default();
+        let mut last = 0;
+        while let Some(pack) = self.read(|db| pack_after(db, last))? {
+            last = pack.id;
             let found_before = faults.report.damage.len();
-            for (row, result) in rows.iter().zip(results) {
-                let Err(cause) = result else {
-                    faults.report.modules += 1;
-                    continue;
-                };
-                faults.objects.push((row.0, id));
-                faults.report.damage.push(self.read(|db| spoiled(db, row.0, cause))?);
+            self.check_pack(&pack, options, &progress, &mut faults)?;
+            if faults.report.damage.len() > found_before {
+                faults.packs.push(pack.id);
             }
-            if faults.report.damage.len() == found_before {
-                let rest =
-                    bytes.and_then(|bytes| check_rest(&bytes, name, size, &rows)).in_file(&path);
-                faults.report.damage.extend(rest.err().map(Damage::from));
-            }
-            faults.packs.extend((faults.report.damage.len() > found_before).then_some(id));
         }
         Ok(faults)
     }
+
+    fn check_pack(
+        &self,
+        pack: &PackRow,
+        options: &Options,
+        progress: &Progress<'_>,
+        faults: &mut Faults,
+    ) -> Result<()> {
+        let path = self.packs.path(pack.name);
+        let missing = || Error::malformed("the pack is missing").in_file(&path);
+        let bytes = match map_owned(&path).in_file(&path) {
+            Ok(bytes) => Some(bytes),
+            Err(error) if !is_lost(error.kind()) => return Err(error),
+            Err(_) if self.has_been_retired(pack.id)? => return Ok(()),
+            Err(_) => None,
+        };
+        let causes = map_all(&pack.objects, |object| {
+            progress.add(object.len);
+            let Some(bytes) = &bytes else { return Ok(Some(missing())) };
+            let error = check_object(bytes, object, options).err();
+            Ok(error.map(|error| locate(error, &path, object.offset)))
+        })?;
+        let are_objects_sound = causes.iter().all(Option::is_none);
+        for (object, cause) in pack.objects.iter().zip(causes) {
+            let Some(cause) = cause else {
+                faults.report.modules += 1;
+                continue;
+            };
+            faults.objects.push((object.id, pack.id));
+            faults.report.damage.push(self.read(|db| spoiled(db, object.id, cause))?);
+        }
+        if are_objects_sound {
+            let rest = bytes.ok_or_else(missing).and_then(|bytes| check_rest(&bytes, pack));
+            faults.report.damage.extend(rest.in_file(&path).err().map(Damage::from));
+        }
+        Ok(())
+    }
+
+    fn has_been_retired(&self, pack: i64) -> Result<bool> {
+        self.read(|db| db.value("SELECT count(*) = 0 FROM packs WHERE id = ?", [pack]))
+    }
 }
 
-fn locate(error: &Error, pack: &Path, start: u64) -> Error {
+/// Turns an error in a module into one at its place in the pack.
+fn locate(error: Error, pack: &Path, start: u64) -> Error {
     let within = if let Some(Place::Offset(offset)) = error.place() { offset } else { 0 };
-    Error::malformed(error.message()).in_file(pack).at(Place::Offset(start + within))
+    Error::malformed(error.message())
+        .in_file(pack)
+        .at(Place::Offset(start + within))
+        .caused_by(error)
 }
 
 fn spoiled(db: &Db, object: ObjectId, cause: Error) -> Result<Damage> {
@@ -158,8 +197,8 @@ fn spoiled(db: &Db, object: ObjectId, cause: Error) -> Result<Damage> {
     Ok(Damage { cause, versions, entries })
 }
 
-fn check_object(pack: &Bytes, row: &Row, options: &Options) -> Result<()> {
-    let (_, Hash(digest), offset, len, dialect, producer) = row;
+fn check_object(pack: &Bytes, row: &ObjectRow, options: &Options) -> Result<()> {
+    let ObjectRow { digest, offset, len, dialect, producer, .. } = row;
     let module = Module::from_storage(Storage::Memory(pack::slice(pack, *offset, *len)?), None)?;
     let header = module.header();
     if module.digest()? != *digest
@@ -172,12 +211,13 @@ fn check_object(pack: &Bytes, row: &Row, options: &Options) -> Result<()> {
 }
 
 /// Checks all of a pack but its live objects.
-fn check_rest(bytes: &Bytes, name: pack::Name, size: u64, live: &[Row]) -> Result<()> {
+fn check_rest(bytes: &Bytes, row: &PackRow) -> Result<()> {
+    let size = row.size;
     if bytes.len() as u64 != size {
         return Err(Error::malformed(format_args!("the pack should have {size} bytes")));
     }
-    for (digest, offset, len) in pack::table(bytes, name)? {
-        let is_dead = live.binary_search_by_key(&offset, |row| row.2).is_err();
+    for (digest, offset, len) in pack::table(bytes, row.name)? {
+        let is_dead = row.objects.binary_search_by_key(&offset, |live| live.offset).is_err();
         if is_dead && object::open_whole(pack::slice(bytes, offset, len)?, digest).is_none() {
             let error = Error::malformed("a module that is no longer used is damaged");
             return Err(error.at(Place::Offset(offset)));
@@ -187,6 +227,13 @@ fn check_rest(bytes: &Bytes, name: pack::Name, size: u64, live: &[Row]) -> Resul
 }
 
 fn check_index(db: &Db) -> Result<()> {
+    check_structure(db)?;
+    check_packs_and_objects(db)?;
+    check_names(db)?;
+    check_entries(db)
+}
+
+fn check_structure(db: &Db) -> Result<()> {
     let was_read_only = db.is_read_only()?;
     let finding: String = db.value("PRAGMA integrity_check(1)", [])?;
     if db.is_read_only()? != was_read_only {
@@ -198,6 +245,10 @@ fn check_index(db: &Db) -> Result<()> {
     if !db.has_the_schema()? {
         return Err(index::damaged("its tables are not a store's"));
     }
+    Ok(())
+}
+
+fn check_packs_and_objects(db: &Db) -> Result<()> {
     let strays = "SELECT EXISTS (SELECT 1 FROM objects WHERE pack NOT IN (SELECT id FROM packs)
             OR origin NOT IN (SELECT id FROM origins) OR offset < 0 OR len < 0)
         OR EXISTS (SELECT 1 FROM packs WHERE id > (SELECT last_pack FROM counters) OR dead NOT BETWEEN 0 AND size)
@@ -207,11 +258,16 @@ fn check_index(db: &Db) -> Result<()> {
     if db.value(strays, [pack::HEADER_BYTES, pack::ROW_BYTES])? {
         return Err(index::damaged("its tables disagree"));
     }
+    // Reading the rows checks the type and the range of each value.
     db.rows::<(pack::Name, u64, u64, bool)>("SELECT name, size, dead, synced FROM packs", [])?;
     db.each(
         "SELECT digest, offset, len, compacted FROM objects",
         |_: (Hash<Digest>, u64, u64, bool)| Ok(()),
-    )?;
+    )
+}
+
+/// Reading a row checks its checksum.
+fn check_names(db: &Db) -> Result<()> {
     each_log(db, |_| Ok(()))?;
     ancestry::check_all(db)?;
     let sql =
@@ -222,18 +278,23 @@ fn check_index(db: &Db) -> Result<()> {
     db.each("SELECT DISTINCT name FROM tags", |(name,): (String,)| {
         tags::tags(db, &name).map(drop)
     })?;
-    let require =
-        |is_sound: bool, place| is_sound.then_some(()).ok_or_else(|| index::damaged(place));
     db.each(
         "SELECT name, number, lineage, seal FROM removed",
-        |(name, number, lineage, seal): (String, _, _, i64)| {
-            require(removal_seal(&name, number, lineage) == seal, "in a removed version")
+        |(name, number, lineage, checksum): (String, _, _, i64)| {
+            require(removal_checksum(&name, number, lineage) == checksum, "in a removed version")
         },
-    )?;
+    )
+}
+
+fn check_entries(db: &Db) -> Result<()> {
     let sql = "SELECT key, digest, seal, cost, used FROM entries LEFT JOIN objects ON id = object";
-    db.each(sql, |(Hash(key), Hash(digest), seal, _, _): (_, _, i64, u64, u64)| {
-        require(entries::seal(key, digest) == seal, "in a cache entry")
+    db.each(sql, |(Hash(key), Hash(digest), checksum, _, _): (_, _, i64, u64, u64)| {
+        require(entries::checksum(key, digest) == checksum, "in a cache entry")
     })
+}
+
+fn require(is_sound: bool, place: &str) -> Result<()> {
+    if is_sound { Ok(()) } else { Err(index::damaged(place)) }
 }
 
 impl Writer<'_> {

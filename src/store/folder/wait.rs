@@ -6,6 +6,7 @@ use std::time::{Duration, Instant, SystemTime};
 use std::{fs, io, thread};
 
 use crate::error::{Error, ErrorKind, Result};
+use crate::store::options::OnWarning;
 
 /// Written by whoever gives up a wait, so that the other compiles of a build need not each find
 /// out as slowly.
@@ -54,9 +55,6 @@ impl Patience {
         Limits { silence: Duration::from_secs(silence), total: Duration::from_secs(total) }
     }
 }
-
-/// Where a store's warnings go.
-pub(in crate::store) type OnWarning = Arc<dyn Fn(&Error) + Send + Sync>;
 
 /// What all the waits of one store share.
 #[derive(Clone)]

@@ -6,7 +6,8 @@ use std::sync::atomic::Ordering;
 
 use foldhash::{HashMap, HashSet};
 
-use super::index::{self, Db, Hash};
+use super::index::{self, Db, Durability, Hash};
+use super::objects::{self, ObjectId};
 use super::packs::Location;
 use super::wait::Patience;
 use super::{Folder, watermark};
@@ -22,16 +23,14 @@ pub(super) const PACK_BYTES: u64 = 64 << 20;
 /// Only the holder of the lock writes a pack, so one name serves, and leftovers do not pile up.
 const SCRATCH_FILE: &str = "pack.tmp";
 
-#[derive(Clone, Copy, PartialEq)]
-pub(in crate::store) enum Durability {
-    /// The change survives a power cut.
-    Synced,
-    /// A power cut may undo the change, or leave its packs short of their content.
-    Unsynced,
+/// The form of an object's new copy.
+#[derive(Clone, Copy)]
+pub(super) enum Content {
+    Unchanged,
+    Plain,
+    /// Compressed, or found not to gain by it.
+    Compacted,
 }
-
-/// The row of an object in the index.
-pub(in crate::store) type ObjectId = i64;
 
 pub(in crate::store) struct Writer<'a> {
     pub(super) folder: &'a Folder,
@@ -92,7 +91,7 @@ impl Folder {
     ) -> Result<T> {
         let synced = durability == Durability::Synced;
         let db = self.pool.take_within(patience)?;
-        db.prepare_to_write(synced)?;
+        db.prepare_to_write(durability)?;
         db.run("BEGIN IMMEDIATE", [])?;
         let mark = watermark::read(&self.root);
         watermark::check(&db, mark)?;
@@ -149,7 +148,11 @@ impl Folder {
         let mut strays = Vec::new();
         for entry in fs::read_dir(&self.packs.folder).into_iter().flatten() {
             let name = entry?.file_name().to_str().and_then(pack::Name::of_file);
-            strays.extend(name.filter(|name| !unseen.remove(name)));
+            let Some(name) = name else { continue };
+            let is_indexed = unseen.remove(&name);
+            if !is_indexed {
+                strays.push(name);
+            }
         }
         // Damage to the index may have changed the name in a pack's row, or hidden the row.
         let sql = "SELECT EXISTS (SELECT 1 FROM objects WHERE pack NOT IN (SELECT id FROM packs))";
@@ -157,28 +160,26 @@ impl Folder {
         if has_unknown && (!unseen.is_empty() || db.value(sql, [])?) {
             strays.retain(|name| retired.contains(name));
         }
-        let strays = strays.into_iter().map(|name| self.packs.path(name));
-        // Windows keeps a file while it is mapped. A later sweep gets it.
-        strays
-            .chain([self.packs.folder.join(SCRATCH_FILE)])
-            .for_each(|path| drop(disk::remove(&path)));
+        for name in strays {
+            // Windows keeps a file while it is mapped. A later sweep gets it.
+            let _ = disk::remove(&self.packs.path(name));
+        }
+        let _ = disk::remove(&self.packs.folder.join(SCRATCH_FILE));
         self.sweep_key_locks();
         Ok(())
     }
 }
 
-pub(super) fn find(db: &Db, digest: Digest) -> Result<Option<(ObjectId, Location)>> {
-    let row =
-        db.row("SELECT id, pack, offset, len FROM objects WHERE digest = ?", [Hash(digest)])?;
-    Ok(row.map(|(id, pack, offset, len)| (id, Location { pack, offset, len })))
-}
-
-/// The row of a dialect and a producer.
-pub(super) fn origin(db: &Db, origin: (&str, Option<&str>)) -> Result<i64> {
-    match db.row("SELECT id FROM origins WHERE dialect = ? AND producer IS ?", origin)? {
-        Some((id,)) => Ok(id),
-        None => db.insert("INSERT INTO origins VALUES (NULL, ?, ?)", origin),
+/// A module that is too large for any pack gets one to itself.
+fn how_many_fit_a_pack(modules: &[(Digest, &[u8])]) -> usize {
+    let mut size = 0;
+    for (count, (_, bytes)) in modules.iter().enumerate() {
+        size += bytes.len() as u64;
+        if size > PACK_BYTES {
+            return count.max(1);
+        }
     }
+    modules.len()
 }
 
 impl Writer<'_> {
@@ -189,14 +190,18 @@ impl Writer<'_> {
     ) -> Result<Vec<ObjectId>> {
         const RESIDENT_BYTES: u64 = 1 << 20;
         let mut ids: HashMap<Digest, ObjectId> = HashMap::default();
-        let (mut order, mut missing, mut relied_on) = (Vec::new(), Vec::new(), HashSet::default());
+        let mut order = Vec::new();
+        // Each object that needs writing, with the row of its damaged copy if it has one.
+        let mut missing = Vec::new();
+        // The packs that hold a sound copy of one.
+        let mut relied_on = HashSet::default();
         let mut compared_bytes = 0;
         for object in objects {
             order.push(object.digest);
             if ids.contains_key(&object.digest) {
                 continue;
             }
-            let found = find(self.db, object.digest)?;
+            let found = objects::find(self.db, object.digest)?;
             ids.insert(object.digest, found.map_or(0, |(id, _)| id));
             compared_bytes += found.map_or(0, |(_, at)| at.len);
             match found {
@@ -216,12 +221,12 @@ impl Writer<'_> {
         let heals = missing.iter().any(|(_, found)| found.is_some());
         let contents: Vec<_> =
             missing.iter().map(|(new, _)| (new.digest, &new.bytes[..])).collect();
-        let locations =
-            self.write_packs(&contents, heals || self.durability == Durability::Synced)?;
+        let durability = if heals { Durability::Synced } else { self.durability };
+        let locations = self.write_packs(&contents, durability)?;
         let mut origins = HashMap::default();
         for ((object, found), at) in missing.into_iter().zip(locations) {
             if let Some((id, old)) = found {
-                self.relocate(id, old, at, Some(false))?;
+                self.relocate(id, old, at, Content::Plain)?;
                 if !self.spoiled.contains(&old.pack) {
                     self.spoiled.push(old.pack);
                 }
@@ -230,7 +235,7 @@ impl Writer<'_> {
             let origin = (object.dialect.as_str(), object.producer.as_deref());
             let origin = match origins.get(&origin) {
                 Some(&id) => id,
-                None => *origins.entry(origin).or_insert(self::origin(self.db, origin)?),
+                None => *origins.entry(origin).or_insert(objects::origin(self.db, origin)?),
             };
             let row = (at.pack, at.offset, at.len, Hash(object.digest), origin);
             let id = self.db.insert("INSERT INTO objects VALUES (NULL, ?, ?, ?, ?, ?, 0)", row)?;
@@ -264,16 +269,12 @@ impl Writer<'_> {
     pub(super) fn write_packs(
         &mut self,
         mut modules: &[(Digest, &[u8])],
-        sync: bool,
+        durability: Durability,
     ) -> Result<Vec<Location>> {
+        let sync = durability == Durability::Synced;
         let mut locations = Vec::with_capacity(modules.len());
         while !modules.is_empty() {
-            let mut size = 0;
-            let fits = |(_, bytes): &&(_, &[u8])| {
-                size += bytes.len() as u64;
-                size <= PACK_BYTES
-            };
-            let count = modules.iter().take_while(fits).count().max(1);
+            let count = how_many_fit_a_pack(modules);
             self.write_pack(&modules[..count], sync, &mut locations)?;
             modules = &modules[count..];
         }
@@ -300,18 +301,13 @@ impl Writer<'_> {
         }
         let (scratch, path) = (packs.folder.join(SCRATCH_FILE), packs.path(name));
         self.created.extend([scratch.clone(), path.clone()]);
-        let write = || {
-            disk::write(
-                &scratch,
-                [&head[..]].into_iter().chain(modules.iter().map(|module| module.1)),
-            )
-        };
         // Version control and archivers drop an empty folder.
         if !packs.folder.exists() {
             fs::create_dir(&packs.folder)?;
             disk::sync_folder(&self.folder.root)?;
         }
-        write()?;
+        let contents = modules.iter().map(|&(_, bytes)| bytes);
+        disk::write(&scratch, std::iter::once(&head[..]).chain(contents))?;
         if sync {
             disk::sync_file(&scratch)?;
         }
@@ -325,8 +321,13 @@ impl Writer<'_> {
         id: ObjectId,
         old: Location,
         new: Location,
-        compacted: Option<bool>,
+        content: Content,
     ) -> Result<()> {
+        let compacted = match content {
+            Content::Unchanged => None,
+            Content::Plain => Some(false),
+            Content::Compacted => Some(true),
+        };
         let sql = "UPDATE objects SET pack = ?, offset = ?, len = ?, compacted = coalesce(?, compacted) WHERE id = ?";
         self.db.run(sql, (new.pack, new.offset, new.len, compacted, id))?;
         self.count_dead(old.pack, old.len)

@@ -10,9 +10,10 @@ use crate::format::Storage;
 use crate::format::compress::Effort;
 use crate::limits;
 use crate::module::Module;
+use crate::store::handle::Store;
+use crate::store::key::Key;
 use crate::store::object::Object;
 use crate::store::version::micros;
-use crate::store::{Key, Store};
 
 const HASH_BYTES: usize = 32;
 

@@ -5,10 +5,11 @@ use std::collections::BTreeMap;
 use bytes::Bytes;
 use foldhash::HashSet;
 
+use super::concurrent::concurrently;
 use super::copies::Copies;
+use super::layout;
 use super::records::{self, Change, Setting};
 use super::transport::{Listed, Transport};
-use super::{concurrently, layout};
 use crate::error::{Error, Result};
 use crate::limits;
 use crate::module::Digest;

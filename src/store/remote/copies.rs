@@ -6,7 +6,8 @@ use std::sync::Mutex;
 use bytes::Bytes;
 
 use super::transport::{Listed, Transport};
-use crate::store::folder::{Durability, Folder, locked};
+use crate::store::folder::{Durability, Folder};
+use crate::store::sharing::locked;
 
 /// Whether a file whose ETag is unchanged is taken to be unchanged.
 #[derive(Clone, Copy, PartialEq)]

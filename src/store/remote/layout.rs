@@ -6,7 +6,7 @@ use super::copies::Copies;
 use super::transport::{Found, Transport};
 use crate::error::{Error, InFile, Result};
 use crate::module::Digest;
-use crate::store::Key;
+use crate::store::key::Key;
 use crate::store::marker::Marker;
 use crate::store::tree::Link;
 

@@ -3,17 +3,20 @@
 use bytes::Bytes;
 use foldhash::{HashMap, HashSet};
 
+use super::concurrent::concurrently;
 use super::copies::Copies;
+use super::layout;
+use super::transfer::Transfer;
 use super::transport::{Listed, Transport};
-use super::{Transfer, concurrently, layout};
 use crate::error::{Error, ErrorKind, InFile, Result};
 use crate::format::Storage;
 use crate::format::compress::Effort;
 use crate::limits;
 use crate::module::{Digest, Module};
 use crate::store::folder::{History, Record};
+use crate::store::handle::Store;
 use crate::store::object::Object;
-use crate::store::{Store, version};
+use crate::store::version;
 
 pub(super) struct Fetched {
     /// How many bytes travelled. None if no file did.

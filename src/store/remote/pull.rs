@@ -6,14 +6,17 @@
 use foldhash::{HashMap, HashSet};
 
 use super::catalogue::{Catalogue, Shared};
+use super::concurrent::concurrently;
 use super::copies::{Copies, Etags};
 use super::difference::{self, Incoming};
+use super::handle::Remote;
+use super::layout;
 use super::modules::Fetched;
+use super::transfer::Transfer;
 use super::transport::Transport;
-use super::{Remote, Transfer, concurrently, layout};
 use crate::error::{Error, ErrorKind, Result};
-use crate::store::Store;
 use crate::store::folder::{Durability, Record, Writer};
+use crate::store::handle::Store;
 use crate::store::object::Object;
 use crate::store::version::Lineage;
 

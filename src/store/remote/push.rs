@@ -3,14 +3,18 @@
 use bytes::Bytes;
 
 use super::catalogue::{Damaged, Shared};
+use super::concurrent::concurrently;
 use super::copies::{Copies, Etags};
+use super::handle::Remote;
 use super::modules::Lacked;
 use super::records::{self, Change};
+use super::transfer::Transfer;
 use super::transport::Transport;
-use super::{Remote, Transfer, concurrently, difference, layout};
+use super::{difference, layout};
 use crate::error::{Error, InFile, Result};
 use crate::store::folder::{Durability, Folder, History, Record};
-use crate::store::{Store, version};
+use crate::store::handle::Store;
+use crate::store::version;
 
 /// How often a record is offered. Each refusal means that another machine has got its own in.
 const ATTEMPTS: usize = 100;

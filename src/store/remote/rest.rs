@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
-use crate::store::folder::locked;
+use crate::store::sharing::locked;
 
 const REST: Duration = Duration::from_secs(30);
 

@@ -9,11 +9,14 @@ use object_store::aws::AmazonS3Builder;
 use object_store::local::LocalFileSystem;
 use object_store::path::Path;
 use object_store::prefix::PrefixStore;
-use object_store::{BackoffConfig, Certificate, ClientOptions, ObjectStore, RetryConfig};
+use object_store::{BackoffConfig, Certificate, ClientOptions, RetryConfig};
 use url::Url;
 
 use super::backoff::Backoff;
+use super::client::Client;
+use super::resolver::ThreadlessResolver;
 use crate::error::{Error, Result};
+use crate::threads;
 
 /// Set to `1`, this lets credentials come from the metadata service of an instance or a container.
 const INSTANCE_CREDENTIALS: &str = "IRMOD_INSTANCE_CREDENTIALS";
@@ -67,12 +70,13 @@ impl Settings {
     }
 
     /// With no `backoff`, the client soon gives up on a busy service.
-    pub fn client(&self, backoff: Option<&Backoff>) -> Result<Arc<dyn ObjectStore>> {
+    pub fn client(&self, backoff: Option<&Backoff>) -> Result<Client> {
         match &self.place {
             Place::Folder(folder) => {
                 std::fs::read_dir(folder)?;
-                let files = LocalFileSystem::new_with_prefix(folder).map_err(Error::invalid)?;
-                Ok(Arc::new(files.with_fsync(true)))
+                let files = LocalFileSystem::new_with_prefix(folder)
+                    .map_err(|error| Error::invalid(&error).caused_by(error))?;
+                Ok(Client::of_folder(Arc::new(files.with_fsync(true))))
             }
             Place::Bucket { name, prefix } => {
                 // Fails only if the program has chosen its own provider, which will do as well.
@@ -88,7 +92,7 @@ impl Settings {
                 let bucket = builder
                     .build()
                     .map_err(|error| Error::invalid(self.without_secrets(error.to_string())))?;
-                Ok(Arc::new(PrefixStore::new(bucket, prefix.clone())))
+                Client::of_bucket(Arc::new(PrefixStore::new(bucket, prefix.clone())))
             }
         }
     }
@@ -121,10 +125,13 @@ impl Settings {
 
     fn client_options(&self) -> Result<ClientOptions> {
         let is_plain = self.endpoint().is_some_and(|endpoint| endpoint.starts_with("http://"));
-        let options = ClientOptions::new()
+        let mut options = ClientOptions::new()
             .with_connect_timeout(CONNECT_TIMEOUT)
             .with_timeout_disabled()
             .with_allow_http(is_plain);
+        if threads::limit() == 1 {
+            options = options.with_dns_resolver(Arc::new(ThreadlessResolver));
+        }
         // Reading certificates takes longer than a request nearby. But without keys, credentials
         // come from a second service, such as STS, which does need them.
         if is_plain && KEYS.iter().all(|name| self.variables.contains_key(*name)) {

@@ -1,22 +1,23 @@
 //! Blocking requests to a remote, none of which waits long for one that is silent.
 
 use std::io;
-use std::sync::{Arc, Mutex, mpsc};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use bytes::Bytes;
 use futures_util::StreamExt;
 use object_store::{ObjectStore, ObjectStoreExt, PutMode};
 use tokio::runtime::Handle;
-use tokio::sync::oneshot;
 
 use super::backoff::Backoff;
+use super::client::Client;
+use super::explain::explain;
 use super::failure::{Failure, is_denied_by_policy, is_missing, is_taken};
 use super::rest::Rest;
 use super::settings::{Place, Settings};
 use crate::error::{Error, ErrorKind, InFile, Result};
 use crate::module::Digest;
-use crate::store::folder::locked;
+use crate::store::sharing::locked;
 
 /// How long a remote may stay silent.
 const SILENCE: Duration = Duration::from_secs(5);
@@ -39,13 +40,6 @@ pub(super) struct Transport {
     backoff: Backoff,
     client: Mutex<Option<Arc<Client>>>,
     pub rest: Rest,
-}
-
-/// Requests run on a thread of their own, so that callers may be on any, async or not.
-struct Client {
-    objects: Arc<dyn ObjectStore>,
-    runtime: Handle,
-    _stop_on_drop: oneshot::Sender<()>,
 }
 
 /// A file in a listing.
@@ -74,6 +68,10 @@ async fn within<T>(
     backoff: &Backoff,
     step: impl Future<Output = T>,
 ) -> Result<T, Failure> {
+    // With no runtime there are no timers, and the step blocks until it is done.
+    if Handle::try_current().is_err() {
+        return Ok(step.await);
+    }
     let mut step = std::pin::pin!(step);
     let mut since = Instant::now();
     loop {
@@ -86,8 +84,13 @@ async fn within<T>(
 
 impl Transport {
     pub fn new(settings: Settings, patience: Patience) -> Self {
-        let (backoff, client, rest) = Default::default();
-        Self { settings, patience, backoff, client, rest }
+        Self {
+            settings,
+            patience,
+            backoff: Backoff::default(),
+            client: Mutex::default(),
+            rest: Rest::default(),
+        }
     }
 
     /// Tells this remote from others, even from one with the same URL on another service.
@@ -192,34 +195,23 @@ impl Transport {
         listed.map_err(advise).in_file(self.url())
     }
 
-    fn request<T: Send + 'static, F: Future<Output = Result<T, Failure>> + Send + 'static>(
+    fn request<T: Send, F: Future<Output = Result<T, Failure>> + Send>(
         &self,
         request: impl FnOnce(Arc<dyn ObjectStore>, Backoff) -> F,
     ) -> Result<T> {
         let client = self.client()?;
-        let (sender, receiver) = mpsc::channel();
-        let request = request(client.objects.clone(), self.backoff.clone());
-        client.runtime.spawn(async move { drop(sender.send(request.await)) });
-        let result = receiver.recv().map_err(|_| io::Error::other("the request was cut short"))?;
-        result.map_err(|failure| failure.explain(&self.settings))
+        let result = client.run(request(client.objects.clone(), self.backoff.clone()))?;
+        result.map_err(|failure| explain(failure, &self.settings))
     }
 
     fn client(&self) -> Result<Arc<Client>> {
         let mut slot = locked(&self.client);
-        if let Some(client) = &*slot {
+        if let Some(client) = slot.as_ref().filter(|client| client.is_still_fit()) {
             return Ok(client.clone());
         }
-        let backoff = Some(&self.backoff).filter(|_| self.patience == Patience::Long);
-        let objects = self
-            .settings
-            .client(backoff)
-            .map_err(|error| error.context("cannot use the remote"))?;
-        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-        let (stop, stopped) = oneshot::channel();
-        let client = Client { objects, runtime: runtime.handle().clone(), _stop_on_drop: stop };
-        std::thread::Builder::new()
-            .name("irmod-remote".into())
-            .spawn(move || runtime.block_on(stopped))?;
+        let backoff = (self.patience == Patience::Long).then_some(&self.backoff);
+        let client = self.settings.client(backoff);
+        let client = client.map_err(|error| error.context("cannot use the remote"))?;
         Ok(slot.insert(Arc::new(client)).clone())
     }
 }

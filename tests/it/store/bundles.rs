@@ -192,3 +192,28 @@ proptest! {
         prop_assert!(!files(&folder)[Path::new("bundle")].windows(4).any(|magic| magic == b"\x89IRM"));
     }
 }
+
+#[test]
+fn a_bundle_is_an_owned_handle_that_threads_share() {
+    let (_folder, store) = new_store();
+    let batch = store.batch();
+    (0..300).for_each(|seed| batch.put(&format!("{seed:03}"), &module(seed)).unwrap());
+    batch.commit().unwrap();
+    store.put("007", &module(1000)).unwrap();
+    let file = tempfile::NamedTempFile::new().unwrap();
+    store.export(file.path(), Export::default()).unwrap();
+
+    let bundle = irmod_core::Bundle::open(file.path()).unwrap();
+    let names: Vec<_> = bundle.names().map(Result::unwrap).collect();
+    assert_eq!(names, (0..300).map(|seed| format!("{seed:03}")).collect::<Vec<_>>());
+    assert_eq!(bundle.log("007").unwrap(), store.log("007").unwrap());
+    assert_eq!(bundle.list("12").count(), 10);
+    assert_eq!(bundle.log("300").unwrap_err().kind(), irmod::ErrorKind::NotFound);
+
+    let readers = [Select::Number(1), Select::Latest].map(|select| {
+        let bundle = bundle.clone();
+        std::thread::spawn(move || bundle.get("007", select).unwrap())
+    });
+    drop(bundle);
+    assert_eq!(readers.map(|reader| seed_of(&reader.join().unwrap())), [7, 1000]);
+}

@@ -167,3 +167,28 @@ fn an_index_that_has_gone_back_in_time_costs_no_module() {
     assert_eq!(readable(&store), 5);
     assert_sound(&store);
 }
+
+#[test]
+#[cfg(unix)]
+fn only_the_command_line_says_how_to_repair_an_index() {
+    let (folder, store) = new_store();
+    store.put("x", &module(1)).unwrap();
+    drop(store);
+    fs::write(folder.path().join("index.sqlite"), [7; 8192]).unwrap();
+
+    let error = open(&folder).log("x").unwrap_err();
+    assert!(irmod::store::is_index_damage(&error) && !error.message().contains("--"), "{error}");
+    assert!(std::error::Error::source(&error).unwrap().is::<rusqlite::Error>());
+
+    let advice = "); `irmod store verify --repair` keeps what is sound";
+    let scratch = scratch();
+    let run = "run --input /dev/null --output out -- touch out";
+    for line in ["store log x", "store verify", "store put y store:x", "info store:x", run] {
+        let command = crate::support::irmod(line.split(' ')).current_dir(scratch.path());
+        let output = command.env("IRMOD_STORE", folder.path()).output().unwrap();
+        let text = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
+        let count = text.matches("the index is damaged").count();
+        assert!(count > 0 && text.matches(advice).count() == count, "{line}: {text}");
+        assert_eq!(text.matches("--repair").count(), count, "{line}: {text}");
+    }
+}

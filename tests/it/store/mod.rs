@@ -5,10 +5,15 @@ mod cache;
 mod commands;
 mod crashes;
 mod damage;
+mod folders;
+#[cfg(target_os = "linux")]
+mod forks;
 mod frozen;
 mod remotes;
 mod salvage;
 mod space;
+#[cfg(target_os = "linux")]
+mod threads;
 mod versions;
 mod waiting;
 
@@ -143,6 +148,20 @@ fn worker(test: &str, role: &str) -> std::process::Command {
 
 fn role() -> Option<String> {
     std::env::var("IRMOD_TEST_ROLE").ok()
+}
+
+/// Runs `body` in a process with no other test, for what affects or observes a whole process.
+#[cfg(target_os = "linux")]
+fn alone(test: &str, body: impl FnOnce()) {
+    match role() {
+        Some(_) => body(),
+        None => drop(join(worker(test, "alone").spawn().unwrap())),
+    }
+}
+
+#[cfg(target_os = "linux")]
+fn limit_threads(limit: usize) {
+    irmod::threads::set_limit(limit.try_into().unwrap());
 }
 
 /// Waits for a worker, and makes sure that it ran its test and passed.

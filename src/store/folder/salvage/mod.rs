@@ -1,7 +1,7 @@
 //! Reading a damaged index without SQLite, which gives up on all that lies behind a bad header,
 //! schema, interior page or frame of its log.
 //!
-//! Each page is read by itself, and a row is known by its types and its seal. The layout is that of
+//! Each page is read by itself, and a row is known by its types and its checksum. The layout is that of
 //! <https://sqlite.org/fileformat2.html>.
 
 mod cell;
@@ -19,24 +19,25 @@ use foldhash::HashMap;
 
 pub(super) use row::{Counters, Entry};
 
+use super::objects::ObjectId;
 use super::packs::Location;
 use super::tags::Tag;
 use super::versions::Record;
 use super::versions::ancestry::Link;
 use super::watermark;
-use super::writer::ObjectId;
 use crate::module::Digest;
+use crate::store::key::Key;
+use crate::store::pack;
 use crate::store::version::Lineage;
-use crate::store::{Key, pack};
 use image::{Image, Role};
 use page::{Content, Reader, Standing};
-use row::{Digests, Row, Sealed};
+use row::{Checked, Digests, Row};
 use tag_gaps::Gaps;
 
 /// The first page holds the schema, which does not list itself.
 const SCHEMA_ROOT: u32 = 1;
 
-/// A damaged index, of which only the rows without seals have been read.
+/// A damaged index, of which only the rows without checksums have been read.
 pub(super) struct Wreck {
     image: Image,
     /// Whether changes are missing, of which nothing is known.
@@ -122,7 +123,7 @@ impl Wreck {
         objects.map(|(digest, at)| (*digest, at.offset, at.len)).collect()
     }
 
-    /// Reads the rows with seals. `modules` are those in the packs.
+    /// Reads the rows with checksums. `modules` are those in the packs.
     pub fn salvage(mut self, modules: impl Iterator<Item = Digest>) -> Salvage {
         self.digests.find_unclaimed(modules);
         let reader = Reader { image: &self.image, digests: Some(&self.digests) };
@@ -247,21 +248,21 @@ struct Rows {
 impl Rows {
     fn add(&mut self, row: Row, standing: Standing) {
         match row {
-            Row::Sealed(Sealed::Version(name, record)) => {
+            Row::Checked(Checked::Version(name, record)) => {
                 let key = (name, record.number);
                 self.numbered.offer(key, (standing, true), Numbered::Version(record));
             }
-            Row::Sealed(Sealed::Removed(name, number, lineage)) => {
+            Row::Checked(Checked::Removed(name, number, lineage)) => {
                 self.numbered.offer((name, number), (standing, false), Numbered::Removed(lineage));
             }
-            Row::Sealed(Sealed::Tag(name, tag)) => {
+            Row::Checked(Checked::Tag(name, tag)) => {
                 self.tags.offer((name, tag.text.clone()), (tag.time, standing), (tag, standing));
             }
             _ if standing == Standing::Outdated => {}
-            Row::Sealed(Sealed::Link(name, link)) => {
+            Row::Checked(Checked::Link(name, link)) => {
                 self.links.offer((name, link.lineage), standing, link);
             }
-            Row::Sealed(Sealed::Entry(key, entry)) => drop(self.entries.insert(key, entry)),
+            Row::Checked(Checked::Entry(key, entry)) => drop(self.entries.insert(key, entry)),
             Row::Fetched { path, etag, body } => self.fetched.push((path, etag, body)),
             Row::ListedVersion(name, number, object) => {
                 self.listed_versions.insert((name, number), object);

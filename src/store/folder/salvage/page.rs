@@ -14,7 +14,7 @@ const FILE_HEADER_BYTES: usize = 100;
 /// With more bad cells than this, a page has not just had a byte changed here and there.
 const MOST_MENDED: usize = 4;
 
-/// How sure it is that a row is still in force. A deleted row can linger, and its seal holds.
+/// How sure it is that a row is still in force. A deleted row can linger, and its checksum holds.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Standing {
     /// It is where only old rows should be.
@@ -101,7 +101,7 @@ struct Found {
 
 pub struct Reader<'a> {
     pub image: &'a Image,
-    /// Without these, each row that has a seal is passed over as [`Row::Derived`].
+    /// Without these, each row that has a checksum is passed over as [`Row::Derived`].
     pub digests: Option<&'a Digests>,
 }
 
@@ -160,9 +160,9 @@ impl Reader<'_> {
         let pointers = header.pointers();
         let mut cells: Vec<_> =
             pointers.iter().map(|&at| self.cell(header.page, at, header.kind)).collect();
-        let may_be_sealed = matches!(header.kind, Kind::IndexLeaf | Kind::IndexInterior)
-            && cells.iter().flatten().all(|cell| matches!(cell.row, Row::Sealed(_)));
-        if may_be_sealed && cells.iter().filter(|cell| cell.is_none()).count() <= MOST_MENDED {
+        let may_have_checksums = matches!(header.kind, Kind::IndexLeaf | Kind::IndexInterior)
+            && cells.iter().flatten().all(|cell| matches!(cell.row, Row::Checked(_)));
+        if may_have_checksums && cells.iter().filter(|cell| cell.is_none()).count() <= MOST_MENDED {
             for (cell, &at) in cells.iter_mut().zip(&pointers).filter(|(cell, _)| cell.is_none()) {
                 let later = pointers.iter().copied().filter(|&other| other > at);
                 *cell = self.mended(header, at..later.fold(PAGE_BYTES, usize::min));
@@ -171,7 +171,7 @@ impl Reader<'_> {
         cells
     }
 
-    /// The cell in `room` whose seal holds once one byte is changed.
+    /// The cell in `room` whose checksum holds once one byte is changed.
     fn mended(&self, header: &Header<'_>, room: Range<usize>) -> Option<Found> {
         let digests = self.digests?;
         // Otherwise it is the pointer that is damaged.
@@ -179,7 +179,7 @@ impl Reader<'_> {
         let masks = BITS.into_iter().chain((1..=u8::MAX).filter(|mask| !mask.is_power_of_two()));
         mend(&header.page[room.clone()], masks, |bytes| {
             let cell = Cell::parse(bytes, header.kind, self.image)?;
-            let row = digests.sealed(&values(cell.record.as_ref()?)?)?;
+            let row = digests.checked(&values(cell.record.as_ref()?)?)?;
             Some(Found { row, place: room.start..room.start + cell.len })
         })
     }
@@ -194,8 +194,10 @@ impl Reader<'_> {
         let place = at..at + cell.len;
         let Some(record) = &cell.record else { return Some(Found { row: Row::Derived, place }) };
         let values = values(record)?;
-        let row = row::unsealed(&values, cell.row_id).or_else(|| match self.digests {
-            Some(known) => known.sealed(&values).or_else(|| known.sealed_to_unclaimed(&values)),
+        let row = row::without_checksum(&values, cell.row_id).or_else(|| match self.digests {
+            Some(known) => {
+                known.checked(&values).or_else(|| known.checked_against_unclaimed(&values))
+            }
             None => Some(Row::Derived),
         });
         Some(Found { row: row?, place })

@@ -1,19 +1,20 @@
-//! Telling the rows of `schema.sql` apart by their types and seals, wherever they are found.
+//! Telling the rows of `schema.sql` apart by their types and checksums, wherever they are found.
 
 use foldhash::HashMap;
 
 use super::cell::Value::{self, Blob, Int, Null, Text};
 use crate::module::Digest;
 use crate::store::folder::entries;
+use crate::store::folder::objects::ObjectId;
 use crate::store::folder::packs::Location;
 use crate::store::folder::tags::Tag;
 use crate::store::folder::versions::ancestry::Link;
-use crate::store::folder::versions::{Record, removal_seal};
-use crate::store::folder::writer::ObjectId;
+use crate::store::folder::versions::{Record, removal_checksum};
+use crate::store::key::Key;
+use crate::store::pack;
 use crate::store::version::Lineage;
-use crate::store::{Key, pack};
 
-/// The most modules that are tried against the seal of a row whose object is unknown.
+/// The most modules that are tried against the checksum of a row whose object is unknown.
 const MOST_UNCLAIMED: usize = 4096;
 
 pub struct Entry {
@@ -31,7 +32,7 @@ pub struct Counters {
 }
 
 pub enum Row {
-    Sealed(Sealed),
+    Checked(Checked),
     /// The name of a table or of one of its indexes, and its first page.
     Root(String, u32),
     Pack(i64, pack::Name),
@@ -52,8 +53,8 @@ pub enum Row {
     Derived,
 }
 
-/// A row whose seal holds.
-pub enum Sealed {
+/// A row whose checksum holds.
+pub enum Checked {
     /// From `versions`, or its copy in `latest`.
     Version(String, Record),
     Removed(String, u64, Lineage),
@@ -70,8 +71,8 @@ fn hash<T: From<[u8; 32]>>(bytes: &[u8]) -> Option<T> {
     <[u8; 32]>::try_from(bytes).ok().map(T::from)
 }
 
-/// A row of one of the tables that have no seal.
-pub fn unsealed(values: &[Value<'_>], row_id: i64) -> Option<Row> {
+/// A row of one of the tables that have no checksum.
+pub fn without_checksum(values: &[Value<'_>], row_id: i64) -> Option<Row> {
     Some(match *values {
         [Text(_), Text(name), Text(_), Int(root), _] => {
             Row::Root(name.into(), root.try_into().ok()?)
@@ -102,7 +103,7 @@ pub fn unsealed(values: &[Value<'_>], row_id: i64) -> Option<Row> {
     })
 }
 
-/// What the seals of versions and entries are checked against.
+/// What the checksums of versions and entries are checked against.
 #[derive(Default)]
 pub struct Digests {
     /// What the table of objects and its index say. They differ if one is damaged.
@@ -129,31 +130,34 @@ impl Digests {
         self.unclaimed = unclaimed.take(MOST_UNCLAIMED).collect();
     }
 
-    /// The row, if it is sealed with the digest that the index gives its object.
-    pub fn sealed(&self, values: &[Value<'_>]) -> Option<Row> {
-        sealed(values, |object| self.of(object)).map(Row::Sealed)
+    /// The row, if it has a checksum made with the digest that the index gives its object.
+    pub fn checked(&self, values: &[Value<'_>]) -> Option<Row> {
+        checked(values, |object| self.of(object)).map(Row::Checked)
     }
 
-    /// The row, if it is sealed with the digest of a module that has lost its own rows.
-    pub fn sealed_to_unclaimed(&self, values: &[Value<'_>]) -> Option<Row> {
-        sealed(values, |_| &self.unclaimed).map(Row::Sealed)
+    /// The row, if it has a checksum made with the digest of a module that has lost its own rows.
+    pub fn checked_against_unclaimed(&self, values: &[Value<'_>]) -> Option<Row> {
+        checked(values, |_| &self.unclaimed).map(Row::Checked)
     }
 }
 
-fn sealed<'a>(values: &[Value<'_>], digests: impl Fn(ObjectId) -> &'a [Digest]) -> Option<Sealed> {
+fn checked<'a>(
+    values: &[Value<'_>],
+    digests: impl Fn(ObjectId) -> &'a [Digest],
+) -> Option<Checked> {
     match *values {
-        [Text(name), Int(number), Int(object), Int(time), Int(seal), Blob(parent), ..] => {
+        [Text(name), Int(number), Int(object), Int(time), Int(checksum), Blob(parent), ..] => {
             let (number, time) = (unsigned(number)?, unsigned(time)?);
             let parent = parent.try_into().ok()?;
             let mut records =
                 digests(object).iter().map(|&digest| Record { number, time, parent, digest });
-            let record = records.find(|record| record.seal(name) == seal)?;
-            Some(Sealed::Version(name.into(), record))
+            let record = records.find(|record| record.checksum(name) == checksum)?;
+            Some(Checked::Version(name.into(), record))
         }
-        [Text(name), Int(number), Blob(lineage), Int(seal)] => {
+        [Text(name), Int(number), Blob(lineage), Int(checksum)] => {
             let (number, lineage) = (unsigned(number)?, lineage.try_into().ok()?);
-            let is_sound = removal_seal(name, number, lineage) == seal;
-            is_sound.then(|| Sealed::Removed(name.into(), number, lineage))
+            let is_sound = removal_checksum(name, number, lineage) == checksum;
+            is_sound.then(|| Checked::Removed(name.into(), number, lineage))
         }
         [
             Text(name),
@@ -162,7 +166,7 @@ fn sealed<'a>(values: &[Value<'_>], digests: impl Fn(ObjectId) -> &'a [Digest]) 
             Int(time),
             Int(place),
             Int(awaited),
-            Int(seal),
+            Int(checksum),
         ] => {
             let link = Link {
                 lineage: lineage.try_into().ok()?,
@@ -171,17 +175,18 @@ fn sealed<'a>(values: &[Value<'_>], digests: impl Fn(ObjectId) -> &'a [Digest]) 
                 place: unsigned(place)?,
                 is_awaited: awaited != 0,
             };
-            (link.seal(name) == seal).then(|| Sealed::Link(name.into(), link))
+            (link.checksum(name) == checksum).then(|| Checked::Link(name.into(), link))
         }
-        [Text(name), Text(text), Int(number), Int(time), Int(seal)] => {
+        [Text(name), Text(text), Int(number), Int(time), Int(checksum)] => {
             let tag = Tag { text: text.into(), number: unsigned(number)?, time: unsigned(time)? };
-            (tag.seal(name) == seal).then(|| Sealed::Tag(name.into(), tag))
+            (tag.checksum(name) == checksum).then(|| Checked::Tag(name.into(), tag))
         }
-        [Blob(key), Int(object), Int(seal), Int(cost), Int(used)] => {
+        [Blob(key), Int(object), Int(checksum), Int(cost), Int(used)] => {
             let key = hash(key)?;
-            let digest = *digests(object).iter().find(|&&it| entries::seal(key, it) == seal)?;
+            let digest =
+                *digests(object).iter().find(|&&it| entries::checksum(key, it) == checksum)?;
             let [cost, used] = [cost, used].map(|micros| unsigned(micros).unwrap_or(0));
-            Some(Sealed::Entry(key, Entry { digest, cost, used }))
+            Some(Checked::Entry(key, Entry { digest, cost, used }))
         }
         _ => None,
     }

@@ -5,7 +5,7 @@ use foldhash::HashSet;
 
 use super::image::DEEPEST_TREE;
 use super::page::{Header, Reader};
-use super::row::{Row, Sealed};
+use super::row::{Checked, Row};
 
 /// The names from one to another, both included. None stands for no limit.
 struct Gap {
@@ -70,7 +70,7 @@ impl Walk<'_> {
             return self.names.push(None);
         }
         for (pointer, row) in header.pointers().into_iter().zip(rows) {
-            let Some(Row::Sealed(Sealed::Tag(name, _))) = row else {
+            let Some(Row::Checked(Checked::Tag(name, _))) = row else {
                 self.names.push(None);
                 continue;
             };

@@ -27,7 +27,7 @@ pub fn or_empty<T: Default>(db: &Db, result: Result<T>) -> Result<T> {
 }
 
 impl Link {
-    pub fn seal(&self, name: &str) -> i64 {
+    pub fn checksum(&self, name: &str) -> i64 {
         let numbers = [self.time, self.place, self.is_awaited.into()].map(u64::to_le_bytes);
         let parts = [&self.lineage, &self.parent, numbers.as_flattened(), name.as_bytes()];
         i64::from_le_bytes(short_hash(&parts))
@@ -35,15 +35,15 @@ impl Link {
 
     pub fn save(&self, db: &Db, name: &str) -> Result<()> {
         let Self { lineage, parent, time, place, is_awaited } = *self;
-        let row = (name, lineage, parent, time, place, is_awaited, self.seal(name));
+        let row = (name, lineage, parent, time, place, is_awaited, self.checksum(name));
         db.run("INSERT OR REPLACE INTO ancestry VALUES (?, ?, ?, ?, ?, ?, ?)", row).map(drop)
     }
 }
 
 fn checked(name: &str, row: (Lineage, Lineage, u64, u64, bool, i64)) -> Result<Link> {
-    let (lineage, parent, time, place, is_awaited, seal) = row;
+    let (lineage, parent, time, place, is_awaited, checksum) = row;
     let link = Link { lineage, parent, time, place, is_awaited };
-    if link.seal(name) != seal {
+    if link.checksum(name) != checksum {
         return Err(index::damaged(format_args!("in the ancestry of {name:?}")));
     }
     Ok(link)
@@ -66,7 +66,7 @@ pub fn forget_unread(db: &Db, name: &str) -> Result<()> {
     db.run(sql, (name, UNREAD.lineage)).map(drop)
 }
 
-/// Checks the seal of every link.
+/// Checks the checksum of every link.
 pub fn check_all(db: &Db) -> Result<()> {
     let check = |(name,): (String,)| links(db, &name).map(drop);
     or_empty(db, db.each("SELECT DISTINCT name FROM ancestry", check))

@@ -4,7 +4,7 @@ use super::ancestry::{self, Ancestry};
 use super::record::{self, Record, Stored};
 use crate::error::{ErrorKind, Result};
 use crate::store::folder::index::Db;
-use crate::store::folder::writer::ObjectId;
+use crate::store::folder::objects::ObjectId;
 
 pub struct Latest {
     pub stored: Stored,
@@ -18,14 +18,14 @@ pub fn find(db: &Db, name: &str) -> Result<Option<Latest>> {
         FROM latest LEFT JOIN objects ON objects.id = object LEFT JOIN origins ON origins.id = origin
         WHERE name = ?";
     let Some(row) = ancestry::or_empty(db, db.row(sql, [name]))? else { return Ok(None) };
-    let (number, time, seal, parent, digest, dialect, producer, is_plain) = row;
-    let row = (number, time, seal, parent, digest, dialect, producer);
+    let (number, time, checksum, parent, digest, dialect, producer, is_plain) = row;
+    let row = (number, time, checksum, parent, digest, dialect, producer);
     Ok(Some(Latest { stored: Stored::checked(name, row)?, is_plain }))
 }
 
 /// For a version that is the first, or that follows a plain history.
 pub fn save_plain(db: &Db, name: &str, record: &Record, object: ObjectId) -> Result<()> {
-    let row = (name, record.number, object, record.time, record.seal(name), record.parent);
+    let row = (name, record.number, object, record.time, record.checksum(name), record.parent);
     db.run("INSERT OR REPLACE INTO latest VALUES (?, ?, ?, ?, ?, ?, 1)", row).map(drop)
 }
 

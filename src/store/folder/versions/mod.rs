@@ -10,16 +10,17 @@ pub(in crate::store) use record::Record;
 use record::names_from;
 #[cfg(feature = "remote")]
 pub(super) use record::page_of_names;
-pub(super) use record::{each_name, removal_seal, reserve};
+pub(super) use record::{each_name, removal_checksum, reserve};
 
 use super::Folder;
 use super::index::{self, Db, Hash};
+use super::objects::ObjectId;
 use super::tags::tags;
-use super::writer::{ObjectId, Writer};
+use super::writer::Writer;
 use crate::error::Result;
 use crate::store::object::Object;
-use crate::store::version::{self, Lineage, NO_PARENT};
-use crate::store::{Put, Select, Version};
+use crate::store::reports::Put;
+use crate::store::version::{self, Lineage, NO_PARENT, Select, Version};
 use ancestry::{Ancestry, Link};
 use latest::Latest;
 use record::Stored;
@@ -34,8 +35,9 @@ pub(super) fn log(db: &Db, name: &str) -> Result<Vec<Version>> {
     } else {
         let mut ancestry = Ancestry::load(db, name)?;
         for (lineage, stored) in std::mem::take(&mut ancestry.versions) {
-            let newer_is_missing = ancestry.is_newer_missing(lineage);
-            versions.push(Version { newer_is_missing, ..stored.into_version(name) });
+            let mut version = stored.into_version(name);
+            version.newer_is_missing = ancestry.is_newer_missing(lineage);
+            versions.push(version);
         }
     }
     // Damage can hide a row, and then an older version would pass for the latest.

@@ -2,10 +2,9 @@
 
 use crate::error::Result;
 use crate::module::Digest;
-use crate::store::Version;
 use crate::store::folder::index::{self, Db, Hash};
-use crate::store::folder::writer::ObjectId;
-use crate::store::version::{self, Lineage, short_hash};
+use crate::store::folder::objects::ObjectId;
+use crate::store::version::{self, Lineage, Version, short_hash};
 
 /// How many names are listed at a time.
 const PAGE_NAMES: usize = 256;
@@ -21,9 +20,9 @@ pub(in crate::store) struct Record {
 }
 
 impl Record {
-    /// SQLite has no checksums, so this is what stops a damaged row from naming the wrong module.
+    /// SQLite does not notice a changed byte, so this is what stops a damaged row from naming the wrong module.
     #[inline]
-    pub fn seal(&self, name: &str) -> i64 {
+    pub fn checksum(&self, name: &str) -> i64 {
         let numbers = [self.number, self.time].map(u64::to_le_bytes);
         let parts =
             [self.digest.as_bytes(), &self.parent[..], numbers.as_flattened(), name.as_bytes()];
@@ -35,7 +34,7 @@ impl Record {
     }
 
     pub fn save(&self, db: &Db, name: &str, object: ObjectId) -> Result<()> {
-        let row = (name, self.number, object, self.time, self.seal(name), self.parent);
+        let row = (name, self.number, object, self.time, self.checksum(name), self.parent);
         db.run("INSERT INTO versions VALUES (?, ?, ?, ?, ?, ?)", row).map(drop)
     }
 }
@@ -47,14 +46,14 @@ pub struct Stored {
     pub producer: Option<String>,
 }
 
-/// A version's number, time, seal and parent, and its module's digest, dialect and producer.
+/// A version's number, time, checksum and parent, and its module's digest, dialect and producer.
 pub type Row = (u64, u64, i64, Lineage, Hash<Digest>, String, Option<String>);
 
 impl Stored {
     pub fn checked(name: &str, row: Row) -> Result<Self> {
-        let (number, time, seal, parent, Hash(digest), dialect, producer) = row;
+        let (number, time, checksum, parent, Hash(digest), dialect, producer) = row;
         let record = Record { number, time, parent, digest };
-        if record.seal(name) != seal {
+        if record.checksum(name) != checksum {
             return Err(index::damaged(format_args!("in a version of {name:?}")));
         }
         Ok(Self { record, dialect, producer })
@@ -62,16 +61,10 @@ impl Stored {
 
     /// With no tags.
     pub fn into_version(self, name: &str) -> Version {
-        Version {
-            name: name.to_owned(),
-            number: self.record.number,
-            digest: self.record.digest,
-            time: version::time_at(self.record.time),
-            dialect: self.dialect,
-            producer: self.producer,
-            tags: Vec::new(),
-            newer_is_missing: false,
-        }
+        let Record { number, digest, time, .. } = self.record;
+        let mut version = Version::new(name.to_owned(), number, digest, time, self.dialect);
+        version.producer = self.producer;
+        version
     }
 }
 
@@ -93,10 +86,10 @@ pub fn page_of_names(db: &Db, sql: &str, first: &str) -> Result<Vec<String>> {
     let names: Vec<String> =
         db.first_rows(sql, [first], PAGE_NAMES)?.into_iter().map(|(name,)| name).collect();
     // Otherwise a caller that goes on from the last name might never end.
-    match names.iter().all(|name| name.as_str() >= first) && names.is_sorted() {
-        true => Ok(names),
-        false => Err(index::damaged("its names are out of order")),
+    if !names.is_sorted() || names.iter().any(|name| name.as_str() < first) {
+        return Err(index::damaged("its names are out of order"));
     }
+    Ok(names)
 }
 
 /// Visits every name that has a version. `visit` may change the index.
@@ -111,8 +104,8 @@ pub fn each_name(db: &Db, mut visit: impl FnMut(&str) -> Result<()>) -> Result<(
 
 /// The number and the lineage of each version of `name` that was removed or has yet to arrive.
 pub fn reserved(db: &Db, name: &str) -> Result<Vec<(u64, Lineage)>> {
-    let check = |(number, lineage, seal): (_, _, i64)| {
-        if removal_seal(name, number, lineage) != seal {
+    let check = |(number, lineage, checksum): (_, _, i64)| {
+        if removal_checksum(name, number, lineage) != checksum {
             return Err(index::damaged(format_args!("in a removed version of {name:?}")));
         }
         Ok((number, lineage))
@@ -123,10 +116,10 @@ pub fn reserved(db: &Db, name: &str) -> Result<Vec<(u64, Lineage)>> {
 
 /// Keeps a number for a version that is not in the store.
 pub fn reserve(db: &Db, name: &str, number: u64, lineage: Lineage) -> Result<()> {
-    let row = (name, number, lineage, removal_seal(name, number, lineage));
+    let row = (name, number, lineage, removal_checksum(name, number, lineage));
     db.run("INSERT OR REPLACE INTO removed VALUES (?, ?, ?, ?)", row).map(drop)
 }
 
-pub fn removal_seal(name: &str, number: u64, lineage: Lineage) -> i64 {
+pub fn removal_checksum(name: &str, number: u64, lineage: Lineage) -> i64 {
     i64::from_le_bytes(short_hash(&[&lineage, &number.to_le_bytes(), name.as_bytes()]))
 }

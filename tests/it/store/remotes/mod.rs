@@ -2,7 +2,7 @@ mod latest;
 mod mending;
 mod model;
 mod s3;
-mod service;
+pub(super) mod service;
 
 use std::io::{Read, Write};
 use std::net::TcpListener;
@@ -166,7 +166,7 @@ fn machines_share_through_a_folder() {
 const SECRETS: [(&str, &str); 2] =
     [("AWS_ACCESS_KEY_ID", "dummykey"), ("AWS_SECRET_ACCESS_KEY", "dummysecret")];
 
-fn bucket(url: &str, endpoint: &str) -> Remote {
+pub(super) fn bucket(url: &str, endpoint: &str) -> Remote {
     Remote::with_variables(url, SECRETS.into_iter().chain([("AWS_ENDPOINT_URL", endpoint)]))
         .unwrap()
 }

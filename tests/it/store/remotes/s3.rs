@@ -229,3 +229,15 @@ fn a_role_is_assumed_over_https_although_the_bucket_is_at_http() {
         push().env(trusted, &certificate).assert().success();
     }
 }
+
+#[test]
+fn an_error_has_a_source_that_does_not_quote_the_request() {
+    let service = Service::start(|request, _| {
+        let echo = format!("Refused</Code><Request>{}</Request><Code>", request.headers.join(" "));
+        Some(Reply::error(400, &echo))
+    });
+    let error = store_of(0..1).1.push(&service.remote(), &[]).unwrap_err();
+    let source = std::error::Error::source(&error).unwrap();
+    assert_eq!(source.to_string(), "HTTP 400 Bad Request: Refused");
+    assert!(source.source().is_none() && !format!("{source:?}").contains("signature"));
+}

@@ -4,7 +4,7 @@ use std::io::{BufRead, BufReader};
 
 use super::*;
 
-pub(super) struct Request {
+pub(in crate::store) struct Request {
     pub method: String,
     /// The path below the bucket. Empty for a listing.
     pub key: String,
@@ -14,7 +14,7 @@ pub(super) struct Request {
     body: Vec<u8>,
 }
 
-pub(super) struct Reply {
+pub(in crate::store) struct Reply {
     status: u16,
     /// Whole lines.
     headers: String,
@@ -64,7 +64,7 @@ fn read_request(stream: impl Read) -> Option<Request> {
 
 pub(super) type Objects = BTreeMap<String, Vec<u8>>;
 
-pub(super) struct Service {
+pub(in crate::store) struct Service {
     pub endpoint: String,
     /// The method and the key of each request so far.
     pub requests: Arc<Mutex<Vec<String>>>,
