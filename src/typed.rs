@@ -5,8 +5,7 @@ use std::ops::Deref;
 
 pub use irmod_core::typed::*;
 
-use crate::compat::table::{Decisions, check};
-use crate::{Migrator, Result};
+use crate::{Migrator, Registry, Result};
 
 /// [`irmod_core::Dialect`], which has the methods that build and load modules, with the release check.
 #[derive(Debug)]
@@ -29,11 +28,7 @@ impl<E: OpEnum> Dialect<E> {
     /// release, or if a hook that it declares is missing.
     #[track_caller]
     pub fn assert_compatible(&'static self) {
-        let report = check(self.schema(), &Decisions::default());
-        assert!(report.passes(), "the schema breaks its released history:\n{report}");
-        if let Some((release, op)) = self.migrator().missing_hook() {
-            panic!("the schema declares a hook for `{op}` of release {release}, but there is none");
-        }
+        irmod_schema::assert_keeps_history(&self.0, &Registry::new());
     }
 }
 

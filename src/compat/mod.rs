@@ -2,11 +2,15 @@
 
 pub mod check;
 pub mod module;
-mod report;
-mod rule;
 pub mod table;
 
 pub use irmod_core::migrate::{Migrator, Plan};
 pub use irmod_core::validate;
-pub use report::{Breaks, Bump, Excuse, Files, Finding, Level, Outcome, Report};
-pub use rule::{Rule, Severity};
+pub use irmod_schema::report::{
+    Breaks, Bump, Excuse, Files, Finding, Level, Outcome, Report, Rule, Severity,
+};
+
+/// The rule with this ID, among those for [tables](table::RULES) and for [modules](module::RULES).
+pub fn find_rule(id: &str) -> Option<&'static Rule> {
+    table::RULES.iter().chain(module::RULES).copied().find(|rule| rule.id() == id)
+}

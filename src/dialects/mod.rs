@@ -14,7 +14,6 @@ mod registry;
 pub mod slang;
 pub mod spirv;
 mod summary;
-pub mod upstream;
 
 pub use convert::{Conversion, Converted, FolderPlan};
 pub use folder::Found;
@@ -23,12 +22,12 @@ pub use inputs::{InputFile, map_in_batches};
 pub use irmod_core::comparison::{self, Comparison};
 pub use irmod_core::native::{Naming, NativeFormat, Notation};
 pub use irmod_core::requirements::{self, Requirements};
+pub use irmod_schema::upstream::{self, TableImporter};
 pub use migrate::MigrationScope;
 pub use plugin::Plugin;
 #[cfg(feature = "cli")]
 pub(crate) use registry::ADD_DIALECT;
 pub use registry::Registry;
 pub use summary::{FileSummary, OpUse, Summary};
-pub use upstream::TableImporter;
 
 static BUILT_IN: [Plugin; 3] = [slang::PLUGIN, spirv::PLUGIN, dxil::PLUGIN];

@@ -2,6 +2,7 @@
 
 use irmod_core::native::NativeFormat;
 use irmod_core::verify::BuiltInSchemas;
+use irmod_schema::upstream::{KnownDialects, TableImporter};
 
 use super::{BUILT_IN, Plugin};
 use crate::Loader;
@@ -108,5 +109,19 @@ impl Registry {
             Error::invalid(format_args!("`{release}` is not DIALECT@RELEASE, such as slang@latest"))
         })?;
         self.schema(dialect)
+    }
+}
+
+impl KnownDialects for Registry {
+    fn names(&self) -> Vec<&str> {
+        self.dialects().collect()
+    }
+
+    fn schema(&self, dialect: &str) -> Result<&Schema> {
+        Registry::schema(self, dialect)
+    }
+
+    fn importer(&self, dialect: &str) -> Option<&'static dyn TableImporter> {
+        self.plugin(dialect).ok()?.table_importer()
     }
 }

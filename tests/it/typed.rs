@@ -54,14 +54,18 @@ fn a_schema_that_would_not_compile_is_refused_with_its_line() {
 }
 
 #[test]
-fn reordering_a_schema_changes_no_code_and_no_stored_byte() {
+fn reordering_a_schema_changes_no_item_and_no_stored_byte() {
     let ops = ["number = { operands = ['value: int'] }", "add = { operands = ['lhs', 'rhs'] }"];
     let outputs = [ops.join("\n"), format!("{}\n{}", ops[1], ops[0])].map(|ops| {
         let schema = Schema::parse(&format!("dialect = 'calc'\n[ops]\n{ops}")).unwrap();
         let (mut builder, table) = (Builder::new(schema.latest()), schema.latest());
         let one = builder.push(None, table.op("number").unwrap()).operand(1).id();
         builder.push(None, table.op("add").unwrap()).operands([one, one]);
-        (generate(&ops).unwrap(), builder.finish().unwrap().to_bytes(Encoding::Plain).unwrap())
+        // The schema itself is embedded as it is written, so only that constant may differ.
+        let code = generate(&ops).unwrap();
+        let (before, rest) = code.split_once("const PRECOMPILED").unwrap();
+        let (_, after) = rest.split_once("\"\n        );\n").unwrap();
+        (before.to_owned() + after, builder.finish().unwrap().to_bytes(Encoding::Plain).unwrap())
     });
     assert_eq!(outputs[0], outputs[1]);
 }

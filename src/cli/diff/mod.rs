@@ -10,7 +10,7 @@ use super::context::Context;
 use super::report::{self, ReportFormat};
 use super::status::Status;
 use crate::compat::table::{self, Decisions, RULES};
-use crate::compat::{Rule, Severity, module};
+use crate::compat::{Rule, Severity, find_rule, module};
 use crate::dialects::upstream::Input;
 use crate::error::{Error, Result};
 
@@ -93,7 +93,7 @@ impl CheckArgs {
 }
 
 fn rule(id: &str) -> Result<&'static Rule, &'static str> {
-    Rule::find(id).ok_or("there is no such rule; `irmod diff --explain` lists them")
+    find_rule(id).ok_or("there is no such rule; `irmod diff --explain` lists them")
 }
 
 pub(super) fn run(args: Args, context: &Context, out: &mut dyn Write) -> Result<Status> {

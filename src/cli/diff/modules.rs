@@ -26,7 +26,8 @@ pub(super) struct Options {
 pub(super) fn are_modules(registry: &Registry, sides: [&Path; 2]) -> bool {
     let is_module =
         |path: &&Path| inputs::reference_in(path).is_some() || registry.is_module_file(path);
-    let is_folder = |path: &&Path| path.is_dir() && !dialects::upstream::is_checkout(path);
+    let is_folder =
+        |path: &&Path| path.is_dir() && !dialects::upstream::is_checkout(path, registry);
     sides.iter().any(is_module) || sides.iter().all(is_folder)
 }
 

@@ -82,8 +82,10 @@ pub(super) fn import(args: ImportArgs, context: &Context, out: &mut dyn Write) -
         (false, true) => None,
         (false, false) => Some(upstream.history().clone()),
     };
-    let ImportArgs { release: name, tag, after, preview, .. } = args;
-    let release = NewRelease { name, tag, after, preview };
+    let mut release = NewRelease::new(args.release);
+    release.tag = args.tag;
+    release.after = args.after;
+    release.preview = args.preview;
     let text = table::import(&upstream, history.as_ref(), &release, &args.decisions.read()?)?;
     files::write(&args.output, text.as_bytes())?;
     let table = upstream.table();

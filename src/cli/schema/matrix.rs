@@ -12,8 +12,8 @@ use crate::cli::context::Context;
 use crate::compat::Files;
 use crate::compat::table::reading;
 use crate::error::{Error, Result};
-use crate::limits;
 use crate::schema::Schema;
+use crate::{Registry, limits};
 
 const PAGE: &str = include_str!("matrix.html");
 const DATA_MARK: &str = "__DATA__";
@@ -61,18 +61,22 @@ pub(super) fn run(args: Args, context: &Context) -> Result<()> {
     }
     limits::check("releases in a matrix", schema.releases().len() as u64, limits::MATRIX_RELEASES)?;
     // Only `<` can end the script element that holds the data.
-    let page = PAGE.replacen(DATA_MARK, &data(&schema).to_string().replace('<', "\\u003c"), 1);
+    let page = PAGE.replacen(
+        DATA_MARK,
+        &data(&schema, &context.registry).to_string().replace('<', "\\u003c"),
+        1,
+    );
     context.write(&args.output, page.as_bytes())
 }
 
-fn data(schema: &Schema) -> serde_json::Value {
+fn data(schema: &Schema, registry: &Registry) -> serde_json::Value {
     let (mut reasons, mut lists) = (Pool(HashMap::default()), Pool(HashMap::default()));
     let mut cells = Vec::new();
     for writer in schema.releases() {
         for reader in schema.releases() {
-            let cell = reading(writer, reader);
+            let cell = reading(writer, reader, registry);
             let list = cell.reasons.into_iter().map(|finding| {
-                let Files { native, irm } = finding.breaks.old_modules_in_new_reader;
+                let Files { native, irm, .. } = finding.breaks.old_modules_in_new_reader;
                 let message = finding.message;
                 reasons.number(Reason { rule: finding.rule.id(), message, native, irm })
             });

@@ -38,13 +38,13 @@ pub use rules::RULES;
 use side::Side::{self, New, Old};
 
 use super::check::Wording;
-use super::report::Standard;
 use super::{Finding, Report, Rule, Severity};
 use crate::dialects::Registry;
 use crate::error::Result;
 use crate::module::{Header, Label, Module, StoredOp, draft};
 use crate::text::Printer;
 use irmod_core::comparison::{Comparison, Leniency, Part};
+use irmod_schema::report::Standard;
 
 /// What to do about a module whose dialect has no schema.
 pub(crate) const ADD_SCHEMA: &str = "add the dialect's schema to the registry";
@@ -84,7 +84,9 @@ impl<'r> Differ<'r> {
 
     /// The differences with a verdict. Each module comes with what the report is to call it.
     pub fn report(&self, old: (&str, &Module), new: (&str, &Module)) -> Result<Report> {
-        Ok(Report { findings: self.diff(old.1, new.1)?, ..self.empty_report(old.0, new.0) })
+        let mut report = self.empty_report(old.0, new.0);
+        report.findings = self.diff(old.1, new.1)?;
+        Ok(report)
     }
 
     fn empty_report(&self, old: impl ToString, new: impl ToString) -> Report {

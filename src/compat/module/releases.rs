@@ -32,11 +32,10 @@ pub(super) fn compare(
     for need in added.iter().filter(|it| matches!(it, Need::Op(_) | Need::Enumerant { .. })) {
         let message = format!("{} is newly needed{}", wording.subject(need), wording.history(need));
         let (op, id) = wording.identity(need);
-        findings.push(Finding {
-            op: op.map(str::to_owned),
-            id,
-            ..Finding::new(&rules::OP_NEEDED, message)
-        });
+        let mut finding = Finding::new(&rules::OP_NEEDED, message);
+        finding.op = op.map(str::to_owned);
+        finding.id = id;
+        findings.push(finding);
     }
 
     let (before, after) = (old.oldest_release(schema), new.oldest_release(schema));

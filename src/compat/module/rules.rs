@@ -1,8 +1,6 @@
 //! The kinds of difference between two modules. An error is one that breaks the old one's users.
 
-use crate::compat::rule::rules;
-
-rules! {
+irmod_schema::declare_rules! {
     /// Every rule of a comparison of modules.
     RULES;
 

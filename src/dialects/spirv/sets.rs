@@ -2,7 +2,8 @@
 //! release for each SDK that changed it.
 
 use crate::dialects::built_in::built_in;
-use crate::schema::{Release, Schema, Table};
+use irmod_core::schema::{Release, Schema, Table};
+use irmod_schema::upstream::InstructionSets;
 
 /// One set, under the name of its grammar: `extinst.NAME.grammar.json`.
 type Set = (&'static str, fn() -> &'static Schema);
@@ -56,13 +57,32 @@ pub(crate) fn is_non_semantic(import: &str) -> bool {
 }
 
 /// The history of the set with this grammar's name.
-pub(crate) fn schema(name: &str) -> Option<&'static Schema> {
+fn schema(name: &str) -> Option<&'static Schema> {
     SETS.iter().find(|set| set.0 == name).map(|set| set.1())
 }
 
-/// Each set that the SDK of a core table has, by its grammar's name.
-pub(crate) fn all_of(core: &Table) -> impl Iterator<Item = (&'static str, Release<'static>)> {
-    SETS.iter().filter_map(|(name, schema)| Some((*name, release_for(schema(), core)?)))
+/// The sets, as the release check sees them.
+pub(super) struct ExtendedSets;
+
+impl InstructionSets for ExtendedSets {
+    fn name_in<'a>(&self, file_name: &'a str) -> Option<&'a str> {
+        file_name.strip_prefix("extinst.")?.strip_suffix(".grammar.json")
+    }
+
+    fn history(&self, name: &str) -> Option<&Schema> {
+        schema(name)
+    }
+
+    /// Only the built-in history is known to name its releases after the SDKs.
+    fn of_release(&self, core: &Table) -> Option<Vec<(&str, Release<'_>)>> {
+        let in_sdk = |&(name, schema): &Set| Some((name, release_for(schema(), core)?));
+        core.is_built_in().then(|| SETS.iter().filter_map(in_sdk).collect())
+    }
+
+    /// A non-semantic set is private to its tools, and a driver skips it.
+    fn is_skippable(&self, name: &str) -> bool {
+        name.starts_with("nonsemantic.")
+    }
 }
 
 /// The instructions of a semantic set that a module imports, if the SDK of a core table has it.

@@ -1,5 +1,6 @@
 //! Changes that keep every op's name and ID, and still break modules.
 
+use irmod::Registry;
 use irmod::compat::table::{Decisions, diff};
 use irmod::compat::{Report, Severity};
 use irmod::dialects::spirv;
@@ -66,7 +67,7 @@ fn an_edit_to_a_grammar_fails_if_it_takes_something_away() {
 
 #[test]
 fn a_grammar_is_held_to_the_operand_kinds_of_a_built_in_release() {
-    let released = Input::schema(spirv::schema());
+    let released = Input::schema(spirv::schema(), &Registry::new());
     let reports = |grammar: &str| {
         errors(&compare(&released, &table_of(grammar).unwrap()))
             .contains(&"operands-changed PairIdRefIdRef".into())
@@ -83,7 +84,8 @@ fn provisional_values_and_recorded_changes_only_warn() {
         assert!(report.passes());
         assert_eq!(found(&report, Severity::Warning), [format!("enumerant-changed {name}")]);
     }
-    let report = compare(&Input::schema(spirv::schema()), &table_of(GRAMMAR).unwrap());
+    let report =
+        compare(&Input::schema(spirv::schema(), &Registry::new()), &table_of(GRAMMAR).unwrap());
     let provisional = "enumerant-changed Capability.ShaderEnqueueAMDX".to_owned();
     assert!(found(&report, Severity::Warning).contains(&provisional));
 
@@ -94,7 +96,7 @@ fn provisional_values_and_recorded_changes_only_warn() {
     ] {
         let mut decisions = Decisions::parse(line).unwrap();
         assert!(diff(&old, &new, &decisions).unwrap().passes());
-        decisions.deny(irmod::compat::Rule::find("enumerant-changed").unwrap());
+        decisions.deny(irmod::compat::find_rule("enumerant-changed").unwrap());
         assert!(!diff(&old, &new, &decisions).unwrap().passes());
     }
 }

@@ -13,8 +13,8 @@ use super::{compare, compare_releases, errors, found, ids, names_file, slang_nam
 fn breaking_releases(schema: &Schema) -> Vec<&str> {
     let breaks = |release: &irmod::schema::Release<'_>| {
         release.parent().is_some_and(|parent| {
-            let [old, new] =
-                [parent, *release].map(|it| Input::release(schema, it.name()).unwrap());
+            let [old, new] = [parent, *release]
+                .map(|it| Input::release(schema, it.name(), &Registry::new()).unwrap());
             errors(&compare(&old, &new))
                 .iter()
                 .any(|error| !error.starts_with("version-not-bumped"))
@@ -87,7 +87,7 @@ fn an_upstream_file_is_checked_against_the_history_that_it_belongs_to() {
 fn names_alone_agree_with_their_release_and_follow_recorded_renames() {
     let names = |release| table_of(&names_file(slang_names(release))).unwrap();
     for release in ["2025.21", "2025.21.1", "2026.5.2"] {
-        let whole = Input::release(slang::schema(), release).unwrap();
+        let whole = Input::release(slang::schema(), release, &Registry::new()).unwrap();
         for report in [compare(&whole, &names(release)), compare(&names(release), &whole)] {
             assert!(report.findings.is_empty(), "{report}");
             assert!(report.skipped.iter().any(|what| what.starts_with("the rules on operands")));
@@ -149,12 +149,15 @@ fn the_tables_carry_what_each_dialect_says_of_an_op() {
 fn the_precompiled_schemas_are_their_toml() {
     for built_in in [slang::schema(), spirv::schema(), dxil::schema()] {
         let parsed = Schema::parse(built_in.text()).unwrap();
-        let report = compare(&Input::schema(built_in), &Input::schema(&parsed));
+        let report = compare(
+            &Input::schema(built_in, &Registry::new()),
+            &Input::schema(&parsed, &Registry::new()),
+        );
         assert!(report.findings.is_empty(), "{report}");
         for release in parsed.releases() {
             let [ours, theirs] = [built_in, &parsed].map(|schema| {
                 errors(&lint(
-                    &Input::release(schema, release.name()).unwrap(),
+                    &Input::release(schema, release.name(), &Registry::new()).unwrap(),
                     &Decisions::default(),
                 ))
             });
@@ -178,7 +181,7 @@ fn the_matrix_tells_native_files_from_irm() {
     let cell = |schema: &'static Schema, writer, reader| {
         let [writer, reader] =
             [writer, reader].map(|name| schema.releases().find(|it| it.name() == name).unwrap());
-        let cell = reading(writer, reader);
+        let cell = reading(writer, reader, &Registry::new());
         (cell.native, cell.irm)
     };
     assert_eq!(cell(dxil::schema(), "1.6.2104", "1.7.2207"), (Reading::Wrong, Reading::Some));

@@ -2,6 +2,7 @@
 
 use std::fs;
 
+use irmod::Registry;
 use irmod::compat::table::{Decisions, RULES, check, diff, lint};
 use irmod::compat::{Excuse, Level, Severity};
 use irmod::dialects::upstream::Input;
@@ -23,7 +24,7 @@ fn every_rule_fires_on_its_pair_and_is_silent_on_no_change() {
         irmod(["diff", &old, &new]).current_dir(&folder).assert().code(status).stdout_eq(expected);
 
         for side in [old, new] {
-            let table = Input::open(folder.join(side), &Default::default()).unwrap();
+            let table = Input::open(folder.join(side), &Registry::new()).unwrap();
             let report = compare(&table, &table);
             assert!(report.findings.iter().all(|it| it.rule.id() == "syntax"), "{report}");
         }
@@ -81,8 +82,9 @@ fn the_line_in_the_help_records_the_rename() {
 #[test]
 fn operand_changes_are_errors_only_if_they_reject_valid_modules() {
     let severity = |old: &str, new: &str| {
-        let [old, new] =
-            [old, new].map(|list| Input::schema(&calc(&format!("ops.f.operands = {list}"))));
+        let [old, new] = [old, new].map(|list| {
+            Input::schema(&calc(&format!("ops.f.operands = {list}")), &Registry::new())
+        });
         compare(&old, &new).findings.first().map(|finding| finding.severity)
     };
     assert_eq!(severity("['a', 'b']", "['x', 'y']"), None);
@@ -105,9 +107,18 @@ fn operand_changes_are_errors_only_if_they_reject_valid_modules() {
 
 #[test]
 fn only_a_bump_past_every_affected_module_declares_a_break() {
-    let old = Input::schema(&calc("module_versions = [1, 4]\nops = { a.id = 0, b.id = 1 }"));
+    let old = Input::schema(
+        &calc("module_versions = [1, 4]\nops = { a.id = 0, b.id = 1 }"),
+        &Registry::new(),
+    );
     let without_b = |versions| {
-        compare(&old, &Input::schema(&calc(&format!("module_versions = {versions}\nops.a.id = 0"))))
+        compare(
+            &old,
+            &Input::schema(
+                &calc(&format!("module_versions = {versions}\nops.a.id = 0")),
+                &Registry::new(),
+            ),
+        )
     };
     for too_low in ["[1, 4]", "[1, 5]", "[4, 5]"] {
         assert_eq!(errors(&without_b(too_low)), ["removed b", "version-not-bumped -"]);
@@ -120,9 +131,15 @@ fn only_a_bump_past_every_affected_module_declares_a_break() {
         (Level::Major, Some(5..=5), Some(true))
     );
 
-    let faulty = Input::schema(&calc("module_versions = [9, 9]\nops = { a.id = 0, b.id = 0 }"));
+    let faulty = Input::schema(
+        &calc("module_versions = [9, 9]\nops = { a.id = 0, b.id = 0 }"),
+        &Registry::new(),
+    );
     assert_eq!(errors(&compare(&old, &faulty)), ["duplicate-id a"]);
-    let lowered = Input::schema(&calc("module_versions = [1, 3]\nops = { a.id = 0, b.id = 1 }"));
+    let lowered = Input::schema(
+        &calc("module_versions = [1, 3]\nops = { a.id = 0, b.id = 1 }"),
+        &Registry::new(),
+    );
     assert_eq!(errors(&compare(&old, &lowered)), ["version-not-bumped -"]);
 }
 
@@ -136,7 +153,7 @@ fn a_retired_id_is_free_once_no_supported_module_can_hold_it() {
         ));
         let [checked, linted] = [
             check(&schema, &Decisions::default()),
-            lint(&Input::schema(&schema), &Decisions::default()),
+            lint(&Input::schema(&schema, &Registry::new()), &Decisions::default()),
         ];
         assert_eq!(checked.passes(), linted.passes());
         errors(&checked)
@@ -158,7 +175,9 @@ fn a_dialect_with_no_ids_hears_nothing_of_ids_or_native_files() {
 
 #[test]
 fn renaming_a_parent_changes_nothing_but_dropping_one_does() {
-    let with = |ops: &str| Input::schema(&calc(&format!("[ops]\nfunc.class = 'Scope.Fn'\n{ops}")));
+    let with = |ops: &str| {
+        Input::schema(&calc(&format!("[ops]\nfunc.class = 'Scope.Fn'\n{ops}")), &Registry::new())
+    };
     let old = with("block.class = 'Scope'\nret.parents = ['block', 'func']");
     let judge = |ops| errors(&compare(&old, &with(ops)));
     assert_eq!(
@@ -174,8 +193,12 @@ fn renaming_a_parent_changes_nothing_but_dropping_one_does() {
 
 #[test]
 fn a_named_value_keeps_its_meaning_only_through_an_alias() {
-    let with =
-        |values: &str| Input::schema(&calc(&format!("ops.a = {{}}\nenums.Mode = {{ {values} }}")));
+    let with = |values: &str| {
+        Input::schema(
+            &calc(&format!("ops.a = {{}}\nenums.Mode = {{ {values} }}")),
+            &Registry::new(),
+        )
+    };
     let judge = |values| errors(&compare(&with("Fast = 1"), &with(values)));
     assert_eq!(judge("Quick = { value = 1, aliases = ['Fast'] }"), [""; 0]);
     for broken in ["Slow = 1", "Fast = 2", "", "Fast = { value = 1, parameters = ['n'] }"] {
@@ -192,7 +215,7 @@ fn a_waiver_hides_one_rule_for_one_op() {
     let report = diff(&old, &new, &decisions).unwrap();
     assert_eq!(errors(&report), ["removed c", "renumbered d"]);
     assert_eq!(found(&report, Severity::Warning), ["unused-waiver d"]);
-    decisions.deny(irmod::compat::Rule::find("unused-waiver").unwrap());
+    decisions.deny(irmod::compat::find_rule("unused-waiver").unwrap());
     assert_eq!(errors(&diff(&old, &new, &decisions).unwrap()).len(), 3);
 
     for (text, cause) in [
@@ -206,8 +229,12 @@ fn a_waiver_hides_one_rule_for_one_op() {
 
 #[test]
 fn a_missed_bump_is_waived_for_one_version() {
-    let [old, new] = ["a = {}", "a = {}, b = {}"]
-        .map(|ops| Input::schema(&calc(&format!("module_versions = [1, 7]\nops = {{ {ops} }}"))));
+    let [old, new] = ["a = {}", "a = {}, b = {}"].map(|ops| {
+        Input::schema(
+            &calc(&format!("module_versions = [1, 7]\nops = {{ {ops} }}")),
+            &Registry::new(),
+        )
+    });
     let passes = |version| {
         let waiver = format!("waive.version-not-bumped.{version} = 'Not shipped yet.'");
         diff(&old, &new, &Decisions::parse(&waiver).unwrap()).unwrap().passes()

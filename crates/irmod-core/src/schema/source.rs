@@ -137,7 +137,22 @@ impl Location {
         (&text[start..end], at - start..marked_end - start)
     }
 
+    /// The whole text of the file, without any byte order mark.
+    pub fn file_text(&self) -> &str {
+        self.source.text()
+    }
+
+    /// The bytes of [`Self::file_text`] that are meant.
+    pub fn bytes(&self) -> Range<usize> {
+        self.range.clone()
+    }
+
     #[doc(hidden)]
+    pub fn source(&self) -> &Arc<Source> {
+        &self.source
+    }
+
+    /// An error that says that the file is malformed at this place.
     pub fn error(&self, message: impl fmt::Display) -> Error {
         self.source.error(self.range.start, message)
     }

@@ -271,6 +271,11 @@ impl Table {
         !self.without_operands.contains(op.name())
     }
 
+    #[doc(hidden)]
+    pub fn is_built_in(&self) -> bool {
+        self.sources.iter().any(|source| source.built_in)
+    }
+
     /// Every operand kind that has named values, by name.
     pub fn enumerations(&self) -> impl Iterator<Item = &EnumDef> {
         self.enums.iter().map(Arc::as_ref).filter(|it| !it.is_empty())

@@ -3,11 +3,11 @@
 use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
 
-use super::{Row, size_of_words};
-use crate::dialects::upstream::tokens::Cursor;
-use crate::error::Result;
-use crate::limits::Copies;
-use crate::schema::{SpecVersion, Table};
+use super::row::{Row, size_of_words};
+use irmod_core::Result;
+use irmod_core::limits::Copies;
+use irmod_core::schema::{SpecVersion, Table};
+use irmod_schema::upstream::tokens::Cursor;
 
 const SETS: [(&str, &str); 2] = [("IsDxilOpWave", "wave"), ("IsDxilOpGradient", "gradient")];
 

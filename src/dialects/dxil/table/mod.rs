@@ -1,42 +1,61 @@
 //! DXIL's op tables: the built-in history, and `DxilOperations.cpp`.
 
 mod limits;
+mod row;
 mod rows;
 mod signatures;
 
-use std::path::Path;
-use std::sync::Arc;
-
 use crate::dialects::built_in::built_in;
-use crate::dialects::upstream::tokens::{Cursor, Language, tokens};
-use crate::dialects::upstream::tree::Tree;
-use crate::error::Result;
-use crate::limits::Copies;
-use crate::schema::model::{Op, Slot, SlotKind, Spot, Traits};
-use crate::schema::{Schema, Source, Table};
+use irmod_core::Result;
+use irmod_core::limits::Copies;
+use irmod_core::schema::model::{Op, Slot, SlotKind, Spot};
+use irmod_core::schema::{OpDef, Schema, Source, Table};
+use irmod_schema::report::Severity;
+use irmod_schema::upstream::tokens::{Cursor, Language, tokens};
+use irmod_schema::upstream::{TableImporter, UpstreamFile};
+use row::Row;
+
+/// Experimental ops, which no released shader model has, start at this ID.
+const FIRST_EXPERIMENTAL: u32 = 0x8000_0000;
 
 /// The `dx.op` operations of every DXC release since 1.2.
 pub fn schema() -> &'static Schema {
     built_in!("dxil", &super::format::Format)
 }
 
-/// One line of the table, while the rest of the file adds to it.
-struct Row<'a> {
-    /// The name of its `OpCode`.
-    symbol: &'a str,
-    name: &'a str,
-    id: u32,
-    at: Spot,
-    traits: Traits,
+pub(super) struct Importer;
+
+impl TableImporter for Importer {
+    fn project(&self) -> &str {
+        "DXC"
+    }
+
+    fn formats(&self) -> &str {
+        "DxilOperations.cpp"
+    }
+
+    fn import(&self, file: &UpstreamFile<'_>) -> Result<Option<Table>> {
+        import(file)
+    }
+
+    fn checkout_paths(&self) -> &[&str] {
+        &["lib/DXIL/DxilOperations.cpp", "lib/HLSL/DxilOperations.cpp"]
+    }
+
+    /// A module calls the function `dx.op.CLASS`, so it holds the class.
+    fn severity_of_new_class(&self, old: &OpDef, new: &OpDef) -> Option<Severity> {
+        let [before, after] = [old, new].map(|op| op.class().unwrap_or("none"));
+        if before.eq_ignore_ascii_case(after) {
+            return None;
+        }
+        let is_experimental = old.id().is_some_and(|id| id >= FIRST_EXPERIMENTAL);
+        Some(if is_experimental { Severity::Warning } else { Severity::Error })
+    }
 }
 
-/// The memory that a copy of these takes.
-fn size_of_words(words: &[String]) -> usize {
-    size_of_val(words) + words.iter().map(String::len).sum::<usize>()
-}
-
-/// The table in `source`, if it is DXC's.
-pub(crate) fn import(tree: &Tree, path: &Path, source: &Arc<Source>) -> Result<Option<Table>> {
+/// The table in `file`, if it is DXC's.
+fn import(file: &UpstreamFile<'_>) -> Result<Option<Table>> {
+    let source = file.source();
     if !source.text().contains("OpCodeProperty") {
         return Ok(None);
     }
@@ -66,20 +85,21 @@ pub(crate) fn import(tree: &Tree, path: &Path, source: &Arc<Source>) -> Result<O
         }
     }
     table.set_listed_ops(ops);
-    if let Some(header) = constants(tree, path)? {
-        table.versions = dxil_version(&header)?;
-        table.sources.push(header);
+    if let Some(header) = constants(file)? {
+        table.versions = dxil_version(header.source())?;
+        table.sources.push(header.source().clone());
     }
     Ok(Some(table))
 }
 
 /// `DxilConstants.h`, if the table is in a checkout.
-fn constants(tree: &Tree, path: &Path) -> Result<Option<Arc<Source>>> {
+fn constants<'a>(table: &UpstreamFile<'a>) -> Result<Option<UpstreamFile<'a>>> {
+    let path = table.path();
     for folder in ["DXIL", "HLSL"] {
         if path.ends_with(format!("lib/{folder}/DxilOperations.cpp"))
             && let Some(root) = path.ancestors().nth(3)
         {
-            return tree.read_if_there(&root.join(format!("include/dxc/{folder}/DxilConstants.h")));
+            return table.open(&root.join(format!("include/dxc/{folder}/DxilConstants.h")));
         }
     }
     Ok(None)
@@ -95,7 +115,3 @@ fn dxil_version(header: &Source) -> Result<Option<([u64; 2], Spot)>> {
     let newest = 100 * u64::from(major.number()?) + u64::from(minor.number()?);
     Ok(Some(([newest.min(100), newest], at)))
 }
-
-pub(super) struct Importer;
-
-impl crate::dialects::TableImporter for Importer {}

@@ -2,11 +2,11 @@
 
 use foldhash::HashMap;
 
-use super::{Row, size_of_words};
-use crate::dialects::upstream::tokens::Cursor;
-use crate::error::Result;
-use crate::limits::Copies;
-use crate::schema::{OperandDef, Quantifier};
+use super::row::{Row, size_of_words};
+use irmod_core::Result;
+use irmod_core::limits::Copies;
+use irmod_core::schema::{OperandDef, Quantifier};
+use irmod_schema::upstream::tokens::Cursor;
 
 /// Gives each row its result and operands, if the file has them.
 pub(super) fn read(start: Cursor<'_>, rows: &mut [Row<'_>], copies: &mut Copies) -> Result<()> {

@@ -1,10 +1,10 @@
 //! `slang-ir-inst-defs.h`, the X-macro list from before stable IDs: an op's number is its position.
 
 use super::insts::unnamed_operands;
-use crate::dialects::upstream::tokens::Cursor;
-use crate::error::Result;
-use crate::schema::Source;
-use crate::schema::model::{Op, Traits};
+use irmod_core::Result;
+use irmod_core::schema::Source;
+use irmod_core::schema::model::{Op, Traits};
+use irmod_schema::upstream::tokens::Cursor;
 
 /// The header that defines `FOREACH_BASE_TYPE`.
 pub(super) const TYPES_HEADER: &str = "slang-type-system-shared.h";

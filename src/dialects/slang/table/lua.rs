@@ -1,8 +1,8 @@
 //! Lua table constructors, parsed and never run: running one would hide its duplicate keys.
 
-use crate::dialects::upstream::tokens::{Cursor, Kind, Token};
-use crate::error::Result;
-use crate::limits;
+use irmod_core::Result;
+use irmod_core::limits;
+use irmod_schema::upstream::tokens::{Cursor, Kind, Token};
 
 pub(super) enum Value<'a> {
     Nil,

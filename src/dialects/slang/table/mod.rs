@@ -3,19 +3,17 @@
 mod header;
 mod insts;
 mod lua;
-
-use std::path::Path;
-use std::sync::Arc;
+mod update;
 
 use foldhash::{HashMap, HashSet};
+use irmod_schema::upstream::{FreshIds, TableImporter, Updated, UpstreamFile};
 use lua::{Field, Value};
 
 use crate::dialects::built_in::built_in;
-use crate::dialects::upstream::tokens::{Cursor, Language, tokens};
-use crate::dialects::upstream::tree::{Tree, beside};
-use crate::error::Result;
-use crate::schema::model::{Op, Slot, SlotKind, Spot, Traits};
-use crate::schema::{Ids, Schema, Source, Table};
+use irmod_core::Result;
+use irmod_core::schema::model::{Op, Slot, SlotKind, Spot, Traits};
+use irmod_core::schema::{Ids, Schema, Source, Table};
+use irmod_schema::upstream::tokens::{Cursor, Language, tokens};
 
 /// What turns the name of the instructions' file into that of their IDs' file.
 const NAMES_SUFFIX: &str = "-stable-names";
@@ -32,15 +30,50 @@ enum LuaFile {
     Names(Vec<(String, u32, Spot)>),
 }
 
-/// The table in `source`, if it is one of Slang's.
-pub(crate) fn import(tree: &Tree, path: &Path, source: &Arc<Source>) -> Result<Option<Table>> {
+pub(super) struct Importer;
+
+impl TableImporter for Importer {
+    fn project(&self) -> &str {
+        "Slang"
+    }
+
+    fn formats(&self) -> &str {
+        "Slang's Lua tables or instruction header"
+    }
+
+    fn import(&self, file: &UpstreamFile<'_>) -> Result<Option<Table>> {
+        import(file)
+    }
+
+    fn checkout_paths(&self) -> &[&str] {
+        &[
+            "source/slang/slang-ir-insts.lua",
+            "source/slang/slang-ir-inst-defs.h",
+            "slang-ir-insts-stable-names.lua",
+        ]
+    }
+
+    fn updatable_files(&self) -> Option<&str> {
+        Some("Slang's two Lua files together")
+    }
+
+    fn assign_ids(&self, table: &Table, fresh: &mut FreshIds) -> Result<Option<Updated>> {
+        let has_both_files = table.coverage.ids == Ids::Stable && table.coverage.definitions;
+        has_both_files.then(|| update::stable_names(table, fresh)).transpose()
+    }
+}
+
+/// The table in `file`, if it is one of Slang's.
+fn import(file: &UpstreamFile<'_>) -> Result<Option<Table>> {
+    let source = file.source();
     let mut table = Table::empty("slang");
     // Slang never checks an instruction against these, and often only respells them.
     table.conventions.exact_operands = false;
     if source.text().lines().any(|line| line.trim_start().starts_with("INST(")) {
         let tokens = tokens(source.text(), Language::C);
-        let types_header = tree.read_if_there(&beside(path, header::TYPES_HEADER))?;
-        table.set_listed_ops(header::ops(Cursor::new(source, &tokens), types_header.as_deref())?);
+        let types_header = file.beside(header::TYPES_HEADER)?;
+        let types_header = types_header.as_ref().map(|it| it.source().as_ref());
+        table.set_listed_ops(header::ops(Cursor::new(source, &tokens), types_header)?);
         table.coverage.ids = Ids::Ordinal;
         table.sources.push(source.clone());
         return Ok(Some(table));
@@ -48,7 +81,7 @@ pub(crate) fn import(tree: &Tree, path: &Path, source: &Arc<Source>) -> Result<O
     let Some(given) = lua_file(source)? else { return Ok(None) };
 
     // Only a partner by name counts: a saved copy of old IDs must not meet today's instructions.
-    let file_name = path.file_name().unwrap_or_default().to_string_lossy();
+    let file_name = file.path().file_name().unwrap_or_default().to_string_lossy();
     let partner_name = match given {
         LuaFile::Names(_) => file_name.replacen(NAMES_SUFFIX, "", 1),
         _ if file_name.contains("-insts") => {
@@ -58,7 +91,7 @@ pub(crate) fn import(tree: &Tree, path: &Path, source: &Arc<Source>) -> Result<O
     };
     let partner = match partner_name == file_name {
         true => None,
-        false => tree.read_if_there(&beside(path, &partner_name))?,
+        false => file.beside(&partner_name)?.map(|it| it.source().clone()),
     };
     let other = partner.as_deref().map(lua_file).transpose()?.flatten();
     match (given, other, partner) {
@@ -87,10 +120,10 @@ pub(crate) fn import(tree: &Tree, path: &Path, source: &Arc<Source>) -> Result<O
         }
     }
     if matches!(&*file_name, "slang-ir-insts.lua" | "slang-ir-insts-stable-names.lua")
-        && let Some(header) = tree.read_if_there(&beside(path, "slang-ir.h"))?
+        && let Some(header) = file.beside("slang-ir.h")?
     {
-        table.versions = module_versions(&header, table.sources.len() as u8)?;
-        table.sources.push(header);
+        table.versions = module_versions(header.source(), table.sources.len() as u8)?;
+        table.sources.push(header.source().clone());
     }
     Ok(Some(table))
 }
@@ -155,7 +188,3 @@ fn module_versions(header: &Source, file: u8) -> Result<Option<([u64; 2], Spot)>
     }
     Ok(Some((versions, at.peek().spot(file))))
 }
-
-pub(super) struct Importer;
-
-impl crate::dialects::TableImporter for Importer {}

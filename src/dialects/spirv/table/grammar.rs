@@ -6,10 +6,10 @@ use foldhash::{HashMap, HashSet};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use crate::error::Result;
-use crate::limits;
-use crate::schema::model::{Op, Spot, Traits};
-use crate::schema::{
+use irmod_core::Result;
+use irmod_core::limits;
+use irmod_core::schema::model::{Op, Spot, Traits};
+use irmod_core::schema::{
     Availability, EnumDef, Enumerant, OperandDef, Quantifier, Source, SpecVersion, Table,
 };
 

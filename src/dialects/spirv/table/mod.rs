@@ -3,13 +3,14 @@
 mod grammar;
 mod tablegen;
 
-use std::path::Path;
-use std::sync::Arc;
+use std::sync::LazyLock;
 
+use super::sets::ExtendedSets;
 use crate::dialects::built_in::built_in;
-use crate::dialects::upstream::tree::Tree;
-use crate::error::Result;
-use crate::schema::{Schema, Source, Table};
+use irmod_core::Result;
+use irmod_core::schema::{Schema, Table};
+use irmod_schema::table::Decisions;
+use irmod_schema::upstream::{InstructionSets, TableImporter, Unversioned, UpstreamFile};
 
 /// The SPIR-V grammar of every Vulkan SDK release since 1.2.198.
 pub fn schema() -> &'static Schema {
@@ -17,7 +18,7 @@ pub fn schema() -> &'static Schema {
 }
 
 /// What `schemas/spirv.toml` cannot say of that history.
-pub(crate) const DECISIONS: &str = include_str!("../../../../schemas/decisions/spirv.toml");
+const DECISIONS: &str = include_str!("../../../../schemas/decisions/spirv.toml");
 
 /// How every released grammar defines a kind that has no named values. A schema does not say.
 pub(crate) fn usual_encoding(kind: &str) -> Option<&'static str> {
@@ -29,8 +30,52 @@ pub(crate) fn usual_encoding(kind: &str) -> Option<&'static str> {
     }
 }
 
-/// The table in `source`, if it is one of SPIR-V's.
-pub(crate) fn import(_: &Tree, _: &Path, source: &Arc<Source>) -> Result<Option<Table>> {
+pub(super) struct Importer;
+
+impl TableImporter for Importer {
+    fn project(&self) -> &str {
+        "SPIRV-Headers"
+    }
+
+    fn formats(&self) -> &str {
+        "a SPIR-V grammar in JSON or TableGen"
+    }
+
+    fn import(&self, file: &UpstreamFile<'_>) -> Result<Option<Table>> {
+        import(file)
+    }
+
+    fn checkout_paths(&self) -> &[&str] {
+        &["include/spirv/unified1/spirv.core.grammar.json"]
+    }
+
+    fn instruction_sets(&self) -> Option<&dyn InstructionSets> {
+        Some(&ExtendedSets)
+    }
+
+    fn standing_decisions(&self) -> Option<&Decisions> {
+        static PARSED: LazyLock<Decisions> = LazyLock::new(|| {
+            Decisions::parse(DECISIONS).expect("the built-in decisions are valid")
+        });
+        Some(&PARSED)
+    }
+
+    fn unversioned(&self) -> Unversioned {
+        Unversioned::OnlyByExtension
+    }
+
+    fn availability_in_words(&self) -> &str {
+        "the SPIR-V versions of ops and named values"
+    }
+
+    fn usual_encoding(&self, kind: &str) -> Option<&str> {
+        usual_encoding(kind)
+    }
+}
+
+/// The table in `file`, if it is one of SPIR-V's.
+fn import(file: &UpstreamFile<'_>) -> Result<Option<Table>> {
+    let source = file.source();
     let mut table = Table::empty("spirv");
     // Extensions add ops to versions that already exist.
     table.conventions.version_bumps = false;
@@ -46,7 +91,3 @@ pub(crate) fn import(_: &Tree, _: &Path, source: &Arc<Source>) -> Result<Option<
     }
     Ok(Some(table))
 }
-
-pub(super) struct Importer;
-
-impl crate::dialects::TableImporter for Importer {}

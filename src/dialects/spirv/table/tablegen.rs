@@ -2,11 +2,11 @@
 
 use foldhash::HashMap;
 
-use crate::dialects::upstream::tokens::{Cursor, Kind, Language, Token, tokens};
-use crate::error::Result;
-use crate::limits;
-use crate::schema::model::{Op, Traits};
-use crate::schema::{Flaw, Source, Table};
+use irmod_core::Result;
+use irmod_core::limits;
+use irmod_core::schema::model::{Op, Traits};
+use irmod_core::schema::{Flaw, Source, Table};
+use irmod_schema::upstream::tokens::{Cursor, Kind, Language, Token, tokens};
 
 /// As much of a value or a type as it takes to check template arguments.
 #[derive(Clone, Copy, PartialEq)]

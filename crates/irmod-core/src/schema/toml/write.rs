@@ -55,17 +55,17 @@ pub fn append(text: &str, header: &Header, before: &Table, after: &Table) -> Res
             Error::invalid(format_args!("a schema cannot hold this release: {}", error.message()))
         })
     };
-    // An upstream table has no revisions. Read back with no seal, it gets those that it implies.
-    const BLANK_SEAL: &str = "frozen = ''\n";
-    let seal_if_revised = if after.coverage.stable_names { BLANK_SEAL } else { "" };
-    let draft = read_back(&format!("{seal_if_revised}{}", changes(before, after)))?;
+    // An upstream table has no revisions. Read back with no frozen digest, it gets those that it implies.
+    const BLANK_DIGEST: &str = "frozen = ''\n";
+    let digest_line = if after.coverage.stable_names { BLANK_DIGEST } else { "" };
+    let draft = read_back(&format!("{digest_line}{}", changes(before, after)))?;
     let index = draft.releases().len() - 1;
     let migrated = draft.history().migrated_to(index);
     let mut content =
         migrated.map(|ops| format!("migrated = {}\n", list(&ops))).unwrap_or_default();
     content += &changes(before, draft.table_at(index));
-    let seal = seal(&read_back(&format!("{BLANK_SEAL}{content}"))?, index);
-    Ok(format!("{text}frozen = \"{seal}\"\n{content}"))
+    let digest = frozen_digest(&read_back(&format!("{BLANK_DIGEST}{content}"))?, index);
+    Ok(format!("{text}frozen = \"{digest}\"\n{content}"))
 }
 
 /// An upstream table can have an operand, such as one of the kind `A?`, that would read back as
@@ -87,7 +87,7 @@ fn check_spelling(table: &Table) -> Result<()> {
 /// A digest of what a release changes and of how it is to be read, whatever its order, comments and
 /// layout. Users' schemas hold it, so neither it nor the lines that go into it may ever change.
 #[doc(hidden)]
-pub fn seal(schema: &Schema, index: usize) -> String {
+pub fn frozen_digest(schema: &Schema, index: usize) -> String {
     let History { dialect, conventions, releases, .. } = schema.history();
     let Conventions { exact_operands, version_bumps } = conventions;
     let release @ Release { name, preview, .. } = &releases[index];

@@ -1,0 +1,69 @@
+//! A method for each op that adds an instruction to a builder.
+
+use super::code::Code;
+use super::plan::{Field, Op, Plan};
+use irmod_core::schema::Quantifier;
+
+pub(super) fn write(code: &mut Code, plan: &Plan<'_>) {
+    const AT: &str = "fn at(&mut self, parent: impl Into<Option<InstId>>) -> Cursor<'_, 't>";
+    code.item("Typed methods for a builder.");
+    code.block("pub trait Build<'t>", |code| {
+        code.item("Adds instructions as the last children of `parent`, or as the last roots.");
+        code.line(format_args!("{AT};"));
+    });
+
+    code.text.push('\n');
+    code.block("impl<'t> Build<'t> for Builder<'t>", |code| {
+        code.line("#[inline]");
+        code.block(AT, |code| code.line("Cursor { builder: self, parent: parent.into() }"));
+    });
+
+    code.item("A place in a builder. Each method adds an instruction there, and returns its ID.");
+    code.line("#[derive(Debug)]");
+    code.block("pub struct Cursor<'b, 't>", |code| {
+        code.line("builder: &'b mut Builder<'t>,");
+        code.line("parent: Option<InstId>,");
+    });
+
+    code.text.push('\n');
+    code.block("impl Cursor<'_, '_>", |code| plan.ops.iter().for_each(|op| method(code, op)));
+}
+
+fn method(code: &mut Code, op: &Op<'_>) {
+    let parameter = |field: &Field<'_>| match field.def.quantifier() {
+        Quantifier::Variadic => {
+            format!(", {}: impl IntoIterator<Item = {}>", field.name, field.item)
+        }
+        _ => format!(", {}: {}", field.name, field.ty()),
+    };
+    let parameters: String = op.fields.iter().map(parameter).collect();
+    let lifetime = if parameters.contains("'a") { "<'a>" } else { "" };
+    let operands = |quantifier, spell: fn(&str) -> String| {
+        let fields = op.fields.iter().filter(|field| field.def.quantifier() == quantifier);
+        fields.map(|field| spell(&field.name)).collect::<Vec<_>>().join(", ")
+    };
+    let required = operands(Quantifier::One, |name| format!("{name}.into_operand()"));
+    let optional =
+        operands(Quantifier::Optional, |name| format!("{name}.map(Field::into_operand)"));
+    let rest =
+        operands(Quantifier::Variadic, |it| format!("{it}.into_iter().map(Field::into_operand)"));
+
+    let mut call = format!(".push(self.parent, DIALECT.def(Op::{}))", op.variant);
+    if !required.is_empty() {
+        call += &format!(".operands([{required}])");
+    }
+    if !optional.is_empty() {
+        let rest = if rest.is_empty() { "[]" } else { &rest };
+        call += &format!(".operands({}::typed::trailing([{optional}], {rest}))", code.runtime);
+    } else if !rest.is_empty() {
+        call += &format!(".operands({rest})");
+    }
+    code.item(&op.doc());
+    code.line("#[inline]");
+    code.block(
+        format_args!("pub fn {}{lifetime}(&mut self{parameters}) -> InstId", op.method),
+        |code| {
+            code.line(format_args!("self.builder{call}.id()"));
+        },
+    );
+}

@@ -1,0 +1,30 @@
+//! For the author of an IR: generates Rust from a schema, and checks that a change to the schema
+//! keeps stored modules loading.
+//!
+//! A program that loads its modules with `irmod-core` needs this crate only in its build script and
+//! in its tests.
+//!
+//! ```no_run
+//! // build.rs
+//! irmod_schema::codegen::build("ops.toml");
+//! ```
+//!
+//! | Item | Is for |
+//! |---|---|
+//! | [`codegen`] | Rust from a schema |
+//! | [`assert_compatible`] | The release check as a one-line test |
+//! | [`table`] | Comparing op tables, and adding releases and IDs to a schema |
+//! | [`upstream`] | Reading an op table as another project keeps it |
+//! | [`report`] | What a check found |
+
+mod assertion;
+pub mod codegen;
+mod decisions;
+pub mod report;
+mod rules;
+pub mod table;
+pub mod upstream;
+
+pub use assertion::assert_compatible;
+#[doc(hidden)]
+pub use assertion::assert_keeps_history;

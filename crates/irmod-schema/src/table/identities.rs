@@ -1,0 +1,197 @@
+//! Ops that came, went or took another ID.
+
+use foldhash::{HashMap, HashSet};
+
+use super::comparison::Comparison;
+use super::past::Owner;
+use super::wording::label;
+use crate::decisions;
+use crate::report::{Files, Finding};
+use crate::rules::*;
+use irmod_core::schema::model::{Slot, SlotKind};
+use irmod_core::schema::toml::write::quoted;
+use irmod_core::schema::{Ids, OpDef, Table};
+
+impl<'a> Comparison<'a> {
+    pub(super) fn identities(&mut self) {
+        let (old, new) = (self.old, self.new);
+        let displaced = self.reused_ids();
+        // A list of names alone includes those that have no op.
+        let old_undefined =
+            undefined(self.old_anchor.map(|it| it.table()).filter(|_| !old.coverage.definitions));
+        let new_undefined = undefined(Some(old).filter(|_| !new.coverage.definitions));
+        let (old_slots, new_slots) = (slots_by_id(old), slots_by_id(new));
+
+        // With no IDs, nothing else connects an op to its new name.
+        let may_be_renamed = new.coverage.ids == Ids::Absent && self.pairs.added().next().is_some();
+        for op in self.pairs.removed().collect::<Vec<_>>() {
+            if displaced.contains(&op.index()) || old_undefined.contains(op.name()) {
+                continue;
+            }
+            let kept = match op.id().and_then(|id| new_slots.get(&id)).map(|slot| slot.kind) {
+                Some(SlotKind::Reserved) => ", and its ID is now reserved",
+                Some(SlotKind::Undefined) => ", though its ID is still listed",
+                _ => "",
+            };
+            let finding = Finding::new(&REMOVED, format!("{} was removed{kept}", label(op)));
+            let mut finding = finding.about(op.name(), op.id()).at(old.location(op));
+            if may_be_renamed {
+                finding = finding.help(format!(
+                    "if it has a new name, add to that op: was = {}",
+                    quoted(op.name())
+                ));
+            }
+            self.push(finding.breaking(Files::ALL, Files::NONE));
+        }
+        for op in self.pairs.added().collect::<Vec<_>>() {
+            if new_undefined.contains(op.name()) {
+                continue;
+            }
+            let place = match op.id().and_then(|id| old_slots.get(&id)) {
+                Some(slot) if slot.kind == SlotKind::Reserved => " in a reserved slot",
+                _ => "",
+            };
+            let finding = Finding::new(&ADDED, format!("{} was added{place}", label(op)));
+            let finding = finding.about(op.name(), op.id()).at(new.location(op));
+            self.push(finding.breaking(Files::NONE, Files::ALL));
+        }
+    }
+
+    pub(super) fn renumbered(&mut self, old: &OpDef, new: &OpDef) {
+        let (Some(before), Some(after)) = (old.id(), new.id()) else { return };
+        if before != after {
+            let noun = if self.has_ordinals() { "number" } else { "ID" };
+            let message = format!("`{}` moved from {noun} {before} to {after}", old.name());
+            let finding = Finding::new(&RENUMBERED, message)
+                .about(old.name(), old.id())
+                .at(self.new.locate(new.op.id_at))
+                .see(self.old.locate(old.op.id_at), "before");
+            self.push(finding.breaking(Files::NATIVE, Files::NATIVE));
+        }
+    }
+
+    /// Reports each ID that has a new meaning, and gives the old ops that this accounts for.
+    fn reused_ids(&mut self) -> HashSet<usize> {
+        let mut displaced = HashSet::default();
+        if [self.old, self.new].iter().any(|table| table.coverage.ids != Ids::Stable) {
+            return displaced;
+        }
+        let newcomers: Vec<(u32, &OpDef)> = (self.new.ops().iter())
+            .filter(|op| self.pairs.predecessor(op).and_then(OpDef::id) != op.id())
+            .filter_map(|op| Some((op.id()?, op)))
+            .collect();
+        if newcomers.is_empty() {
+            return displaced;
+        }
+        let owners = self.past_owners(newcomers.iter().map(|(id, _)| *id));
+        let slots = slots_by_id(self.old);
+        let old_ids: HashSet<u32> = self.old.ops().iter().filter_map(OpDef::id).collect();
+
+        for (id, op) in newcomers {
+            if let Some(holder) = self.old.by_id(id) {
+                // If the holder is still there, the ID is a duplicate.
+                if self.pairs.successor(holder).and_then(OpDef::id) != Some(id) {
+                    // Only a new op can be the holder under another name.
+                    if self.pairs.predecessor(op).is_none() {
+                        displaced.insert(holder.index());
+                    }
+                    self.taken_over(id, holder, op);
+                }
+            } else if !old_ids.contains(&id) {
+                self.revived(id, op, &owners[&id], slots.get(&id).copied());
+            }
+        }
+        displaced
+    }
+
+    /// For each of `ids`, the ops that the history shows to have had it.
+    fn past_owners(&self, ids: impl Iterator<Item = u32>) -> HashMap<u32, Vec<Owner<'a>>> {
+        let mut all = Vec::new();
+        if let Some(anchor) = self.old_anchor {
+            let owners = anchor.owners();
+            all.extend(owners.former);
+            // An excerpt may number its ops in its own way.
+            if !anchor.is_excerpt {
+                all.extend(owners.current);
+            }
+        }
+        if let Some(anchor) = self.new_anchor {
+            all.extend(anchor.owners().former);
+        }
+        let mut by_id: HashMap<_, _> = ids.map(|id| (id, Vec::new())).collect();
+        for owner in all {
+            if let Some(owners) = owner.op.id.and_then(|id| by_id.get_mut(&id)) {
+                owners.push(owner);
+            }
+        }
+        by_id
+    }
+
+    /// `new` has the ID that `old` has on the old side.
+    fn taken_over(&mut self, id: u32, old: &OpDef, new: &OpDef) {
+        let (before, after) = (old.name(), new.name());
+        let is_gone = self.pairs.successor(old).is_none();
+        let mut message = format!("ID {id} was `{before}`, and is now `{after}`");
+        let mut help = None;
+        if is_gone && self.pairs.predecessor(new).is_none() && !self.known_to_differ(old, new) {
+            message += "; nothing shows that they are the same op";
+            help = Some(if self.new.coverage.stable_names {
+                format!("if this is a rename, add to `{after}`: was = {}", quoted(before))
+            } else {
+                let line = decisions::line("rename", before, after);
+                format!("if this is a rename, add to irmod.toml: {line}")
+            });
+        }
+        let finding = Finding::new(&ID_REUSED, message)
+            .about(before, Some(id))
+            .at(self.new.locate(new.op.id_at))
+            .see(self.old.locate(old.op.id_at), "before")
+            .breaking(if is_gone { Files::ALL } else { Files::NATIVE }, Files::NATIVE);
+        self.push(Finding { help, ..finding });
+    }
+
+    fn known_to_differ(&self, old: &OpDef, new: &OpDef) -> bool {
+        let released = |op: &OpDef| self.recorded().contains_key(op.name());
+        self.decisions.is_reuse(old, new) || (released(old) && released(new))
+    }
+
+    /// `op` has an ID that no op has on the old side, but that one may have had before.
+    fn revived(&mut self, id: u32, op: &OpDef, owners: &[Owner<'_>], slot: Option<&Slot>) {
+        let same = [Some(op), self.pairs.predecessor(op)];
+        let is_other = |name: &str, stable_name: &str| {
+            same.iter().flatten().all(|op| {
+                op.name() != name
+                    && op.stable_name() != stable_name
+                    && (self.new.coverage.stable_names
+                        || self.recorded().get(op.name()) != Some(&stable_name))
+            })
+        };
+        let others = owners.iter().filter(|owner| is_other(owner.op.name(), &owner.op.stable_name));
+        let stale = slot.filter(|it| it.kind != SlotKind::Reserved && is_other(&it.name, &it.name));
+        let name = op.name();
+        let (message, version) = match (others.max_by_key(|owner| owner.version), stale) {
+            (Some(Owner { op, release, version }), _) => (
+                format!("ID {id} was `{}` until {release}, and is now `{name}`", op.name()),
+                *version,
+            ),
+            (None, Some(slot)) => (
+                format!("ID {id} was held by `{}`, and is now `{name}`", slot.name),
+                self.old_version(),
+            ),
+            (None, None) => return,
+        };
+        let finding = Finding::new(&ID_REUSED, message)
+            .about(name, Some(id))
+            .at(self.new.locate(op.op.id_at))
+            .breaking(Files::NATIVE, Files::NATIVE);
+        self.push_affecting(finding, version.or(self.old_version()));
+    }
+}
+
+fn slots_by_id(table: &Table) -> HashMap<u32, &Slot> {
+    table.slots.iter().filter_map(|slot| Some((slot.id?, slot))).collect()
+}
+
+fn undefined(table: Option<&Table>) -> HashSet<&str> {
+    table.into_iter().flat_map(Table::undefined).map(|(_, name)| name).collect()
+}

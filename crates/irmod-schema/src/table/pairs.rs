@@ -1,0 +1,208 @@
+//! Which op of one table is which op of another.
+
+use std::hash::Hash;
+use std::sync::Arc;
+
+use foldhash::{HashMap, HashSet};
+
+use crate::decisions::Decisions;
+use irmod_core::schema::model::{Op, Traits};
+use irmod_core::schema::toml::numbered;
+use irmod_core::schema::{OpDef, Schema, Table};
+
+/// Pairs of ops, by index, with each op in at most one.
+pub(super) struct Pairs<'a> {
+    old: &'a Table,
+    new: &'a Table,
+    old_to_new: Vec<Option<usize>>,
+    new_to_old: Vec<Option<usize>>,
+}
+
+impl<'a> Pairs<'a> {
+    fn none(old: &'a Table, new: &'a Table) -> Self {
+        let [old_to_new, new_to_old] = [old, new].map(|table| vec![None; table.ops().len()]);
+        Self { old, new, old_to_new, new_to_old }
+    }
+
+    pub fn by_stable_name(old: &'a Table, new: &'a Table) -> Self {
+        let mut pairs = Self::none(old, new);
+        for op in new.ops() {
+            if let Some(before) =
+                old.by_stable_name(op.stable_name()).filter(|it| !it.is_structural())
+            {
+                pairs.join(before.index(), op.index());
+            }
+        }
+        pairs
+    }
+
+    pub fn by_struct_name(old: &'a Table, new: &'a Table) -> Self {
+        let mut pairs = Self::none(old, new);
+        // A table of names alone has no struct names, but most are the name's last part.
+        let key = |op: &OpDef| {
+            Some(op.struct_name().unwrap_or(op.op.leaf_name()).replace('_', "").to_lowercase())
+        };
+        pairs.join_by(OpDef::struct_name, OpDef::struct_name);
+        if !old.coverage.definitions || !new.coverage.definitions {
+            pairs.join_by(key, key);
+        }
+        pairs
+    }
+
+    /// For tables of which at least one has names alone, and no stable names.
+    pub fn by_evidence(
+        old: &'a Table,
+        new: &'a Table,
+        recorded: &Recorded<'_>,
+        decisions: &Decisions,
+    ) -> Self {
+        let mut pairs = Self::none(old, new);
+        let decided = |op: &OpDef| decisions.renames.get(op.name()).cloned();
+        let name = |op: &'a OpDef| Some(op.name());
+        let identity = |op: &OpDef| recorded.get(op.name()).copied();
+        pairs.join_by(name, name);
+        pairs.join_by(decided, |op| Some(op.name().to_owned()));
+        pairs.join_by(identity, identity);
+        pairs.join_by_evidence(decisions);
+        pairs
+    }
+
+    pub fn successor(&self, old: &OpDef) -> Option<&'a OpDef> {
+        Some(&self.new.ops()[(*self.old_to_new.get(old.index())?)?])
+    }
+
+    pub fn predecessor(&self, new: &OpDef) -> Option<&'a OpDef> {
+        Some(&self.old.ops()[(*self.new_to_old.get(new.index())?)?])
+    }
+
+    pub fn removed(&self) -> impl Iterator<Item = &'a OpDef> {
+        self.old.ops().iter().filter(|op| self.successor(op).is_none())
+    }
+
+    pub fn added(&self) -> impl Iterator<Item = &'a OpDef> {
+        self.new.ops().iter().filter(|op| self.predecessor(op).is_none())
+    }
+
+    fn join(&mut self, old: usize, new: usize) {
+        (self.old_to_new[old], self.new_to_old[new]) = (Some(new), Some(old));
+    }
+
+    fn join_by<K: Hash + Eq, I: IntoIterator<Item = K>>(
+        &mut self,
+        old_keys: impl Fn(&'a OpDef) -> I,
+        new_keys: impl Fn(&'a OpDef) -> I,
+    ) {
+        for (old, new) in self.links(old_keys, new_keys) {
+            if self.old_to_new[old].is_none() && self.new_to_old[new].is_none() {
+                self.join(old, new);
+            }
+        }
+    }
+
+    /// The unpaired ops that share a key which no other unpaired op has.
+    fn links<K: Hash + Eq, I: IntoIterator<Item = K>>(
+        &self,
+        old_keys: impl Fn(&'a OpDef) -> I,
+        new_keys: impl Fn(&'a OpDef) -> I,
+    ) -> Vec<(usize, usize)> {
+        let old = sole_owners(self.removed().flat_map(|op| keyed(old_keys(op), op)));
+        let new = sole_owners(self.added().flat_map(|op| keyed(new_keys(op), op)));
+        let link = |(key, new): (K, Option<usize>)| Some(((*old.get(&key)?)?, new?));
+        let mut links: Vec<_> = new.into_iter().filter_map(link).collect();
+        links.sort_unstable();
+        links
+    }
+
+    /// Pairs the ops whose struct names, aliases and leaf names all point at each other alone.
+    fn join_by_evidence(&mut self, decisions: &Decisions) {
+        let names = |op: &'a OpDef| op.aliases().iter().map(String::as_str).chain([op.name()]);
+        let leaf = |op: &'a OpDef| Some(op.op.leaf_name());
+        let leaf_in_place = |op: &'a OpDef| Some((op.op.leaf_name(), op.id()?));
+        let mut proof = self.links(OpDef::struct_name, OpDef::struct_name);
+        proof.extend(self.links(names, names));
+        proof.extend(self.links(leaf_in_place, leaf_in_place));
+        // A leaf name at another ID proves nothing, but it casts doubt.
+        let all = [&proof[..], &self.links(leaf, leaf)].concat();
+        let successors = sole_owners(all.iter().copied());
+        let predecessors = sole_owners(all.iter().map(|&(old, new)| (new, old)));
+        for (old, new) in proof {
+            let denied = decisions.is_reuse(&self.old.ops()[old], &self.new.ops()[new]);
+            if successors[&old].is_some() && predecessors[&new].is_some() && !denied {
+                self.join(old, new);
+            }
+        }
+    }
+}
+
+fn keyed<K>(keys: impl IntoIterator<Item = K>, op: &OpDef) -> impl Iterator<Item = (K, usize)> {
+    let index = op.index();
+    keys.into_iter().map(move |key| (key, index))
+}
+
+/// For each key, its one owner, or `None` if it has several.
+fn sole_owners<K: Hash + Eq>(
+    claims: impl Iterator<Item = (K, usize)>,
+) -> HashMap<K, Option<usize>> {
+    let mut owners = HashMap::default();
+    for (key, owner) in claims {
+        owners.entry(key).or_insert(Some(owner)).take_if(|first| *first != owner);
+    }
+    owners
+}
+
+/// The stable name of each name that a release has used.
+pub(super) type Recorded<'a> = HashMap<&'a str, &'a str>;
+
+pub(super) fn recorded_names<'a>(schemas: impl IntoIterator<Item = &'a Schema>) -> Recorded<'a> {
+    let states = schemas.into_iter().flat_map(|schema| schema.history().states());
+    let ops: Vec<&Op> =
+        states.filter(|(release, _)| !release.working).map(|(_, op)| &**op).collect();
+    let former =
+        ops.iter().flat_map(|&op| op.traits.former_names.iter().map(move |name| (&name[..], op)));
+    // Later insertions win.
+    let names = former.chain(ops.iter().map(|&op| (op.name(), op)));
+    names.map(|(name, op)| (name, &*op.stable_name)).collect()
+}
+
+/// `table`, an upstream one, with the stable names and revisions that `base` and `history` imply.
+pub(super) fn identify(
+    table: &Table,
+    base: &Table,
+    history: Option<&Schema>,
+    decisions: &Decisions,
+) -> Table {
+    let recorded = recorded_names(history);
+    let pairs = Pairs::by_evidence(base, table, &recorded, decisions);
+    let mut taken: HashSet<String> = base.ops().iter().map(|op| op.stable_name().into()).collect();
+    let historic: HashSet<&str> = recorded.values().copied().collect();
+    // An op may have been renamed between its first commit and its first release.
+    let earlier: HashMap<&str, &String> = decisions
+        .renames
+        .iter()
+        .filter(|(old, _)| !recorded.contains_key(old.as_str()))
+        .map(|(old, new)| (new.as_str(), old))
+        .collect();
+    let named = table.ops().iter().map(|op| {
+        let mut named = Op::clone(&op.op);
+        let stable_name = match pairs.predecessor(op) {
+            Some(before) => before.stable_name().to_owned(),
+            None => {
+                let fresh = (1..).map(|n| numbered(op.name(), n));
+                let mut candidates =
+                    (recorded.get(op.name()).map(|name| name.to_string()).into_iter())
+                        .chain(fresh.filter(|name| !historic.contains(name.as_str())));
+                candidates.find(|name| taken.insert(name.clone())).unwrap_or_default()
+            }
+        };
+        if let Some(&was) = earlier.get(op.name()).filter(|_| pairs.predecessor(op).is_none()) {
+            named.traits =
+                Traits { former_names: vec![was.clone()], ..Traits::clone(&named.traits) }.into();
+        }
+        named.set_names(stable_name, op.name().to_owned());
+        named.revision = pairs.predecessor(op).map_or(0, OpDef::revision);
+        Arc::new(named)
+    });
+    let mut identified = table.clone();
+    identified.set_ops(named.collect::<Vec<_>>());
+    identified
+}

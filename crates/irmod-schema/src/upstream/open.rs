@@ -1,0 +1,179 @@
+//! Finds the table that a user's argument names.
+
+use std::collections::BTreeMap;
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+
+use irmod_core::error::InFile;
+use irmod_core::{Error, ErrorKind, Result, Schema, Table, limits};
+
+use super::file::UpstreamFile;
+use super::importer::{InstructionSets, TableImporter};
+use super::input::{Input, Origin};
+use super::known::{KnownDialects, importers};
+use super::tree::{Entry, Tree, beside};
+
+impl Input {
+    /// Reads `DIALECT@RELEASE`, a schema, `SCHEMA-FILE@RELEASE`, an upstream table, an upstream
+    /// checkout, or `REV:PATH` in the git repository of the current folder.
+    ///
+    /// A path that exists is always taken as a path. Kinds of file are told apart by content.
+    pub fn open(argument: impl AsRef<OsStr>, known: &dyn KnownDialects) -> Result<Self> {
+        let path = Path::new(argument.as_ref());
+        let Some(text) = path.to_str().filter(|_| !path.exists()) else {
+            return read(&Tree::Disk, path, known);
+        };
+        if let Some((schema, release)) = text.rsplit_once('@')
+            && !release.contains(['/', '\\', ':'])
+        {
+            return Self::release(&named_schema(schema, known)?, release, known);
+        }
+        if let Some((revision, inside)) = text.split_once(':')
+            && !revision.is_empty()
+            && !path.is_absolute()
+        {
+            let tree = Tree::git(revision).in_file(text)?;
+            return read(&tree, &path_in_git(&tree, Path::new(inside))?, known);
+        }
+        if known.names().contains(&text) {
+            return Ok(Self::schema(known.schema(text)?, known));
+        }
+        read(&Tree::Disk, path, known)
+    }
+}
+
+/// Whether a folder on disk is an upstream checkout, or a part of one that holds its table.
+pub fn is_checkout(folder: &Path, known: &dyn KnownDialects) -> bool {
+    table_in(&Tree::Disk, folder, known).is_some()
+}
+
+/// The schema that stands before the `@`: a dialect's name, a file, or a file in git.
+fn named_schema(name: &str, known: &dyn KnownDialects) -> Result<Schema> {
+    let unknown_dialect = match known.schema(name) {
+        Ok(schema) => return Ok(schema.clone()),
+        Err(error) => error,
+    };
+    let may_be_file = name.contains([':', '/', '.']) || Path::new(name).exists();
+    if !may_be_file {
+        return Err(unknown_dialect);
+    }
+    match Input::open(name, known)? {
+        Input { origin: Origin::Schema, schema, .. } => Ok(schema),
+        _ => Err(Error::invalid("only a schema has releases").in_file(name)),
+    }
+}
+
+/// Git counts from the root of the repository, but a path from the current folder works too.
+fn path_in_git(tree: &Tree, typed: &Path) -> Result<PathBuf> {
+    let from_here = Path::new(".").join(typed);
+    let is_only_here =
+        tree.entry(typed)?.is_none() && matches!(tree.entry(&from_here), Ok(Some(_)));
+    Ok(if is_only_here { from_here } else { typed.into() })
+}
+
+fn read(tree: &Tree, path: &Path, known: &dyn KnownDialects) -> Result<Input> {
+    match tree.entry(path)? {
+        Some(Entry::File) => read_file(tree, path, known),
+        Some(Entry::Folder) => read_checkout(tree, path, known),
+        None => {
+            Err(Error::new(ErrorKind::NotFound, "no such file or folder").in_file(tree.name(path)))
+        }
+    }
+}
+
+fn read_file(tree: &Tree, path: &Path, known: &dyn KnownDialects) -> Result<Input> {
+    let file = UpstreamFile::read(tree, path)?;
+    if is_schema(file.text()) {
+        return Ok(Input::schema(&Schema::from_source(file.source().clone())?, known));
+    }
+    let table = import(&file, known)?;
+    if table.ops().is_empty() {
+        return Err(file.source().error(0, "the table has no ops"));
+    }
+    let name = tree.name(path);
+    limits::check("ops", table.ops().len() as u64, limits::OPS).in_file(&name)?;
+    table.ops().iter().try_for_each(|op| limits::check_op_name(op.name())).in_file(&name)?;
+    let schema = known.schema(table.dialect())?;
+    Ok(Input::new(name, schema, Origin::Upstream(table.into()), known))
+}
+
+fn read_checkout(tree: &Tree, folder: &Path, known: &dyn KnownDialects) -> Result<Input> {
+    let name = tree.name(folder);
+    let Some(file) = table_in(tree, folder, known) else {
+        let projects: Vec<_> = importers(known).into_iter().map(TableImporter::project).collect();
+        let message = match &projects[..] {
+            [] => "no op table here: this is a folder".to_owned(),
+            _ => {
+                format!("no op table here: this is not a checkout of {}", either(&projects, " or "))
+            }
+        };
+        return Err(Error::new(ErrorKind::NotFound, message).in_file(name));
+    };
+    let mut checkout = Input { name, ..read_file(tree, &file, known)? };
+    if let Some(sets) = checkout.importer.instruction_sets() {
+        checkout.checkout_sets = Some(read_sets(tree, &file, sets, known)?);
+    }
+    Ok(checkout)
+}
+
+/// The instruction sets in the folder of a dialect's main table.
+fn read_sets(
+    tree: &Tree,
+    main_table: &Path,
+    sets: &dyn InstructionSets,
+    known: &dyn KnownDialects,
+) -> Result<BTreeMap<String, Input>> {
+    let mut found = BTreeMap::new();
+    for file_name in tree.names_beside(main_table)? {
+        let Some(name) = sets.name_in(&file_name) else { continue };
+        let mut set = read(tree, &beside(main_table, &file_name), known)?;
+        if let Some(history) = sets.history(name).filter(|_| set.is_upstream()) {
+            set.schema = history.clone();
+        }
+        found.insert(name.to_owned(), set);
+    }
+    Ok(found)
+}
+
+/// The folder may be the root of a checkout, or any folder on the way down to the table.
+fn table_in(tree: &Tree, folder: &Path, known: &dyn KnownDialects) -> Option<PathBuf> {
+    let from_root = importers(known).into_iter().flat_map(TableImporter::checkout_paths);
+    let mut candidates = from_root.flat_map(|path| tails(path)).map(|tail| folder.join(tail));
+    candidates.find(|path| matches!(tree.entry(path), Ok(Some(Entry::File))))
+}
+
+/// For `a/b/c`: `a/b/c`, `b/c` and `c`.
+fn tails(path: &str) -> impl Iterator<Item = &str> {
+    std::iter::successors(Some(path), |path| Some(path.split_once('/')?.1))
+}
+
+fn is_schema(text: &str) -> bool {
+    text.lines().any(|line| {
+        let key = line.split('=').next().unwrap_or(line).trim().trim_matches(['"', '\'']);
+        matches!(key, "dialect" | "[ops]" | "[[release]]")
+    })
+}
+
+fn import(file: &UpstreamFile<'_>, known: &dyn KnownDialects) -> Result<Table> {
+    let importers = importers(known);
+    for importer in importers.iter().rev() {
+        if let Some(table) = importer.import(file)? {
+            return Ok(table);
+        }
+    }
+    if file.text().trim().is_empty() {
+        return Err(file.source().error(0, "the file is empty"));
+    }
+    let mut formats = vec!["an irmod schema"];
+    formats.extend(importers.into_iter().map(TableImporter::formats));
+    let expected = either(&formats, ", or ");
+    Err(file.source().error(0, format_args!("not an op table: expected {expected}")))
+}
+
+/// Such as "a, b or c".
+fn either(choices: &[&str], before_last: &str) -> String {
+    match choices {
+        [others @ .., last] if !others.is_empty() => others.join(", ") + before_last + last,
+        _ => choices.concat(),
+    }
+}
