@@ -8,7 +8,7 @@ use super::folder::WorkingFolder;
 use super::job::{HiddenPaths, Job, Role};
 use super::run::Run;
 use super::words::{possible_paths, possible_words, readings, shell_words};
-use crate::error::{Error, InFile, Result};
+use crate::error::{Error, Result};
 
 /// What shells, terminals and build tools note about themselves, which differs from run to run.
 const BOOKKEEPING: &[&str] = &[
@@ -103,12 +103,12 @@ pub(super) fn add_declarations(run: &Run, folder: &WorkingFolder, job: &mut Job)
         let root = folder.resolve(input);
         let walk = walkdir::WalkDir::new(&root).follow_links(true).sort_by_file_name();
         for entry in walk.into_iter().filter_entry(|entry| !is_store(entry)) {
-            let entry = entry.map_err(std::io::Error::from).in_file(input)?;
+            let entry = entry.map_err(|error| walk_error(error, input, &root))?;
             if entry.depth() == 0 {
                 job.sources.push((input.clone(), role));
                 continue;
             }
-            let member = input.join(entry.path().strip_prefix(&root).unwrap_or(entry.path()));
+            let member = as_declared(entry.path(), input, &root);
             if !job.writes(folder, &member) {
                 job.folder_members.insert(member.clone());
                 job.sources.push((member, role));
@@ -116,6 +116,23 @@ pub(super) fn add_declarations(run: &Run, folder: &WorkingFolder, job: &mut Job)
         }
     }
     Ok(())
+}
+
+/// A path under `root`, spelt as the command would, to which that folder is `input`.
+fn as_declared(path: &Path, input: &Path, root: &Path) -> PathBuf {
+    match path.strip_prefix(root) {
+        Ok(rest) if rest.as_os_str().is_empty() => input.to_owned(),
+        Ok(rest) => input.join(rest),
+        Err(_) => path.to_owned(),
+    }
+}
+
+fn walk_error(error: walkdir::Error, input: &Path, root: &Path) -> Error {
+    let path = as_declared(error.path().unwrap_or(root), input, root);
+    match error.into_io_error() {
+        Some(cause) => Error::from(cause).in_file(path),
+        None => Error::unsupported("it is a link to a folder that holds it").in_file(path),
+    }
 }
 
 /// A store is no input: it changes all the time, and closing its index would drop SQLite's locks.

@@ -1,8 +1,8 @@
 //! The library says what to do in general words. The command line names the flags that do it.
 
 use crate::cache::DECLARE_FILES;
-use crate::compat::Report;
 use crate::compat::module::ADD_SCHEMA;
+use crate::compat::{Report, Rule};
 use crate::dialects::ADD_DIALECT;
 
 const WITH_FLAGS: [(&str, &str); 3] = [
@@ -27,4 +27,9 @@ pub(super) fn name_flags_in(report: &mut Report) {
     for message in helps.chain(&mut report.skipped) {
         *message = with_flags(message);
     }
+}
+
+/// The explanation of a rule, with the flag in place of the library's option.
+pub(super) fn explanation(rule: &Rule) -> String {
+    rule.explanation().replace("`ignore_debug`", "--ignore-debug")
 }

@@ -6,6 +6,7 @@ use std::ffi::OsString;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
+use super::advice;
 use super::context::Context;
 use super::report::{self, ReportFormat};
 use super::status::Status;
@@ -118,7 +119,12 @@ fn explain(rule: Option<&Rule>, out: &mut dyn Write) -> Result<Status> {
     match rule {
         Some(rule) => {
             let (id, severity) = (rule.id(), rule.severity());
-            writeln!(out, "{id} ({severity}): {}\n\n{}", rule.summary(), rule.explanation())?;
+            writeln!(
+                out,
+                "{id} ({severity}): {}\n\n{}",
+                rule.summary(),
+                advice::explanation(rule)
+            )?;
             if severity != Severity::Info && RULES.contains(&rule) {
                 writeln!(
                     out,

@@ -22,8 +22,8 @@ irmod_schema::declare_rules! {
     "These are types, constants, capabilities, metadata and the like.";
 
     REORDERED = "reordered", Info, "Top-level instructions are in another order.",
-    "Where debug information is ignored, so is the order of types, constants and decorations, since\n\
-     debug information changes it.";
+    "With `ignore_debug`, the order of types, constants and decorations is left out, since debug\n\
+     information changes it.";
 
     OP_NEEDED = "op-needed", Info, "A module uses an op or enumerant that it did not.",
     "The report gives the first release that has it.";

@@ -63,6 +63,18 @@ fn threads_run_one_command_in_several_folders_and_environments() {
 }
 
 #[test]
+fn equal_runs_on_several_threads_compile_once() {
+    let project = Project::new(&[("in", "one")]);
+    let store = Store::open(&project.store).unwrap();
+    in_each_at_once(&vec![project.root.clone(); 4], |_, folder| {
+        let script = "echo >> ../starts; sleep 0.2; cat in > out";
+        let run = Run::new("sh", surroundings(folder)).args(["-c", script]);
+        assert!(run.inputs(["in"]).outputs(["out"]).execute(&store).unwrap().status.success());
+    });
+    assert_eq!((project.read("out"), project.read("../starts")), ("one".into(), "\n".into()));
+}
+
+#[test]
 #[ignore = "needs glslc"]
 fn threads_compile_in_several_folders() {
     let source =
