@@ -226,7 +226,7 @@ fn renumbered(module: &Module, id: impl Fn(u32) -> u32) -> Module {
     let registry = Registry::new();
     let table = registry.table("spirv@latest").unwrap();
     let mut builder = module.edit(table).unwrap();
-    for inst in inspect(&module, table).unwrap().instructions().unwrap() {
+    for inst in inspect(module, table).unwrap().instructions().unwrap() {
         builder
             .inst(inst.id())
             .native_id(inst.native_id().and_then(|it| NonZeroU32::new(id(it.get()))));

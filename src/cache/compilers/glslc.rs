@@ -45,7 +45,7 @@ enum Mode {
 #[derive(PartialEq, Eq)]
 enum Output {
     Default,
-    StandardOutput,
+    Stdout,
     File(PathBuf),
 }
 
@@ -78,7 +78,7 @@ pub(super) fn parse(line: &mut CommandLine<'_>) -> Result<()> {
                 line.skip_values(1)?;
             }
             _ if word.starts_with("-o") => match line.joined_value("-o")? {
-                "-" => output = Output::StandardOutput,
+                "-" => output = Output::Stdout,
                 path => output = Output::File(line.path(path)?),
             },
             _ if word.starts_with("-x") => line.joined_value("-x").map(drop)?,
@@ -95,7 +95,7 @@ pub(super) fn parse(line: &mut CommandLine<'_>) -> Result<()> {
     }
 
     // With -MD, these give the depfile a name by rules of their own.
-    if writes_depfile && (mode == Mode::Preprocess || output == Output::StandardOutput) {
+    if writes_depfile && (mode == Mode::Preprocess || output == Output::Stdout) {
         return Err(not_understood("-MD"));
     }
     if depfile.is_some() && !writes_depfile {
@@ -105,7 +105,7 @@ pub(super) fn parse(line: &mut CommandLine<'_>) -> Result<()> {
         let own_name = own_name(shader, if mode == Mode::Disassemble { "spvasm" } else { "spv" });
         match (&output, mode) {
             (Output::File(path), _) => line.job.add_output(path.clone()),
-            (Output::StandardOutput, _) | (Output::Default, Mode::Preprocess) => {}
+            (Output::Stdout, _) | (Output::Default, Mode::Preprocess) => {}
             (Output::Default, Mode::Link) => line.job.add_output("a.spv".into()),
             (Output::Default, _) => line.job.add_output(own_name.clone()),
         }
