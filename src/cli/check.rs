@@ -3,15 +3,13 @@
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use serde::Serialize;
-use serde_json::value::RawValue;
-
 use super::advice::with_flags;
 use super::context::Context;
 use super::format::{Format, write_json};
 use super::inputs;
 use super::status::Status;
-use crate::compat::check::{Answer, Checkers, Group, Imports, Survey, Target, Verdict};
+use crate::compat::check::{Answer, CheckedModule, Checkers, Group, Imports};
+use crate::compat::check::{ReleaseReport, ReportBuilder, Target};
 use crate::dialects::InputFile;
 use crate::error::{Result, plain};
 
@@ -39,80 +37,44 @@ pub(super) struct Args {
     format: Format,
 }
 
-#[derive(Serialize)]
-struct JsonReport<'a> {
-    accepted: bool,
-    modules: Vec<Box<RawValue>>,
-    errors: Vec<JsonError>,
-    releases: Vec<JsonSurvey<'a>>,
-}
-
-#[derive(Serialize)]
-struct JsonModule<'a> {
-    file: &'a str,
-    against: String,
-    accepted: bool,
-    #[serde(flatten)]
-    verdict: &'a Verdict,
-}
-
-#[derive(Serialize)]
-struct JsonError {
-    file: String,
-    message: String,
-}
-
-#[derive(Serialize)]
-struct JsonSurvey<'a> {
-    against: String,
-    target: Option<String>,
-    accepted: usize,
-    needs_migration: usize,
-    not_assured: usize,
-    rejected: usize,
-    oldest_release: Option<&'a str>,
-    causes: Vec<Group<'a>>,
-}
-
 pub(super) fn run(args: Args, context: &Context, out: &mut dyn Write) -> Result<Status> {
     let checkers = Checkers::new(&context.registry, &args.against, &args.target)?;
-    let mut surveys: Vec<_> = checkers.all().iter().copied().map(Survey::new).collect();
-    let (mut modules, mut errors) = (Vec::new(), Vec::new());
     let files = inputs::expand(&context.registry, &args.files)?;
     let imports = Imports::among(files.iter().map(as_file));
-    let job = |input: &InputFile| {
-        let file = inputs::reference_in(&input.path).is_none().then_some(&*input.path);
+    let check = |input: &InputFile| {
+        let is_in_store = inputs::reference_in(&input.path).is_some();
+        let file = if is_in_store { None } else { Some(input.path.as_path()) };
         checkers.check_file(file, context.open(&input.path), &imports)
     };
-    let status = inputs::for_each(&files, out, job, |input, result, out| {
-        let file = input.path.display().to_string();
-        let (index, verdict) = match result {
-            Ok(judged) => judged,
-            Err(error) => {
-                errors.push(JsonError { file, message: with_flags(&error.to_string()) });
-                return Ok(Status::Failed);
+
+    let mut report = ReportBuilder::new(&checkers);
+    let status = inputs::for_each(&files, out, check, |input, result, out| match result {
+        Ok((checker, verdict)) => {
+            let module = report.add(&input.path, checker, verdict);
+            if args.format == Format::Text {
+                print_module(module, out)?;
             }
-        };
-        let accepted = verdict.answer == Answer::Accepted;
-        if args.format == Format::Json {
-            let against = checkers.all()[index].table().to_string();
-            let module = JsonModule { file: &file, against, accepted, verdict: &verdict };
-            modules.push(serde_json::value::to_raw_value(&module).map_err(io::Error::from)?);
-        } else {
-            print_module(&file, &verdict, out)?;
+            Ok(if module.accepted { Status::Success } else { Status::Negative })
         }
-        surveys[index].add(&file, verdict);
-        Ok(if accepted { Status::Success } else { Status::Negative })
+        Err(error) => {
+            report.add_error(&input.path, error);
+            Ok(Status::Failed)
+        }
     })?;
+    let mut report = report.finish();
 
     if args.format == Format::Json {
-        let (accepted, releases) = (status == Status::Success, surveys.iter().map(json).collect());
-        write_json(out, &JsonReport { accepted, modules, errors, releases })?;
+        for error in &mut report.errors {
+            error.message = with_flags(&error.message);
+        }
+        write_json(out, &report)?;
         return Ok(status);
     }
-    surveys.iter().try_for_each(|survey| print_survey(survey, out))?;
-    if !errors.is_empty() {
-        writeln!(out, "{} could not be checked", counted(errors.len(), "file"))?;
+    for release in report.releases.iter().filter(|release| release.total > 0) {
+        print_release(release, out)?;
+    }
+    if !report.errors.is_empty() {
+        writeln!(out, "{} could not be checked", counted(report.errors.len(), "file"))?;
     }
     Ok(status)
 }
@@ -128,21 +90,9 @@ fn as_file(input: &InputFile) -> PathBuf {
     }
 }
 
-fn json<'a>(survey: &'a Survey<'_>) -> JsonSurvey<'a> {
-    JsonSurvey {
-        against: survey.checker().table().to_string(),
-        target: survey.checker().target().map(|target| target.to_string()),
-        accepted: survey.count(Answer::Accepted),
-        needs_migration: survey.count(Answer::NeedsMigration),
-        not_assured: survey.count(Answer::NotAssured),
-        rejected: survey.count(Answer::Rejected),
-        oldest_release: survey.oldest_release(),
-        causes: survey.groups(),
-    }
-}
-
-fn print_module(file: &str, verdict: &Verdict, out: &mut dyn Write) -> io::Result<()> {
-    let (answer, slangc) = match verdict.answer {
+fn print_module(module: &CheckedModule, out: &mut dyn Write) -> io::Result<()> {
+    let verdict = &module.verdict;
+    let (answer, outlook) = match verdict.answer {
         Answer::Accepted => ("accepted", "will load it"),
         Answer::NeedsMigration => ("migrate", "will not load it"),
         Answer::NotAssured => ("not assured", "may not load it"),
@@ -151,36 +101,30 @@ fn print_module(file: &str, verdict: &Verdict, out: &mut dyn Write) -> io::Resul
     let mut remarks = Vec::new();
     if let Some(ir) = &verdict.ir {
         remarks.push(format!("IR {}", if ir.resolves { "resolves" } else { "does not resolve" }));
-        remarks.push(format!("slangc {slangc}"));
+        remarks.push(format!("{} {outlook}", ir.compiler));
     }
-    remarks
-        .push(format!("oldest release: {}", verdict.oldest_release.as_deref().unwrap_or("none")));
-    writeln!(out, "{answer:<12} {} ({})", plain(file), plain(&remarks.join("; ")))
+    let oldest = verdict.oldest_release.as_deref().unwrap_or("none");
+    remarks.push(format!("oldest release: {oldest}"));
+    writeln!(out, "{answer:<12} {} ({})", plain(&module.file), plain(&remarks.join("; ")))
 }
 
-fn print_survey(survey: &Survey<'_>, out: &mut dyn Write) -> io::Result<()> {
-    let (total, checker) = (survey.total(), survey.checker());
-    if total == 0 {
-        return Ok(());
-    }
-    print_groups("Causes", &survey.groups(), total, out)?;
-    print_groups("Why the IR does not resolve", &survey.ir_groups(), total, out)?;
-    let target = checker.target().map(|target| format!(" with {target}")).unwrap_or_default();
-    let release = format!("{}{target}", checker.table());
-    writeln!(
-        out,
-        "\n{} accepts {} of {}",
-        plain(&release),
-        survey.count(Answer::Accepted),
-        counted(total, "module")
-    )?;
-    match survey.count(Answer::NeedsMigration) {
-        0 => {}
-        count => writeln!(out, "a migration is available for {count} more: see `irmod migrate`")?,
+fn print_release(release: &ReleaseReport, out: &mut dyn Write) -> io::Result<()> {
+    let ReleaseReport { total, accepted, needs_migration, .. } = *release;
+    print_groups("Causes", &release.causes, total, out)?;
+    print_groups("Why the IR does not resolve", &release.ir_causes, total, out)?;
+
+    let name = match &release.target {
+        Some(target) => format!("{} with {target}", release.against),
+        None => release.against.clone(),
+    };
+    writeln!(out, "\n{} accepts {accepted} of {}", plain(&name), counted(total, "module"))?;
+    if needs_migration > 0 {
+        writeln!(out, "a migration is available for {needs_migration} more: see `irmod migrate`")?;
     }
     let them = if total == 1 { "it" } else { "them all" };
-    match survey.oldest_release().map(|it| format!("{}@{it}", checker.table().dialect())) {
+    match &release.oldest_release {
         Some(oldest) => {
+            let oldest = format!("{}@{oldest}", release.dialect);
             writeln!(out, "the oldest release that accepts {them} is {}", plain(&oldest))
         }
         None => writeln!(out, "no known release accepts {them}"),
@@ -189,14 +133,14 @@ fn print_survey(survey: &Survey<'_>, out: &mut dyn Write) -> io::Result<()> {
 
 fn print_groups(
     title: &str,
-    groups: &[Group<'_>],
+    groups: &[Group],
     total: usize,
     out: &mut dyn Write,
 ) -> io::Result<()> {
     if !groups.is_empty() {
         writeln!(out, "\n{title}:")?;
     }
-    for Group { cause, files } in groups {
+    for Group { cause, files, .. } in groups {
         writeln!(out, "  [{}] {}", cause.kind, plain(&cause.message))?;
         if total > 1 {
             let examples = files[..files.len().min(EXAMPLES)].join(", ");

@@ -14,6 +14,7 @@ mod registry;
 pub mod slang;
 pub mod spirv;
 mod summary;
+mod target;
 
 pub use convert::{Conversion, Converted, FolderPlan};
 pub use folder::Found;

@@ -2,14 +2,20 @@
 
 use std::path::Path;
 
-use super::{Checker, Imports, Target, Verdict};
+use super::checker::Checker;
+use super::imports::Imports;
+use super::target::Target;
+use super::verdict::{Answer, Verdict};
 use crate::dialects::Registry;
 use crate::error::{Error, Result};
 use crate::module::Module;
 
 /// Holds each module against the release that is given for its dialect. Threads can share it.
 #[derive(Clone, Debug)]
-pub struct Checkers<'r>(Vec<Checker<'r>>);
+pub struct Checkers<'r> {
+    pub(super) registry: &'r Registry,
+    checkers: Vec<Checker<'r>>,
+}
 
 impl<'r> Checkers<'r> {
     /// At most one release and one target for each dialect, and at least one release.
@@ -18,25 +24,26 @@ impl<'r> Checkers<'r> {
         releases: &[impl AsRef<str>],
         targets: &[Target],
     ) -> Result<Self> {
-        let twice =
-            |what, dialect| Error::invalid(format_args!("two {what} are given for {dialect}"));
-        let mut this = Self(Vec::new());
-        for release in releases {
-            let checker = Checker::new(registry, release.as_ref())?;
-            if this.position(checker.table().dialect()).is_some() {
-                return Err(twice("releases", checker.table().dialect()));
-            }
-            this.0.push(checker);
-        }
-        if this.0.is_empty() {
+        if releases.is_empty() {
             return Err(Error::invalid("no release is given"));
         }
+        let mut this = Self { registry, checkers: Vec::new() };
+        for release in releases {
+            let checker = Checker::new(registry, release.as_ref())?;
+            let dialect = checker.table().dialect();
+            if this.position(dialect).is_some() {
+                return Err(Error::invalid(format_args!("two releases are given for {dialect}")));
+            }
+            this.checkers.push(checker);
+        }
         for &target in targets {
+            let dialect = target.dialect();
             // With none of its dialect, any checker says what is wrong.
-            let index = this.position(target.dialect()).unwrap_or(0);
-            let checker = this.0[index].with_target(target)?;
-            if std::mem::replace(&mut this.0[index], checker).target().is_some() {
-                return Err(twice("targets", target.dialect()));
+            let index = this.position(dialect).unwrap_or(0);
+            let checker = this.checkers[index];
+            this.checkers[index] = checker.with_target(target)?;
+            if checker.target().is_some() {
+                return Err(Error::invalid(format_args!("two targets are given for {dialect}")));
             }
         }
         Ok(this)
@@ -44,47 +51,55 @@ impl<'r> Checkers<'r> {
 
     /// A checker for each release, in the order that they were given.
     pub fn all(&self) -> &[Checker<'r>] {
-        &self.0
+        &self.checkers
     }
 
     /// Judges what came of opening a file, and gives the checker's place in [`all`](Self::all).
     ///
-    /// An error may amount to a verdict: a Slang module from before stable IDs is sound, but no
-    /// release with an op table loads it.
+    /// An error may amount to a verdict, as when a file is sound but older than every op table.
     pub fn check(&self, opened: Result<Module>) -> Result<(usize, Verdict)> {
         let module = match opened {
             Ok(module) => module,
-            Err(error) => {
-                let mut verdicts = self.0.iter().map(|it| it.check_failure(&error)).enumerate();
-                return verdicts.find_map(|(index, verdict)| Some((index, verdict?))).ok_or(error);
-            }
+            Err(error) => return self.check_failure(error),
         };
-        let dialect = module.header().dialect.escape_debug();
-        let index = self.position(&module.header().dialect).ok_or_else(|| {
-            Error::invalid(format_args!(
+        let dialect = &module.header().dialect;
+        let Some(index) = self.position(dialect) else {
+            let dialect = dialect.escape_debug();
+            return Err(Error::invalid(format_args!(
                 "the module's dialect is {dialect}; check it against {dialect}@RELEASE"
-            ))
-        })?;
-        Ok((index, self.0[index].check(&module)?))
+            )));
+        };
+        Ok((index, self.checkers[index].check(&module)?))
     }
 
-    /// Like [`check`](Self::check), but accepts a Slang module only if those that it imports are
-    /// found too: among `imports`, or beside its `file` if it has one.
+    /// Like [`check`](Self::check), but accepts a module only if those that it imports are found
+    /// too: among `imports`, or beside its `file` if it has one.
     pub fn check_file(
         &self,
         file: Option<&Path>,
         opened: Result<Module>,
         imports: &Imports,
     ) -> Result<(usize, Verdict)> {
-        let slang = opened.as_ref().ok().filter(|it| it.header().dialect == "slang").cloned();
-        let (index, mut verdict) = self.check(opened)?;
-        if let Some(module) = slang {
-            imports.judge(self.0[index], file, &module, &mut verdict)?;
+        let Ok(module) = opened else { return self.check(opened) };
+        let (index, mut verdict) = self.check(Ok(module.clone()))?;
+        let doubts = imports.doubts(self.checkers[index], file, &module)?;
+        if !doubts.is_empty() {
+            verdict.answer = verdict.answer.max(Answer::NotAssured);
+            verdict.causes.extend(doubts);
         }
         Ok((index, verdict))
     }
 
+    fn check_failure(&self, error: Error) -> Result<(usize, Verdict)> {
+        for (index, checker) in self.checkers.iter().enumerate() {
+            if let Some(verdict) = checker.check_failure(&error) {
+                return Ok((index, verdict));
+            }
+        }
+        Err(error)
+    }
+
     fn position(&self, dialect: &str) -> Option<usize> {
-        self.0.iter().position(|checker| checker.table().dialect() == dialect)
+        self.checkers.iter().position(|checker| checker.table().dialect() == dialect)
     }
 }

@@ -1,104 +1,26 @@
-//! Whether the modules that a Slang module imports come with it.
+//! Whether the modules that a module imports come with it.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use foldhash::HashSet;
+use irmod_core::requirements::{Cause, CauseKind, ImportFiles};
 
-use super::{Answer, Cause, CauseKind, Checker, Verdict};
-use crate::dialects::slang::dependencies::imports_of;
+use super::checker::Checker;
+use super::verdict::Answer;
 use crate::error::Result;
 use crate::module::Module;
 
-/// The endings of a compiled module, native or packed.
-const COMPILED: [&str; 3] = [".slang-module", ".slang-module.irm", ".irm"];
-const SOURCE: &str = ".slang";
-
-/// The files that are checked together, among which a Slang module's imports may be.
+/// The files that are checked together, among which a module's imports may be.
 ///
 /// An import may also lie beside the module that has it. Then it is checked with that module.
 #[derive(Clone, Debug, Default)]
 pub struct Imports {
-    /// Each way that an import could name one of the files: `b`, `a/b` and so on.
-    names: HashSet<String>,
+    /// Each way that an import could name one of the files: `a/b.irm` is also `b.irm`.
+    paths: HashSet<String>,
 }
 
-impl Imports {
-    /// Takes each file for a module that gets a verdict of its own.
-    pub fn among(files: impl IntoIterator<Item: AsRef<Path>>) -> Self {
-        let mut names = HashSet::default();
-        for file in files {
-            let path = file.as_ref().to_string_lossy().replace('\\', "/");
-            let Some(stem) = COMPILED.iter().find_map(|it| path.strip_suffix(it)) else { continue };
-            let tails = stem.match_indices('/').map(|(at, _)| &stem[at + 1..]);
-            names.extend(tails.chain([stem]).map(str::to_owned));
-        }
-        Self { names }
-    }
-
-    /// Makes the verdict on the module in `file` "not assured" if an import is in doubt.
-    pub(super) fn judge(
-        &self,
-        checker: Checker<'_>,
-        file: Option<&Path>,
-        module: &Module,
-        verdict: &mut Verdict,
-    ) -> Result<()> {
-        let mut problems = BTreeSet::new();
-        let mut pending = vec![(file.map(Path::to_owned), module.clone())];
-        let mut seen = HashSet::default();
-        while let Some((file, module)) = pending.pop() {
-            let Some(imports) = imports_of(&module)? else {
-                problems.insert((None, "irmod cannot tell what the module imports".to_owned()));
-                continue;
-            };
-            for name in imports {
-                let problem = match self.find(file.as_deref(), &name) {
-                    Found::Checked | Found::Source => continue,
-                    Found::Nowhere => "is neither beside it nor among the files".to_owned(),
-                    Found::Compiled(_) if !seen.insert(name.clone()) => continue,
-                    Found::Compiled(path) => match accepted(checker, &path) {
-                        Some(import) => {
-                            pending.push((Some(path), import));
-                            continue;
-                        }
-                        None => format!("{} does not accept", checker.table()),
-                    },
-                };
-                let message = format!("the module imports `{name}`, which {problem}");
-                problems.insert((Some(name), message));
-            }
-        }
-        for (name, message) in problems {
-            verdict
-                .causes
-                .push(Cause::new(CauseKind::Import, message).about(name.as_deref(), None));
-            verdict.answer = verdict.answer.max(Answer::NotAssured);
-        }
-        Ok(())
-    }
-
-    /// Slang also tries a name with `-` for each `_`, and takes a compiled module before a source.
-    fn find(&self, importer: Option<&Path>, name: &str) -> Found {
-        let name = name.strip_suffix(SOURCE).unwrap_or(name);
-        let spellings = [name.to_owned(), name.replace('_', "-")];
-        if spellings.iter().any(|it| self.names.contains(it)) {
-            return Found::Checked;
-        }
-        let Some(importer) = importer else { return Found::Nowhere };
-        let beside = |ending: &str| {
-            let mut paths =
-                spellings.iter().map(|it| importer.with_file_name(format!("{it}{ending}")));
-            paths.find(|path| path.is_file())
-        };
-        match COMPILED.into_iter().find_map(beside) {
-            Some(path) => Found::Compiled(path),
-            None if beside(SOURCE).is_some() => Found::Source,
-            None => Found::Nowhere,
-        }
-    }
-}
-
+/// Where an import is.
 enum Found {
     /// Among the files that get verdicts of their own.
     Checked,
@@ -107,8 +29,82 @@ enum Found {
     Nowhere,
 }
 
-/// The module in a file, if it opens and the release accepts it.
-fn accepted(checker: Checker<'_>, path: &Path) -> Option<Module> {
+impl Imports {
+    /// Takes each file for a module that gets a verdict of its own.
+    pub fn among(files: impl IntoIterator<Item: AsRef<Path>>) -> Self {
+        let mut paths = HashSet::default();
+        for file in files {
+            let path = file.as_ref().to_string_lossy().replace('\\', "/");
+            paths.extend(path.match_indices('/').map(|(slash, _)| path[slash + 1..].to_owned()));
+            paths.insert(path);
+        }
+        Self { paths }
+    }
+
+    /// A cause for each import, direct or not, that is in doubt. `file` holds the module.
+    pub(super) fn doubts(
+        &self,
+        checker: Checker<'_>,
+        file: Option<&Path>,
+        module: &Module,
+    ) -> Result<BTreeSet<Cause>> {
+        let mut doubts = BTreeSet::new();
+        let Some(compiler) = checker.compiler() else { return Ok(doubts) };
+        let mut pending = vec![(file.map(Path::to_owned), module.clone())];
+        let mut seen = HashSet::default();
+        while let Some((file, module)) = pending.pop() {
+            let Some(names) = compiler.imports(&module)? else {
+                let message = "irmod cannot tell what the module imports";
+                doubts.insert(Cause::new(CauseKind::Import, message));
+                continue;
+            };
+            for name in names {
+                match self.find(file.as_deref(), &compiler.files_of_import(&name)) {
+                    Found::Checked | Found::Source => {}
+                    Found::Nowhere => {
+                        doubts.insert(doubt(name, "is neither beside it nor among the files"));
+                    }
+                    Found::Compiled(_) if seen.contains(&name) => {}
+                    Found::Compiled(path) => {
+                        seen.insert(name.clone());
+                        if let Some(import) = open_if_accepted(checker, &path) {
+                            pending.push((Some(path), import));
+                        } else {
+                            let problem = format!("{} does not accept", checker.table());
+                            doubts.insert(doubt(name, &problem));
+                        }
+                    }
+                }
+            }
+        }
+        Ok(doubts)
+    }
+
+    fn find(&self, importer: Option<&Path>, files: &ImportFiles) -> Found {
+        if files.compiled.iter().any(|path| self.paths.contains(path)) {
+            return Found::Checked;
+        }
+        let Some(importer) = importer else { return Found::Nowhere };
+        let first_beside = |names: &[String]| {
+            names.iter().map(|name| importer.with_file_name(name)).find(|path| path.is_file())
+        };
+        match first_beside(&files.compiled) {
+            Some(path) => Found::Compiled(path),
+            None if first_beside(&files.sources).is_some() => Found::Source,
+            None => Found::Nowhere,
+        }
+    }
+}
+
+fn doubt(import: String, problem: &str) -> Cause {
+    let message = format!("the module imports `{import}`, which {problem}");
+    let mut cause = Cause::new(CauseKind::Import, message);
+    cause.op = Some(import);
+    cause
+}
+
+fn open_if_accepted(checker: Checker<'_>, path: &Path) -> Option<Module> {
     let module = checker.registry.open(path).ok()?;
-    (checker.check(&module).ok()?.answer == Answer::Accepted).then_some(module)
+    let verdict = checker.check(&module).ok()?;
+    (verdict.answer == Answer::Accepted).then_some(module)
 }

@@ -1,39 +1,47 @@
 //! The verdicts on many modules, taken together.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
+use irmod_core::requirements::{Cause, CombinedNeeds};
 use serde::Serialize;
 
-use super::needs::Needs;
-use super::{Answer, Cause, Checker, Verdict};
+use super::checker::Checker;
+use super::verdict::{Answer, Verdict};
 
 /// Gathers the verdicts of one [`Checker`].
 #[derive(Clone, Debug)]
 pub struct Survey<'r> {
     checker: Checker<'r>,
     answers: BTreeMap<Answer, usize>,
-    files: BTreeMap<Cause, Vec<String>>,
-    ir_files: BTreeMap<Cause, Vec<String>>,
-    needs: Needs,
+    causes: FilesByCause,
+    ir_causes: FilesByCause,
+    needs: CombinedNeeds,
     oldest_releases: BTreeSet<Option<String>>,
 }
 
 /// The modules that have one cause in common.
-#[derive(Clone, Copy, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
-pub struct Group<'a> {
+pub struct Group {
     /// The cause.
     #[serde(flatten)]
-    pub cause: &'a Cause,
+    pub cause: Cause,
     /// The modules, in the order that they were added.
-    pub files: &'a [String],
+    pub files: Vec<String>,
 }
 
 impl<'r> Survey<'r> {
     /// A survey of no modules.
     pub fn new(checker: Checker<'r>) -> Self {
-        let (answers, files, ir_files, needs, oldest_releases) = Default::default();
-        Self { checker, answers, files, ir_files, needs, oldest_releases }
+        Self {
+            checker,
+            answers: BTreeMap::new(),
+            causes: FilesByCause::default(),
+            ir_causes: FilesByCause::default(),
+            needs: CombinedNeeds::default(),
+            oldest_releases: BTreeSet::new(),
+        }
     }
 
     /// The checker whose verdicts it takes.
@@ -44,13 +52,11 @@ impl<'r> Survey<'r> {
     /// Adds the verdict on one module.
     pub fn add(&mut self, file: &str, verdict: Verdict) {
         *self.answers.entry(verdict.answer).or_default() += 1;
-        let ir_causes = verdict.ir.map(|ir| ir.causes).unwrap_or_default();
-        for (causes, files) in [(verdict.causes, &mut self.files), (ir_causes, &mut self.ir_files)]
-        {
-            causes.into_iter().for_each(|cause| files.entry(cause).or_default().push(file.into()));
+        self.causes.add(file, verdict.causes);
+        if let Some(ir) = verdict.ir {
+            self.ir_causes.add(file, ir.causes);
         }
-        self.needs.all.extend(verdict.needs.all);
-        self.needs.declarations.extend(verdict.needs.declarations);
+        self.needs.add(verdict.needs);
         self.oldest_releases.insert(verdict.oldest_release);
     }
 
@@ -65,27 +71,44 @@ impl<'r> Survey<'r> {
     }
 
     /// Each cause with its modules, the most common first.
-    pub fn groups(&self) -> Vec<Group<'_>> {
-        groups(&self.files)
+    pub fn groups(&self) -> Vec<Group> {
+        self.causes.groups()
     }
 
-    /// Likewise for the causes that keep Slang's IR from resolving.
-    pub fn ir_groups(&self) -> Vec<Group<'_>> {
-        groups(&self.ir_files)
+    /// Likewise for the causes that keep the [IR alone](Verdict::ir) from resolving.
+    pub fn ir_groups(&self) -> Vec<Group> {
+        self.ir_causes.groups()
     }
 
     /// The oldest release that accepts every module, whatever the target.
     pub fn oldest_release(&self) -> Option<&str> {
+        // `None` sorts first, so this ends here if some module has no release at all.
         let first = self.oldest_releases.first()?.as_deref()?;
-        match self.checker.table.dialect() {
-            "slang" => (self.oldest_releases.len() == 1).then_some(first),
-            _ => Some(self.needs.oldest_accepting(self.checker.schema)?.release()),
+        if self.oldest_releases.len() == 1 {
+            return Some(first);
         }
+        if self.checker.compiler().is_some() {
+            // Each module is accepted only by its writer.
+            return None;
+        }
+        Some(self.needs.oldest_accepting(self.checker.reader)?.release())
     }
 }
 
-fn groups(files: &BTreeMap<Cause, Vec<String>>) -> Vec<Group<'_>> {
-    let mut groups: Vec<_> = files.iter().map(|(cause, files)| Group { cause, files }).collect();
-    groups.sort_by_key(|group| std::cmp::Reverse(group.files.len()));
-    groups
+#[derive(Clone, Debug, Default)]
+struct FilesByCause(BTreeMap<Cause, Vec<String>>);
+
+impl FilesByCause {
+    fn add(&mut self, file: &str, causes: Vec<Cause>) {
+        for cause in causes {
+            self.0.entry(cause).or_default().push(file.to_owned());
+        }
+    }
+
+    fn groups(&self) -> Vec<Group> {
+        let mut groups: Vec<_> =
+            self.0.clone().into_iter().map(|(cause, files)| Group { cause, files }).collect();
+        groups.sort_by_key(|group| Reverse(group.files.len()));
+        groups
+    }
 }

@@ -37,7 +37,7 @@ use instructions::Program;
 pub use rules::RULES;
 use side::Side::{self, New, Old};
 
-use super::check::Wording;
+use super::check::requirements_of;
 use super::{Finding, Report, Rule, Severity};
 use crate::dialects::Registry;
 use crate::error::Result;
@@ -143,9 +143,6 @@ impl<'r> Differ<'r> {
         comparison: &dyn Comparison,
         leniency: Leniency,
     ) -> Vec<Finding> {
-        let schema = self.registry.schema(&old.dialect).ok();
-        let wording = schema.map(|schema| Wording { schema, table: schema.latest() });
-        let version = |version: u64| wording.map_or(version.to_string(), |it| it.version(version));
         let mut findings = Vec::new();
         let mut compare = |what: &str, values: [Option<String>; 2]| {
             if values[Old] != values[New] {
@@ -158,8 +155,8 @@ impl<'r> Differ<'r> {
         compare("module's name", [old, new].map(quoted_name));
         // Otherwise the version only follows from the writer's release.
         if leniency.same_writer || comparison.has_chosen_version() {
-            let noun = wording.map_or("module version", Wording::version_noun);
-            compare(noun, [old, new].map(|header| header.version.map(version)));
+            let style = requirements_of(self.registry, &old.dialect).version_style();
+            compare(style.noun, [old, new].map(|header| header.version.map(style.spell)));
         }
         findings
     }

@@ -1,71 +1,78 @@
 //! What the new module needs of a release that the old one did not.
 
+use irmod_core::comparison::Comparison;
+use irmod_core::requirements::{Need, Needs, Reader};
+
 use super::rules;
 use crate::compat::Finding;
-use crate::compat::check::Wording;
-use crate::compat::check::needs::{Need, Needs, OpKey};
+use crate::compat::check::requirements_of;
 use crate::dialects::Registry;
 use crate::error::Result;
 use crate::module::Module;
 use crate::schema::{Schema, Table};
-use irmod_core::comparison::Comparison;
 
 pub(super) fn compare(
     registry: &Registry,
     schema: &Schema,
     comparison: &dyn Comparison,
-    modules: [&Module; 2],
+    [old, new]: [&Module; 2],
 ) -> Result<Vec<Finding>> {
-    let needs = |module| {
-        let mut needs = Needs::of(registry, module, registry.default_table(module)?)?;
-        needs
-            .all
-            .retain(|need| comparison.has_chosen_version() || !matches!(need, Need::Version(_)));
-        Result::<_>::Ok(needs)
+    let requirements = requirements_of(registry, schema.dialect());
+    let latest = Reader::new(schema, schema.latest(), requirements.version_style());
+    let needs_of = |module| -> Result<Needs> {
+        let writer = latest.with_table(registry.default_table(module)?);
+        let needs = requirements.needs(module, writer)?;
+        Ok(if comparison.has_chosen_version() { needs } else { needs.without_version() })
     };
-    let (old, new) = (needs(modules[0])?, needs(modules[1])?);
-    let had: std::collections::BTreeSet<_> = old.all.iter().map(by_name).collect();
-    let added: Vec<_> = new.all.iter().filter(|need| !had.contains(&by_name(need))).collect();
+    let (old, new) = (needs_of(old)?, needs_of(new)?);
+    let added = new.new_since(&old);
 
-    let wording = Wording { schema, table: schema.latest() };
-    let mut findings = Vec::new();
-    for need in added.iter().filter(|it| matches!(it, Need::Op(_) | Need::Enumerant { .. })) {
-        let message = format!("{} is newly needed{}", wording.subject(need), wording.history(need));
-        let (op, id) = wording.identity(need);
-        let mut finding = Finding::new(&rules::OP_NEEDED, message);
-        finding.op = op.map(str::to_owned);
-        finding.id = id;
-        findings.push(finding);
-    }
-
-    let (before, after) = (old.oldest_release(schema), new.oldest_release(schema));
-    // With no release to start from, only what the latest lacks is sure to be worse.
-    let start = before.map_or(schema.latest(), |(_, table)| table);
-    let unmet: Vec<_> = added.iter().filter(|need| !need.is_met(start)).collect();
-    let is_newer = after.is_none_or(|(rank, _)| before.is_some_and(|before| rank > before.0));
-    if let (true, [first, rest @ ..]) = (is_newer, &unmet[..]) {
-        let name = |release: Option<(usize, &Table)>| {
-            release.map_or("none that is known".to_owned(), |(_, table)| table.to_string())
-        };
-        let more =
-            if rest.is_empty() { String::new() } else { format!(" and {} more", rest.len()) };
-        let message = format!(
-            "the oldest release that would do was {} and is now {}, for {}{more}",
-            name(before),
-            name(after),
-            wording.subject(first)
-        );
-        findings.push(Finding::new(&rules::RELEASE_NEEDED, message));
+    let listed = added.iter().filter(|need| need.is_listed_in_diff());
+    let mut findings: Vec<_> = listed.map(|&need| newly_needed(need, latest)).collect();
+    let (before, after) = (old.oldest_meeting(latest), new.oldest_meeting(latest));
+    if is_later(after, before, latest) {
+        findings.extend(later_release_needed(&added, [before, after], latest));
     }
     Ok(findings)
 }
 
-/// A need for a named op is the same need under any number that a reader does not go by.
-fn by_name(need: &Need) -> Need {
-    match need {
-        Need::Op(op) if op.name.is_some() && !op.by_id => {
-            Need::Op(OpKey { id: None, ..op.clone() })
-        }
-        _ => need.clone(),
+fn newly_needed(need: &dyn Need, reader: Reader<'_>) -> Finding {
+    let subject = need.subject(reader);
+    let message = format!("{subject} is newly needed; {}", need.history(reader));
+    let mut finding = Finding::new(&rules::OP_NEEDED, message);
+    finding.op = subject.op;
+    finding.id = subject.id;
+    finding
+}
+
+/// `None` is a release that is not known, which may be later than any.
+fn is_later(release: Option<&Table>, other: Option<&Table>, reader: Reader<'_>) -> bool {
+    let rank = |table: &Table| reader.candidates().position(|it| it.release() == table.release());
+    match (release, other) {
+        (None, _) => true,
+        (Some(_), None) => false,
+        (Some(release), Some(other)) => rank(release) > rank(other),
     }
+}
+
+/// The finding, if one of the `added` needs is why the oldest release that would do has changed.
+fn later_release_needed(
+    added: &[&dyn Need],
+    [before, after]: [Option<&Table>; 2],
+    reader: Reader<'_>,
+) -> Option<Finding> {
+    // With no release to start from, only what the latest lacks is sure to be worse.
+    let start = before.unwrap_or(reader.schema.latest());
+    let mut unmet = added.iter().filter(|need| !need.is_met(start));
+    let first = unmet.next()?.subject(reader);
+    let more = match unmet.count() {
+        0 => String::new(),
+        count => format!(" and {count} more"),
+    };
+    let name = |table: Option<&Table>| table.map_or("none that is known".into(), Table::to_string);
+    let (before, after) = (name(before), name(after));
+    let message = format!(
+        "the oldest release that would do was {before} and is now {after}, for {first}{more}"
+    );
+    Some(Finding::new(&rules::RELEASE_NEEDED, message))
 }

@@ -5,6 +5,7 @@ use foldhash::HashMap;
 
 use super::bitstream::{Record, Stream};
 use super::container::ProgramHeader;
+use super::dialect::DIALECT;
 use super::import::{Function, OP_PREFIX};
 use super::llvm::{Body, Instruction, Program, Value};
 use super::names::Names;
@@ -68,9 +69,9 @@ pub(super) fn expand(
     let stream = Stream::parse(header.bitcode)?;
     let program = Program::read(&stream)?;
     let names = Names::new(naming, program.metadata.producer().as_deref());
-    let no_ops = Table::empty(super::DIALECT);
+    let no_ops = Table::empty(DIALECT);
     let mut builder = Builder::new(&no_ops);
-    *builder.header_mut() = Header::new(super::DIALECT);
+    *builder.header_mut() = Header::new(DIALECT);
     let (slots, nodes, constants, pending, results, blocks) = Default::default();
     let mut expander = Expander {
         program: &program,

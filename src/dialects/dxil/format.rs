@@ -4,7 +4,9 @@ use std::io::{self, Read, Write};
 
 use bytes::Bytes;
 use irmod_core::native::{Naming, NativeFormat};
+use irmod_core::requirements;
 
+use super::requirements::DxilRequirements;
 use super::{container, import};
 use crate::error::Result;
 use crate::module::Module;
@@ -50,7 +52,7 @@ impl NativeFormat for Format {
     }
 
     fn refusals(&self, module: &Module, schema: &Schema, release: &Table) -> Result<Vec<String>> {
-        let mut problems = crate::compat::check::refusals(module, schema, release)?;
+        let mut problems = requirements::refusals(&DxilRequirements, module, schema, release)?;
         if !problems.is_empty() {
             problems.push(format!(
                 "a DXIL container is signed, so irmod cannot rewrite it: recompile with {}",

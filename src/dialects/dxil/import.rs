@@ -8,6 +8,7 @@ use foldhash::HashMap;
 
 use super::bitstream::Stream;
 use super::container::{self, CONTAINER, Container};
+use super::dialect::DIALECT;
 use super::llvm::{Body, Call, Instruction, Program, Value};
 use super::names::Names;
 use super::records::constant;
@@ -29,7 +30,7 @@ pub(super) fn import(file: &Bytes, naming: Naming<'_>) -> Result<Parts> {
     let producer = program.metadata.producer();
     let names = Names::new(naming, producer.as_deref());
 
-    let no_ops = Table::empty(super::DIALECT);
+    let no_ops = Table::empty(DIALECT);
     let mut builder = Builder::new(&no_ops);
     let own = builder.header_mut();
     own.release = names.release().map(str::to_owned);

@@ -14,6 +14,7 @@
 mod bitstream;
 mod comparison;
 mod container;
+mod dialect;
 mod expand;
 mod format;
 mod import;
@@ -23,16 +24,13 @@ mod names;
 mod records;
 mod requirements;
 pub(crate) mod table;
-pub(crate) mod usage;
 
 pub use table::schema;
 
 use super::Plugin;
 
-const DIALECT: &str = "dxil";
-
 pub(super) const PLUGIN: Plugin = Plugin::built_in(
-    DIALECT,
+    dialect::DIALECT,
     schema,
     &format::Format,
     &table::Importer,

@@ -48,7 +48,7 @@ impl Dependencies {
 }
 
 /// The modules that `slangc` has to find before it loads this one, or none if irmod cannot tell.
-pub(crate) fn imports_of(module: &Module) -> Result<Option<BTreeSet<String>>> {
+pub(super) fn imports_of(module: &Module) -> Result<Option<BTreeSet<String>>> {
     // The core module imports nothing, and its AST is large.
     let is_core = module.header().name.as_deref() == Some("core");
     let Some(ast) = module.attachment(AST).filter(|_| !is_core) else {

@@ -4,8 +4,10 @@ use std::io::Write;
 
 use bytes::Bytes;
 use irmod_core::native::{Naming, NativeFormat, Notation};
+use irmod_core::requirements;
 
 use super::container::{LITERALS, STRING_BYTES};
+use super::requirements::SlangRequirements;
 use super::{export, import};
 use crate::error::{Error, Result};
 use crate::module::Module;
@@ -36,7 +38,7 @@ impl NativeFormat for Format {
     }
 
     fn refusals(&self, module: &Module, schema: &Schema, release: &Table) -> Result<Vec<String>> {
-        let mut problems = crate::compat::check::refusals(module, schema, release)?;
+        let mut problems = requirements::refusals(&SlangRequirements, module, schema, release)?;
         if !problems.is_empty() {
             problems.push(format!(
                 "a Slang file holds an AST in the unversioned layout of the slangc that wrote it, \

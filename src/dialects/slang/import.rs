@@ -6,6 +6,7 @@ use std::ops::Range;
 use bytes::Bytes;
 use foldhash::HashMap;
 
+use super::dialect::DIALECT;
 use super::fossil::Ir;
 use super::ids::{self, Payload};
 use super::riff::Riff;
@@ -46,7 +47,7 @@ fn import_module(mut riff: Riff, schema: &Schema) -> Result<Parts> {
         |tag| container::blob(&mut riff, tag).map(|(blob, at)| (std::mem::take(blob), at));
     let (Some((blob, offset)), ast) = (take(&container::IR_TAG), take(&container::AST_TAG)) else {
         return Err(match riff.root.find_list(b"Simd") {
-            Some(old) => Error::unsupported(super::loader::BEFORE_STABLE_IDS).at_offset(old.offset),
+            Some(old) => Error::unsupported(super::slangc::BEFORE_STABLE_IDS).at_offset(old.offset),
             None => Error::malformed("the file holds no module with IR").at_offset(0),
         });
     };
@@ -156,7 +157,7 @@ fn symbol<'a>(ir: &Ir<'a>, scan: &Scan<'a>, decoration: &Decoration) -> Option<S
 }
 
 fn header(ir: &Ir<'_>, writer: Option<&Table>) -> Header {
-    let mut header = Header::new(super::DIALECT);
+    let mut header = Header::new(DIALECT);
     header.release = writer.map(|table| table.release().to_owned());
     header.producer = ir.compiler.map(str::to_owned);
     header.version = Some(ir.version);

@@ -4,25 +4,24 @@ mod archive;
 mod comparison;
 pub(crate) mod container;
 pub(crate) mod dependencies;
+mod dialect;
 mod export;
 mod format;
 mod fossil;
 mod ids;
 mod import;
-pub(crate) mod loader;
 mod requirements;
 mod riff;
 mod scan;
+mod slangc;
 pub(crate) mod table;
 
 pub use table::schema;
 
 use super::Plugin;
 
-const DIALECT: &str = "slang";
-
 pub(super) const PLUGIN: Plugin = Plugin::built_in(
-    DIALECT,
+    dialect::DIALECT,
     schema,
     &format::Format,
     &table::Importer,

@@ -4,7 +4,9 @@ use std::io::Write;
 
 use bytes::Bytes;
 use irmod_core::native::{Naming, NativeFormat, Notation};
+use irmod_core::requirements;
 
+use super::requirements::SpirvRequirements;
 use super::{export, import, plan};
 use crate::error::Result;
 use crate::module::{Inst, Module, Op, Operand};
@@ -45,8 +47,7 @@ impl NativeFormat for Format {
     }
 
     fn refusals(&self, module: &Module, schema: &Schema, release: &Table) -> Result<Vec<String>> {
-        let problems = crate::compat::check::refusals(module, schema, release)?;
-        Ok(problems)
+        requirements::refusals(&SpirvRequirements, module, schema, release)
     }
 
     fn stores(&self, operand: &OperandDef) -> bool {

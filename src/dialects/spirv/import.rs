@@ -10,6 +10,7 @@ use bytes::Bytes;
 use foldhash::HashMap;
 
 use super::binary::{self, HEADER_WORDS, Word, value};
+use super::dialect::DIALECT;
 use super::operands::Decoder;
 use super::plan::{Form, Plans};
 use super::scan::Scan;
@@ -44,7 +45,7 @@ pub(super) fn import(file: &Bytes, naming: Naming<'_>) -> Result<Parts> {
         return Err(error.at_offset(4 * words.len()));
     }
     let generator = value(words[binary::GENERATOR_WORD]);
-    let mut header = Header::new(super::DIALECT);
+    let mut header = Header::new(DIALECT);
     header.producer =
         Some(format!("generator {}, version {}", generator >> 16, generator & 0xffff));
     header.version = Some(binary::module_version(value(words[binary::VERSION_WORD])));

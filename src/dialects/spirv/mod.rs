@@ -2,6 +2,7 @@
 
 mod binary;
 mod comparison;
+mod dialect;
 mod export;
 mod format;
 mod import;
@@ -10,18 +11,14 @@ mod plan;
 mod requirements;
 mod scan;
 pub(crate) mod sets;
-pub(crate) mod shape;
 pub(crate) mod table;
-pub(crate) mod usage;
 
 pub use table::schema;
 
 use super::Plugin;
 
-const DIALECT: &str = "spirv";
-
 pub(super) const PLUGIN: Plugin = Plugin::built_in(
-    DIALECT,
+    dialect::DIALECT,
     schema,
     &format::Format,
     &table::Importer,

@@ -124,6 +124,11 @@ impl SpecVersion {
     pub fn number(self) -> u64 {
         100 * u64::from(self.major) + u64::from(self.minor)
     }
+
+    /// The version with this [`number`](Self::number), if there is one.
+    pub fn from_number(number: u64) -> Option<Self> {
+        Some(Self { major: u8::try_from(number / 100).ok()?, minor: (number % 100) as u8 })
+    }
 }
 
 impl FromStr for SpecVersion {

@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 
 use foldhash::{HashMap, HashSet};
 
-use super::binary::{OP_EXT_INST_IMPORT, OP_EXTENSION};
-use super::plan;
 use super::shape::{Grammar, Misfit, Reading, Token, UndefinedIds};
+use crate::dialects::spirv::binary::{OP_EXT_INST_IMPORT, OP_EXTENSION};
+use crate::dialects::spirv::plan;
 use crate::module::{BLOCK_LEN, Block, InstId, Module, Operand, Operands, StoredOp};
 use crate::schema::{OpDef, Quantifier, Schema, Table};
 
@@ -14,7 +14,7 @@ const OP_CONSTANT: u32 = 43;
 const OP_CONDITIONAL_EXTENSION: u32 = 6248;
 
 #[derive(Default)]
-pub(crate) struct Usage<'a> {
+pub(super) struct Usage<'a> {
     /// Each operand kind and value. A mask gives one for each of its bits.
     pub enumerants: HashSet<(&'a str, u32)>,
     /// The opcodes inside `OpSpecConstantOp`.

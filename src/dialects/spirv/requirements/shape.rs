@@ -1,11 +1,12 @@
 //! Whether the words of an instruction are what a grammar lists for its op.
 
-use super::plan::{self, Kind, MAX_DEPTH};
+use crate::dialects::spirv::plan::{self, Kind, MAX_DEPTH};
+use crate::dialects::spirv::table::usual_encoding;
 use crate::schema::{EnumDef, OpDef, OperandDef, Quantifier, Table};
 
 /// One part of an instruction, without what no grammar cares about.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) enum Token {
+pub(super) enum Token {
     /// A word that may be anything: a number, a part of a string, or an id that nothing defines.
     Word(u32),
     /// The id of another instruction.
@@ -22,7 +23,7 @@ pub(crate) enum Token {
 
 /// Why an instruction does not fit a grammar.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Misfit {
+pub(super) enum Misfit {
     Operands,
     /// The grammar lacks a named value, so it cannot tell what follows.
     UnknownValue,
@@ -30,13 +31,13 @@ pub(crate) enum Misfit {
 
 /// Whether a [`Token::Word`] may stand where the grammar has an id.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum UndefinedIds {
+pub(super) enum UndefinedIds {
     Refused,
     Allowed,
 }
 
 /// An instruction as one grammar reads it.
-pub(crate) struct Reading<'t> {
+pub(super) struct Reading<'t> {
     pub fit: Result<(), Misfit>,
     /// The tokens, each now of a definite sort.
     pub tokens: Vec<Token>,
@@ -48,7 +49,7 @@ pub(crate) struct Reading<'t> {
 
 /// The tables that define an op's kinds: its own, and for an extended instruction the core's too.
 #[derive(Clone, Copy)]
-pub(crate) struct Grammar<'t> {
+pub(super) struct Grammar<'t> {
     pub own: &'t Table,
     pub core: &'t Table,
 }
@@ -124,7 +125,7 @@ impl<'t> Reader<'_, 't> {
                 self.anything()
             }
             Kind::Case | Kind::ExtendedOp => self.number().and_then(|()| self.anything()),
-            Kind::Unexplained if super::table::usual_encoding(operand.kind()).is_some() => {
+            Kind::Unexplained if usual_encoding(operand.kind()).is_some() => {
                 self.next()?;
                 self.reading.tokens.push(Token::Number);
                 self.anything()

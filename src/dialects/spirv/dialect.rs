@@ -1,0 +1,3 @@
+//! The name of the dialect.
+
+pub(super) const DIALECT: &str = "spirv";
