@@ -15,6 +15,8 @@ const EXTENSION: &str = "pack";
 
 /// The magic number, the version, the number of rows and the pack's own number.
 pub(super) const HEADER_BYTES: u64 = 24;
+const VERSION_AT: usize = 8;
+const COUNT_AT: usize = 12;
 /// A digest and a length.
 pub(super) const ROW_BYTES: u64 = 40;
 
@@ -32,25 +34,29 @@ pub(super) fn head(id: i64, modules: &[(Digest, &[u8])]) -> Vec<u8> {
 
 /// The digest, offset and length of each module in the pack that should have this name.
 pub(super) fn table(pack: &[u8], expected: Name) -> Result<Vec<(Digest, u64, u64)>> {
-    let count =
-        pack.get(12..).and_then(<[u8]>::first_chunk).map_or(0, |count| u32::from_le_bytes(*count));
-    let mut end = HEADER_BYTES + u64::from(count) * ROW_BYTES;
-    let head = usize::try_from(end)
-        .ok()
-        .and_then(|end| pack.get(..end))
-        .filter(|head| name(head) == expected);
-    let head = head.ok_or_else(|| Error::malformed("the pack's table is damaged").at_offset(0))?;
-    if head[..8] != MAGIC || head[8..12] != VERSION.to_le_bytes() {
+    let damaged = || Error::malformed("the pack's table is damaged").at_offset(0);
+    let count = pack.get(COUNT_AT..).and_then(<[u8]>::first_chunk).ok_or_else(damaged)?;
+    let head_len = HEADER_BYTES + u64::from(u32::from_le_bytes(*count)) * ROW_BYTES;
+    if head_len > pack.len() as u64 {
+        return Err(damaged());
+    }
+    let head = &pack[..head_len as usize];
+    if name(head) != expected {
+        return Err(damaged());
+    }
+    if head[..VERSION_AT] != MAGIC || head[VERSION_AT..COUNT_AT] != VERSION.to_le_bytes() {
         return Err(Error::unsupported("the pack needs a newer irmod").at_offset(0));
     }
-    let row = |row: &[u8; ROW_BYTES as usize]| {
+    let (rows, _) = head[HEADER_BYTES as usize..].as_chunks::<{ ROW_BYTES as usize }>();
+    let mut table = Vec::with_capacity(rows.len());
+    let mut offset = head_len;
+    for row in rows {
         let digest = Digest::from(*row.first_chunk().expect("a row starts with a digest"));
-        let (offset, len) =
-            (end, u64::from_le_bytes(*row.last_chunk().expect("and ends in a length")));
-        end = end.saturating_add(len);
-        (digest, offset, len)
-    };
-    Ok(head[HEADER_BYTES as usize..].as_chunks().0.iter().map(row).collect())
+        let len = u64::from_le_bytes(*row.last_chunk().expect("and ends in a length"));
+        table.push((digest, offset, len));
+        offset = offset.saturating_add(len);
+    }
+    Ok(table)
 }
 
 /// The bytes of one module, unchecked.

@@ -24,11 +24,17 @@ impl Store {
             return act(reference, None);
         };
         let is_missing = |error: &Error| error.kind() == ErrorKind::NotFound;
-        match act(name, Some(Select::parse(version))) {
-            Err(error) if is_missing(&error) && self.log(name).is_err_and(|it| is_missing(&it)) => {
-                act(reference, None)
-                    .map_err(|literal| if is_missing(&literal) { error } else { literal })
-            }
+        let error = match act(name, Some(Select::parse(version))) {
+            Err(error) if is_missing(&error) => error,
+            result => return result,
+        };
+        let is_unknown_name = self.log(name).is_err_and(|error| is_missing(&error));
+        if !is_unknown_name {
+            return Err(error);
+        }
+        match act(reference, None) {
+            // The `@` most likely did start a version.
+            Err(literal) if is_missing(&literal) => Err(error),
             result => result,
         }
     }

@@ -73,9 +73,13 @@ impl Tree {
         // This also ends a walk round a circle, which only bad input can make.
         let mut is_visited = vec![false; parents.len()];
         for start in 0..parents.len() {
-            let line = std::iter::successors(Some(start), |&index| parents[index]);
-            let is_new = |&index: &usize| !std::mem::replace(&mut is_visited[index], true);
-            let unranked: Vec<_> = line.take_while(is_new).collect();
+            let mut unranked = Vec::new();
+            let mut next = Some(start);
+            while let Some(index) = next.filter(|&index| !is_visited[index]) {
+                is_visited[index] = true;
+                unranked.push(index);
+                next = parents[index];
+            }
             for index in unranked.into_iter().rev() {
                 let parent = parents[index].and_then(|parent| tree.ranks[parent]);
                 tree.ranks[index] = Some(rank_after(parent, &tree.links[index]));

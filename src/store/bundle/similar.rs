@@ -13,6 +13,18 @@ const SAMPLING: u64 = 4;
 /// A feature that more modules have says little, and would make grouping slow.
 const COMMON: usize = 64;
 
+/// A feature's weight is divided among the modules that have it, so a rare one counts for more.
+const FEATURE_WEIGHT: usize = 1 << 20;
+/// Added to a module's count of features, so that a tiny one does not win by sharing a few.
+const EXTRA_FEATURES: usize = 16;
+
+/// Who has one feature.
+#[derive(Default)]
+struct Owners {
+    modules: Vec<usize>,
+    last_group: Option<usize>,
+}
+
 fn features(module: &Coded<Vec<u8>>) -> Vec<u64> {
     let runs =
         [&module.code, &module.text].into_iter().flat_map(|bytes| bytes.array_windows::<RUN>());
@@ -28,26 +40,36 @@ fn features(module: &Coded<Vec<u8>>) -> Vec<u64> {
 pub(super) fn groups(modules: &[Coded<Vec<u8>>], group_bytes: usize) -> Vec<Vec<usize>> {
     let size = |index: usize| modules[index].code.len() + modules[index].text.len();
     let features: Vec<_> = modules.iter().map(features).collect();
-    // The modules that have a feature, and the last group that took it.
-    let mut owners: HashMap<u64, (Vec<usize>, Option<usize>)> = HashMap::default();
+    let mut owners: HashMap<u64, Owners> = HashMap::default();
     for (index, features) in features.iter().enumerate() {
-        features.iter().for_each(|&feature| owners.entry(feature).or_default().0.push(index));
+        for &feature in features {
+            owners.entry(feature).or_default().modules.push(index);
+        }
     }
     let mut left: Vec<_> = (0..modules.len()).collect();
     let mut groups = Vec::new();
     while !left.is_empty() {
-        let (mut group, mut bytes, mut shared) = (Vec::new(), 0, vec![0; modules.len()]);
+        let group_number = groups.len();
+        let mut group = Vec::new();
+        let mut bytes = 0;
+        // For each module, the weight of its features that the group has.
+        let mut shared = vec![0; modules.len()];
         while bytes < group_bytes {
             let merit = |&place: &usize| {
                 let index = left[place];
-                (shared[index] / (features[index].len() + 16), size(index), Reverse(index))
+                let share = shared[index] / (features[index].len() + EXTRA_FEATURES);
+                (share, size(index), Reverse(index))
             };
             let Some(place) = (0..left.len()).max_by_key(merit) else { break };
             let index = left.swap_remove(place);
             for feature in &features[index] {
-                let (owners, taken_by) = owners.get_mut(feature).expect("every feature was listed");
-                if taken_by.replace(groups.len()) != Some(groups.len()) && owners.len() <= COMMON {
-                    owners.iter().for_each(|&owner| shared[owner] += (1 << 20) / owners.len());
+                let owners = owners.get_mut(feature).expect("every feature was listed");
+                let is_new_to_group = owners.last_group != Some(group_number);
+                owners.last_group = Some(group_number);
+                if is_new_to_group && owners.modules.len() <= COMMON {
+                    for &owner in &owners.modules {
+                        shared[owner] += FEATURE_WEIGHT / owners.modules.len();
+                    }
                 }
             }
             group.push(index);

@@ -53,20 +53,27 @@ pub(super) fn prepare(root: &Path, create: bool, locks: &Locks) -> Result<()> {
         create_index(root)?;
     }
     disk::sync_folder(root)?;
-    for folder in root.ancestors().skip(1) {
-        let is_ours = folder != existing && folder.starts_with(existing);
-        // A folder that was there before may be one that can be passed through but not opened.
-        match disk::sync_folder(folder) {
-            Err(error)
-                if !is_ours && error.kind() == ErrorKind::Io(io::ErrorKind::PermissionDenied) => {}
-            result => result?,
-        }
-        if !is_ours {
-            break;
-        }
-    }
+    sync_parents(root, existing)?;
     disk::write(&marker, [MARKER.text().as_bytes()])?;
     disk::sync_file(&marker)
+}
+
+/// Syncs the folders that were made on the way to `root`, and the one above those. `existing` is the
+/// nearest folder that was there before.
+fn sync_parents(root: &Path, existing: &Path) -> Result<()> {
+    for folder in root.ancestors().skip(1) {
+        let is_new = folder != existing && folder.starts_with(existing);
+        if is_new {
+            disk::sync_folder(folder)?;
+            continue;
+        }
+        // A folder that was there before may be one that can be passed through but not opened.
+        return match disk::sync_folder(folder) {
+            Err(error) if error.kind() == ErrorKind::Io(io::ErrorKind::PermissionDenied) => Ok(()),
+            result => result,
+        };
+    }
+    Ok(())
 }
 
 fn create_index(root: &Path) -> Result<()> {

@@ -26,6 +26,9 @@ struct Found {
     at: Location,
 }
 
+/// The number, time, checksum and parent of a [`Found`], and its pack, offset and length.
+type FoundRow = (u64, u64, i64, Lineage, i64, u64, u64);
+
 /// One read transaction.
 pub(in crate::store) struct Snapshot<'a> {
     folder: &'a Folder,
@@ -79,14 +82,16 @@ impl Folder {
             };
         }
         // In a damaged page, SQLite's search can end at another version, whose checksum is good.
-        let numbered = |number: u64| match db
-            .row(found_in!("versions", "name=? AND number=?"), (name, number))?
-        {
-            Some((found, _, _, _, _, _, _)) if found != number => {
-                Err(index::damaged("it finds another version"))
+        let numbered = |number: u64| {
+            let sql = found_in!("versions", "name=? AND number=?");
+            match db.row::<FoundRow>(sql, (name, number))? {
+                Some((found, ..)) if found != number => {
+                    Err(index::damaged("it finds another version"))
+                }
+                row => Ok(row),
             }
-            row => Ok(row),
         };
+        // The usual selections take one query. The others, and a miss, need the whole log.
         let row = match select {
             Select::Latest => ancestry::or_empty(db, db.row(found_in!("latest", "name=?"), [name])),
             Select::Number(number) if i64::try_from(number).is_ok() => numbered(number),

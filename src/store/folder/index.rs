@@ -185,7 +185,7 @@ impl Db {
     }
 
     pub fn has_the_schema(&self) -> Result<bool> {
-        let model = Self::new(|| Connection::open_in_memory())?;
+        let model = Self::new(Connection::open_in_memory)?;
         let sql = "SELECT name, sql FROM sqlite_schema ORDER BY name";
         let own = self.rows::<(String, Option<String>)>(sql, [])?;
         for part in include_str!("schema.sql").split("-- ADDITIONS") {

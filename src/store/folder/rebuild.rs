@@ -125,18 +125,15 @@ impl Rebuild<'_> {
                 let module = pack::slice(&bytes, offset, len)
                     .ok()
                     .and_then(|bytes| object::open_whole(bytes, digest));
-                let Some(module) = module.filter(|_| !self.objects.contains_key(&digest)) else {
+                let Some(module) = module else { continue };
+                if self.objects.contains_key(&digest) {
                     continue;
-                };
-                let origin = origin(
-                    self.new,
-                    (&module.header().dialect, object::producer(module.header())),
-                )?;
+                }
+                let header = module.header();
+                let origin = origin(self.new, (&header.dialect, object::producer(header)))?;
                 let row = (id, offset, len, Hash(digest), origin, module.is_compressed());
-                self.objects.insert(
-                    digest,
-                    self.new.insert("INSERT INTO objects VALUES (NULL, ?, ?, ?, ?, ?, ?)", row)?,
-                );
+                let sql = "INSERT INTO objects VALUES (NULL, ?, ?, ?, ?, ?, ?)";
+                self.objects.insert(digest, self.new.insert(sql, row)?);
             }
         }
         self.new.run("UPDATE counters SET last_pack = ?", [id]).map(drop)

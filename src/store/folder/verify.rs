@@ -71,12 +71,15 @@ impl Folder {
     pub fn repair(&self, options: &Options) -> Result<Verified> {
         let mut report = self.verify(options)?;
         if report.damage.is_empty() {
-            return self.write(Durability::Synced, |writer| writer.rewrite(&[])).map(|()| report);
+            // This rewrites no pack, but sweeps up what killed writers have left.
+            self.write(Durability::Synced, |writer| writer.rewrite(&[]))?;
+            return Ok(report);
         }
         // Even for a bad module, since the fault may be in what the index says of it.
         let (mut losses, aside) = self.rebuild_index().in_file(&self.root)?;
         report.old_index = Some(aside.folder);
         for damage in &mut report.damage {
+            // Report only what was really lost, and each loss once.
             damage.versions.retain(|version| losses.versions.remove(version));
             damage.entries = damage.entries.min(losses.entries);
             losses.entries -= damage.entries;
@@ -92,9 +95,8 @@ impl Folder {
             report.modules = faults.report.modules;
             // Another writer may have carried a damaged object off to a new pack meanwhile.
             let is_done = self.write(Durability::Synced, |writer| writer.excise(&faults))?;
-            report
-                .damage
-                .extend(faults.report.damage.into_iter().filter(|more| !more.versions.is_empty()));
+            let more = faults.report.damage.into_iter();
+            report.damage.extend(more.filter(|damage| !damage.versions.is_empty()));
             if is_done {
                 return Ok(report);
             }

@@ -56,7 +56,8 @@ struct Waiting {
 
 impl Waiting {
     async fn send(&self, request: HttpRequest) -> Result<HttpResponse, HttpError> {
-        let (start, mut step) = (Instant::now(), FIRST_WAIT);
+        let start = Instant::now();
+        let mut step = FIRST_WAIT;
         loop {
             let response = self.inner.execute(request.clone()).await?;
             // 409 is how S3 answers conditional puts that race. It has then written nothing.

@@ -3,8 +3,10 @@
 use std::io;
 use std::time::Duration;
 
+use bytes::Bytes;
+
 use super::layout;
-use super::transport::{Found, Transport};
+use super::transport::Transport;
 use crate::error::{Error, ErrorKind, InFile, Result};
 use crate::format::Storage;
 use crate::format::compress::Effort;
@@ -22,60 +24,73 @@ fn hash(key: Key, body: &[u8]) -> [u8; HASH_BYTES] {
     blake3::keyed_hash(key.as_bytes(), body).into()
 }
 
+fn encode(key: Key, module: &Module, cost: Duration) -> Result<Bytes> {
+    let body = [&micros(cost).to_le_bytes()[..], &module.compress(Effort::Quick)?].concat();
+    Ok([&hash(key, &body)[..], &body].concat().into())
+}
+
+fn decode(key: Key, entry: &Bytes) -> Result<(Module, Duration)> {
+    let damaged = || Error::malformed("the entry does not match its hash");
+    let (stated_hash, body) = entry.split_first_chunk().ok_or_else(damaged)?;
+    if *stated_hash != hash(key, body) {
+        return Err(damaged());
+    }
+    let (cost, irm) = body.split_first_chunk().ok_or_else(damaged)?;
+    let module = Module::from_storage(Storage::Memory(entry.slice_ref(irm)), None)?;
+    Ok((module, Duration::from_micros(u64::from_le_bytes(*cost))))
+}
+
 impl Store {
     /// Copies an entry from the remote, if there is one and it has it.
     pub(in crate::store) fn fetch_entry(&self, key: Key) -> Option<(Module, Duration)> {
+        let download = |remote: &Transport| self.download_entry(remote, key);
         let (module, object, cost) =
-            self.with_remote("cannot read the remote cache", |remote| {
-                // The first insert makes the folder.
-                if remote.folder().is_some_and(|folder| !folder.exists()) {
-                    return Ok(None);
-                }
-                let path = layout::entry(key);
-                let Some(Found { bytes, .. }) =
-                    remote.get_if_allowed(&path, limits::MODULE_BYTES)?
-                else {
-                    return Ok(None);
-                };
-                let open = || -> Result<_> {
-                    let sound = bytes
-                        .split_first_chunk()
-                        .filter(|(stated, body)| **stated == hash(key, body));
-                    let parts = sound.and_then(|(_, body)| body.split_first_chunk());
-                    let (cost, irm) = parts
-                        .ok_or_else(|| Error::malformed("the entry does not match its hash"))?;
-                    let module = Module::from_storage(Storage::Memory(bytes.slice_ref(irm)), None)?;
-                    let object = Object::new(&module, &self.options.registry)?;
-                    Ok(Some((module, object, Duration::from_micros(u64::from_le_bytes(*cost)))))
-                };
-                open().in_file(remote.locate(&path))
-            })??;
+            self.with_remote("cannot read the remote cache", download)??;
         self.options.tolerate(self.insert_objects(&[(key, object)], cost));
         Some((module, cost))
+    }
+
+    fn download_entry(
+        &self,
+        remote: &Transport,
+        key: Key,
+    ) -> Result<Option<(Module, Object, Duration)>> {
+        // The first insert makes the folder.
+        if remote.folder().is_some_and(|folder| !folder.exists()) {
+            return Ok(None);
+        }
+        let path = layout::entry(key);
+        let Some(found) = remote.get_if_allowed(&path, limits::MODULE_BYTES)? else {
+            return Ok(None);
+        };
+        let location = remote.locate(&path);
+        let (module, cost) = decode(key, &found.bytes).in_file(&location)?;
+        let object = Object::new(&module, &self.options.registry).in_file(&location)?;
+        Ok(Some((module, object, cost)))
     }
 
     /// Copies entries to the remote in order, if there is one.
     pub(in crate::store) fn send_entries(&self, entries: &[(Key, Module)], cost: Duration) {
         self.with_remote("cannot add to the remote cache", |remote| {
             remote.mark()?;
-            entries.iter().try_for_each(|(key, module)| {
-                let body =
-                    [&micros(cost).to_le_bytes()[..], &module.compress(Effort::Quick)?].concat();
-                let entry = [&hash(*key, &body)[..], &body].concat();
-                remote.replace(&layout::entry(*key), entry.into()).map(drop)
-            })
+            for (key, module) in entries {
+                remote.replace(&layout::entry(*key), encode(*key, module, cost)?)?;
+            }
+            Ok(())
         });
     }
 
-    /// Trouble is only a warning.
+    /// None if there is no remote, it is being left alone, or it fails, which is only a warning.
     fn with_remote<T>(
         &self,
         doing: &str,
         request: impl FnOnce(&Transport) -> Result<T>,
     ) -> Option<T> {
-        let remote = &self.options.remote.as_ref().filter(|_| self.folder().is_ok())?.cache;
-        let (rest, url) = (&remote.rest, remote.url());
-        if rest.is_on(&self.path, url) {
+        let remote = &self.options.remote.as_ref()?.cache;
+        let is_bundle = self.folder().is_err();
+        let rest = &remote.rest;
+        let url = remote.url();
+        if is_bundle || rest.is_on(&self.path, url) {
             return None;
         }
         let result = request(remote);

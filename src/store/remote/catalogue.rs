@@ -60,7 +60,9 @@ impl Shared {
     /// Sums the files of one name's folder, each with its body if it is a record.
     fn of(files: &[(Listed, Bytes)], copies: &Copies<'_>) -> Self {
         let mut shared = Self::default();
-        let (mut links, mut seen) = (Vec::new(), HashSet::default());
+        let mut seen = HashSet::default();
+        // The links of versions that were never pushed, and of those that were.
+        let mut links = Vec::new();
         let mut arrived = Vec::new();
         for (Listed { path, .. }, bytes) in files {
             let Some(position) = layout::position(path) else {
@@ -68,19 +70,24 @@ impl Shared {
                 continue;
             };
             shared.last_position = position;
-            let decoded = Change::decode(path, bytes).or_else(|cause| {
-                let original = original(path, bytes, files, copies);
-                let (path, bytes) = (path.clone(), bytes.clone());
-                let decoded = original.as_ref().and_then(|body| Change::decode(&path, body).ok());
-                shared.damaged.push(Damaged { path, bytes, cause, original });
-                decoded.ok_or(())
-            });
-            let Ok((name, change)) = decoded else { continue };
+            let decoded = match Change::decode(path, bytes) {
+                Ok(decoded) => Some(decoded),
+                Err(cause) => {
+                    let original = original(path, bytes, files, copies);
+                    let decoded = original.as_ref().and_then(|it| Change::decode(path, it).ok());
+                    let damaged =
+                        Damaged { path: path.clone(), bytes: bytes.clone(), cause, original };
+                    shared.damaged.push(damaged);
+                    decoded
+                }
+            };
+            let Some((name, change)) = decoded else { continue };
             for record in change.versions {
                 let lineage = record.lineage(&name);
                 if seen.insert(lineage) {
                     shared.versions.push((lineage, record));
-                    let (Record { parent, time, .. }, place) = (record, seen.len() as u64);
+                    let Record { parent, time, .. } = record;
+                    let place = seen.len() as u64;
                     arrived.push(Link { lineage, parent, time, place, is_awaited: false });
                 }
             }
@@ -128,8 +135,8 @@ impl Transport {
         let files: Vec<_> = files.into_iter().zip(bodies).collect();
 
         let mut catalogue = Catalogue::new();
-        let same_folder = |a: &(Listed, _), b: &(Listed, _)| {
-            layout::folder_of(&a.0.path) == layout::folder_of(&b.0.path)
+        let same_folder = |(a, _): &(Listed, _), (b, _): &(Listed, _)| {
+            layout::folder_of(&a.path) == layout::folder_of(&b.path)
         };
         for files in files.chunk_by(same_folder) {
             let folder = layout::folder_of(&files[0].0.path).expect("others were left out");

@@ -91,8 +91,10 @@ impl Incoming {
     pub fn new(history: &History, shared: &Shared) -> Self {
         let ancestry = &history.ancestry;
         let here: HashSet<_> = history.versions().map(|(lineage, _)| lineage).collect();
-        let (mut numbers, mut last_number) = (ancestry.numbers.clone(), ancestry.last_number);
-        let (mut versions, mut awaited) = (Vec::new(), HashSet::default());
+        let mut numbers = ancestry.numbers.clone();
+        let mut last_number = ancestry.last_number;
+        let mut versions = Vec::new();
+        let mut awaited = HashSet::default();
         for &(lineage, record) in shared.versions.iter().filter(|(it, _)| !here.contains(it)) {
             let number = *numbers.entry(lineage).or_insert_with(|| {
                 last_number += 1;
@@ -108,18 +110,24 @@ impl Incoming {
             let is_awaited =
                 awaited.contains(&theirs.lineage) || ours.is_some_and(|it| it.is_awaited);
             let link = Link { is_awaited, ..*theirs };
-            links.extend((ours != Some(&link)).then_some(link));
+            if ours != Some(&link) {
+                links.push(link);
+            }
         }
 
-        let own: HashMap<_, _> = settings(history).map(|it| (it.0.text.as_str(), it)).collect();
-        let (mut tags, mut moved_tags) = (Vec::new(), 0);
+        let own: HashMap<_, _> =
+            settings(history).map(|(tag, setting)| (tag.text.as_str(), (tag, setting))).collect();
+        let mut tags = Vec::new();
+        let mut moved_tags = 0;
+        // A removed tag points at no version, which the index writes as the number 0.
         numbers.insert(NO_PARENT, 0);
         for (text, theirs) in &shared.tags {
             let ours = own.get(text.as_str());
             let is_later = ours.is_none_or(|(_, ours)| theirs > ours);
-            if let Some(&number) = numbers.get(&theirs.target).filter(|_| is_later) {
+            if is_later && let Some(&number) = numbers.get(&theirs.target) {
                 tags.push(Tag { text: text.clone(), number, time: theirs.time });
-                moved_tags += u64::from(ours.map_or(0, |(tag, _)| tag.number) != number);
+                let old_number = ours.map_or(0, |(tag, _)| tag.number);
+                moved_tags += u64::from(old_number != number);
             }
         }
         Self { versions, links, tags, moved_tags }

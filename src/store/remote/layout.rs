@@ -46,13 +46,15 @@ pub(super) fn folder_of(path: &str) -> Option<&str> {
 
 /// The position of a record.
 pub(super) fn position(path: &str) -> Option<u64> {
-    path.rsplit_once('/').filter(|(_, position)| position.len() == 10)?.1.parse().ok()
+    let (_, digits) = path.rsplit_once('/')?;
+    if digits.len() == 10 { digits.parse().ok() } else { None }
 }
 
 pub(super) fn parse_link(path: &str) -> Option<Link> {
     let mut fields = path.rsplit_once("/link-")?.1.splitn(3, '-');
-    let mut lineage = || u128::from_str_radix(fields.next()?, 16).ok().map(u128::to_be_bytes);
-    let (lineage, parent) = (lineage()?, lineage()?);
+    let from_hex = |digits| u128::from_str_radix(digits, 16).ok().map(u128::to_be_bytes);
+    let lineage = from_hex(fields.next()?)?;
+    let parent = from_hex(fields.next()?)?;
     let time = LAST_TIME.min(fields.next()?.parse().ok()?);
     Some(Link { lineage, parent, time, place: 0, is_awaited: false })
 }

@@ -77,9 +77,13 @@ impl Store {
         let listing = remote.list(layout::MODULES)?;
         let there: HashMap<_, _> = listing.iter().map(|file| (file.path.as_str(), file)).collect();
         let mut seen = HashSet::default();
+        // The modules that are not known to be there and sound.
         let mut doubtful = Vec::new();
         for history in histories {
-            for (_, record) in history.versions().filter(|(_, it)| seen.insert(it.digest)) {
+            for (_, record) in history.versions() {
+                if !seen.insert(record.digest) {
+                    continue;
+                }
                 let file = there.get(layout::module(record.digest).as_str()).copied();
                 if file.is_none_or(|file| copies.current(file).is_none()) {
                     doubtful.push((history.name.as_str(), record, file));
@@ -93,7 +97,9 @@ impl Store {
 
         let mut lacked = Lacked::default();
         for ((_, record, file), outcome) in doubtful.into_iter().zip(outcomes) {
-            lacked.before.extend(file.is_none().then_some(record.digest));
+            if file.is_none() {
+                lacked.before.insert(record.digest);
+            }
             match outcome {
                 Sent::NotNeeded => {}
                 Sent::Bytes(bytes) => {
@@ -128,7 +134,8 @@ impl Store {
                 return Ok(Sent::Failed(error.context(format_args!("cannot send {version}"))));
             }
         };
-        let (path, len) = (layout::module(digest), bytes.len() as u64);
+        let path = layout::module(digest);
+        let len = bytes.len() as u64;
         let etag = match file {
             Some(_) => Some(remote.replace(&path, bytes)?),
             None => remote.create(&path, bytes)?,

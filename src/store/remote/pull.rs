@@ -34,8 +34,13 @@ struct Wanted<'a> {
     is_last: bool,
 }
 
-/// The name that is being received, and the number of each of its versions that are to come.
-type Numbers<'a> = (&'a str, HashMap<Lineage, u64>);
+/// The name that is being received.
+#[derive(Default)]
+struct Receiving<'a> {
+    name: &'a str,
+    /// The number of each of its versions that are to come.
+    numbers: HashMap<Lineage, u64>,
+}
 
 impl Store {
     /// Fetches the versions and tags of `names`, or of every name if that is empty, that this store
@@ -53,9 +58,8 @@ impl Store {
         let mut transfer = self.receive(remote, &copies, &catalogue)?;
         for name in names {
             if catalogue.get(&layout::name(name)).is_none_or(|shared| shared.last_position == 0) {
-                transfer
-                    .failures
-                    .push(not_found(&format!("the remote has no module named {name:?}")));
+                let message = format!("the remote has no module named {name:?}");
+                transfer.failures.push(not_found(&message));
             }
         }
         Ok(transfer)
@@ -82,11 +86,15 @@ impl Store {
         let damaged = catalogue.values().flat_map(|shared| &shared.damaged);
         let failures = damaged.map(|record| remote.report(record)).collect();
         let mut transfer = Transfer { failures, ..Transfer::default() };
-        let mut names: Vec<_> =
-            catalogue.values().filter_map(|it| Some((it.name.as_deref()?, it))).collect();
+        let mut names: Vec<_> = catalogue
+            .values()
+            .filter_map(|shared| Some((shared.name.as_deref()?, shared)))
+            .collect();
         names.sort_unstable_by_key(|(name, _)| *name);
 
-        let (mut wanted, mut without_modules) = (Vec::new(), Vec::new());
+        let mut wanted = Vec::new();
+        // Names of which only tags or links have changed.
+        let mut without_modules = Vec::new();
         for (name, shared) in names {
             let history = folder.history(name)?;
             if difference::has_diverged(&history, shared) {
@@ -113,11 +121,11 @@ impl Store {
             })?;
         }
         let progress = self.options.progress(wanted.len() as u64);
-        let mut numbers = Numbers::default();
+        let mut receiving = Receiving::default();
         for batch in wanted.chunks(BATCH) {
             let objects = self.fetch_batch(remote, copies, batch, &mut transfer)?;
             folder.write(Durability::Synced, |writer| {
-                store_batch(writer, batch, &objects, &mut numbers, &mut transfer)
+                store_batch(writer, batch, &objects, &mut receiving, &mut transfer)
             })?;
             self.options.tolerate(folder.merge_small_packs());
             progress.add(batch.len() as u64);
@@ -148,7 +156,10 @@ impl Store {
             if let Some(bytes) = travelled {
                 transfer.count_module(bytes);
             }
-            objects.extend(object.map_err(|error| transfer.failures.push(error)));
+            match object {
+                Ok(object) => objects.push(object),
+                Err(error) => transfer.failures.push(error),
+            }
         }
         Ok(objects)
     }
@@ -158,20 +169,21 @@ fn store_batch<'a>(
     writer: &mut Writer<'_>,
     batch: &[Wanted<'a>],
     objects: &[Object],
-    numbers: &mut Numbers<'a>,
+    receiving: &mut Receiving<'a>,
     transfer: &mut Transfer,
 ) -> Result<()> {
     let ids = writer.add_objects(objects.iter())?;
     let ids: HashMap<_, _> = objects.iter().map(|object| object.digest).zip(ids).collect();
     for &Wanted { name, shared, record, is_last } in batch {
-        if numbers.0 != name {
-            *numbers = (name, announce(writer, name, shared, transfer)?);
+        if receiving.name != name {
+            *receiving = Receiving { name, numbers: announce(writer, name, shared, transfer)? };
         }
-        // With no number, another pull has brought it meanwhile.
-        let number = numbers.1.get(&record.lineage(name));
-        if let Some((&number, &object)) = number.zip(ids.get(&record.digest)) {
-            transfer.versions +=
-                u64::from(writer.receive(name, Record { number, ..record }, object)?);
+        // With no number, another pull has brought it meanwhile. With no object, it is damaged.
+        if let Some(&number) = receiving.numbers.get(&record.lineage(name))
+            && let Some(&object) = ids.get(&record.digest)
+        {
+            let is_new = writer.receive(name, Record { number, ..record }, object)?;
+            transfer.versions += u64::from(is_new);
         }
         if is_last {
             writer.settle(name)?;

@@ -24,12 +24,13 @@ impl Store {
     /// lacks, and mends those of their modules and records that are damaged there. A push that is
     /// cut short loses nothing, and the next goes on from there.
     pub fn push(&self, remote: &Remote, names: &[&str]) -> Result<Transfer> {
-        let (folder, remote) = (self.folder()?, &*remote.names);
+        let folder = self.folder()?;
+        let remote = &*remote.names;
         let histories = histories(folder, names)?;
         // A file can rot while its size and its time, which make a folder's ETag, stay the same.
         let reads_all = remote.folder().is_some() && !names.is_empty();
-        let copies =
-            &Copies::new(folder, remote, if reads_all { Etags::Ignored } else { Etags::Trusted });
+        let etags = if reads_all { Etags::Ignored } else { Etags::Trusted };
+        let copies = &Copies::new(folder, remote, etags);
         remote.mark()?;
         remote.check_conditional_puts(copies)?;
 
@@ -63,18 +64,29 @@ impl Store {
     }
 }
 
+/// The histories of `names`, or of every name if that is empty.
 fn histories(folder: &Folder, names: &[&str]) -> Result<Vec<History>> {
-    let mut histories: Vec<History> = Vec::new();
-    for name in names {
-        let history = Some(folder.history(name)?).filter(|it| it.versions().next().is_some());
-        histories.push(history.ok_or_else(|| version::no_such_name(name))?);
+    if names.is_empty() {
+        return all_histories(folder);
     }
-    while names.is_empty() {
-        let from = histories.last().map_or(String::new(), |last| format!("{}\0", last.name));
-        match folder.histories_from(&from)? {
-            page if page.is_empty() => break,
-            page => histories.extend(page),
+    let mut histories = Vec::new();
+    for name in names {
+        let history = folder.history(name)?;
+        if history.versions().next().is_none() {
+            return Err(version::no_such_name(name));
         }
+        histories.push(history);
+    }
+    Ok(histories)
+}
+
+fn all_histories(folder: &Folder) -> Result<Vec<History>> {
+    let mut histories = Vec::new();
+    let mut page = folder.histories_from("")?;
+    while let Some(last) = page.last() {
+        let next_name = format!("{}\0", last.name);
+        histories.append(&mut page);
+        page = folder.histories_from(&next_name)?;
     }
     Ok(histories)
 }
@@ -94,9 +106,9 @@ impl Push<'_> {
         let mut newer = None;
         for _ in 0..ATTEMPTS {
             let shared = newer.as_ref().unwrap_or(shared);
-            let is_done = !self.mend(history, shared, &mut transfer)?
-                && self.append(history, shared, &mut transfer)?;
-            if is_done {
+            // After a mend, or a push by another machine, the name must be read again.
+            let has_mended = self.mend(history, shared, &mut transfer)?;
+            if !has_mended && self.append(history, shared, &mut transfer)? {
                 let reports = shared.damaged.iter().map(|record| self.remote.report(record));
                 transfer.failures.extend(reports);
                 return Ok(transfer);
@@ -118,8 +130,8 @@ impl Push<'_> {
             self.remote.create(&layout::link(name, link), Bytes::new())?;
         }
         if !change.is_empty() {
-            let (path, body) =
-                (layout::record(name, shared.last_position + 1), change.encode(name));
+            let path = layout::record(name, shared.last_position + 1);
+            let body = change.encode(name);
             let Some(etag) = self.remote.create(&path, body.clone())? else { return Ok(false) };
             self.copies.keep(&path, &etag, body);
             transfer.count_change(name, &change, shared);
@@ -188,6 +200,7 @@ impl Push<'_> {
 
 impl Transfer {
     fn count_change(&mut self, name: &str, change: &Change, before: &Shared) {
+        // The removal of a tag that the remote never had is sent, but is no change to a user.
         let is_seen = |(tag, setting): &(&String, &records::Setting)| {
             setting.target != version::NO_PARENT || before.tags.contains_key(*tag)
         };

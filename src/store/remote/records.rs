@@ -58,7 +58,8 @@ impl Change {
     /// The name and the change in the record at `path`.
     pub fn decode(path: &str, bytes: &[u8]) -> Result<(String, Self)> {
         let mut reader = Reader(bytes);
-        if reader.array().ok().map(Digest::from) != Some(Digest::of(reader.0)) {
+        let stated_hash = reader.array().ok().map(Digest::from);
+        if stated_hash != Some(Digest::of(reader.0)) {
             return Err(Error::malformed("the record does not match its hash"));
         }
         let name = reader.text()?.to_owned();
@@ -70,11 +71,13 @@ impl Change {
             |reader: &mut Reader<'_>| reader.number().map(|time| time.min(layout::LAST_TIME));
         let mut change = Self { diverges: reader.number()? != 0, ..Self::default() };
         for _ in 0..reader.count()? {
-            let (digest, parent) = (reader.array()?.into(), reader.array()?);
+            let digest = reader.array()?.into();
+            let parent = reader.array()?;
             change.versions.push(Record { number: 0, time: time(&mut reader)?, parent, digest });
         }
         for _ in 0..reader.count()? {
-            let (tag, target) = (reader.text()?, reader.array()?);
+            let tag = reader.text()?;
+            let target = reader.array()?;
             version::check_tag(tag)?;
             change.tags.insert(tag.to_owned(), Setting { time: time(&mut reader)?, target });
         }
@@ -84,8 +87,10 @@ impl Change {
 
 /// Whether `damaged` still has the hash or the content of `record`, and so was that record.
 pub(super) fn is_remnant_of(damaged: &[u8], record: &[u8]) -> bool {
-    let parts = damaged.split_at_checked(HASH_BYTES).zip(record.split_at_checked(HASH_BYTES));
-    parts.is_some_and(|(damaged, record)| damaged.0 == record.0 || damaged.1 == record.1)
+    if damaged.len() < HASH_BYTES || record.len() < HASH_BYTES {
+        return false;
+    }
+    damaged[..HASH_BYTES] == record[..HASH_BYTES] || damaged[HASH_BYTES..] == record[HASH_BYTES..]
 }
 
 pub(super) fn starts_as_record_of(bytes: &[u8], name: &str) -> bool {

@@ -1,7 +1,7 @@
 //! Leaving a remote alone after it has failed, so that a build does not wait for it at every miss.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
@@ -17,14 +17,13 @@ pub(super) struct Rest(Mutex<Option<Instant>>);
 
 impl Rest {
     pub fn is_on(&self, store: &Path, url: &str) -> bool {
-        let is_recent = |file: &PathBuf| {
-            let age =
-                fs::metadata(file).and_then(|file| file.modified()).map(|time| time.elapsed());
-            matches!(age, Ok(Ok(age)) if age < REST)
-        };
+        if locked(&self.0).is_some_and(|since| since.elapsed() < REST) {
+            return true;
+        }
         let file = store.join(FILE);
-        locked(&self.0).is_some_and(|since| since.elapsed() < REST)
-            || is_recent(&file) && fs::read(file).is_ok_and(|silent| silent == url.as_bytes())
+        let written = fs::metadata(&file).and_then(|file| file.modified());
+        let is_recent = written.is_ok_and(|time| time.elapsed().is_ok_and(|age| age < REST));
+        is_recent && fs::read(file).is_ok_and(|silent| silent == url.as_bytes())
     }
 
     pub fn start(&self) {

@@ -136,7 +136,8 @@ impl Transport {
                 response => response?,
             };
             let etag = etag(response.meta.e_tag.clone());
-            let (mut chunks, mut bytes) = (response.into_stream(), Vec::new());
+            let mut chunks = response.into_stream();
+            let mut bytes = Vec::new();
             while let Some(chunk) = within(SILENCE, &backoff, chunks.next()).await? {
                 bytes.extend_from_slice(&chunk?);
                 if bytes.len() as u64 > limit {
@@ -178,7 +179,8 @@ impl Transport {
     pub fn list(&self, folder: &str) -> Result<Vec<Listed>> {
         let prefix = folder.into();
         let listed = self.request(async move |objects, backoff| {
-            let (mut stream, mut files) = (objects.list(Some(&prefix)), Vec::new());
+            let mut stream = objects.list(Some(&prefix));
+            let mut files = Vec::new();
             while let Some(file) =
                 within(4 * SILENCE, &backoff, stream.next()).await?.transpose()?
             {

@@ -129,6 +129,6 @@ impl Image {
     pub fn is_cut_short(&self) -> bool {
         let last = self.pages.keys().next_back().copied().unwrap_or(0);
         let is_stated = self.header_field(PAGE_COUNT_AT) > last;
-        last <= FIRST_MAP || is_stated && self.role(last + 1) != Role::Unknown
+        last <= FIRST_MAP || (is_stated && self.role(last + 1) != Role::Unknown)
     }
 }

@@ -13,6 +13,16 @@ const HEADER_BYTES: usize = 32;
 const FRAME_HEADER_BYTES: usize = 24;
 const BIG_ENDIAN_MAGIC: u32 = 0x377f_0683;
 
+/// Where the log's header has these.
+const LOG_SALT_AT: usize = 16;
+const LOG_CHECKSUM_AT: usize = 24;
+
+/// Where a frame's header has these.
+const PAGE_NUMBER_AT: usize = 0;
+const COMMIT_AT: usize = 4;
+const SALT_AT: usize = 8;
+const CHECKSUM_AT: usize = 16;
+
 /// The number in four bytes, or zero if they are not there.
 pub fn number_at(bytes: &[u8], at: usize) -> u32 {
     bytes.get(at..).and_then(<[u8]>::first_chunk).map_or(0, |word| u32::from_be_bytes(*word))
@@ -43,12 +53,16 @@ struct Chain {
 impl Chain {
     fn stated_by(header: &[u8]) -> Self {
         let is_big_endian = number_at(header, 0) == BIG_ENDIAN_MAGIC;
-        Self { is_big_endian, salt: pair_at(header, 16), checksum: pair_at(header, 24) }
+        Self {
+            is_big_endian,
+            salt: pair_at(header, LOG_SALT_AT),
+            checksum: pair_at(header, LOG_CHECKSUM_AT),
+        }
     }
 
     fn of_sound(header: &[u8]) -> Option<Self> {
         let chain = Self::stated_by(header);
-        let checksum = Self { checksum: [0, 0], ..chain }.sum(&[&header[..24]]);
+        let checksum = Self { checksum: [0, 0], ..chain }.sum(&[&header[..LOG_CHECKSUM_AT]]);
         (checksum == chain.checksum && chain.salt != [0, 0]).then_some(chain)
     }
 
@@ -65,13 +79,14 @@ impl Chain {
     }
 
     fn has_checksum(&self, header: &[u8], page: &[u8]) -> bool {
-        number_at(header, 0) != 0 && self.sum(&[&header[..8], page]) == pair_at(header, 16)
+        number_at(header, PAGE_NUMBER_AT) != 0
+            && self.sum(&[&header[..SALT_AT], page]) == pair_at(header, CHECKSUM_AT)
     }
 
     /// The header of a frame if the frame is sound, or is once a bit in that header is mended.
     fn sound_header(&self, header: &[u8], page: &[u8]) -> Option<Vec<u8>> {
         let check = |header: &[u8]| {
-            let is_sound = pair_at(header, 8) == self.salt && self.has_checksum(header, page);
+            let is_sound = pair_at(header, SALT_AT) == self.salt && self.has_checksum(header, page);
             is_sound.then(|| header.to_vec())
         };
         check(header).or_else(|| mend(header, BITS, check))
@@ -83,9 +98,9 @@ fn first_salt(mut chain: Chain, frames: &[u8]) -> Option<[u32; 2]> {
     for frame in frames.chunks_exact(FRAME_HEADER_BYTES + PAGE_BYTES) {
         let (header, page) = frame.split_at(FRAME_HEADER_BYTES);
         if chain.has_checksum(header, page) {
-            return Some(pair_at(header, 8));
+            return Some(pair_at(header, SALT_AT));
         }
-        chain.checksum = pair_at(header, 16);
+        chain.checksum = pair_at(header, CHECKSUM_AT);
     }
     None
 }
@@ -106,12 +121,13 @@ pub fn frames(log: &Bytes) -> Vec<Frame> {
         let sound = chain.sound_header(stated, page);
         let header = sound.as_deref().unwrap_or(stated);
         let field = |at| {
-            let is_of_this_log = pair_at(header, 8) == chain.salt;
+            let is_of_this_log = pair_at(header, SALT_AT) == chain.salt;
             Some(number_at(header, at)).filter(|&value| is_of_this_log && value != 0)
         };
-        let (number, commit) = (field(0), field(4));
+        let number = field(PAGE_NUMBER_AT);
+        let commit = field(COMMIT_AT);
         frames.push(Frame { number, commit, is_sound: sound.is_some(), page: log.slice_ref(page) });
-        chain.checksum = pair_at(header, 16);
+        chain.checksum = pair_at(header, CHECKSUM_AT);
     }
     let last = frames.iter().rposition(|frame| frame.number.is_some());
     frames.truncate(last.map_or(0, |last| last + 1));

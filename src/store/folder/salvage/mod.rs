@@ -93,8 +93,10 @@ impl Wreck {
     }
 
     fn survey(image: Image, mark: u64) -> Self {
-        let (mut roots, mut digests) = (HashMap::default(), Digests::default());
-        let (mut packs, mut objects) = (Vec::new(), Vec::new());
+        let mut roots = HashMap::default();
+        let mut digests = Digests::default();
+        let mut packs = Vec::new();
+        let mut objects = Vec::new();
         let mut counters = Best::default();
         read_all(&Reader { image: &image, digests: None }, |row, standing| match row {
             Row::Root(name, page) if standing > Standing::Outdated => {
@@ -129,6 +131,7 @@ impl Wreck {
         let reader = Reader { image: &self.image, digests: Some(&self.digests) };
         let mut rows = Rows::default();
         let torn_roots = read_all(&reader, |row, standing| rows.add(row, standing));
+        // A table may have lost rows unless every torn page is known to be of another.
         let is_torn = |table| {
             let is_another = |root: u32| {
                 let mut others = self.roots.iter().filter(|(name, _)| *name != table);
@@ -181,7 +184,8 @@ fn read_all(reader: &Reader<'_>, mut visit: impl FnMut(Row, Standing)) -> Vec<Op
     let mut visit_page = |content: Content, at_best: Standing| {
         content.rows.into_iter().for_each(|(row, standing)| visit(row, standing.min(at_best)));
     };
-    let (image, mut torn_roots) = (reader.image, Vec::new());
+    let image = reader.image;
+    let mut torn_roots = Vec::new();
     for (&number, page) in &image.pages {
         match (image.role(number), image.is_in_free_list(number)) {
             (Role::Free | Role::Unknown, true) => {}

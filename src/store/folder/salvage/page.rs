@@ -11,6 +11,13 @@ use super::row::{self, Digests, Row};
 /// The first page starts with the header of the file.
 const FILE_HEADER_BYTES: usize = 100;
 
+/// Where a page's header has these.
+const FIRST_FREE_BLOCK_AT: usize = 1;
+const CELL_COUNT_AT: usize = 3;
+const CONTENT_START_AT: usize = 5;
+const FRAGMENTED_BYTES_AT: usize = 7;
+const LAST_CHILD_AT: usize = 8;
+
 /// With more bad cells than this, a page has not just had a byte changed here and there.
 const MOST_MENDED: usize = 4;
 
@@ -61,26 +68,32 @@ impl<'a> Header<'a> {
     /// Where each cell is, in the order of their keys.
     pub fn pointers(&self) -> Vec<usize> {
         let places = (self.pointers_start()..PAGE_BYTES).step_by(2);
-        places.take(self.offset_at(self.at + 3)).map(|at| self.offset_at(at)).collect()
+        places.take(self.offset_at(self.at + CELL_COUNT_AT)).map(|at| self.offset_at(at)).collect()
     }
 
     /// The page with the keys before the cell at `pointer`, or after all cells.
     pub fn child(&self, pointer: Option<usize>) -> Option<u32> {
-        self.kind.is_interior().then(|| number_at(self.page, pointer.unwrap_or(self.at + 8)))
+        self.kind
+            .is_interior()
+            .then(|| number_at(self.page, pointer.unwrap_or(self.at + LAST_CHILD_AT)))
     }
 
     /// For each byte, whether the header says that it is in use. None if it makes no sense.
     fn used_bytes(&self) -> Option<Vec<bool>> {
-        let start = self.offset_at(self.at + 5);
+        let start = self.offset_at(self.at + CONTENT_START_AT);
         if start < self.pointers_start() {
             return None;
         }
         let mut used = vec![false; PAGE_BYTES];
         used.get_mut(start..)?.fill(true);
-        let (mut block, mut previous) = (self.offset_at(self.at + 1), 0);
+        // A free block starts with the offset of the next, which is greater, and its own length.
+        let mut block = self.offset_at(self.at + FIRST_FREE_BLOCK_AT);
+        let mut previous = 0;
         while block > previous {
-            used.get_mut(block..block + self.offset_at(block + 2))?.fill(false);
-            (block, previous) = (self.offset_at(block), block);
+            let len = self.offset_at(block + 2);
+            used.get_mut(block..block + len)?.fill(false);
+            previous = block;
+            block = self.offset_at(block);
         }
         Some(used)
     }
@@ -89,7 +102,7 @@ impl<'a> Header<'a> {
     fn is_filled_by<'c>(&self, cells: impl Iterator<Item = &'c Found>) -> bool {
         let Some(mut unexplained) = self.used_bytes() else { return false };
         cells.for_each(|cell| unexplained[cell.place.clone()].fill(false));
-        let fragments = usize::from(self.page[self.at + 7]);
+        let fragments = usize::from(self.page[self.at + FRAGMENTED_BYTES_AT]);
         unexplained.iter().filter(|&&is_unexplained| is_unexplained).count() == fragments
     }
 }
@@ -139,8 +152,8 @@ impl Reader<'_> {
         };
         let mut cells = Vec::new();
         for cell in pointed.into_iter().flatten() {
-            cells
-                .push((if are_pointers_sound { Standing::Certain } else { standing(&cell) }, cell));
+            let standing = if are_pointers_sound { Standing::Certain } else { standing(&cell) };
+            cells.push((standing, cell));
         }
         cells.extend(self.search(page, header.kind).map(|cell| (standing(&cell), cell)));
 
@@ -175,7 +188,9 @@ impl Reader<'_> {
     fn mended(&self, header: &Header<'_>, room: Range<usize>) -> Option<Found> {
         let digests = self.digests?;
         // Otherwise it is the pointer that is damaged.
-        header.used_bytes()?.get(room.start).filter(|&&is_used| is_used)?;
+        if header.used_bytes()?.get(room.start) != Some(&true) {
+            return None;
+        }
         let masks = BITS.into_iter().chain((1..=u8::MAX).filter(|mask| !mask.is_power_of_two()));
         mend(&header.page[room.clone()], masks, |bytes| {
             let cell = Cell::parse(bytes, header.kind, self.image)?;

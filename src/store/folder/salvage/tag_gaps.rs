@@ -36,16 +36,23 @@ pub fn find(reader: &Reader<'_>, root: u32) -> Gaps {
     if !walk.names.iter().flatten().is_sorted() {
         return Gaps::everywhere();
     }
-    let (mut gaps, mut open, mut previous) = (Vec::new(), None, None);
+    let mut gaps = Vec::new();
+    let mut last_known = None;
+    let mut is_in_gap = false;
     for name in walk.names {
-        if name.is_some() {
-            gaps.extend(open.take().map(|first| Gap { first, last: name.clone() }));
-            previous = name;
-        } else {
-            open = Some(previous.clone());
+        if name.is_none() {
+            is_in_gap = true;
+            continue;
         }
+        if is_in_gap {
+            gaps.push(Gap { first: last_known, last: name.clone() });
+        }
+        is_in_gap = false;
+        last_known = name;
     }
-    gaps.extend(open.map(|first| Gap { first, last: None }));
+    if is_in_gap {
+        gaps.push(Gap { first: last_known, last: None });
+    }
     Gaps(gaps)
 }
 
