@@ -16,6 +16,13 @@ const ENTER_BLOCK: u64 = 1;
 const DEFINE_ABBREVIATION: u64 = 2;
 const UNABBREVIATED: u64 = 3;
 
+// How an abbreviation encodes a field that is no literal.
+const ENCODING_FIXED: u64 = 1;
+const ENCODING_VARIABLE: u64 = 2;
+const ENCODING_ARRAY: u64 = 3;
+const ENCODING_CHAR6: u64 = 4;
+const ENCODING_BLOB: u64 = 5;
+
 /// The block that defines abbreviations for others, and its record that says for which.
 const BLOCK_INFO: u64 = 0;
 const SET_BLOCK: u64 = 1;
@@ -132,7 +139,10 @@ impl Reader<'_> {
         let end = 32 * self.fixed(32)? + self.position;
         // The block info may grow while this block is open, but this block does not see that.
         let inherited = self.inherited.get(&id).map_or(0, Vec::len);
-        let (mut own, mut entries, mut described) = (Vec::new(), Vec::new(), None);
+        let mut own = Vec::new();
+        let mut entries = Vec::new();
+        // In the block info: the block that the next abbreviations are for.
+        let mut described = None;
         loop {
             let (start, offset) = (self.numbers.len(), self.offset());
             match self.fixed(width as u32)? {
@@ -140,9 +150,10 @@ impl Reader<'_> {
                 ENTER_BLOCK => entries.push(Entry::Block(self.block(depth + 1)?)),
                 DEFINE_ABBREVIATION => {
                     let abbreviation = self.abbreviation()?;
-                    described
-                        .map_or(&mut own, |id| self.inherited.entry(id).or_default())
-                        .push(abbreviation);
+                    match described {
+                        Some(id) => self.inherited.entry(id).or_default().push(abbreviation),
+                        None => own.push(abbreviation),
+                    }
                 }
                 code => {
                     let index = code.checked_sub(UNABBREVIATED + 1).map(|index| index as usize);
@@ -164,10 +175,10 @@ impl Reader<'_> {
             }
         }
         self.align();
-        match self.position == end {
-            true => Ok(Block { id, entries }),
-            false => Err(self.error("a block does not end where its header says")),
+        if self.position != end {
+            return Err(self.error("a block does not end where its header says"));
         }
+        Ok(Block { id, entries })
     }
 
     fn abbreviation(&mut self) -> Result<Abbreviation> {
@@ -177,19 +188,21 @@ impl Reader<'_> {
             let scalar = match self.fixed(1)? {
                 1 => Scalar::Literal(self.variable(8)?),
                 _ => match self.fixed(3)? {
-                    encoding @ (1 | 2) => match (encoding, self.variable(5)?) {
-                        // As for a type's index in a module with one type.
-                        (_, 0) => Scalar::Literal(0),
-                        (1, width @ ..=32) => Scalar::Fixed(width as u32),
-                        (_, width @ 2..=32) => Scalar::Variable(width as u32),
-                        _ => return Err(self.error("a field has an impossible width")),
-                    },
-                    3 if !in_array => {
+                    encoding @ (ENCODING_FIXED | ENCODING_VARIABLE) => {
+                        match (encoding, self.variable(5)?) {
+                            // As for a type's index in a module with one type.
+                            (_, 0) => Scalar::Literal(0),
+                            (ENCODING_FIXED, width @ ..=32) => Scalar::Fixed(width as u32),
+                            (_, width @ 2..=32) => Scalar::Variable(width as u32),
+                            _ => return Err(self.error("a field has an impossible width")),
+                        }
+                    }
+                    ENCODING_ARRAY if !in_array => {
                         in_array = true;
                         continue;
                     }
-                    4 => Scalar::Char6,
-                    5 if !in_array => {
+                    ENCODING_CHAR6 => Scalar::Char6,
+                    ENCODING_BLOB if !in_array => {
                         fields.push(Field::Blob);
                         continue;
                     }

@@ -64,21 +64,23 @@ impl Comparison for Dxil {
         &self,
         module: &Module,
         schema: &Schema,
-        lenient: Leniency,
+        leniency: Leniency,
     ) -> Result<Option<Module>> {
         if module.attachment(CONTAINER).is_none() {
             return Ok(None);
         }
         let file = schema.export(module)?;
         let naming = Naming { schema, reader: Some(schema.latest()) };
-        expand(&Container::parse(&file)?.program()?, naming, lenient).map(Some)
+        expand(&Container::parse(&file)?.program()?, naming, leniency).map(Some)
     }
 
     /// The programs may be other bytes for a reason that the leniency does not excuse.
-    fn unlisted_difference(&self, [old, new]: [&Module; 2], lenient: Leniency) -> Option<String> {
-        let program =
-            |module| Some(Container::parse(file(module).ok()??).ok()?.part(PROGRAM)?.bytes);
-        let should_be_equal = lenient.same_writer && !lenient.ignore_debug;
+    fn unlisted_difference(&self, [old, new]: [&Module; 2], leniency: Leniency) -> Option<String> {
+        let program = |module| {
+            let container = Container::parse(file(module).ok().flatten()?).ok()?;
+            Some(container.part(PROGRAM)?.bytes)
+        };
+        let should_be_equal = leniency.same_writer && !leniency.ignore_debug;
         (should_be_equal && program(old) != program(new)).then(|| "DXIL part".to_owned())
     }
 
@@ -86,12 +88,11 @@ impl Comparison for Dxil {
         &[CONTAINER]
     }
 
-    fn compare_attachments(&self, modules: [&Module; 2], lenient: Leniency) -> Result<Vec<Part>> {
+    fn compare_attachments(&self, modules: [&Module; 2], leniency: Leniency) -> Result<Vec<Part>> {
         let files = match [file(modules[0])?, file(modules[1])?] {
             [Some(old), Some(new)] if old != new => [old, new],
-            [old, new] => {
-                return Ok(Vec::from_iter((old != new).then(|| Part::Differs(CONTAINER.into()))));
-            }
+            [old, new] if old == new => return Ok(Vec::new()),
+            _ => return Ok(vec![Part::Differs(CONTAINER.into())]),
         };
         let mut parts = BTreeMap::<_, [Vec<&[u8]>; 2]>::new();
         for (side, file) in files.into_iter().enumerate() {
@@ -114,12 +115,12 @@ impl Comparison for Dxil {
             match (tag, &old[..], &new[..]) {
                 (PROGRAM, [_, old @ ..], [_, new @ ..]) if old == new => {}
                 (HASH, ..) if parts.len() > 1 => {}
-                _ if DEBUG.contains(&tag) && lenient.ignore_debug => {}
-                _ if OF_THE_WRITER.contains(&tag) && !lenient.same_writer => {}
+                _ if DEBUG.contains(&tag) && leniency.ignore_debug => {}
+                _ if OF_THE_WRITER.contains(&tag) && !leniency.same_writer => {}
                 (REFLECTION, [old], [new])
-                    if !lenient.same_writer
+                    if !leniency.same_writer
                         && let [Ok(old), Ok(new)] =
-                            [old, new].map(|it| reflection(it, lenient)) =>
+                            [old, new].map(|it| reflection(it, leniency)) =>
                 {
                     found.push(Part::Nested(name, [old, new]));
                 }
@@ -130,7 +131,7 @@ impl Comparison for Dxil {
     }
 }
 
-fn reflection(bytes: &[u8], lenient: Leniency) -> Result<Module> {
+fn reflection(bytes: &[u8], leniency: Leniency) -> Result<Module> {
     let naming = Naming { schema: super::schema(), reader: None };
-    expand(&Span { bytes, offset: 0 }.program()?, naming, lenient)
+    expand(&Span { bytes, offset: 0 }.program()?, naming, leniency)
 }

@@ -4,6 +4,7 @@ use std::io::{self, Read};
 
 use crate::error::{Error, Result};
 use crate::limits;
+use crate::schema::SpecVersion;
 
 /// The attachment that holds the whole file.
 pub(crate) const CONTAINER: &str = "container";
@@ -51,10 +52,22 @@ pub(super) struct Container<'a> {
 
 pub(super) struct ProgramHeader<'a> {
     /// The stage in the upper half, and the shader model in the lowest byte.
-    pub profile: u32,
+    profile: u32,
     /// 106 for DXIL 1.6, which is that of shader model 6.6.
     pub module_version: u64,
     pub bitcode: Span<'a>,
+}
+
+impl ProgramHeader<'_> {
+    /// An index in [`STAGES`], unless a later compiler has added it.
+    pub fn stage(&self) -> u32 {
+        self.profile >> 16
+    }
+
+    pub fn shader_model(&self) -> SpecVersion {
+        let model = self.profile as u8;
+        SpecVersion { major: model >> 4, minor: model & 0xf }
+    }
 }
 
 pub(super) fn matches(start: &[u8]) -> bool {
@@ -96,19 +109,30 @@ impl<'a> Span<'a> {
     pub fn program(self) -> Result<ProgramHeader<'a>> {
         /// Where the bitcode's own header starts, which its offset counts from.
         const BITCODE_HEADER: usize = 8;
+        // The offsets of the fields in the part.
+        const PROFILE: usize = 0;
+        const VERSION: usize = 12;
+        const BITCODE_START: usize = 16;
+        const BITCODE_LEN: usize = 20;
+        /// The minor shader model of a library that is only for linking.
+        const NO_MINOR: u32 = 0xf;
+
         let field = |at| self.number(at, "the program's header");
-        let header = self.slice(BITCODE_HEADER, self.bytes.len().saturating_sub(8), "a program")?;
+        let header_len = self.bytes.len().saturating_sub(BITCODE_HEADER);
+        let header = self.slice(BITCODE_HEADER, header_len, "a program")?;
         if !header.bytes.starts_with(PROGRAM) {
             return Err(Error::malformed("the DXIL part has no program").at_offset(header.offset));
         }
-        let (profile, version) = (field(0)? as u32, field(12)? as u64);
-        // The two agree in any compiler's output. A library that is only for linking has no minor.
-        let of_model = Some(u64::from(profile & 0xf)).filter(|&minor| minor != 0xf).unwrap_or(0);
-        Ok(ProgramHeader {
-            profile,
-            module_version: 100 * (version >> 8 & 0xff) + of_model.max(version & 0xff),
-            bitcode: header.slice(field(16)?, field(20)?, "the bitcode")?,
-        })
+        let profile = field(PROFILE)? as u32;
+        let [dxil_minor, dxil_major, ..] = (field(VERSION)? as u32).to_le_bytes().map(u32::from);
+        let model_minor = match profile & 0xf {
+            NO_MINOR => 0,
+            minor => minor,
+        };
+        // The two minor versions agree in any compiler's output.
+        let module_version = u64::from(100 * dxil_major + dxil_minor.max(model_minor));
+        let bitcode = header.slice(field(BITCODE_START)?, field(BITCODE_LEN)?, "the bitcode")?;
+        Ok(ProgramHeader { profile, module_version, bitcode })
     }
 
     fn four(self, start: usize, what: &str) -> Result<&'a [u8; 4]> {
@@ -140,7 +164,7 @@ impl<'a> Container<'a> {
     }
 
     pub fn part(&self, tag: &[u8; 4]) -> Option<Span<'a>> {
-        self.parts.iter().find(|part| part.0 == tag).map(|part| part.1)
+        self.parts.iter().find(|(own, _)| *own == tag).map(|&(_, data)| data)
     }
 
     pub fn program(&self) -> Result<ProgramHeader<'a>> {

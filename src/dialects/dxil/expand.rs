@@ -48,7 +48,7 @@ enum Key<'p> {
 struct Expander<'a, 'p> {
     program: &'a Program<'p>,
     names: Names<'a>,
-    lenient: Leniency,
+    leniency: Leniency,
     builder: Builder<'a>,
     slots: HashMap<String, u32>,
     nodes: HashMap<Key<'p>, InstId>,
@@ -64,7 +64,7 @@ struct Expander<'a, 'p> {
 pub(super) fn expand(
     header: &ProgramHeader<'_>,
     naming: Naming<'_>,
-    lenient: Leniency,
+    leniency: Leniency,
 ) -> Result<Module> {
     let stream = Stream::parse(header.bitcode)?;
     let program = Program::read(&stream)?;
@@ -72,20 +72,19 @@ pub(super) fn expand(
     let no_ops = Table::empty(DIALECT);
     let mut builder = Builder::new(&no_ops);
     *builder.header_mut() = Header::new(DIALECT);
-    let (slots, nodes, constants, pending, results, blocks) = Default::default();
     let mut expander = Expander {
         program: &program,
         names,
-        lenient,
+        leniency,
         builder,
-        slots,
-        nodes,
-        constants,
-        pending,
-        results,
-        blocks,
+        slots: HashMap::default(),
+        nodes: HashMap::default(),
+        constants: HashMap::default(),
+        pending: Vec::new(),
+        results: Vec::new(),
+        blocks: Vec::new(),
     };
-    expander.module(header.profile >> 16)?;
+    expander.module(header.stage())?;
     expander.builder.finish()
 }
 
@@ -105,10 +104,7 @@ impl<'a, 'p> Expander<'a, 'p> {
             }
         }
         for (name, members) in &program.metadata.named {
-            let is_debug = DEBUG_METADATA.iter().any(|it| name.starts_with(it.as_bytes()));
-            let is_writer =
-                name == b"llvm.ident" || name == b"dx.valver" && !self.lenient.same_writer;
-            if !(is_writer || is_debug && self.lenient.ignore_debug) {
+            if !self.is_left_out(name) {
                 let members: Vec<_> =
                     members.iter().map(|&id| self.node(Key::Metadata(id))).collect();
                 let node = self.push(None, NAMED_METADATA);
@@ -120,6 +116,19 @@ impl<'a, 'p> Expander<'a, 'p> {
             self.fill(key, node)?;
         }
         Ok(())
+    }
+
+    /// Whether the metadata with this name only tells of the compiler, or is debug information that
+    /// does not count.
+    fn is_left_out(&self, name: &[u8]) -> bool {
+        match name {
+            b"llvm.ident" => true,
+            b"dx.valver" => !self.leniency.same_writer,
+            _ => {
+                let is_debug = DEBUG_METADATA.iter().any(|it| name.starts_with(it.as_bytes()));
+                is_debug && self.leniency.ignore_debug
+            }
+        }
     }
 
     fn body(&mut self, index: usize) -> Result<()> {
@@ -140,21 +149,26 @@ impl<'a, 'p> Expander<'a, 'p> {
             let Some(node) = self.results[position] else { continue };
             self.builder
                 .inst(node)
-                .location(instruction.line.filter(|_| !self.lenient.ignore_debug));
+                .location(instruction.line.filter(|_| !self.leniency.ignore_debug));
             self.instruction(index, instruction, node)?;
         }
         for record in &body.attached_metadata {
-            let (owner, pairs) = record.fields.as_rchunks::<2>();
-            let owner =
-                owner.first().map_or(Some(function), |&it| *self.results.get(it as usize)?);
-            for &[kind, id] in pairs.iter().filter(|_| owner.is_some()) {
+            // An instruction's position comes before the pairs, unless they are the function's own.
+            let (position, pairs) = record.fields.as_rchunks::<2>();
+            let owner = match position.first() {
+                Some(&position) => self.results.get(position as usize).copied().flatten(),
+                None => Some(function),
+            };
+            let Some(owner) = owner else { continue };
+            for &[kind, id] in pairs {
                 let kind = self.program.metadata.kinds.get(&kind).map_or(&[][..], Vec::as_slice);
                 self.program.count_copy(kind.len())?;
-                let (node, target) = (self.push(owner, "attach"), self.node(Key::Metadata(id)));
+                let node = self.push(Some(owner), "attach");
+                let target = self.node(Key::Metadata(id));
                 self.builder.inst(node).operand(kind).operand(target);
             }
         }
-        if !self.lenient.ignore_debug && !body.names.is_empty() {
+        if !self.leniency.ignore_debug && !body.names.is_empty() {
             let mut names: Vec<_> = body.names.iter().map(|record| record.text(1)).collect();
             names.sort();
             let node = self.push(Some(function), "names");
@@ -205,7 +219,10 @@ impl<'a, 'p> Expander<'a, 'p> {
             }
         };
         self.fields(node, "*v", arguments, Some(body), instruction.next_value);
-        self.fields(node, "A", &record.fields[..usize::from(record.fields[0] != 0)], None, 0);
+        let attributes = record.fields[0];
+        if attributes != 0 {
+            self.fields(node, "A", &[attributes], None, 0);
+        }
         Ok(())
     }
 
@@ -286,9 +303,8 @@ impl<'a, 'p> Expander<'a, 'p> {
                 Some((name, _)) => name.into(),
                 None => program.type_text(id),
             },
-            Key::Global(id) => {
-                if program.function(id).is_some() { FUNCTION } else { VARIABLE }.into()
-            }
+            Key::Global(id) if program.function(id).is_some() => FUNCTION.into(),
+            Key::Global(_) => VARIABLE.into(),
             Key::Constant { ty, code, fields, .. } => match scalar(program, ty, code, fields) {
                 Some(_) => program.type_text(ty),
                 None => records::constant_name(code),

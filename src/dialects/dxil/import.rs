@@ -37,11 +37,16 @@ pub(super) fn import(file: &Bytes, naming: Naming<'_>) -> Result<Parts> {
     own.producer = producer;
     own.version = Some(header.module_version);
     builder.attach_slot(AttachmentSlot::new(CONTAINER, Binding::Instructions, file.clone()));
-    let (nodes, slots) = Default::default();
-    let mut importer = Importer { program: &program, names, builder, nodes, slots };
+    let mut importer = Importer {
+        program: &program,
+        names,
+        builder,
+        nodes: HashMap::default(),
+        slots: HashMap::default(),
+    };
     importer.declare_ops();
     importer
-        .declare_functions(header.profile >> 16)
+        .declare_functions(header.stage())
         .and_then(|()| program.bodies.iter().try_for_each(|body| importer.define(body)))
         .map_err(|error| error.at_offset(header.bitcode.offset))?;
     importer.builder.into_parts()
@@ -81,9 +86,16 @@ impl<'a> Function<'a> {
     pub fn all(program: &'a Program<'_>, program_stage: u32) -> Result<Vec<Self>> {
         /// The linkages that keep a name to its module.
         const INTERNAL: [u64; 2] = [3, 9];
-        let (mut entry_points, mut functions) = (program.entry_points()?, Vec::new());
+        // The fields of a function's record.
+        const TYPE: usize = 0;
+        const IS_DECLARATION: usize = 2;
+        const LINKAGE: usize = 3;
+
+        let mut entry_points = program.entry_points()?;
+        let mut functions = Vec::new();
         for id in 0..program.globals.len() {
-            let (Some(record), name) = (program.function(id), program.name(id)) else { continue };
+            let Some(record) = program.function(id) else { continue };
+            let name = program.name(id);
             if name.starts_with(OP_PREFIX) || name.starts_with(b"llvm.") {
                 continue;
             }
@@ -92,14 +104,15 @@ impl<'a> Function<'a> {
             let stage = container::stage_name(stage.unwrap_or(program_stage.into()));
             let kind = match entry_point {
                 Some(_) => SymbolKind::EntryPoint,
-                None if record.field(2)? != 0 => SymbolKind::Import,
-                None if INTERNAL.contains(&record.field(3)?) => SymbolKind::Local,
+                None if record.field(IS_DECLARATION)? != 0 => SymbolKind::Import,
+                None if INTERNAL.contains(&record.field(LINKAGE)?) => SymbolKind::Local,
                 None if stage == container::LIBRARY => SymbolKind::Export,
                 None => SymbolKind::Local,
             };
             let interface =
                 entry_point.map(|entry_point| entry_point.interface).unwrap_or_default();
-            let (symbol, ty) = (source_name(name), record.field(0)?);
+            let symbol = source_name(name);
+            let ty = record.field(TYPE)?;
             functions.push(Self { id, name, symbol, kind, stage, interface, ty });
         }
         Ok(functions)
@@ -118,11 +131,15 @@ struct Importer<'a, 'p> {
 
 impl<'p> Importer<'_, 'p> {
     fn declare_ops(&mut self) {
-        let functions =
-            self.program.names.iter().filter(|it| self.program.function(*it.0).is_some());
-        let declared =
-            functions.filter_map(|(&id, name)| Some((id, name.strip_prefix(OP_PREFIX)?)));
-        for (id, overload) in declared.collect::<BTreeMap<_, _>>() {
+        let mut declared = BTreeMap::new();
+        for (&id, name) in &self.program.names {
+            if self.program.function(id).is_some()
+                && let Some(overload) = name.strip_prefix(OP_PREFIX)
+            {
+                declared.insert(id, overload);
+            }
+        }
+        for (id, overload) in declared {
             self.nodes.insert(id, self.builder.push(None, OpDef::ty()).operand(overload).id());
         }
     }

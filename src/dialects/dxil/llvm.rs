@@ -176,7 +176,9 @@ impl<'a> Program<'a> {
             };
             if let function::LOCATION | function::SAME_LOCATION = record.code {
                 line = record.fields.first().map(|&line| line as u32).or(line);
-                body.instructions.last_mut().into_iter().for_each(|last| last.line = line);
+                if let Some(last) = body.instructions.last_mut() {
+                    last.line = line;
+                }
                 continue;
             }
             let next_value = self.globals.len() + body.parameters + body.locals.len();
@@ -214,10 +216,12 @@ impl<'a> Program<'a> {
         instruction: &Instruction<'a>,
         call: &Call<'a>,
     ) -> Result<u32> {
-        let first =
-            call.arguments.first().and_then(|&it| self.value(Some(body), instruction.operand(it)));
-        let opcode = first.and_then(|value| self.scalar(value)?.try_into().ok());
-        opcode.ok_or_else(|| instruction.record.error("a dx.op has no opcode"))
+        let opcode = || {
+            let first = instruction.operand(*call.arguments.first()?);
+            let bits = self.scalar(self.value(Some(body), first)?)?;
+            u32::try_from(bits).ok()
+        };
+        opcode().ok_or_else(|| instruction.record.error("a dx.op has no opcode"))
     }
 
     /// The record of a global, if it is a function.
@@ -268,7 +272,8 @@ impl<'a> Program<'a> {
         match (ty.code, ty.fields, record.code, record.fields) {
             (ty::INTEGER | ty::HALF | ty::FLOAT | ty::DOUBLE, _, constant::NULL, _) => Some(0),
             (ty::INTEGER, &[width @ 1..=64], constant::INTEGER, &[number]) => {
-                Some(records::signed(number) as u64 & u64::MAX >> (64 - width))
+                let mask = u64::MAX >> (64 - width);
+                Some(records::signed(number) as u64 & mask)
             }
             (_, _, constant::FLOAT, &[bits]) => Some(bits),
             _ => None,

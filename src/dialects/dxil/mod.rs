@@ -15,6 +15,7 @@ mod bitstream;
 mod comparison;
 mod container;
 mod dialect;
+mod entry_points;
 mod expand;
 mod format;
 mod import;

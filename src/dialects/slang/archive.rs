@@ -4,12 +4,14 @@ use std::io::Write;
 
 use bytes::Bytes;
 
-use super::riff::Riff;
+use super::riff::{Riff, Tag};
 use crate::error::{Error, Result};
 use crate::limits;
 use crate::module::{Attachment, AttachmentSlot, Binding};
 
-pub(super) const TAG: [u8; 4] = *b"Scon";
+pub(super) const TAG: Tag = *b"Scon";
+pub(super) const HEADER_TAG: Tag = *b"Shea";
+pub(super) const ENTRY_TAG: Tag = *b"Sfil";
 
 /// The attachment that holds the archive. If that is compressed it is kept whole, since no other
 /// encoder would give the same bytes, and is bound to the instructions. Otherwise the module is cut
@@ -25,9 +27,9 @@ const ENTRY_HEADER: usize = 16;
 /// The module inside, and the attachment that gives the archive back.
 pub(super) fn unwrap(file: &Bytes, mut riff: Riff) -> Result<(Bytes, AttachmentSlot)> {
     let missing = || Error::malformed("the archive holds no module").at_offset(0);
-    let (header, header_offset) = riff.root.data(b"Shea").ok_or_else(missing)?;
+    let (header, header_offset) = riff.root.data(&HEADER_TAG).ok_or_else(missing)?;
     let method = field(header, 0).ok_or_else(missing)?;
-    let (entry, offset) = riff.root.data(b"Sfil").ok_or_else(missing)?;
+    let (entry, offset) = riff.root.data(&ENTRY_TAG).ok_or_else(missing)?;
     let broken =
         |cause: &str| Error::malformed(format_args!("the archive's {cause}")).at_offset(offset);
     let (Some(len), Some(path_len)) = (field(entry, 1), field(entry, 2)) else {
@@ -68,7 +70,7 @@ pub(super) fn wrap(
         return Ok(out.write_all(archive.bytes()?)?);
     }
     let mut riff = Riff::parse(archive.shared_bytes()?)?;
-    let entry = riff.root.data(b"Sfil").map(|(entry, _)| entry);
+    let entry = riff.root.data(&ENTRY_TAG).map(|(entry, _)| entry);
     let entry = entry.filter(|entry| entry.len() >= ENTRY_HEADER);
     let entry = entry.ok_or_else(|| Error::malformed("the attached archive has no entry"))?;
     let mut filled = entry.to_vec();

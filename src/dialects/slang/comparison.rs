@@ -24,13 +24,13 @@ const LOCATIONS: &str = "source locations";
 
 /// What to call the chunks under each of these.
 const PARTS: [(&Tag, &str); 7] = [
-    (b"ast ", AST),
+    (&container::AST_TAG, AST),
     (b"arry", LAYOUTS),
     (b"SHA1", DIGEST),
     (b"fdep", PATHS),
     (b"Sdeb", LOCATIONS),
     (b"epts", "entry points"),
-    (b"Shea", "archive compression"),
+    (&archive::HEADER_TAG, "archive compression"),
 ];
 
 /// The data chunks of one part, each with its tag.
@@ -100,13 +100,13 @@ impl Comparison for Slang {
     fn compare_attachments(
         &self,
         [old, new]: [&Module; 2],
-        lenient: Leniency,
+        leniency: Leniency,
     ) -> Result<Vec<Part>> {
         let mut parts = BTreeMap::<_, [Chunks; 2]>::new();
         for (side, module) in [old, new].into_iter().enumerate() {
             for (path, bytes) in chunks(module).map_err(|error| module.blame(error))? {
-                let known = PARTS.iter().find(|part| path.contains(part.0));
-                let name = known.map_or(container::CONTAINER, |part| part.1);
+                let known = PARTS.iter().find(|(tag, _)| path.contains(tag));
+                let name = known.map_or(container::CONTAINER, |&(_, name)| name);
                 parts.entry(name).or_default()[side].push((path[path.len() - 1], bytes));
             }
         }
@@ -114,11 +114,11 @@ impl Comparison for Slang {
         for (name, [old, new]) in parts.into_iter().filter(|(_, [old, new])| old != new) {
             match (name, &old[..], &new[..]) {
                 // The digest covers the compiler's version, and the source with its comments.
-                (DIGEST, ..) if !lenient.same_writer => {}
-                (DIGEST | PATHS | LOCATIONS, ..) if lenient.ignore_debug => {}
-                (AST, [(_, old)], [(_, new)]) if fossil::is_same_ast([old, new], lenient) => {}
+                (DIGEST, ..) if !leniency.same_writer => {}
+                (DIGEST | PATHS | LOCATIONS, ..) if leniency.ignore_debug => {}
+                (AST, [(_, old)], [(_, new)]) if fossil::is_same_ast([old, new], leniency) => {}
                 // Default arguments and aliases are only in the AST, so a doubt is a difference.
-                (AST, ..) if !lenient.same_writer => {
+                (AST, ..) if !leniency.same_writer => {
                     found.push(Part::Differs(
                         "AST, or the way that the two releases lay it out,".into(),
                     ));
@@ -147,10 +147,15 @@ fn chunks(module: &Module) -> Result<Vec<(Vec<Tag>, Bytes)>> {
     if let Some(attachment) = module.attachment(archive::ATTACHMENT) {
         let file = attachment.shared_bytes()?;
         let riff = Riff::parse(file)?;
-        chunks.extend(riff.leaves().into_iter().filter(|leaf| !leaf.0.ends_with(&[*b"Sfil"])));
+        chunks.extend(
+            riff.leaves().into_iter().filter(|(path, _)| !path.ends_with(&[archive::ENTRY_TAG])),
+        );
         if attachment.binding() == Binding::Instructions {
-            let mut inner = Riff::parse(&archive::unwrap(file, riff)?.0)?;
-            container::blob(&mut inner, &container::IR_TAG).into_iter().for_each(|ir| ir.0.clear());
+            let (inner, _) = archive::unwrap(file, riff)?;
+            let mut inner = Riff::parse(&inner)?;
+            if let Some((ir, _)) = container::blob(&mut inner, &container::IR_TAG) {
+                ir.clear();
+            }
             chunks.extend(inner.leaves());
         }
     }
@@ -160,16 +165,18 @@ fn chunks(module: &Module) -> Result<Vec<(Vec<Tag>, Bytes)>> {
     if let Some(ast) = module.attachment(container::AST) {
         chunks.push((vec![container::AST_TAG], ast.shared_bytes()?.clone()));
     }
-    chunks.retain(|chunk| !chunk.1.is_empty());
+    chunks.retain(|(_, bytes)| !bytes.is_empty());
     Ok(chunks)
 }
 
 /// Each target's layouts, which are IR, on both sides.
 fn layouts(old: &Chunks, new: &Chunks) -> Option<Vec<[Module; 2]>> {
-    let module =
-        |blob: &Bytes| import::import_ir(&Ir::read(blob, 0)?, super::schema())?.into_module();
-    let pair = |(old, new): (&(Tag, Bytes), &(Tag, Bytes))| {
-        Some([module(&old.1).ok()?, module(&new.1).ok()?])
+    if old.len() != new.len() {
+        return None;
+    }
+    let module = |(_, blob): &(Tag, Bytes)| {
+        let ir = Ir::read(blob, 0).ok()?;
+        import::import_ir(&ir, super::schema()).ok()?.into_module().ok()
     };
-    (old.len() == new.len()).then(|| old.iter().zip(new).map(pair).collect())?
+    old.iter().zip(new).map(|(old, new)| Some([module(old)?, module(new)?])).collect()
 }

@@ -38,7 +38,9 @@ fn riff(module: &Module, schema: &Schema) -> Result<Riff> {
         || ir(module, schema),
         read_ast,
     );
-    *container::blob(&mut riff, &container::IR_TAG).ok_or_else(lacking)?.0 = ir?.into();
+    let ir = ir?;
+    let (ir_blob, _) = container::blob(&mut riff, &container::IR_TAG).ok_or_else(lacking)?;
+    *ir_blob = ir.into();
     if let Some((blob, _)) = container::blob(&mut riff, &container::AST_TAG) {
         *blob = ast?.clone();
     }
@@ -69,9 +71,18 @@ impl<'a> Loose<'a> {
     }
 }
 
+/// An instruction whose descendants are being written.
+struct Ancestor {
+    position: u32,
+    last_descendant: u32,
+    /// So far.
+    children: u32,
+}
+
 fn ir(module: &Module, schema: &Schema) -> Result<Vec<u8>> {
     module.check_instructions()?;
-    let (blocks, loose) = (module.blocks()?, Loose::of(module)?);
+    let blocks = module.blocks()?;
+    let loose = Loose::of(module)?;
     if blocks.first().is_none_or(|block| block.descendants(0) as usize + 1 != module.len()) {
         return Err(Error::invalid("a Slang module has exactly one root instruction"));
     }
@@ -85,8 +96,7 @@ fn ir(module: &Module, schema: &Schema) -> Result<Vec<u8>> {
     let (lengths, bytes) = loose.strings.unwrap_or_default();
     writer.strings(lengths, bytes);
 
-    // Each open ancestor: its position, its last descendant, and its children so far.
-    let mut ancestors: Vec<[u32; 3]> = Vec::new();
+    let mut ancestors: Vec<Ancestor> = Vec::new();
     let mut position = 0;
     for block in &blocks {
         for (row, mut operands) in block.rows() {
@@ -109,14 +119,15 @@ fn ir(module: &Module, schema: &Schema) -> Result<Vec<u8>> {
                 }
                 writer.reference(operand.target());
             }
-            if let Some([.., children]) = ancestors.last_mut() {
-                *children += 1;
+            if let Some(parent) = ancestors.last_mut() {
+                parent.children += 1;
             }
             if row.descendants > 0 {
-                ancestors.push([position, position + row.descendants, 0]);
+                let last_descendant = position + row.descendants;
+                ancestors.push(Ancestor { position, last_descendant, children: 0 });
             }
-            while let Some([parent, _, children]) = ancestors.pop_if(|open| open[1] == position) {
-                writer.set_child_count(parent, children);
+            while let Some(done) = ancestors.pop_if(|open| open.last_descendant == position) {
+                writer.set_child_count(done.position, done.children);
             }
             position += 1;
         }

@@ -1,7 +1,7 @@
 //! What the stable IDs in a Slang file mean.
 
 use crate::module::StoredOp;
-use crate::schema::{Schema, Table};
+use crate::schema::{OpDef, Schema, Table};
 
 // These have been the same in every release.
 pub(super) const FUNC: u32 = 132;
@@ -42,17 +42,21 @@ pub(super) fn name<'s>(
     schema: &'s Schema,
     module_version: u64,
 ) -> StoredOp<'s> {
-    let from_history = || {
-        let name = schema.sole_meaning(id)?;
-        // An ID that was retired by then may have been given to a new op.
-        let (nearest, latest) = (nearest_release(schema, module_version), schema.latest());
-        let op = nearest.by_id(id).or_else(|| latest.by_id(id))?;
-        (std::ptr::eq(nearest, latest) || schema.first_release_with(name, 1).is_none())
-            .then_some(op)
+    let op = match writer {
+        Some(table) => table.by_id(id),
+        None => op_in_history(id, schema, module_version),
     };
-    writer
-        .map_or_else(from_history, |table| table.by_id(id))
-        .map_or(StoredOp::unnamed(id), StoredOp::of)
+    op.map_or(StoredOp::unnamed(id), StoredOp::of)
+}
+
+fn op_in_history(id: u32, schema: &Schema, module_version: u64) -> Option<&OpDef> {
+    let name = schema.sole_meaning(id)?;
+    let (nearest, latest) = (nearest_release(schema, module_version), schema.latest());
+    // An ID that was retired by then may have been given to a new op.
+    let op = nearest.by_id(id).or_else(|| latest.by_id(id))?;
+    let is_revision_certain =
+        std::ptr::eq(nearest, latest) || schema.first_release_with(name, 1).is_none();
+    is_revision_certain.then_some(op)
 }
 
 /// The first release that writes this module version or a later one, or else the latest.

@@ -45,7 +45,8 @@ pub(super) fn import(file: &Bytes, naming: Naming<'_>) -> Result<Parts> {
 fn import_module(mut riff: Riff, schema: &Schema) -> Result<Parts> {
     let mut take =
         |tag| container::blob(&mut riff, tag).map(|(blob, at)| (std::mem::take(blob), at));
-    let (Some((blob, offset)), ast) = (take(&container::IR_TAG), take(&container::AST_TAG)) else {
+    let ast = take(&container::AST_TAG);
+    let Some((blob, offset)) = take(&container::IR_TAG) else {
         return Err(match riff.root.find_list(b"Simd") {
             Some(old) => Error::unsupported(super::slangc::BEFORE_STABLE_IDS).at_offset(old.offset),
             None => Error::malformed("the file holds no module with IR").at_offset(0),

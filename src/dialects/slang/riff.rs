@@ -115,31 +115,34 @@ impl Chunk {
         limits::check("levels of chunks", depth, limits::SYNTAX_DEPTH)
             .map_err(|error| error.at_offset(start))?;
         let cut_short = |needed: usize| {
-            let cause = match depth {
-                0 => format!("the file is truncated: it has {} of {needed} bytes", parent.len()),
-                _ => "a chunk runs past the end of its list".to_owned(),
-            };
-            Error::malformed(cause).at_offset(if depth == 0 { parent.len() } else { start })
+            if depth > 0 {
+                return Error::malformed("a chunk runs past the end of its list").at_offset(start);
+            }
+            let cause = format!("the file is truncated: it has {} of {needed} bytes", parent.len());
+            Error::malformed(cause).at_offset(parent.len())
         };
         let word = |at: usize, within: usize| -> Result<Tag> {
             let bytes = parent[..within].get(at..).and_then(<[u8]>::first_chunk);
             bytes.copied().ok_or_else(|| cut_short(at + 4))
         };
-        let (tag, offset) = (word(start, parent.len())?, start + CHUNK_HEADER);
-        let end =
-            offset.saturating_add(u32::from_le_bytes(word(start + 4, parent.len())?) as usize);
+        let tag = word(start, parent.len())?;
+        let size = u32::from_le_bytes(word(start + 4, parent.len())?);
+        let offset = start + CHUNK_HEADER;
+        let end = offset.saturating_add(size as usize);
         if end > parent.len() {
             return Err(cut_short(end));
         }
         if !matches!(&tag, b"RIFF" | b"LIST") {
             return Ok((Self { tag, offset, body: Body::Data(parent.slice(offset..end)) }, end));
         }
-        let (list_type, content) = (word(offset, end)?, parent.slice(..end));
-        let (mut children, mut at) = (Vec::new(), start + LIST_HEADER);
+        let list_type = word(offset, end)?;
+        let content = parent.slice(..end);
+        let mut children = Vec::new();
+        let mut at = start + LIST_HEADER;
         while at < end {
-            let child;
-            (child, at) =
-                Self::parse(&content, at.next_multiple_of(alignment), alignment, depth + 1)?;
+            let child_start = at.next_multiple_of(alignment);
+            let (child, child_end) = Self::parse(&content, child_start, alignment, depth + 1)?;
+            at = child_end;
             children.push(child);
         }
         Ok((Self { tag: list_type, offset, body: Body::List(tag, children) }, end))

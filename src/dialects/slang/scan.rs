@@ -44,8 +44,11 @@ impl<'a> Scan<'a> {
         if len == 0 || ir.child_counts.len() != len || ir.locations.len() != len {
             return Err(ir.error(ir.headers.as_flattened(), "the IR's arrays differ in length"));
         }
-        let (mut descendants, mut counts) = (vec![0; len], HashMap::default());
-        let (mut block_starts, mut decorations, mut strings) = (Vec::new(), Vec::new(), Vec::new());
+        let mut descendants = vec![0; len];
+        let mut counts = HashMap::default();
+        let mut block_starts = Vec::new();
+        let mut decorations = Vec::new();
+        let mut string_positions = Vec::new();
         let mut cursor = Cursor::default();
         // Each open ancestor, and how many of its children are still to come.
         let mut ancestors: Vec<(u32, u64)> = Vec::new();
@@ -71,7 +74,7 @@ impl<'a> Scan<'a> {
                 Payload::Literal => cursor.literal += 1,
                 Payload::String => {
                     cursor.string += 1;
-                    strings.push(position as u32);
+                    string_positions.push(position as u32);
                 }
             }
             match ancestors.last_mut() {
@@ -90,7 +93,8 @@ impl<'a> Scan<'a> {
             }
             match u64::from_le_bytes(ir.child_counts[position]) {
                 0 => {
-                    while let Some((parent, _)) = ancestors.pop_if(|ancestor| ancestor.1 == 0) {
+                    while let Some((parent, _)) = ancestors.pop_if(|(_, remaining)| *remaining == 0)
+                    {
                         descendants[parent as usize] = position as u32 - parent;
                     }
                 }
@@ -109,8 +113,8 @@ impl<'a> Scan<'a> {
         }
         let literals_fit = cursor.literal == ir.literals.len();
         let values = split_strings(ir)?;
-        let strings =
-            (strings.len() == values.len()).then(|| strings.into_iter().zip(values).collect());
+        let strings_fit = string_positions.len() == values.len();
+        let strings = strings_fit.then(|| string_positions.into_iter().zip(values).collect());
         Ok(Self { descendants, block_starts, counts, decorations, literals_fit, strings })
     }
 }

@@ -2,7 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use super::binary::{self, HEADER_WORDS, OP_EXTENSION, Word, value};
+use super::binary::{self, OP_EXTENSION};
+use super::header::FileHeader;
 use crate::error::Result;
 use crate::module::{InstId, Module, Operand, StoredOp, Symbol, SymbolKind, View};
 use crate::schema::OpDef;
@@ -52,7 +53,9 @@ impl Comparison for Spirv {
     }
 
     fn name<'a>(&self, inst: Node<'a>) -> Option<(InstId, &'a [u8])> {
-        (inst.stored_op().id == Some(binary::OP_NAME)).then_some(())?;
+        if inst.stored_op().id != Some(binary::OP_NAME) {
+            return None;
+        }
         Some((inst.operand(0)?.target()?, inst.operand(1)?.bytes()?))
     }
 
@@ -112,14 +115,15 @@ impl Comparison for Spirv {
 
     /// The generator is the writer, the bound is numbering, and the version is the module's own.
     fn compare_attachments(&self, [old, new]: [&Module; 2], _: Leniency) -> Result<Vec<Part>> {
-        let rest = |module| {
-            let (header, big_endian): ([Word; HEADER_WORDS], _) = super::export::header(module)?;
-            let reserved = value(header[binary::VERSION_WORD]) & 0xff00_00ff;
-            Result::<_>::Ok((big_endian, [reserved, value(header[HEADER_WORDS - 1])]))
-        };
-        let (old, new) = (rest(old)?, rest(new)?);
-        let parts = [("byte order", old.0 != new.0), ("reserved header words", old.1 != new.1)];
-        Ok(parts.into_iter().filter(|it| it.1).map(|it| Part::Differs(it.0.into())).collect())
+        let (old, new) = (FileHeader::of(old)?, FileHeader::of(new)?);
+        let mut parts = Vec::new();
+        if old.is_big_endian != new.is_big_endian {
+            parts.push(Part::Differs("byte order".into()));
+        }
+        if old.reserved_bits() != new.reserved_bits() {
+            parts.push(Part::Differs("reserved header words".into()));
+        }
+        Ok(parts)
     }
 }
 

@@ -5,7 +5,8 @@ use std::io::Write;
 
 use foldhash::HashMap;
 
-use super::binary::{self, HEADER_WORDS, Word, value};
+use super::binary::{self, Word, value};
+use super::header::FileHeader;
 use super::plan;
 use crate::error::{Error, Result};
 use crate::module::{BLOCK_LEN, Block, InstId, Module, Operand, StoredOp};
@@ -21,7 +22,7 @@ pub(super) fn export(module: &Module, schema: &Schema, out: &mut dyn Write) -> R
     for block in &blocks {
         ids.extend((0..block.len()).map(|row| block.native_id(row).map_or(0, u32::from)));
     }
-    let (mut header, big_endian) = header(module)?;
+    let FileHeader { words: mut header, is_big_endian } = FileHeader::of(module)?;
     let undefined_types = undefined_types(module)?;
     let mut encoder = Encoder { module, opcodes: Vec::new(), ids, undefined_types };
     if module.native_digest().is_some() {
@@ -31,7 +32,7 @@ pub(super) fn export(module: &Module, schema: &Schema, out: &mut dyn Write) -> R
     }
 
     let mut write = |words: &mut [Word]| {
-        if big_endian {
+        if is_big_endian {
             binary::swap_byte_order(words.as_flattened_mut());
         }
         out.write_all(words.as_flattened())
@@ -39,28 +40,11 @@ pub(super) fn export(module: &Module, schema: &Schema, out: &mut dyn Write) -> R
     write(&mut header)?;
     for (batch, first) in blocks.chunks(BATCH_BLOCKS).zip((0..).step_by(BATCH_BLOCKS)) {
         let encode = |index| encoder.block(batch[index], (first + index) * BLOCK_LEN);
-        threads::try_map(batch.len(), encode)?.iter_mut().try_for_each(|words| write(words))?;
+        for mut words in threads::try_map(batch.len(), encode)? {
+            write(&mut words)?;
+        }
     }
     Ok(())
-}
-
-/// The header as little-endian words, and whether the file is big-endian.
-pub(super) fn header(module: &Module) -> Result<([Word; HEADER_WORDS], bool)> {
-    let Some(attachment) = module.attachment(binary::HEADER) else {
-        return Ok((
-            [binary::MAGIC, binary::version_word(100), 0, 1, 0].map(u32::to_le_bytes),
-            false,
-        ));
-    };
-    let bytes = attachment.bytes()?;
-    let mut header: [Word; HEADER_WORDS] = bytemuck::try_pod_read_unaligned(bytes)
-        .ok()
-        .filter(|_| super::import::matches(bytes))
-        .ok_or_else(|| Error::malformed("the attachment \"header\" is not a SPIR-V header"))?;
-    if binary::is_big_endian(bytes) {
-        binary::swap_byte_order(header.as_flattened_mut());
-    }
-    Ok((header, binary::is_big_endian(bytes)))
 }
 
 fn undefined_types(module: &Module) -> Result<HashMap<u32, Word>> {
@@ -111,7 +95,8 @@ impl Encoder<'_> {
                 if !has_result {
                     *id = 0;
                 } else if *id == 0 {
-                    (*id, bound) = (bound, bound.checked_add(1).ok_or_else(out_of_ids)?);
+                    *id = bound;
+                    bound = bound.checked_add(1).ok_or_else(out_of_ids)?;
                 }
                 let has_type = row.ty.is_some() || self.undefined_types.contains_key(id);
                 if has_type != takes_type {

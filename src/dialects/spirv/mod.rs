@@ -5,6 +5,7 @@ mod comparison;
 mod dialect;
 mod export;
 mod format;
+mod header;
 mod import;
 mod operands;
 mod plan;

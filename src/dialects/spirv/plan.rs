@@ -11,7 +11,8 @@ use crate::schema::{EnumDef, Enumerant, OpDef, OperandDef, Quantifier, Schema, T
 /// Enumerants have parameters that are enumerants, but no grammar nests them deeper than this.
 pub(super) const MAX_DEPTH: u32 = 3;
 
-const RESULT_KINDS: [&str; 2] = ["IdResultType", "IdResult"];
+const RESULT_TYPE: &str = "IdResultType";
+const RESULT: &str = "IdResult";
 
 #[derive(Clone, Copy)]
 pub(super) enum Kind<'s> {
@@ -76,10 +77,8 @@ impl<'s> Plans<'s> {
     pub fn with<T>(naming: Naming<'_>, job: impl FnOnce(&Plans<'_>) -> T) -> T {
         static BUILT_IN: LazyLock<Plans<'static>> =
             LazyLock::new(|| Plans::new(Naming { schema: super::schema(), reader: None }));
-        match naming.reader.is_none() && std::ptr::eq(naming.schema, super::schema()) {
-            true => job(&BUILT_IN),
-            false => job(&Plans::new(naming)),
-        }
+        let is_built_in = naming.reader.is_none() && std::ptr::eq(naming.schema, super::schema());
+        if is_built_in { job(&BUILT_IN) } else { job(&Plans::new(naming)) }
     }
 
     fn new(naming: Naming<'s>) -> Self {
@@ -121,7 +120,9 @@ impl<'s> Plans<'s> {
 
     #[cold]
     fn extended_slot(&self, opcode: u32) -> Option<&Slot<'s>> {
-        Some(&self.extended[self.extended.binary_search_by_key(&opcode, |it| it.0).ok()?].1)
+        let index = self.extended.binary_search_by_key(&opcode, |&(opcode, _)| opcode).ok()?;
+        let (_, slot) = &self.extended[index];
+        Some(slot)
     }
 
     fn make(&self, opcode: u32) -> Option<Box<Plan<'s>>> {
@@ -173,21 +174,26 @@ fn word_count(op: &OpDef) -> Option<usize> {
 
 /// Whether an op has a result type and a result id, and its other operands.
 pub(super) fn split_result(op: &OpDef) -> (bool, bool, &[OperandDef]) {
-    let mut rest = op.operands();
-    let [has_type, has_result] = RESULT_KINDS.map(|kind| {
-        rest.first().is_some_and(|first| first.kind() == kind) && rest.split_off_first().is_some()
-    });
+    let (has_type, rest) = strip_kind(op.operands(), RESULT_TYPE);
+    let (has_result, rest) = strip_kind(rest, RESULT);
     (has_type, has_result, rest)
+}
+
+/// Whether the first operand is of this kind, and the operands without it.
+fn strip_kind<'o>(operands: &'o [OperandDef], kind: &str) -> (bool, &'o [OperandDef]) {
+    match operands {
+        [first, rest @ ..] if first.kind() == kind => (true, rest),
+        _ => (false, operands),
+    }
 }
 
 /// Whether the model keeps this among an instruction's operands, and not as its type or native ID.
 pub(crate) fn is_stored(operand: &OperandDef) -> bool {
-    !RESULT_KINDS.contains(&operand.kind())
+    !matches!(operand.kind(), RESULT_TYPE | RESULT)
 }
 
-/// An operand's kind, and whether it repeats.
-pub(super) fn step<'s>(operand: &OperandDef, table: &'s Table) -> (Kind<'s>, bool) {
-    let kind = match operand.kind() {
+pub(super) fn kind_of<'s>(operand: &OperandDef, table: &'s Table) -> Kind<'s> {
+    match operand.kind() {
         "LiteralInteger" | "LiteralFloat" => Kind::Word,
         "LiteralString" => Kind::String,
         "IdRef" | "IdScope" | "IdMemorySemantics" | "PairIdRefIdRef" => Kind::Id,
@@ -196,13 +202,13 @@ pub(super) fn step<'s>(operand: &OperandDef, table: &'s Table) -> (Kind<'s>, boo
         "LiteralExtInstInteger" => Kind::ExtendedOp,
         "LiteralSpecConstantOpInteger" => Kind::NestedOp,
         other => table.enumeration(other).map_or(Kind::Unexplained, Kind::Enum),
-    };
-    (kind, operand.quantifier() == Quantifier::Variadic)
+    }
 }
 
 impl<'s> Step<'s> {
     fn new(operand: &OperandDef, table: &'s Table, depth: u32) -> Self {
-        let (mut kind, repeats) = step(operand, table);
+        let mut kind = kind_of(operand, table);
+        let repeats = operand.quantifier() == Quantifier::Variadic;
         let mut parameters = HashMap::default();
         if let Kind::Enum(enumeration) = kind {
             let step = |parameter| Self::new(parameter, table, depth + 1);

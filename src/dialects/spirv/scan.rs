@@ -4,7 +4,7 @@
 use foldhash::HashMap;
 
 use super::binary::{self, Word, value};
-use super::plan::{Form, Plans};
+use super::plan::{Form, Plan, Plans};
 use crate::error::{Error, Result};
 use crate::module::{InstId, OpList};
 
@@ -43,8 +43,11 @@ impl<'a> Scan<'a> {
         let mut definitions = Definitions { dense: vec![0; bound], sparse: HashMap::default() };
         let mut starts = Vec::with_capacity(words.len() / 4);
         let mut descendants: Vec<u32> = Vec::with_capacity(words.len() / 4);
-        let (mut counts, mut keys, mut namers) =
-            (vec![0; FORMS * 400], Vec::with_capacity(64), Vec::new());
+        // By `op_key`. It grows if the module has one of the few higher opcodes.
+        let mut counts = vec![0; FORMS * 400];
+        let mut keys = Vec::with_capacity(64);
+        let mut namers = Vec::new();
+        // The positions of those that are open.
         let (mut function, mut label) = (None, None);
 
         let mut at = binary::HEADER_WORDS;
@@ -54,13 +57,10 @@ impl<'a> Scan<'a> {
                 return Err(bad_length(len, words.len() - at).at_offset(4 * at));
             };
             let position = starts.len() as u32;
-            let decoded = plans.fitting(opcode, len).filter(|(plan, _)| match plan.has_result {
-                true => inst
-                    .get(1 + usize::from(plan.has_type))
-                    .is_some_and(|&id| definitions.insert(value(id), position)),
-                false => !plan.has_type,
-            });
-            let form = decoded.map_or(Form::Raw, |(_, form)| form);
+            let form = match plans.fitting(opcode, len) {
+                Some((plan, form)) if definitions.take_result(plan, inst, position) => form,
+                _ => Form::Raw,
+            };
             starts.push(at as u32 | if form == Form::Raw { RAW } else { 0 });
             descendants.push(0);
 
@@ -74,7 +74,9 @@ impl<'a> Scan<'a> {
             counts[key] += 1;
 
             let mut close = |open: Option<u32>, end: u32| {
-                open.into_iter().for_each(|open| descendants[open as usize] = end - open - 1);
+                if let Some(open) = open {
+                    descendants[open as usize] = end - open - 1;
+                }
             };
             match opcode {
                 binary::OP_FUNCTION => {
@@ -154,6 +156,16 @@ impl<'a> Scan<'a> {
 }
 
 impl Definitions {
+    /// Notes an instruction's result, if it has one. Fails if the words do not have what `plan` expects.
+    #[inline]
+    fn take_result(&mut self, plan: &Plan<'_>, inst: &[Word], position: u32) -> bool {
+        if !plan.has_result {
+            return !plan.has_type;
+        }
+        let result = inst.get(1 + usize::from(plan.has_type));
+        result.is_some_and(|&id| self.insert(value(id), position))
+    }
+
     /// Fails for 0, and for an id that is already defined.
     #[inline]
     fn insert(&mut self, id: u32, position: u32) -> bool {

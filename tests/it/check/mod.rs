@@ -3,6 +3,7 @@
 mod declarations;
 mod imports;
 mod operands;
+mod outside;
 mod spirv_val;
 
 use std::fs;

@@ -58,6 +58,5 @@ impl<'a> Usage<'a> {
 pub(super) fn shader_model(module: &Module) -> Result<Option<SpecVersion>> {
     let Some(file) = module.attachment(CONTAINER) else { return Ok(None) };
     let Some(program) = Container::parse(file.bytes()?)?.part(PROGRAM) else { return Ok(None) };
-    let model = program.program()?.profile as u8;
-    Ok(Some(SpecVersion { major: model >> 4, minor: model & 0xf }))
+    Ok(Some(program.program()?.shader_model()))
 }

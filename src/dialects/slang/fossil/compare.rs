@@ -27,7 +27,7 @@ struct Object {
 
 struct Walk<'a> {
     blobs: Both<&'a [u8]>,
-    lenient: Leniency,
+    leniency: Leniency,
     pending: Vec<Object>,
     seen: HashSet<Both<usize>>,
     /// What each side's classes are on the other. Every release numbers them afresh.
@@ -37,20 +37,30 @@ struct Walk<'a> {
 }
 
 /// False also if either cannot be read.
-pub(in super::super) fn is_same_ast(blobs: Both<&[u8]>, lenient: Leniency) -> bool {
-    (lenient.ignore_debug || !lenient.same_writer) && Walk::new(blobs, lenient).run().is_some()
+pub(in super::super) fn is_same_ast(blobs: Both<&[u8]>, leniency: Leniency) -> bool {
+    // One compiler's other bytes are another AST, unless they may be source locations.
+    let may_differ_in_bytes = leniency.ignore_debug || !leniency.same_writer;
+    may_differ_in_bytes && Walk::new(blobs, leniency).run().is_some()
 }
 
 // `None` stands for a difference.
 impl<'a> Walk<'a> {
-    fn new(blobs: Both<&'a [u8]>, lenient: Leniency) -> Self {
-        let (pending, seen, classes) = Default::default();
+    fn new(blobs: Both<&'a [u8]>, leniency: Leniency) -> Self {
         let steps_left = 2 * (blobs[0].len() + blobs[1].len());
-        Self { blobs, lenient, pending, seen, classes, steps_left }
+        Self {
+            blobs,
+            leniency,
+            pending: Vec::new(),
+            seen: HashSet::default(),
+            classes: Default::default(),
+            steps_left,
+        }
     }
 
     fn run(&mut self) -> Option<()> {
-        self.blobs.iter().all(|blob| blob.starts_with(MAGIC)).then_some(())?;
+        if !self.blobs.iter().all(|blob| blob.starts_with(MAGIC)) {
+            return None;
+        }
         self.variant(self.follow([ROOT_POINTER; 2])?)?;
         while let Some(object) = self.pending.pop() {
             self.object(object)?;
@@ -60,7 +70,7 @@ impl<'a> Walk<'a> {
 
     fn object(&mut self, Object { at, layout, starts_node }: Object) -> Option<()> {
         match equal(self.words(layout)?)? {
-            I32 if starts_node && !self.lenient.same_writer => self.class(self.words(at)?),
+            I32 if starts_node && !self.leniency.same_writer => self.class(self.words(at)?),
             STRING => equal(self.bytes(at, self.len(at)?)?).map(drop),
             ARRAY | DICTIONARY => {
                 let (element, stride) =
@@ -89,15 +99,15 @@ impl<'a> Walk<'a> {
 
     fn pointer(&mut self, at: Both<usize>, layout: Both<usize>) -> Option<()> {
         let is_ignored =
-            |side| self.lenient.ignore_debug && self.is_location(side, layout[side]) == Some(true);
+            |side| self.leniency.ignore_debug && self.is_location(side, layout[side]) == Some(true);
         if self.words(at)? == [0, 0] || is_ignored(0) || is_ignored(1) {
             return Some(());
         }
         let target = self.follow(at)?;
-        match self.seen.insert(target) {
-            true => self.push(target, self.follow(plus(layout, 4))?, false),
-            false => Some(()),
+        if self.seen.insert(target) {
+            self.push(target, self.follow(plus(layout, 4))?, false)?;
         }
+        Some(())
     }
 
     /// A source location is an optional `u32`, which is there only after `-g`.
@@ -116,7 +126,8 @@ impl<'a> Walk<'a> {
         let mut agrees = |side: usize| {
             *self.classes[side].entry(tags[side]).or_insert(tags[1 - side]) == tags[1 - side]
         };
-        (if is_class { agrees(0) && agrees(1) } else { tags[0] == tags[1] }).then_some(())
+        let is_same = if is_class { agrees(0) && agrees(1) } else { tags[0] == tags[1] };
+        is_same.then_some(())
     }
 
     fn push(&mut self, at: Both<usize>, layout: Both<usize>, starts_node: bool) -> Option<()> {

@@ -1,7 +1,8 @@
 //! The description of types at the end of a blob. It records what was written and not what was
 //! declared, so an array that had no elements has no element type.
 
-use super::{Array, Counts, MODULE_TABLE, MODULE_VERSION, ROOT_COMPILER, ROOT_MODULE, pointer};
+use super::counts::Counts;
+use super::{Array, MODULE_TABLE, MODULE_VERSION, ROOT_COMPILER, ROOT_MODULE, pointer};
 
 pub(super) const I32: u32 = 3;
 const I64: u32 = 4;
@@ -24,13 +25,14 @@ enum Field {
     Layout(Option<Layout>),
 }
 
+/// Which of its two optional strings a blob has.
+pub(super) struct Strings {
+    pub has_compiler: bool,
+    pub has_name: bool,
+}
+
 /// Appends the layouts, and returns where the root's is.
-pub(super) fn append(
-    blob: &mut Vec<u8>,
-    has_compiler: bool,
-    has_name: bool,
-    counts: &Counts,
-) -> usize {
+pub(super) fn append(blob: &mut Vec<u8>, strings: Strings, counts: &Counts) -> usize {
     let string = |present: bool| around(POINTER, present.then(|| scalar(STRING)));
     let list = |array: Array| {
         let element = (counts.of(array) > 0).then(|| element(array, counts));
@@ -39,11 +41,14 @@ pub(super) fn append(
         (array.field() - MODULE_TABLE, around(POINTER, Some(layout)))
     };
     let table = record(Array::ALL.map(list));
-    let module =
-        record([(0, string(has_name)), (MODULE_VERSION, scalar(U64)), (MODULE_TABLE, table)]);
+    let module = record([
+        (0, string(strings.has_name)),
+        (MODULE_VERSION, scalar(U64)),
+        (MODULE_TABLE, table),
+    ]);
     let root = record([
         (0, scalar(U64)),
-        (ROOT_COMPILER, string(has_compiler)),
+        (ROOT_COMPILER, string(strings.has_compiler)),
         (ROOT_MODULE, around(POINTER, Some(module))),
     ]);
     place(&root, blob, &mut Vec::new())
@@ -54,7 +59,8 @@ fn element(array: Array, counts: &Counts) -> Layout {
         Array::Headers => record([(0, scalar(I32)), (4, scalar(U32))]),
         Array::ChildCounts | Array::References | Array::StringLengths => scalar(I64),
         Array::Locations => {
-            around(POINTER, Some(around(OPTIONAL, (counts.locations > 0).then(|| scalar(U32)))))
+            let location = (counts.locations > 0).then(|| scalar(U32));
+            around(POINTER, Some(around(OPTIONAL, location)))
         }
         Array::StringBytes => scalar(U8),
         Array::Literals => scalar(U64),

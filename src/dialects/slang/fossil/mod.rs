@@ -2,13 +2,15 @@
 //! pointers, and then a description of their types.
 
 mod compare;
+mod counts;
 mod layout;
 mod read;
 mod write;
 
 pub(super) use compare::is_same_ast;
+pub(super) use counts::Counts;
 pub(super) use read::Ir;
-pub(super) use write::{Counts, IrWriter};
+pub(super) use write::IrWriter;
 
 const MAGIC: &[u8; 16] = b"\xabfossil 100\xbb\r\n\x1a\n";
 const ROOT_POINTER: usize = 28;

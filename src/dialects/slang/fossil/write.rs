@@ -1,34 +1,11 @@
 //! Writing an IR blob exactly as Slang does.
 
+use super::counts::Counts;
 use super::{ARRAY_COUNT, Array, MAGIC, MODULE_TABLE, MODULE_VERSION, layout, pointer};
 use super::{ROOT_COMPILER, ROOT_LEN, ROOT_MODULE, ROOT_POINTER, SERIALIZATION_VERSION};
 use crate::error::Result;
 use crate::limits;
 use crate::module::{Header, InstId};
-
-/// The sizes of the table, which fix where everything goes.
-#[derive(Clone, Copy, Default)]
-pub(in super::super) struct Counts {
-    pub instructions: usize,
-    /// Operands only, without the types.
-    pub references: usize,
-    pub locations: usize,
-    pub strings: usize,
-    pub string_bytes: usize,
-    pub literals: usize,
-}
-
-impl Counts {
-    pub(super) fn of(&self, array: Array) -> usize {
-        match array {
-            Array::Headers | Array::ChildCounts | Array::Locations => self.instructions,
-            Array::References => self.instructions + self.references,
-            Array::StringLengths => self.strings,
-            Array::StringBytes => self.string_bytes,
-            Array::Literals => self.literals,
-        }
-    }
-}
 
 /// A blob that is laid out in full, and whose arrays are filled in order.
 pub(in super::super) struct IrWriter {
@@ -66,7 +43,8 @@ impl IrWriter {
                 writer.object(field, Some(count), array.alignment(), count * array.stride());
         }
         writer.child_counts = writer.cursors[Array::ChildCounts as usize];
-        let layout = layout::append(&mut writer.blob, has_compiler, has_name, &counts);
+        let strings = layout::Strings { has_compiler, has_name };
+        let layout = layout::append(&mut writer.blob, strings, &counts);
         writer.put(root - 4, pointer(root - 4, layout));
         Ok(writer)
     }

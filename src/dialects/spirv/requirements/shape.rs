@@ -110,8 +110,8 @@ impl<'t> Reader<'_, 't> {
             "PairIdRefIdRef" => return self.id().and_then(|()| self.id()),
             _ => {}
         }
-        let kind = match plan::step(operand, self.grammar.own).0 {
-            Kind::Unexplained => plan::step(operand, self.grammar.core).0,
+        let kind = match plan::kind_of(operand, self.grammar.own) {
+            Kind::Unexplained => plan::kind_of(operand, self.grammar.core),
             kind => kind,
         };
         match kind {
