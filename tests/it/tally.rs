@@ -164,6 +164,21 @@ fn each_schema_keeps_its_history_and_its_modules_are_valid() {
     (1..=3).for_each(|release| in_release!(release, check(release)));
 }
 
+#[test]
+fn code_that_the_first_irmod_generated_still_loads_modules() {
+    mod frozen_code {
+        include!("../../compat-fixtures/frozen/generated-1/ops.rs");
+    }
+    use frozen_code::ops::{self, Decode};
+
+    ops::DIALECT.assert_compatible();
+    for (program, ..) in PROGRAMS.iter().filter(|program| program.1.contains(&1)) {
+        let view = ops::DIALECT.load_whole(&frozen(1, program)).unwrap();
+        assert!(matches!(view.symbol("main").unwrap().decode().unwrap(), ops::Node::Func { .. }));
+        assert!(view.instructions().unwrap().all(|inst| inst.decode().is_ok()));
+    }
+}
+
 /// `SNAPSHOTS=overwrite cargo test generated_code` rewrites it.
 #[test]
 fn the_generated_code_is_up_to_date() {

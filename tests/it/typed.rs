@@ -22,9 +22,45 @@ fn generated_code_compiles_and_works_whatever_the_names() {
     fs::write(path("build.rs"), "fn main() { irmod::codegen::build(\"ops.toml\") }").unwrap();
     Command::new(Crate::at(scratch.path()).build(false)).assert().success();
 
+    // The same for the small crates.
+    let main = fs::read_to_string(path("src/main.rs")).unwrap();
+    fs::write(path("src/main.rs"), main.replace("irmod::", "irmod_core::")).unwrap();
+    fs::write(path("build.rs"), "fn main() { irmod_schema::codegen::build(\"ops.toml\") }")
+        .unwrap();
+    Command::new(Crate::at(scratch.path()).build(false)).assert().success();
+
     fs::write(path("ops.toml"), "dialect = 'a'\n[ops]\nnop = { operand = [] }").unwrap();
     let printed = Crate::at(scratch.path()).run_build_script();
     assert!(printed.contains("\ncargo::error=ops.toml:3:9: unknown key `operand`"), "{printed}");
+}
+
+#[test]
+fn committed_code_holds_its_schema_and_a_test_finds_it_stale() {
+    let scratch = tempfile::tempdir().unwrap();
+    let path = |name| scratch.path().join(name);
+    // Runs of spaces and escapes fall on the starts of the lines of the generated literal.
+    let doc = " ".repeat(200) + &"\"\\é".repeat(50);
+    let schema = format!("dialect = 'calc'\n[ops]\nnop = {{ doc = '{doc}' }}\n");
+    fs::create_dir(path("src")).unwrap();
+    fs::write(path("src/ops.toml"), &schema).unwrap();
+    let code = irmod_schema::codegen::source(path("src/ops.toml")).unwrap();
+    let main = format!(
+        "fn main() {{
+            assert_eq!(ops::DIALECT.def(ops::Op::Nop).doc(), Some({doc:?}));
+            irmod_schema::assert_compatible(&ops::DIALECT);
+        }}"
+    );
+    fs::write(path("src/main.rs"), code + &main).unwrap();
+    let run = || {
+        let program = Crate::at(scratch.path()).compile("src/main.rs", &["src/ops.toml"], &[]);
+        Command::new(program).assert()
+    };
+    run().success();
+
+    fs::write(path("src/ops.toml"), schema + "# A comment.").unwrap();
+    run()
+        .failure()
+        .stderr_eq("...\nthe schema or irmod has changed since this code was generated\n...");
 }
 
 fn generate(ops: &str) -> irmod::Result<String> {

@@ -4,14 +4,14 @@ use std::path::Path;
 use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
-
-use crate::report::Rule;
-use crate::rules::RULES;
 use irmod_core::Result;
 use irmod_core::schema::model::Spot;
 use irmod_core::schema::toml::write::{key, quoted};
 use irmod_core::schema::toml::{Mistake, Node};
 use irmod_core::schema::{Location, OpDef, Source};
+
+use crate::report::Rule;
+use crate::rules::RULES;
 
 /// Renames, reuses and waivers, read from TOML with one line for each.
 ///

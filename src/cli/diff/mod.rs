@@ -1,17 +1,21 @@
 //! `irmod diff`: the release check, and the comparison of modules.
 
+mod check_args;
 mod modules;
 
 use std::ffi::OsString;
 use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::Path;
+
+use check_args::rule;
+pub(super) use check_args::{CheckArgs, DecisionsArg};
 
 use super::advice;
 use super::context::Context;
-use super::report::{self, ReportFormat};
+use super::report;
 use super::status::Status;
-use crate::compat::table::{self, Decisions, RULES};
-use crate::compat::{Rule, Severity, find_rule, module};
+use crate::compat::table::{self, RULES};
+use crate::compat::{Rule, Severity, module};
 use crate::dialects::upstream::Input;
 use crate::error::{Error, Result};
 
@@ -46,55 +50,6 @@ pub(super) struct Args {
     check: CheckArgs,
     #[command(flatten)]
     modules: modules::Options,
-}
-
-/// The options of every command that prints findings about tables.
-#[derive(clap::Args)]
-pub(super) struct CheckArgs {
-    /// How to print the report
-    #[arg(long, value_enum, default_value_t)]
-    pub format: ReportFormat,
-    /// Fail on this rule's warnings too
-    #[arg(long, value_name = "RULE", value_parser = rule)]
-    deny: Vec<&'static Rule>,
-    #[command(flatten)]
-    decisions: DecisionsArg,
-}
-
-#[derive(clap::Args)]
-pub(super) struct DecisionsArg {
-    /// Recorded renames and waivers [default: irmod.toml, if the current folder has one]
-    #[arg(long, value_name = "FILE")]
-    decisions: Option<PathBuf>,
-}
-
-impl DecisionsArg {
-    pub fn read(&self) -> Result<Decisions> {
-        let default = Some(Path::new("irmod.toml")).filter(|path| path.exists());
-        self.decisions.as_deref().or(default).map_or(Ok(Decisions::default()), Decisions::read)
-    }
-}
-
-impl CheckArgs {
-    pub fn decisions(&self) -> Result<Decisions> {
-        let mut decisions = self.decisions.read()?;
-        self.denied_among(RULES, "op tables")?.iter().for_each(|rule| decisions.deny(rule));
-        Ok(decisions)
-    }
-
-    /// A rule that could never apply is a mistake, since the user counts on it.
-    fn denied_among(&self, rules: &[&Rule], subject: &str) -> Result<&[&'static Rule]> {
-        match self.deny.iter().find(|rule| !rules.contains(rule)) {
-            Some(rule) => {
-                Err(Error::invalid(format_args!("{subject} have no rule `{}`", rule.id())))
-            }
-            None => Ok(&self.deny),
-        }
-    }
-}
-
-fn rule(id: &str) -> Result<&'static Rule, &'static str> {
-    find_rule(id).ok_or("there is no such rule; `irmod diff --explain` lists them")
 }
 
 pub(super) fn run(args: Args, context: &Context, out: &mut dyn Write) -> Result<Status> {

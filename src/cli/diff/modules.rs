@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::path::Path;
 
-use super::CheckArgs;
+use super::check_args::CheckArgs;
 use crate::cli::context::Context;
 use crate::cli::status::{Status, print_error};
 use crate::cli::{advice, inputs, progress, report};
@@ -38,7 +38,7 @@ pub(super) fn run(
     context: &Context,
     out: &mut dyn Write,
 ) -> Result<Status> {
-    if check.decisions.decisions.is_some() {
+    if check.names_decisions_file() {
         return Err(Error::invalid("--decisions is for op tables, and these are modules"));
     }
     let differ = Differ::new(&context.registry)

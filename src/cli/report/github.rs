@@ -2,6 +2,7 @@
 
 use std::io::{self, Write};
 
+use super::parts;
 use crate::compat::{Report, Severity};
 use crate::error::plain;
 
@@ -26,7 +27,7 @@ pub(super) fn print(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     }
     // The runner obeys the older `##[command]` anywhere in a line of the log.
     let inert = |line: &str| plain(line).replace("##[", "## [");
-    super::ending(report, inert).try_for_each(|line| writeln!(out, "{line}"))
+    parts::ending(report, inert).try_for_each(|line| writeln!(out, "{line}"))
 }
 
 fn data(text: &str) -> String {

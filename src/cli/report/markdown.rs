@@ -2,6 +2,7 @@
 
 use std::io::{self, Write};
 
+use super::parts;
 use crate::compat::Report;
 use crate::error::plain;
 
@@ -22,7 +23,7 @@ pub(super) fn print(report: &Report, out: &mut dyn Write) -> io::Result<()> {
         }
         writeln!(out)?;
     }
-    for (finding, diff) in super::diffs(report) {
+    for (finding, diff) in parts::diffs(report) {
         // No line of a diff can close a fence that is longer than any run of backticks in it.
         let longest = diff.split(|c| c != '`').map(str::len).max().unwrap_or(0);
         let fence = "`".repeat(longest.max(2) + 1);
@@ -31,7 +32,7 @@ pub(super) fn print(report: &Report, out: &mut dyn Write) -> io::Result<()> {
         diff.lines().try_for_each(|line| writeln!(out, "{}", plain(line)))?;
         writeln!(out, "{fence}\n")?;
     }
-    writeln!(out, "{}", super::ending(report, escape).collect::<Vec<_>>().join("\n\n"))
+    writeln!(out, "{}", parts::ending(report, escape).collect::<Vec<_>>().join("\n\n"))
 }
 
 /// A message, in which names stand between backticks.

@@ -3,6 +3,7 @@
 mod github;
 mod json;
 mod markdown;
+mod parts;
 mod text;
 
 use std::io::Write;
@@ -11,7 +12,7 @@ use clap::ValueEnum;
 
 use super::format::write_json;
 use super::status::Status;
-use crate::compat::{Finding, Report};
+use crate::compat::Report;
 use crate::error::Result;
 
 #[derive(Clone, Copy, Default, ValueEnum)]
@@ -37,16 +38,4 @@ pub(super) fn print(report: &Report, format: ReportFormat, out: &mut dyn Write) 
         ReportFormat::Github => github::print(report, out)?,
     }
     Ok(if report.passes() { Status::Success } else { Status::Negative })
-}
-
-/// The findings that list changed instructions.
-fn diffs(report: &Report) -> impl Iterator<Item = (&Finding, &str)> {
-    report.findings.iter().filter_map(|finding| Some((finding, finding.diff.as_deref()?)))
-}
-
-/// The lines that end a report, each made safe by `escape`.
-fn ending(report: &Report, escape: fn(&str) -> String) -> impl Iterator<Item = String> {
-    let skipped = report.skipped.iter().map(|what| format!("skipped: {what}"));
-    let bump = report.bump.as_ref().map(ToString::to_string);
-    skipped.chain([report.summary()]).chain(bump).map(move |line| escape(&line))
 }

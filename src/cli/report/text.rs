@@ -5,6 +5,7 @@ use std::io::{self, Write};
 use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 use clap::builder::styling::{AnsiColor, Style};
 
+use super::parts;
 use crate::compat::{Finding, Report, Severity};
 use crate::error::plain;
 use crate::schema::Location;
@@ -34,7 +35,7 @@ pub(super) fn print(report: &Report, out: &mut dyn Write) -> io::Result<()> {
             writeln!(out)?;
         }
     }
-    for (finding, diff) in super::diffs(report) {
+    for (finding, diff) in parts::diffs(report) {
         let bold = if styled { Style::new().bold() } else { Style::new() };
         writeln!(out, "{bold}@@ {}{bold:#}", plain(&finding.to_string()))?;
         for line in diff.lines() {
@@ -46,7 +47,7 @@ pub(super) fn print(report: &Report, out: &mut dyn Write) -> io::Result<()> {
         }
         writeln!(out)?;
     }
-    super::ending(report, |line| plain(line).into()).try_for_each(|line| writeln!(out, "{line}"))
+    parts::ending(report, |line| plain(line).into()).try_for_each(|line| writeln!(out, "{line}"))
 }
 
 fn painted(line: &str, color: AnsiColor, out: &mut dyn Write) -> io::Result<()> {

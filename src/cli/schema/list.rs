@@ -5,6 +5,7 @@ use std::io::Write;
 
 use serde::Serialize;
 
+use super::named::named_schema;
 use crate::cli::context::Context;
 use crate::cli::format::{Format, write_json};
 use crate::error::Result;
@@ -36,7 +37,7 @@ struct Row<'a> {
 pub(super) fn run(args: Args, context: &Context, out: &mut dyn Write) -> Result<()> {
     let registry = &context.registry;
     let schemas = match &args.dialect {
-        Some(dialect) => vec![super::history(dialect, context)?],
+        Some(dialect) => vec![named_schema(dialect, context)?],
         None => {
             registry.dialects().map(|it| registry.schema(it).cloned()).collect::<Result<_>>()?
         }

@@ -8,9 +8,11 @@ use foldhash::HashMap;
 use serde::Serialize;
 use serde_json::json;
 
+use super::named::named_schema;
 use crate::cli::context::Context;
 use crate::compat::Files;
 use crate::compat::table::reading;
+use crate::dialects::upstream::{KnownDialects, TableImporter};
 use crate::error::{Error, Result};
 use crate::schema::Schema;
 use crate::{Registry, limits};
@@ -54,7 +56,7 @@ impl<T: Eq + Hash> Pool<T> {
 }
 
 pub(super) fn run(args: Args, context: &Context) -> Result<()> {
-    let schema = super::history(&args.dialect, context)?;
+    let schema = named_schema(&args.dialect, context)?;
     if schema.releases().len() == 0 {
         let message = "the schema has no release yet: `irmod schema release` makes one";
         return Err(Error::invalid(message).in_file(&args.dialect));
@@ -87,8 +89,11 @@ fn data(schema: &Schema, registry: &Registry) -> serde_json::Value {
         let versions = release.table().module_versions().map(|it| [*it.start(), *it.end()]);
         json!({ "name": release.name(), "preview": release.is_preview(), "versions": versions })
     });
+    let importer = registry.importer(schema.dialect());
     json!({
         "dialect": schema.dialect(),
+        "dotted": importer.is_some_and(TableImporter::has_dotted_versions),
+        "caveat": importer.and_then(TableImporter::reading_caveat),
         "native": schema.latest().ops().iter().any(|op| op.id().is_some()),
         "releases": releases.collect::<Vec<_>>(),
         "cells": cells,

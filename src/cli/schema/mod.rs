@@ -3,9 +3,10 @@
 mod keep;
 mod list;
 mod matrix;
+mod named;
 mod show;
 
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsString;
 use std::io::Write;
 
 use super::context::Context;
@@ -15,7 +16,6 @@ use super::status::Status;
 use crate::compat::table;
 use crate::dialects::upstream::Input;
 use crate::error::Result;
-use crate::schema::Schema;
 
 /// Look at op tables, and keep their history
 #[derive(clap::Args)]
@@ -62,13 +62,4 @@ pub(super) fn run(args: Args, context: &Context, out: &mut dyn Write) -> Result<
         }
     }
     Ok(Status::Success)
-}
-
-/// The schema that a dialect's name or a file stands for.
-fn history(argument: &OsStr, context: &Context) -> Result<Schema> {
-    // A checkout is often in a folder named after its dialect.
-    match argument.to_str().map(|name| context.registry.schema(name)) {
-        Some(Ok(schema)) => Ok(schema.clone()),
-        _ => Ok(Input::open(argument, &context.registry)?.history().clone()),
-    }
 }

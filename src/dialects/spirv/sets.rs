@@ -1,9 +1,10 @@
 //! The extended instruction sets, such as `GLSL.std.450`. Each has a history of its own, with a
 //! release for each SDK that changed it.
 
-use crate::dialects::built_in::built_in;
 use irmod_core::schema::{Release, Schema, Table};
 use irmod_schema::upstream::InstructionSets;
+
+use crate::dialects::built_in::built_in;
 
 /// One set, under the name of its grammar: `extinst.NAME.grammar.json`.
 type Set = (&'static str, fn() -> &'static Schema);

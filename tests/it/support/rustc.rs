@@ -33,7 +33,8 @@ impl<'a> Crate<'a> {
         out
     }
 
-    fn compile(&self, root: &str, included: &[&str], flags: &[&str]) -> PathBuf {
+    /// One file as a program. It is compiled again if that or an `included` file has changed.
+    pub fn compile(&self, root: &str, included: &[&str], flags: &[&str]) -> PathBuf {
         let read = |file: &&str| fs::read_to_string(self.0.join(file)).unwrap();
         let inputs: String = included.iter().chain([&root]).map(read).collect();
         let key = Digest::of((inputs + &flags.concat()).as_bytes());
@@ -44,6 +45,7 @@ impl<'a> Crate<'a> {
                 .args([root, "--edition=2024", "-Dwarnings", "-Cstrip=debuginfo"])
                 .args(flags)
                 .arg(format!("--extern=irmod={}", library.display()))
+                .args(["irmod_core", "irmod_schema"].map(|name| extern_linked_by(&library, name)))
                 .arg(format!("-Ldependency={}", library.parent().unwrap().display()))
                 .arg("-o")
                 .arg(&program)
@@ -58,11 +60,26 @@ impl<'a> Crate<'a> {
 
 /// Any that is newer than the one in this program was built from the same sources.
 fn newest_library() -> PathBuf {
+    let modified = |path: &PathBuf| path.metadata().unwrap().modified().unwrap();
+    builds_of("irmod").into_iter().map(|(path, _)| path).max_by_key(modified).unwrap()
+}
+
+/// The flag for the build of a crate that `library` links. Others have other features.
+fn extern_linked_by(library: &Path, name: &str) -> String {
+    // A library's metadata has the suffix of each file that it depends on.
+    let metadata = fs::read(library.with_extension("rmeta")).unwrap();
+    let is_linked = |suffix: &str| memchr::memmem::find(&metadata, suffix.as_bytes()).is_some();
+    let (path, _) = builds_of(name).into_iter().find(|(_, suffix)| is_linked(suffix)).unwrap();
+    format!("--extern={name}={}", path.display())
+}
+
+/// Each `libNAME-SUFFIX.rlib` beside this program, with its suffix.
+fn builds_of(name: &str) -> Vec<(PathBuf, String)> {
     let folder = fs::read_dir(std::env::current_exe().unwrap().parent().unwrap()).unwrap();
-    let is_library = |entry: &fs::DirEntry| {
-        let name = entry.file_name().into_string().unwrap_or_default();
-        name.starts_with("libirmod-") && name.ends_with(".rlib")
+    let build = |entry: fs::DirEntry| {
+        let file = entry.file_name().into_string().ok()?;
+        let suffix = file.strip_prefix(&format!("lib{name}-"))?.strip_suffix(".rlib")?;
+        Some((entry.path(), suffix.to_owned()))
     };
-    let libraries = folder.map(Result::unwrap).filter(is_library);
-    libraries.max_by_key(|entry| entry.metadata().unwrap().modified().unwrap()).unwrap().path()
+    folder.map(Result::unwrap).filter_map(build).collect()
 }

@@ -86,7 +86,7 @@ fn a_renumbered_parameter_raises_the_revision_too() {
 }
 
 #[test]
-fn a_release_seals_all_that_its_modules_depend_on() {
+fn a_frozen_digest_covers_all_that_its_modules_depend_on() {
     let first = released(&calc("module_versions = [1, 1]\nops.sub.operands = ['a', 'b']\n"), "1");
     let step = "migrate_from.1.sub = 'by-name'";
     let swap = [("[1, 1]", &*format!("[2, 2]\n{step}")), ("'a', 'b'", "'b', 'a'")];

@@ -119,7 +119,7 @@ fn release_freezes_a_table_and_refuses_an_undeclared_break() {
 }
 
 #[test]
-fn deleting_a_release_or_its_seal_does_not_hide_an_edit() {
+fn deleting_a_release_or_its_frozen_digest_does_not_hide_an_edit() {
     let project = Project::with(&[("old.toml", "dialect = 'x'\nops.a = {}\n")]);
     project.write("gone.toml", &project.read("old.toml"));
     project.run("schema release old.toml 1").success();

@@ -1,8 +1,9 @@
 //! A method for each op that adds an instruction to a builder.
 
+use irmod_core::schema::Quantifier;
+
 use super::code::Code;
 use super::plan::{Field, Op, Plan};
-use irmod_core::schema::Quantifier;
 
 pub(super) fn write(code: &mut Code, plan: &Plan<'_>) {
     const AT: &str = "fn at(&mut self, parent: impl Into<Option<InstId>>) -> Cursor<'_, 't>";

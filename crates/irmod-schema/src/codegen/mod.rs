@@ -20,14 +20,14 @@ use std::path::Path;
 use std::{env, fs};
 
 use code::Code;
+use irmod_core::error::InFile;
+use irmod_core::schema::Schema;
+use irmod_core::{Error, Result};
 use plan::Plan;
 
 use crate::report::Severity;
 use crate::table::{AGAINST_HISTORY, Decisions, lint};
 use crate::upstream::{Input, NoDialects};
-use irmod_core::error::InFile;
-use irmod_core::schema::Schema;
-use irmod_core::{Error, Result};
 
 const FOR_CORE: Generator = Generator::for_crate("::irmod_core");
 

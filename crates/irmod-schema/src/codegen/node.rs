@@ -2,10 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use irmod_core::schema::Quantifier;
+
 use super::code::Code;
 use super::names;
 use super::plan::{Field, Op, Plan};
-use irmod_core::schema::Quantifier;
 
 /// An accessor with one of these names would be hidden, or would hide another.
 const METHODS_OF_INST: &str = "id op stored_op op_index ty operands operand location native_id \
@@ -76,16 +77,15 @@ struct Accessor<'p> {
 }
 
 fn accessors<'p>(plan: &'p Plan<'p>) -> Vec<Accessor<'p>> {
+    // By the operand's name, and then by its type and whether it repeats.
     let mut groups = BTreeMap::<_, BTreeMap<_, Accessor<'_>>>::new();
     for op in &plan.ops {
         for field in &op.fields {
             let new = || Accessor { name: field.name.clone(), field, ops: Vec::new() };
             let by_type = groups.entry(&field.name).or_default();
-            by_type
-                .entry((&field.item, field.def.quantifier() == Quantifier::Variadic))
-                .or_insert_with(new)
-                .ops
-                .push(op);
+            let repeats = field.def.quantifier() == Quantifier::Variadic;
+            let accessor = by_type.entry((&field.item, repeats)).or_insert_with(new);
+            accessor.ops.push(op);
         }
     }
     let mut taken: BTreeSet<_> = METHODS_OF_INST.split(' ').map(str::to_owned).collect();

@@ -3,10 +3,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::names::{self, Scope};
 use irmod_core::schema::{EnumDef, Kind, Location, Members, OpDef, OperandDef, Quantifier, Table};
 use irmod_core::{Error, Result};
 
+use super::names::{self, Scope};
+
+/// The type names that generated code uses itself.
 const TYPES: &str = "Op Flags Node Decode Build Cursor Dialect Field Fields Many OpEnum Builder \
     Inst InstId Operand Result Option Some None Ok Err Into IntoIterator Clone Copy Sized Default";
 

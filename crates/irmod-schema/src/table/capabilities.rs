@@ -67,7 +67,8 @@ impl<'a> Capabilities<'a> {
         found
     }
 
-    /// Whether some module that one of `had` enabled has none of `needs`, which is of this table.
+    /// Whether a module that declares just one of `had`, from the `other` table, may lack all of
+    /// `needs`, from this one. An empty list asks for nothing.
     pub fn locks_out(&self, had: &[String], needs: &[String], other: &Self) -> bool {
         let needs: HashSet<_> = needs.iter().map(|name| self.own_name(name, other)).collect();
         let suffices =
@@ -75,7 +76,8 @@ impl<'a> Capabilities<'a> {
         !needs.is_empty() && (had.is_empty() || !had.iter().all(suffices))
     }
 
-    /// Whether `implies`, which is of this table, leaves out one of `implied`.
+    /// Whether a capability that implied all of `implied` in the `other` table no longer does, now
+    /// that it lists `implies` in this one.
     pub fn leaves_out(&self, implied: &[String], implies: &[String], other: &Self) -> bool {
         let all: HashSet<_> = implies.iter().flat_map(|name| self.implied(name, other)).collect();
         implied.iter().any(|name| !all.contains(self.own_name(name, other)))
@@ -91,8 +93,11 @@ impl<'a> Capabilities<'a> {
         let indirect: HashSet<_> = indirect.collect();
         let direct: HashSet<_> = after.extensions.iter().collect();
         match after.version {
+            // Every version has it, so it needs no extension.
             Some(version) if version <= (SpecVersion { major: 1, minor: 0 }) => false,
+            // It needs no extension of its own.
             None if direct.is_empty() => false,
+            // It needed none and now needs one, unless its capabilities bring one with them.
             None if before.version.is_none() && before.extensions.is_empty() => indirect.is_empty(),
             _ => before.extensions.iter().any(|it| !direct.contains(it) && !indirect.contains(it)),
         }

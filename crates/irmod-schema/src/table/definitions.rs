@@ -3,15 +3,15 @@
 use std::fmt::Display;
 
 use foldhash::HashSet;
+use irmod_core::schema::model::Fit;
+use irmod_core::schema::{Kind, OpDef, OperandDef};
 
 use super::capabilities::Subject;
 use super::comparison::Comparison;
 use super::effect::Effect;
-use super::wording::{change_of, label, list, signature};
+use super::wording::{change_of, label, list, overload_list, signature};
 use crate::report::{Files, Finding, Rule, Severity};
 use crate::rules::*;
-use irmod_core::schema::model::Fit;
-use irmod_core::schema::{Kind, OpDef, OperandDef};
 
 /// One op on both sides.
 #[derive(Clone, Copy)]
@@ -24,7 +24,7 @@ impl Comparison<'_> {
     pub(super) fn definition(&mut self, old: &OpDef, new: &OpDef) {
         let pair = Pair { old, new };
         self.renamed(pair);
-        if self.old.coverage.definitions && self.new.coverage.definitions {
+        if self.both(|table| table.coverage.definitions) {
             if self.old.knows_operands(old) && self.new.knows_operands(new) {
                 self.operands(pair);
             }
@@ -33,7 +33,7 @@ impl Comparison<'_> {
             for (effect, change) in
                 self.availability(old.availability(), new.availability(), Subject::Other)
             {
-                self.limit(&AVAILABILITY_CHANGED, pair, effect, change);
+                self.push_effect(&AVAILABILITY_CHANGED, pair, effect, change);
             }
             self.stages(pair);
         }
@@ -46,7 +46,7 @@ impl Comparison<'_> {
             .see(self.old.location(pair.old), "before")
     }
 
-    pub(super) fn limit(
+    pub(super) fn push_effect(
         &mut self,
         rule: &'static Rule,
         pair: Pair<'_>,
@@ -57,11 +57,11 @@ impl Comparison<'_> {
     }
 
     fn renamed(&mut self, pair @ Pair { old, new }: Pair<'_>) {
-        // The X-macro header has struct names alone, and no hierarchy.
+        // Such a table has only struct names, so its names and classes say nothing.
         if self.has_ordinals() {
             return;
         }
-        let both_defined = self.old.coverage.definitions && self.new.coverage.definitions;
+        let both_defined = self.both(|table| table.coverage.definitions);
         let moved = both_defined && old.class() != new.class();
         let [before, after] = [old, new].map(|op| op.class().unwrap_or("none"));
         let breakage = if moved { self.importer.severity_of_new_class(old, new) } else { None };
@@ -85,21 +85,16 @@ impl Comparison<'_> {
     }
 
     fn operands(&mut self, pair @ Pair { old, new }: Pair<'_>) {
-        let from_schemas = self.old.coverage.stable_names && self.new.coverage.stable_names;
+        let from_schemas = self.both(|table| table.coverage.stable_names);
         let revised = from_schemas && old.revision() != new.revision();
-        let exact = self.old.conventions.exact_operands && self.new.conventions.exact_operands;
-        let is_one_op = |before: &str, after: &str| {
-            let successor = self.old.op(before).ok().and_then(|it| self.pairs.successor(it));
-            successor.is_some_and(|it| it.name() == after)
-                && matches!(
-                    (self.old.kind(before), self.new.kind(after)),
-                    (Kind::Other, Kind::Other)
-                )
+        let is_enforced = self.both(|table| table.conventions.exact_operands);
+        let fit = if is_enforced {
+            Fit::of(&old.op.traits, &new.op.traits, |before, after| self.is_one_op(before, after))
+        } else {
+            Fit::Same
         };
-        let fit =
-            if exact { Fit::of(&old.op.traits, &new.op.traits, is_one_op) } else { Fit::Same };
-        let alike = || old.result() == new.result() && look_alike(old.operands(), new.operands());
-        if !revised && fit == Fit::Same && (exact || alike()) {
+        let looks_same = if is_enforced { fit == Fit::Same } else { look_alike(old, new) };
+        if looks_same && !revised {
             return;
         }
         let (before, after) = (signature(old), signature(new));
@@ -126,10 +121,17 @@ impl Comparison<'_> {
         self.push(finding);
     }
 
+    /// Whether an old operand kind and a new one are two names of one op.
+    fn is_one_op(&self, before: &str, after: &str) -> bool {
+        let successor = self.old.op(before).ok().and_then(|op| self.pairs.successor(op));
+        successor.is_some_and(|op| op.name() == after)
+            && matches!(self.old.kind(before), Kind::Other)
+            && matches!(self.new.kind(after), Kind::Other)
+    }
+
     fn flags(&mut self, pair @ Pair { old, new }: Pair<'_>) {
-        let known = |flag: &&String| {
-            [self.old, self.new].iter().all(|table| !table.unknown_flags.contains(&flag.as_str()))
-        };
+        let known =
+            |flag: &&String| self.both(|table| !table.unknown_flags.contains(&flag.as_str()));
         let [before, after] =
             [old, new].map(|op| op.flags().iter().filter(known).collect::<Vec<_>>());
         if before != after {
@@ -148,41 +150,29 @@ impl Comparison<'_> {
             return;
         }
         if before.len() != after.len() {
-            let [before, after] = [before, after]
-                .map(|all| list(all.iter().map(|types| format!("[{}]", types.join(" "))), "none"));
+            let (before, after) = (overload_list(before), overload_list(after));
             let change = format!("changed its overloads from {before} to {after}");
-            return self.limit(
-                &OVERLOADS_CHANGED,
-                pair,
-                Effect { loses: true, gains: true },
-                change,
-            );
+            return self.push_effect(&OVERLOADS_CHANGED, pair, Effect::BOTH, change);
         }
-        let only_in = |a: &[Vec<String>], b: &[Vec<String>]| -> Vec<String> {
-            let missing = |(a, b): (&Vec<String>, &Vec<String>)| {
-                let b: HashSet<_> = b.iter().collect();
-                a.iter().filter(|kind| !b.contains(kind)).cloned().collect::<Vec<_>>()
-            };
-            a.iter().zip(b).flat_map(missing).collect()
-        };
-        let (lost, gained) = (only_in(before, after), only_in(after, before));
+        let lost = types_only_in(before, after);
+        let gained = types_only_in(after, before);
         let effect = Effect { loses: !lost.is_empty(), gains: !gained.is_empty() };
-        let parts =
-            [("lost", lost), ("gained", gained)].into_iter().filter(|(_, it)| !it.is_empty());
-        let parts: Vec<_> =
-            parts.map(|(verb, it)| format!("{verb} the overloads {}", it.join(", "))).collect();
+        let mut parts = Vec::new();
+        if effect.loses {
+            parts.push(format!("lost the overloads {}", lost.join(", ")));
+        }
+        if effect.gains {
+            parts.push(format!("gained the overloads {}", gained.join(", ")));
+        }
         if effect != Effect::NEITHER {
-            self.limit(&OVERLOADS_CHANGED, pair, effect, parts.join(" and "));
+            self.push_effect(&OVERLOADS_CHANGED, pair, effect, parts.join(" and "));
         }
     }
 
     fn stages(&mut self, pair @ Pair { old, new }: Pair<'_>) {
-        if old.stages() != new.stages()
-            && self.old.coverage.availability
-            && self.new.coverage.availability
-        {
+        if old.stages() != new.stages() && self.both(|table| table.coverage.availability) {
             let effect = Effect::of_limits(old.stages(), new.stages());
-            self.limit(
+            self.push_effect(
                 &AVAILABILITY_CHANGED,
                 pair,
                 effect,
@@ -192,11 +182,23 @@ impl Comparison<'_> {
     }
 }
 
-/// Whether two lists that are not enforced differ only in how much they spell out.
-fn look_alike(old: &[OperandDef], new: &[OperandDef]) -> bool {
+/// Whether two signatures that are not enforced differ only in how much they spell out.
+fn look_alike(old: &OpDef, new: &OpDef) -> bool {
     let alike = |(old, new): (&OperandDef, &OperandDef)| {
         old.quantifier() == new.quantifier()
             && (old.kind() == new.kind() || !old.has_kind() || !new.has_kind())
     };
-    old.len() == new.len() && old.iter().zip(new).all(alike)
+    old.result() == new.result()
+        && old.operands().len() == new.operands().len()
+        && old.operands().iter().zip(new.operands()).all(alike)
+}
+
+/// The types that `overloads` allows and `other` does not, position by position.
+fn types_only_in<'a>(overloads: &'a [Vec<String>], other: &[Vec<String>]) -> Vec<&'a str> {
+    let mut found = Vec::new();
+    for (types, other_types) in overloads.iter().zip(other) {
+        let other_types: HashSet<_> = other_types.iter().collect();
+        found.extend(types.iter().filter(|ty| !other_types.contains(ty)).map(String::as_str));
+    }
+    found
 }

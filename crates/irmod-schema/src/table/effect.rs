@@ -13,6 +13,7 @@ pub(super) struct Effect {
 
 impl Effect {
     pub const NEITHER: Self = Self { loses: false, gains: false };
+    pub const BOTH: Self = Self { loses: true, gains: true };
     pub const LOSS: Self = Self { loses: true, gains: false };
 
     /// Makes the finding an error only if the change takes something away.

@@ -3,6 +3,8 @@
 use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
+use irmod_core::schema::model::{Fit, Spot};
+use irmod_core::schema::{EnumDef, Enumerant, Table};
 
 use super::capabilities::{CAPABILITY, Subject};
 use super::comparison::Comparison;
@@ -10,13 +12,11 @@ use super::wording::operand_list;
 use crate::report::{Files, Finding, Severity};
 use crate::rules::{AVAILABILITY_CHANGED, ENUMERANT_CHANGED, OPERANDS_CHANGED};
 use crate::upstream::TableImporter;
-use irmod_core::schema::model::{Fit, Spot};
-use irmod_core::schema::{EnumDef, Enumerant, Table};
 
 impl Comparison<'_> {
     pub(super) fn enumerations(&mut self) {
         let (old, new) = (self.old, self.new);
-        if !old.coverage.definitions || !new.coverage.definitions {
+        if !self.both(|table| table.coverage.definitions) {
             return;
         }
         // Releases share the definitions that they do not change, which then need no decoding.
@@ -49,7 +49,7 @@ impl Comparison<'_> {
     }
 
     /// Reports a change to one value. Only a provisional one may break with a mere warning.
-    fn value(
+    fn push_value(
         &mut self,
         kind: &str,
         old: &Enumerant,
@@ -83,57 +83,29 @@ impl Comparison<'_> {
         if old.zip(new).is_some_and(|(old, new)| old.is_bits() != new.is_bits()) {
             self.encoding(kind);
         }
-        // In one schema, a value that both sides take from the same line has not changed.
-        let sources = self.old.sources.first().zip(self.new.sources.first());
-        let one_file = sources.is_some_and(|(old, new)| Arc::ptr_eq(old, new));
-        let [before, after] = [(old, new), (new, old)].map(|(own, other)| {
-            let shared = |it: &Enumerant| {
-                one_file
-                    && other
-                        .and_then(|other| other.enumerant(it.value()))
-                        .is_some_and(|same| same.at == it.at)
-            };
-            Vec::from_iter(own.iter().flat_map(|own| own.enumerants()).filter(|it| !shared(it)))
-        });
+        let before = self.values_to_compare(old, new);
+        let after = self.values_to_compare(new, old);
         let by_name: HashMap<&str, &Enumerant> =
             after.iter().flat_map(|&it| it.names().map(move |name| (name, it))).collect();
-        let known: HashSet<&str> = before.iter().copied().flat_map(Enumerant::names).collect();
-        let is_new = |it: &&Enumerant| !it.names().any(|name| known.contains(name));
-        for &old in &before {
-            let by_value = new.and_then(|new| new.enumerant(old.value()));
-            let successor = old.names().find_map(|name| by_name.get(name).copied());
-            if let Some(new) = successor {
-                let (before, after) = (old.availability(), new.availability());
-                let subject = if kind == CAPABILITY { Subject::Capability } else { Subject::Other };
-                for (effect, change) in self.availability(before, after, subject) {
-                    let finding = effect.judge(Finding::new(&AVAILABILITY_CHANGED, change));
-                    self.value(kind, old, successor, finding);
-                }
+        let old_names: HashSet<&str> = before.iter().copied().flat_map(Enumerant::names).collect();
+        let is_new = |it: &&Enumerant| !it.names().any(|name| old_names.contains(name));
+
+        for value in before {
+            if let Some(successor) = value.names().find_map(|name| by_name.get(name)) {
+                self.kept_value(kind, value, successor);
+                continue;
             }
-            let mut severity = Severity::Error;
-            let mut breaks = (Files::ALL, Files::ALL);
-            let change = match (successor, by_value) {
-                (None, None) => {
-                    breaks.1 = Files::NONE;
-                    "was removed".to_owned()
-                }
-                (Some(new), _) if new.value() != old.value() => format!("moved to {}", new.value()),
-                (None, Some(new)) if is_new(&new) => {
-                    format!("is now `{}`, with no alias", new.name())
-                }
-                (None, Some(new)) => format!("was removed, and `{}` has its value", new.name()),
-                (Some(new), _) => {
-                    let [before, after] = [old, new].map(Enumerant::parameters);
-                    match Fit::of_parameters(before, after) {
-                        Fit::Same => continue,
-                        Fit::Wider => (severity, breaks.0) = (Severity::Warning, Files::NONE),
-                        Fit::Broken => {}
-                    }
-                    format!("took {}, and now takes {}", operand_list(before), operand_list(after))
-                }
+            // Another value may have taken its number.
+            let heir = new.and_then(|new| new.enumerant(value.value()));
+            let change = match heir {
+                None => "was removed".to_owned(),
+                Some(heir) if is_new(&heir) => format!("is now `{}`, with no alias", heir.name()),
+                Some(heir) => format!("was removed, and `{}` has its value", heir.name()),
             };
-            let finding = Finding::new(&ENUMERANT_CHANGED, change).severity(severity);
-            self.value(kind, old, successor.or(by_value), finding.breaking(breaks.0, breaks.1));
+            let new_modules = if heir.is_some() { Files::ALL } else { Files::NONE };
+            let finding =
+                Finding::new(&ENUMERANT_CHANGED, change).breaking(Files::ALL, new_modules);
+            self.push_value(kind, value, heir, finding);
         }
 
         let added: Vec<&Enumerant> = after.into_iter().filter(is_new).collect();
@@ -145,6 +117,50 @@ impl Comparison<'_> {
             self.push(finding.breaking(Files::NONE, Files::ALL));
         }
     }
+
+    /// The values of one side, except those that the other takes from the same line of one schema.
+    fn values_to_compare<'e>(
+        &self,
+        own: Option<&'e EnumDef>,
+        other: Option<&EnumDef>,
+    ) -> Vec<&'e Enumerant> {
+        let sources = self.old.sources.first().zip(self.new.sources.first());
+        let is_one_file = sources.is_some_and(|(old, new)| Arc::ptr_eq(old, new));
+        let is_shared = |value: &Enumerant| {
+            let twin = other.and_then(|other| other.enumerant(value.value()));
+            twin.is_some_and(|twin| twin.at == value.at)
+        };
+        let values = own.into_iter().flat_map(EnumDef::enumerants);
+        values.filter(|value| !(is_one_file && is_shared(value))).collect()
+    }
+
+    /// Reports the changes to a value that both sides have.
+    fn kept_value(&mut self, kind: &str, old: &Enumerant, new: &Enumerant) {
+        let subject = if kind == CAPABILITY { Subject::Capability } else { Subject::Other };
+        for (effect, change) in self.availability(old.availability(), new.availability(), subject) {
+            let finding = effect.judge(Finding::new(&AVAILABILITY_CHANGED, change));
+            self.push_value(kind, old, Some(new), finding);
+        }
+        if let Some(finding) = change_of_meaning(old, new) {
+            self.push_value(kind, old, Some(new), finding);
+        }
+    }
+}
+
+/// The finding for a value that has another number, or takes other parameters.
+fn change_of_meaning(old: &Enumerant, new: &Enumerant) -> Option<Finding> {
+    if old.value() != new.value() {
+        let finding = Finding::new(&ENUMERANT_CHANGED, format!("moved to {}", new.value()));
+        return Some(finding.breaking(Files::ALL, Files::ALL));
+    }
+    let (severity, old_modules) = match Fit::of_parameters(old.parameters(), new.parameters()) {
+        Fit::Same => return None,
+        Fit::Wider => (Severity::Warning, Files::NONE),
+        Fit::Broken => (Severity::Error, Files::ALL),
+    };
+    let (before, after) = (operand_list(old.parameters()), operand_list(new.parameters()));
+    let finding = Finding::new(&ENUMERANT_CHANGED, format!("took {before}, and now takes {after}"));
+    Some(finding.severity(severity).breaking(old_modules, Files::ALL))
 }
 
 /// How a table says that an operand of this kind is read, and where it says so.

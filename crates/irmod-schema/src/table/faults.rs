@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 
 use foldhash::{HashMap, HashSet};
+use irmod_core::schema::model::{SlotKind, Spot, UNRELEASED, overload_position};
+use irmod_core::schema::{Enumerant, Ids, Members, OpDef, OperandDef, Table};
 
 use crate::report::{Files, Finding, Severity};
 use crate::rules::*;
 use crate::upstream::Input;
-use irmod_core::schema::model::{SlotKind, Spot, UNRELEASED, overload_position};
-use irmod_core::schema::{Enumerant, Ids, Members, OpDef, OperandDef, Table};
 
 /// `before`, if given, decides how a finding names its op, and shows whether the dialect has IDs.
 pub(super) fn faults(table: &Table, before: Option<&Table>) -> Vec<Finding> {
@@ -23,19 +23,7 @@ pub(super) fn faults(table: &Table, before: Option<&Table>) -> Vec<Finding> {
     let had_ids = before.is_some_and(|it| it.coverage.ids == Ids::Stable);
     if table.coverage.ids == Ids::Stable || (table.coverage.ids == Ids::Absent && had_ids) {
         duplicate_ids(table, before, &mut found);
-        found.extend(table.ops().iter().filter(|op| op.id().is_none()).map(|op| {
-            let id = old_id(before, op.name());
-            let finding = Finding::new(&MISSING_ID, format!("`{}` has no stable ID", op.name()));
-            let finding = finding.about(op.name(), id).at(table.location(op));
-            match id {
-                Some(id) => finding
-                    .breaking(Files::NATIVE, Files::NATIVE)
-                    .help(format!("give it back its ID, {id}")),
-                None => finding
-                    .breaking(Files::NONE, Files::NATIVE)
-                    .help("`irmod schema update` gives it one"),
-            }
-        }));
+        missing_ids(table, before, &mut found);
     }
     for slot in table.slots.iter().filter(|slot| slot.kind != SlotKind::Shadowed) {
         let (name, id) = (&slot.name, slot.id.unwrap_or_default());
@@ -90,6 +78,19 @@ pub(super) fn syntax(table: &Table) -> impl Iterator<Item = Finding> {
     })
 }
 
+fn missing_ids(table: &Table, before: Option<&Table>, found: &mut Vec<Finding>) {
+    for op in table.ops().iter().filter(|op| op.id().is_none()) {
+        let id = old_id(before, op.name());
+        let (old_modules, help) = match id {
+            Some(id) => (Files::NATIVE, format!("give it back its ID, {id}")),
+            None => (Files::NONE, "`irmod schema update` gives it one".to_owned()),
+        };
+        let finding = Finding::new(&MISSING_ID, format!("`{}` has no stable ID", op.name()));
+        let finding = finding.about(op.name(), id).at(table.location(op));
+        found.push(finding.breaking(old_modules, Files::NATIVE).help(help));
+    }
+}
+
 fn old_id(before: Option<&Table>, name: &str) -> Option<u32> {
     before?.op(name).ok()?.id()
 }
@@ -138,6 +139,7 @@ fn duplicate_aliases(table: &Table, before: Option<&Table>, found: &mut Vec<Find
 fn duplicate_ids(table: &Table, before: Option<&Table>, found: &mut Vec<Finding>) {
     let ops = table.ops().iter().map(|op| (op.id(), op.name(), op.op.id_at));
     let slots = table.slots.iter().map(|slot| (slot.id, &*slot.name, slot.at));
+    // By ID: the first name that has it, and if there are several, all of them.
     let mut first = HashMap::with_capacity_and_hasher(table.ops().len(), Default::default());
     let mut shared = BTreeMap::<u32, BTreeMap<&str, Spot>>::new();
     for (id, name, at) in ops.chain(slots).filter_map(|(id, name, at)| Some((id?, name, at))) {
@@ -148,6 +150,7 @@ fn duplicate_ids(table: &Table, before: Option<&Table>, found: &mut Vec<Finding>
     }
     for (id, holders) in shared {
         let names: Vec<_> = holders.keys().map(|name| format!("`{name}`")).collect();
+        // The finding is about the op that had the ID before, and points at another.
         let rightful = before.and_then(|before| holders.get_key_value(before.by_id(id)?.name()));
         let (owner, owner_at) = rightful.map_or(first[&id], |(name, at)| (name, *at));
         let newcomer = holders.iter().find(|(name, _)| **name != owner);
@@ -213,13 +216,8 @@ pub(super) fn bad_operands(input: &Input, before: Option<&Table>) -> Vec<Finding
     if !is_judged {
         return Vec::new();
     }
-    let old_ops = before.map_or(&[][..], Table::ops);
-    let old_members = before.map(Members::of);
-    let was_unknown =
-        |it: &&OperandDef| old_members.iter().any(|members| members.unknown_kind(it).is_some());
-    let old_operands = old_ops.iter().flat_map(OpDef::operands);
-    let own_kinds: HashSet<_> = old_operands.filter(was_unknown).map(OperandDef::kind).collect();
-
+    // Once a release has an unknown kind, the user's own code is taken to give it a meaning.
+    let own_kinds = before.map(unknown_kinds).unwrap_or_default();
     let members = Members::of(table);
     let mut found = Vec::new();
     for op in table.ops() {
@@ -239,4 +237,10 @@ pub(super) fn bad_operands(input: &Input, before: Option<&Table>) -> Vec<Finding
         }));
     }
     found
+}
+
+fn unknown_kinds(table: &Table) -> HashSet<&str> {
+    let members = Members::of(table);
+    let operands = table.ops().iter().flat_map(OpDef::operands);
+    operands.filter(|it| members.unknown_kind(it).is_some()).map(OperandDef::kind).collect()
 }

@@ -1,6 +1,9 @@
 //! Ops that came, went or took another ID.
 
 use foldhash::{HashMap, HashSet};
+use irmod_core::schema::model::{Slot, SlotKind};
+use irmod_core::schema::toml::write::quoted;
+use irmod_core::schema::{Ids, OpDef, Table};
 
 use super::comparison::Comparison;
 use super::past::Owner;
@@ -8,18 +11,18 @@ use super::wording::label;
 use crate::decisions;
 use crate::report::{Files, Finding};
 use crate::rules::*;
-use irmod_core::schema::model::{Slot, SlotKind};
-use irmod_core::schema::toml::write::quoted;
-use irmod_core::schema::{Ids, OpDef, Table};
 
 impl<'a> Comparison<'a> {
     pub(super) fn identities(&mut self) {
         let (old, new) = (self.old, self.new);
         let displaced = self.reused_ids();
-        // A list of names alone includes those that have no op.
-        let old_undefined =
-            undefined(self.old_anchor.map(|it| it.table()).filter(|_| !old.coverage.definitions));
-        let new_undefined = undefined(Some(old).filter(|_| !new.coverage.definitions));
+        // A list of names alone also has the names that belong to no op. Those have not come or gone.
+        let old_undefined = match self.old_anchor {
+            Some(anchor) if !old.coverage.definitions => undefined(anchor.table()),
+            _ => HashSet::default(),
+        };
+        let new_undefined =
+            if new.coverage.definitions { HashSet::default() } else { undefined(old) };
         let (old_slots, new_slots) = (slots_by_id(old), slots_by_id(new));
 
         // With no IDs, nothing else connects an op to its new name.
@@ -73,7 +76,7 @@ impl<'a> Comparison<'a> {
     /// Reports each ID that has a new meaning, and gives the old ops that this accounts for.
     fn reused_ids(&mut self) -> HashSet<usize> {
         let mut displaced = HashSet::default();
-        if [self.old, self.new].iter().any(|table| table.coverage.ids != Ids::Stable) {
+        if !self.both(|table| table.coverage.ids == Ids::Stable) {
             return displaced;
         }
         let newcomers: Vec<(u32, &OpDef)> = (self.new.ops().iter())
@@ -155,21 +158,27 @@ impl<'a> Comparison<'a> {
         self.decisions.is_reuse(old, new) || (released(old) && released(new))
     }
 
+    /// Whether `op` is the op that had these names in an earlier release.
+    fn is_known_as(&self, op: &OpDef, name: &str, stable_name: &str) -> bool {
+        if op.name() == name || op.stable_name() == stable_name {
+            return true;
+        }
+        // An upstream table has no stable names, but the history may know the op's name.
+        !self.new.coverage.stable_names && self.recorded().get(op.name()) == Some(&stable_name)
+    }
+
     /// `op` has an ID that no op has on the old side, but that one may have had before.
     fn revived(&mut self, id: u32, op: &OpDef, owners: &[Owner<'_>], slot: Option<&Slot>) {
-        let same = [Some(op), self.pairs.predecessor(op)];
+        let predecessor = self.pairs.predecessor(op);
         let is_other = |name: &str, stable_name: &str| {
-            same.iter().flatten().all(|op| {
-                op.name() != name
-                    && op.stable_name() != stable_name
-                    && (self.new.coverage.stable_names
-                        || self.recorded().get(op.name()) != Some(&stable_name))
-            })
+            let is_it = |op: &OpDef| self.is_known_as(op, name, stable_name);
+            !is_it(op) && !predecessor.is_some_and(is_it)
         };
         let others = owners.iter().filter(|owner| is_other(owner.op.name(), &owner.op.stable_name));
-        let stale = slot.filter(|it| it.kind != SlotKind::Reserved && is_other(&it.name, &it.name));
+        let placeholder =
+            slot.filter(|it| it.kind != SlotKind::Reserved && is_other(&it.name, &it.name));
         let name = op.name();
-        let (message, version) = match (others.max_by_key(|owner| owner.version), stale) {
+        let (message, version) = match (others.max_by_key(|owner| owner.version), placeholder) {
             (Some(Owner { op, release, version }), _) => (
                 format!("ID {id} was `{}` until {release}, and is now `{name}`", op.name()),
                 *version,
@@ -192,6 +201,6 @@ fn slots_by_id(table: &Table) -> HashMap<u32, &Slot> {
     table.slots.iter().filter_map(|slot| Some((slot.id?, slot))).collect()
 }
 
-fn undefined(table: Option<&Table>) -> HashSet<&str> {
-    table.into_iter().flat_map(Table::undefined).map(|(_, name)| name).collect()
+fn undefined(table: &Table) -> HashSet<&str> {
+    table.undefined().map(|(_, name)| name).collect()
 }

@@ -1,14 +1,16 @@
 //! Adds releases to a schema's history.
 
+use irmod_core::schema::{Ids, Schema, Table};
+use irmod_core::{Error, ErrorKind, Result};
+
+use super::append::{Heading, append, preamble};
 use super::check::check;
-use super::pairs::{Pairs, identify};
+use super::identify::identify;
+use super::pairs::Pairs;
 use super::update::with_revisions;
 use crate::decisions::{self, Decisions};
 use crate::rules::BAD_OPERAND;
 use crate::upstream::{Input, KnownDialects, Origin};
-use irmod_core::schema::toml::write::{self, Header};
-use irmod_core::schema::{Ids, Schema, Table};
-use irmod_core::{Error, ErrorKind, Result};
 
 /// Where an imported table goes in a history.
 #[derive(Clone, Debug)]
@@ -45,20 +47,11 @@ pub fn import(
     let empty = Table::empty(table.dialect());
     let (text, base) = match history {
         Some(schema) => (schema.text().to_owned(), base(schema, table, release)?),
-        None => (write::preamble(table), &empty),
+        None => (preamble(table), &empty),
     };
     let table = identify(table, base, history, decisions);
 
-    let pairs = Pairs::by_stable_name(base, &table);
-    let mut undecided = Vec::new();
-    for old in pairs.removed() {
-        let heir = old.id().and_then(|id| table.by_id(id));
-        if let Some(new) = heir.filter(|new| pairs.predecessor(new).is_none())
-            && !decisions.is_reuse(old, new)
-        {
-            undecided.push(decisions::line("rename", old.name(), new.name()));
-        }
-    }
+    let undecided = undecided_renames(base, &table, decisions);
     if !undecided.is_empty() {
         let message = format!(
             "nothing shows whether these new names on old IDs are renames. Add each line to the \
@@ -67,14 +60,30 @@ pub fn import(
         );
         return Err(Error::new(ErrorKind::Incompatible, message).in_file(upstream.name()));
     }
-    let header = Header {
+    let heading = Heading {
         name: &release.name,
         tag: release.tag.as_deref().filter(|tag| *tag != release.name),
         after: release.after.as_ref().map(|_| base.release()),
         preview: release.preview,
     };
-    let text = write::append(&text, &header, base, &table)?;
-    Ok(history.map_or(text.clone(), |schema| schema.source().in_same_style(&text)))
+    let text = append(&text, &heading, base, &table)?;
+    Ok(match history {
+        Some(schema) => schema.source().in_same_style(&text),
+        None => text,
+    })
+}
+
+/// The line that would record a rename, for each new op that has the ID of a removed one.
+fn undecided_renames(old: &Table, new: &Table, decisions: &Decisions) -> Vec<String> {
+    let pairs = Pairs::by_stable_name(old, new);
+    let mut lines = Vec::new();
+    for removed in pairs.removed() {
+        let Some(heir) = removed.id().and_then(|id| new.by_id(id)) else { continue };
+        if pairs.predecessor(heir).is_none() && !decisions.is_reuse(removed, heir) {
+            lines.push(decisions::line("rename", removed.name(), heir.name()));
+        }
+    }
+    lines
 }
 
 /// The TOML of `schema` with its working table frozen as the release `name`.
@@ -104,8 +113,8 @@ pub fn release(
     }
     let empty = Table::empty(schema.dialect());
     let base = schema.history().stable_tip().map_or(&empty, |parent| schema.table_at(parent));
-    let header = Header { name, ..Header::default() };
-    let text = write::append(&with_revisions(schema)?, &header, base, schema.latest())?;
+    let heading = Heading { name, ..Heading::default() };
+    let text = append(&with_revisions(schema)?, &heading, base, schema.latest())?;
     Ok(schema.source().in_same_style(&text))
 }
 
@@ -129,6 +138,7 @@ fn importable(upstream: &Input) -> Result<&Table> {
     }
 }
 
+/// The table of the release that the new one follows.
 fn base<'a>(schema: &'a Schema, table: &Table, release: &NewRelease) -> Result<&'a Table> {
     let refusal = if schema.dialect() != table.dialect() {
         format!("the schema is for {}, but the table is for {}", schema.dialect(), table.dialect())

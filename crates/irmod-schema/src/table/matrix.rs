@@ -1,11 +1,12 @@
 //! Which release reads the modules of which.
 
+use irmod_core::schema::{Release, Table};
+
 use super::compare::compare;
 use crate::decisions::Decisions;
 use crate::report::{Finding, Severity};
 use crate::rules::{ENUMERANT_CHANGED, ID_REUSED, OPERANDS_CHANGED};
 use crate::upstream::{Input, KnownDialects};
-use irmod_core::schema::{Release, Table};
 
 /// How one release's table fares with the modules of another, from best to worst.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -15,6 +15,7 @@
 //! # Ok::<(), irmod_core::Error>(())
 //! ```
 
+mod append;
 mod availability;
 mod capabilities;
 mod check;
@@ -25,6 +26,7 @@ mod effect;
 mod enumerants;
 mod faults;
 mod frozen;
+mod identify;
 mod identities;
 mod keep;
 mod matrix;

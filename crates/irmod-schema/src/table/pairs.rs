@@ -1,14 +1,12 @@
 //! Which op of one table is which op of another.
 
 use std::hash::Hash;
-use std::sync::Arc;
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
+use irmod_core::schema::model::Op;
+use irmod_core::schema::{OpDef, Schema, Table};
 
 use crate::decisions::Decisions;
-use irmod_core::schema::model::{Op, Traits};
-use irmod_core::schema::toml::numbered;
-use irmod_core::schema::{OpDef, Schema, Table};
 
 /// Pairs of ops, by index, with each op in at most one.
 pub(super) struct Pairs<'a> {
@@ -68,11 +66,13 @@ impl<'a> Pairs<'a> {
     }
 
     pub fn successor(&self, old: &OpDef) -> Option<&'a OpDef> {
-        Some(&self.new.ops()[(*self.old_to_new.get(old.index())?)?])
+        let index = self.old_to_new.get(old.index()).copied().flatten()?;
+        Some(&self.new.ops()[index])
     }
 
     pub fn predecessor(&self, new: &OpDef) -> Option<&'a OpDef> {
-        Some(&self.old.ops()[(*self.new_to_old.get(new.index())?)?])
+        let index = self.new_to_old.get(new.index()).copied().flatten()?;
+        Some(&self.old.ops()[index])
     }
 
     pub fn removed(&self) -> impl Iterator<Item = &'a OpDef> {
@@ -87,6 +87,7 @@ impl<'a> Pairs<'a> {
         (self.old_to_new[old], self.new_to_old[new]) = (Some(new), Some(old));
     }
 
+    /// Pairs the ops that have [`Self::links`].
     fn join_by<K: Hash + Eq, I: IntoIterator<Item = K>>(
         &mut self,
         old_keys: impl Fn(&'a OpDef) -> I,
@@ -107,8 +108,11 @@ impl<'a> Pairs<'a> {
     ) -> Vec<(usize, usize)> {
         let old = sole_owners(self.removed().flat_map(|op| keyed(old_keys(op), op)));
         let new = sole_owners(self.added().flat_map(|op| keyed(new_keys(op), op)));
-        let link = |(key, new): (K, Option<usize>)| Some(((*old.get(&key)?)?, new?));
-        let mut links: Vec<_> = new.into_iter().filter_map(link).collect();
+        let mut links = Vec::new();
+        for (key, new_owner) in new {
+            let old_owner = old.get(&key).copied().flatten();
+            links.extend(old_owner.zip(new_owner));
+        }
         links.sort_unstable();
         links
     }
@@ -145,7 +149,10 @@ fn sole_owners<K: Hash + Eq>(
 ) -> HashMap<K, Option<usize>> {
     let mut owners = HashMap::default();
     for (key, owner) in claims {
-        owners.entry(key).or_insert(Some(owner)).take_if(|first| *first != owner);
+        let sole = owners.entry(key).or_insert(Some(owner));
+        if *sole != Some(owner) {
+            *sole = None;
+        }
     }
     owners
 }
@@ -157,52 +164,15 @@ pub(super) fn recorded_names<'a>(schemas: impl IntoIterator<Item = &'a Schema>) 
     let states = schemas.into_iter().flat_map(|schema| schema.history().states());
     let ops: Vec<&Op> =
         states.filter(|(release, _)| !release.working).map(|(_, op)| &**op).collect();
-    let former =
-        ops.iter().flat_map(|&op| op.traits.former_names.iter().map(move |name| (&name[..], op)));
-    // Later insertions win.
-    let names = former.chain(ops.iter().map(|&op| (op.name(), op)));
-    names.map(|(name, op)| (name, &*op.stable_name)).collect()
-}
-
-/// `table`, an upstream one, with the stable names and revisions that `base` and `history` imply.
-pub(super) fn identify(
-    table: &Table,
-    base: &Table,
-    history: Option<&Schema>,
-    decisions: &Decisions,
-) -> Table {
-    let recorded = recorded_names(history);
-    let pairs = Pairs::by_evidence(base, table, &recorded, decisions);
-    let mut taken: HashSet<String> = base.ops().iter().map(|op| op.stable_name().into()).collect();
-    let historic: HashSet<&str> = recorded.values().copied().collect();
-    // An op may have been renamed between its first commit and its first release.
-    let earlier: HashMap<&str, &String> = decisions
-        .renames
-        .iter()
-        .filter(|(old, _)| !recorded.contains_key(old.as_str()))
-        .map(|(old, new)| (new.as_str(), old))
-        .collect();
-    let named = table.ops().iter().map(|op| {
-        let mut named = Op::clone(&op.op);
-        let stable_name = match pairs.predecessor(op) {
-            Some(before) => before.stable_name().to_owned(),
-            None => {
-                let fresh = (1..).map(|n| numbered(op.name(), n));
-                let mut candidates =
-                    (recorded.get(op.name()).map(|name| name.to_string()).into_iter())
-                        .chain(fresh.filter(|name| !historic.contains(name.as_str())));
-                candidates.find(|name| taken.insert(name.clone())).unwrap_or_default()
-            }
-        };
-        if let Some(&was) = earlier.get(op.name()).filter(|_| pairs.predecessor(op).is_none()) {
-            named.traits =
-                Traits { former_names: vec![was.clone()], ..Traits::clone(&named.traits) }.into();
+    // Later insertions win, so a name in use outranks a former one.
+    let mut recorded = Recorded::default();
+    for &op in &ops {
+        for name in &op.traits.former_names {
+            recorded.insert(name, &op.stable_name);
         }
-        named.set_names(stable_name, op.name().to_owned());
-        named.revision = pairs.predecessor(op).map_or(0, OpDef::revision);
-        Arc::new(named)
-    });
-    let mut identified = table.clone();
-    identified.set_ops(named.collect::<Vec<_>>());
-    identified
+    }
+    for op in ops {
+        recorded.insert(op.name(), &op.stable_name);
+    }
+    recorded
 }

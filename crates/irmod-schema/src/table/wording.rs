@@ -30,3 +30,8 @@ pub(super) fn list(items: impl IntoIterator<Item = impl Display>, if_empty: &str
     let items: Vec<_> = items.into_iter().map(|item| item.to_string()).collect();
     if items.is_empty() { if_empty.into() } else { items.join(", ") }
 }
+
+/// Such as `[f16 f32], [i32]`.
+pub(super) fn overload_list(overloads: &[Vec<String>]) -> String {
+    list(overloads.iter().map(|types| format!("[{}]", types.join(" "))), "none")
+}

@@ -65,6 +65,17 @@ pub trait TableImporter: Send + Sync {
         "shader models and stages"
     }
 
+    /// Whether a module version is `100 * major + minor`, so that 106 is shown as 1.6.
+    fn has_dotted_versions(&self) -> bool {
+        false
+    }
+
+    /// A sentence for the page that shows which release reads which, if the op tables are not all
+    /// that decides it.
+    fn reading_caveat(&self) -> Option<&str> {
+        None
+    }
+
     /// How an operand kind with no named values is read. An upstream table may say so, but a schema
     /// does not, so this stands in when the two are compared.
     fn usual_encoding(&self, _kind: &str) -> Option<&str> {

@@ -3,11 +3,12 @@
 use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
 
-use super::row::{Row, size_of_words};
 use irmod_core::Result;
 use irmod_core::limits::Copies;
 use irmod_core::schema::{SpecVersion, Table};
 use irmod_schema::upstream::tokens::Cursor;
+
+use super::row::{Row, size_of_words};
 
 const SETS: [(&str, &str); 2] = [("IsDxilOpWave", "wave"), ("IsDxilOpGradient", "gradient")];
 

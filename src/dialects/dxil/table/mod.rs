@@ -5,7 +5,6 @@ mod row;
 mod rows;
 mod signatures;
 
-use crate::dialects::built_in::built_in;
 use irmod_core::Result;
 use irmod_core::limits::Copies;
 use irmod_core::schema::model::{Op, Slot, SlotKind, Spot};
@@ -14,6 +13,8 @@ use irmod_schema::report::Severity;
 use irmod_schema::upstream::tokens::{Cursor, Language, tokens};
 use irmod_schema::upstream::{TableImporter, UpstreamFile};
 use row::Row;
+
+use crate::dialects::built_in::built_in;
 
 /// Experimental ops, which no released shader model has, start at this ID.
 const FIRST_EXPERIMENTAL: u32 = 0x8000_0000;
@@ -40,6 +41,10 @@ impl TableImporter for Importer {
 
     fn checkout_paths(&self) -> &[&str] {
         &["lib/DXIL/DxilOperations.cpp", "lib/HLSL/DxilOperations.cpp"]
+    }
+
+    fn has_dotted_versions(&self) -> bool {
+        true
     }
 
     /// A module calls the function `dx.op.CLASS`, so it holds the class.

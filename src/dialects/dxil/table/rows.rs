@@ -1,9 +1,10 @@
 //! The arrays of `OpCodeProperty`, in each syntax that DXC has used.
 
-use super::row::Row;
 use irmod_core::Result;
 use irmod_core::schema::model::Traits;
 use irmod_schema::upstream::tokens::Cursor;
+
+use super::row::Row;
 
 /// The overload types in the order of DXC's slots, spelled as in a `dx.op` function's name.
 const TYPES: [&str; 10] = ["f16", "f32", "f64", "i1", "i8", "i16", "i32", "i64", "udt", "obj"];

@@ -1,12 +1,12 @@
 //! Each op's function type, from the `switch` in `GetOpFunc`.
 
 use foldhash::HashMap;
-
-use super::row::{Row, size_of_words};
 use irmod_core::Result;
 use irmod_core::limits::Copies;
 use irmod_core::schema::{OperandDef, Quantifier};
 use irmod_schema::upstream::tokens::Cursor;
+
+use super::row::{Row, size_of_words};
 
 /// Gives each row its result and operands, if the file has them.
 pub(super) fn read(start: Cursor<'_>, rows: &mut [Row<'_>], copies: &mut Copies) -> Result<()> {

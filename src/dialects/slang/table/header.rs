@@ -1,10 +1,11 @@
 //! `slang-ir-inst-defs.h`, the X-macro list from before stable IDs: an op's number is its position.
 
-use super::insts::unnamed_operands;
 use irmod_core::Result;
 use irmod_core::schema::Source;
 use irmod_core::schema::model::{Op, Traits};
 use irmod_schema::upstream::tokens::Cursor;
+
+use super::insts::unnamed_operands;
 
 /// The header that defines `FOREACH_BASE_TYPE`.
 pub(super) const TYPES_HEADER: &str = "slang-type-system-shared.h";

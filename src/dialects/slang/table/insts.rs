@@ -1,10 +1,11 @@
 //! The hierarchy of instructions in `slang-ir-insts.lua`.
 
-use super::lua::{self, Field, Value};
 use irmod_core::Result;
 use irmod_core::limits;
 use irmod_core::schema::model::{Op, Traits};
 use irmod_core::schema::{OperandDef, Quantifier, Source};
+
+use super::lua::{self, Field, Value};
 
 /// Each flag in order, and whether Slang's generator passes it down the hierarchy.
 const FLAGS: [(&str, bool); 4] =

@@ -9,8 +9,7 @@ use irmod_core::schema::toml::write::quoted;
 use irmod_core::schema::{Location, OpDef, Table};
 use irmod_schema::upstream::{FreshIds, Updated};
 
-/// The number of the stable-names file among a table's sources.
-const NAMES_FILE: u8 = 1;
+use super::lua_files::NAMES_FILE;
 
 pub(super) fn stable_names(table: &Table, fresh: &mut FreshIds) -> Result<Updated> {
     let file = Location::new(&table.sources[usize::from(NAMES_FILE)], Spot::default());

@@ -3,15 +3,14 @@
 use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
-use serde::Deserialize;
-use serde_json::value::RawValue;
-
 use irmod_core::Result;
 use irmod_core::limits;
 use irmod_core::schema::model::{Op, Spot, Traits};
 use irmod_core::schema::{
     Availability, EnumDef, Enumerant, OperandDef, Quantifier, Source, SpecVersion, Table,
 };
+use serde::Deserialize;
+use serde_json::value::RawValue;
 
 /// The first SPIR-V whose grammar says in which version each op and value came.
 const FIRST_WITH_VERSIONS: u64 = 103;

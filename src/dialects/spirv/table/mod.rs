@@ -5,12 +5,13 @@ mod tablegen;
 
 use std::sync::LazyLock;
 
-use super::sets::ExtendedSets;
-use crate::dialects::built_in::built_in;
 use irmod_core::Result;
 use irmod_core::schema::{Schema, Table};
 use irmod_schema::table::Decisions;
 use irmod_schema::upstream::{InstructionSets, TableImporter, Unversioned, UpstreamFile};
+
+use super::sets::ExtendedSets;
+use crate::dialects::built_in::built_in;
 
 /// The SPIR-V grammar of every Vulkan SDK release since 1.2.198.
 pub fn schema() -> &'static Schema {
@@ -58,6 +59,10 @@ impl TableImporter for Importer {
             Decisions::parse(DECISIONS).expect("the built-in decisions are valid")
         });
         Some(&PARSED)
+    }
+
+    fn has_dotted_versions(&self) -> bool {
+        true
     }
 
     fn unversioned(&self) -> Unversioned {

@@ -1,7 +1,6 @@
 //! SPIR-V in TableGen. Drafts have mistakes, so each is noted and reading goes on.
 
 use foldhash::HashMap;
-
 use irmod_core::Result;
 use irmod_core::limits;
 use irmod_core::schema::model::{Op, Traits};

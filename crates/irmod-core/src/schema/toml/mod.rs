@@ -16,6 +16,7 @@ pub use parse::{check_release_name, numbered};
 #[doc(hidden)]
 pub use value::{Mistake, Node};
 
+use super::model::History;
 use super::{Release, Schema, Source, table_of};
 use crate::error::{Error, InFile, Result};
 use crate::limits;
@@ -40,28 +41,8 @@ impl Schema {
             Ok(()) => source.mistake(mistake),
             Err(refusal) => source.locate(mistake.at.range().start, refusal),
         })?;
-        let kinds = history.releases.iter().flat_map(|release| &release.enums);
-        kinds.map(|it| it.kind()).try_for_each(limits::check_op_name).in_file(&source.name)?;
-        for (_, op) in history.states() {
-            let class = op.traits.class.as_deref().unwrap_or_default();
-            let checked =
-                [op.name(), &op.stable_name, class].into_iter().try_for_each(limits::check_op_name);
-            checked.map_err(|error| source.locate(op.at.range().start, error))?;
-        }
-        let changes = history.releases.iter().flat_map(|release| &release.changes);
-        let ops = changes.map(|change| change.identity as u64 + 1).max().unwrap_or(0);
-        limits::check("ops", ops, limits::OPS).in_file(&source.name)?;
-        // A working table that has not changed is still the last release.
-        let last = history.releases.len() - 1;
-        if let (true, Some(parent)) =
-            (history.releases[last].working, history.releases[last].parent)
-        {
-            let [before, after] =
-                [parent, last].map(|index| table_of(&history, &source, None, index));
-            if write::changes(&before, &after).is_empty() {
-                history.releases[last].name = before.release;
-            }
-        }
+        check_limits(&history, &source)?;
+        name_unchanged_working_table(&mut history, &source);
         Ok(Self::new(history.into(), source, None))
     }
 
@@ -71,10 +52,9 @@ impl Schema {
             let op = |release: Release<'_>| {
                 Some(release.table().by_stable_name(stable_name)?.op.clone())
             };
-            Some((
-                release,
-                write::op_change(release.parent().and_then(op).as_ref(), op(release).as_ref())?,
-            ))
+            let before = release.parent().and_then(op);
+            let change = write::op_change(before.as_ref(), op(release).as_ref())?;
+            Some((release, change))
         })
     }
 }
@@ -82,5 +62,32 @@ impl Schema {
 impl Source {
     pub fn mistake(&self, mistake: Mistake) -> Error {
         self.error(mistake.at.range().start, mistake.message)
+    }
+}
+
+fn check_limits(history: &History, source: &Source) -> Result<()> {
+    for values in history.releases.iter().flat_map(|release| &release.enums) {
+        limits::check_op_name(values.kind()).in_file(&source.name)?;
+    }
+    for (_, op) in history.states() {
+        let class = op.traits.class.as_deref().unwrap_or_default();
+        for name in [op.name(), &op.stable_name, class] {
+            limits::check_op_name(name)
+                .map_err(|error| source.locate(op.at.range().start, error))?;
+        }
+    }
+    let changes = history.releases.iter().flat_map(|release| &release.changes);
+    let ops = changes.map(|change| change.identity as u64 + 1).max().unwrap_or(0);
+    limits::check("ops", ops, limits::OPS).in_file(&source.name)
+}
+
+/// A working table that has not changed is still the last release, and takes its name.
+fn name_unchanged_working_table(history: &mut History, source: &Arc<Source>) {
+    let last = history.releases.len() - 1;
+    let release = &history.releases[last];
+    let Some(parent) = release.parent.filter(|_| release.working) else { return };
+    let [before, after] = [parent, last].map(|index| table_of(history, source, None, index));
+    if write::changes(&before, &after).is_empty() {
+        history.releases[last].name = before.release;
     }
 }

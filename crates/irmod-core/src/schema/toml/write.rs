@@ -1,11 +1,10 @@
-//! Writes a release as its changes to the one before. `model::fields` is the reverse.
+//! Spells a release as its changes to the one before. `fields.rs` is the reverse.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use toml_writer::{ToTomlKey, ToTomlValue, TomlStringBuilder};
 
-use crate::error::{Error, Result};
 use crate::module::digest_of_lines;
 use crate::schema::model::{
     Availability, Conventions, EnumDef, Enumerant, History, Op, Release, Slot, SlotKind, Traits,
@@ -13,76 +12,6 @@ use crate::schema::model::{
 use crate::schema::{OpDef, Schema, Table};
 
 const REMOVED: &str = "\"removed\"";
-
-/// The keys of a `[[release]]` that are not its content.
-#[derive(Clone, Debug, Default)]
-#[doc(hidden)]
-pub struct Header<'a> {
-    pub name: &'a str,
-    pub tag: Option<&'a str>,
-    /// The parent, if it is not the newest stable release.
-    pub after: Option<&'a str>,
-    pub preview: bool,
-}
-
-/// The first lines of a schema that will hold `table`.
-#[doc(hidden)]
-pub fn preamble(table: &Table) -> String {
-    let mut text = format!("dialect = {}\n", quoted(table.dialect()));
-    if !table.conventions.exact_operands {
-        text += "exact_operands = false\n";
-    }
-    if !table.conventions.version_bumps {
-        text += "version_bumps = false\n";
-    }
-    text
-}
-
-/// `text`, with a release at its end that leads from `before` to `after`.
-#[doc(hidden)]
-pub fn append(text: &str, header: &Header, before: &Table, after: &Table) -> Result<String> {
-    super::check_release_name(header.name).map_err(Error::invalid)?;
-    check_spelling(after)?;
-    let mut text = format!("{}\n\n[[release]]\nname = {}\n", text.trim_end(), quoted(header.name));
-    for (key, value) in [("tag", header.tag), ("after", header.after)] {
-        text.extend(value.map(|value| format!("{key} = {}\n", quoted(value))));
-    }
-    if header.preview {
-        text += "preview = true\n";
-    }
-    let read_back = |rest: &str| {
-        Schema::parse(&format!("{text}{rest}")).map_err(|error| {
-            Error::invalid(format_args!("a schema cannot hold this release: {}", error.message()))
-        })
-    };
-    // An upstream table has no revisions. Read back with no frozen digest, it gets those that it implies.
-    const BLANK_DIGEST: &str = "frozen = ''\n";
-    let digest_line = if after.coverage.stable_names { BLANK_DIGEST } else { "" };
-    let draft = read_back(&format!("{digest_line}{}", changes(before, after)))?;
-    let index = draft.releases().len() - 1;
-    let migrated = draft.history().migrated_to(index);
-    let mut content =
-        migrated.map(|ops| format!("migrated = {}\n", list(&ops))).unwrap_or_default();
-    content += &changes(before, draft.table_at(index));
-    let digest = frozen_digest(&read_back(&format!("{BLANK_DIGEST}{content}"))?, index);
-    Ok(format!("{text}frozen = \"{digest}\"\n{content}"))
-}
-
-/// An upstream table can have an operand, such as one of the kind `A?`, that would read back as
-/// another.
-fn check_spelling(table: &Table) -> Result<()> {
-    let enumerants = table.enumerations().flat_map(EnumDef::enumerants);
-    let mut operands = (table.ops().iter().flat_map(OpDef::operands))
-        .chain(enumerants.flat_map(Enumerant::parameters));
-    match operands.find(|&operand| operand.to_string().parse().as_ref() != Ok(operand)) {
-        None => Ok(()),
-        Some(operand) => Err(Error::invalid(format_args!(
-            "a schema cannot hold the operand {:?} of the kind {:?}",
-            operand.name(),
-            operand.kind()
-        ))),
-    }
-}
 
 /// A digest of what a release changes and of how it is to be read, whatever its order, comments and
 /// layout. Users' schemas hold it, so neither it nor the lines that go into it may ever change.
@@ -112,7 +41,8 @@ pub fn frozen_digest(schema: &Schema, index: usize) -> String {
 }
 
 /// The content of a `[[release]]` that leads from `before` to `after`; empty if they are the same.
-pub(crate) fn changes(before: &Table, after: &Table) -> String {
+#[doc(hidden)]
+pub fn changes(before: &Table, after: &Table) -> String {
     let mut text = String::new();
     if let Some(versions) = after.module_versions()
         && before.module_versions().as_ref() != Some(&versions)
@@ -245,7 +175,9 @@ fn inline_table(fields: Vec<(&str, String)>) -> String {
     if fields.is_empty() { "{}".into() } else { format!("{{ {} }}", fields.join(", ")) }
 }
 
-fn list(items: &[impl ToString]) -> String {
+/// `items` as a TOML list of strings.
+#[doc(hidden)]
+pub fn list(items: &[impl ToString]) -> String {
     let items: Vec<_> = items.iter().map(|item| quoted(&item.to_string())).collect();
     format!("[{}]", items.join(", "))
 }
