@@ -31,5 +31,6 @@ pub(super) fn name_flags_in(report: &mut Report) {
 
 /// The explanation of a rule, with the flag in place of the library's option.
 pub(super) fn explanation(rule: &Rule) -> String {
-    rule.explanation().replace("`ignore_debug`", "--ignore-debug")
+    let text = rule.explanation().replace("`ignore_debug`", "--ignore-debug");
+    text.replace("`Decisions::deny`", &format!("`--deny {}`", rule.id()))
 }

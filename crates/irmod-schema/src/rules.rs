@@ -99,7 +99,7 @@ the number still means the same.
 
 It is a warning if the value was provisional, or if this exact change is one that
 a release of SPIR-V has made. So is an appended optional parameter.
-Use `--deny enumerant-changed` to fail on the warnings too.";
+Use `Decisions::deny` to fail on the warnings too.";
 
     VERSION_NOT_BUMPED = "version-not-bumped", Error,
     "The module versions do not declare the change.",
