@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use foldhash::HashSet;
 use irmod_core::requirements::{Cause, CauseKind, ImportFiles};
@@ -16,8 +17,9 @@ use crate::module::Module;
 /// An import may also lie beside the module that has it. Then it is checked with that module.
 #[derive(Clone, Debug, Default)]
 pub struct Imports {
-    /// Each way that an import could name one of the files: `a/b.irm` is also `b.irm`.
-    paths: HashSet<String>,
+    files: Vec<PathBuf>,
+    /// Made on first use, since most modules import nothing.
+    spellings: OnceLock<HashSet<String>>,
 }
 
 /// Where an import is.
@@ -32,13 +34,23 @@ enum Found {
 impl Imports {
     /// Takes each file for a module that gets a verdict of its own.
     pub fn among(files: impl IntoIterator<Item: AsRef<Path>>) -> Self {
-        let mut paths = HashSet::default();
-        for file in files {
-            let path = file.as_ref().to_string_lossy().replace('\\', "/");
-            paths.extend(path.match_indices('/').map(|(slash, _)| path[slash + 1..].to_owned()));
-            paths.insert(path);
-        }
-        Self { paths }
+        let files = files.into_iter().map(|file| file.as_ref().to_owned()).collect();
+        Self { files, spellings: OnceLock::new() }
+    }
+
+    /// Each way that an import could name one of the files: `a/b.irm` is also `b.irm`.
+    fn spellings(&self) -> &HashSet<String> {
+        self.spellings.get_or_init(|| {
+            let mut spellings = HashSet::default();
+            for file in &self.files {
+                let path = file.to_string_lossy().replace('\\', "/");
+                for (slash, _) in path.match_indices('/') {
+                    spellings.insert(path[slash + 1..].to_owned());
+                }
+                spellings.insert(path);
+            }
+            spellings
+        })
     }
 
     /// A cause for each import, direct or not, that is in doubt. `file` holds the module.
@@ -81,7 +93,7 @@ impl Imports {
     }
 
     fn find(&self, importer: Option<&Path>, files: &ImportFiles) -> Found {
-        if files.compiled.iter().any(|path| self.paths.contains(path)) {
+        if files.compiled.iter().any(|path| self.spellings().contains(path)) {
             return Found::Checked;
         }
         let Some(importer) = importer else { return Found::Nowhere };

@@ -18,6 +18,8 @@ const OTHER_MODULE: [u8; 4] = (-2i32).to_le_bytes();
 /// The name of the core module, as a fossil string.
 const CORE: &[u8] = b"\x04\0\0\0core\0";
 
+const MAX_NAME_LEN: usize = 4096;
+
 #[derive(Default)]
 pub(crate) struct Dependencies {
     /// The names that it imports. The list of sources leaves out those that were compiled already.
@@ -27,7 +29,8 @@ pub(crate) struct Dependencies {
 
 impl Dependencies {
     pub fn of(file: &Bytes) -> Result<Self> {
-        let (mut found, mut has_ast) = (Self::default(), false);
+        let mut found = Self::default();
+        let mut has_ast = false;
         let unknown = || Error::unsupported("irmod cannot tell what this module imports");
         for (tag, data) in Riff::parse(file)?.root.data_chunks() {
             match tag {
@@ -65,11 +68,15 @@ fn imported_names(ast: &[u8]) -> Option<Vec<String>> {
     let number = |at: usize| Some(i32::from_le_bytes(*ast.get(at..)?.first_chunk()?));
     let name_at = |pointer: usize| {
         let start = pointer.checked_add_signed(number(pointer)? as isize)?;
-        let len = usize::try_from(number(start.checked_sub(4)?)?)
-            .ok()
-            .filter(|len| (1..=4096).contains(len))?;
-        let name =
-            ast.get(start..=start + len)?.strip_suffix(b"\0").filter(|name| !name.contains(&0))?;
+        // A string has its length before it, and a zero byte after it.
+        let len = usize::try_from(number(start.checked_sub(4)?)?).ok()?;
+        if !(1..=MAX_NAME_LEN).contains(&len) {
+            return None;
+        }
+        let name = ast.get(start..=start + len)?.strip_suffix(b"\0")?;
+        if name.contains(&0) {
+            return None;
+        }
         Some(String::from_utf8_lossy(name).into_owned())
     };
     let nodes = memmem::find_iter(ast, &OTHER_MODULE).filter(|at| at % 4 == 0);
@@ -81,11 +88,14 @@ fn imported_names(ast: &[u8]) -> Option<Vec<String>> {
 
 /// After a count of bytes, each path follows its length, which is written as a UTF-8 character.
 fn debug_paths(chunk: &[u8]) -> Option<Vec<String>> {
-    let (mut rest, mut paths) = (str::from_utf8(chunk.get(4..)?).ok()?, Vec::new());
+    let mut rest = str::from_utf8(chunk.get(4..)?).ok()?;
+    let mut paths = Vec::new();
     while let Some(len) = rest.chars().next() {
-        let path;
-        (path, rest) = rest[len.len_utf8()..].split_at_checked(len as usize)?;
-        paths.extend((!path.is_empty()).then(|| path.to_owned()));
+        let (path, after) = rest[len.len_utf8()..].split_at_checked(len as usize)?;
+        if !path.is_empty() {
+            paths.push(path.to_owned());
+        }
+        rest = after;
     }
     Some(paths)
 }

@@ -39,6 +39,7 @@ impl<'a> Usage<'a> {
             limits::check_op_name(&callee).map_err(|error| module.blame(error))?;
             usage.callees.insert((op, Callee(callee.into_owned()), arguments));
         }
+        // Each stage reaches its entry points, and whatever those call.
         for stage in STAGES.into_iter().filter(|&stage| stage != LIBRARY) {
             let is_of_stage = |function: &&Inst<'_, _>| function.operand(1) == Some(stage.into());
             let mut pending: Vec<_> = functions.iter().filter(is_of_stage).copied().collect();
@@ -46,7 +47,9 @@ impl<'a> Usage<'a> {
             while let Some(function) = pending.pop() {
                 usage.stages.extend(function.children().map(|call| (stored(call), stage)));
                 for callee in function.operands().filter_map(Operand::target) {
-                    pending.extend(seen.insert(callee).then(|| view.get(callee)).transpose()?);
+                    if seen.insert(callee) {
+                        pending.push(view.get(callee)?);
+                    }
                 }
             }
         }

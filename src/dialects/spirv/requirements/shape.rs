@@ -59,19 +59,25 @@ impl<'t> Grammar<'t> {
         Self { own: table, core: table }
     }
 
+    /// Reads the tokens of an instruction as those of `op`.
     pub fn read(self, op: &'t OpDef, tokens: &[Token], undefined_ids: UndefinedIds) -> Reading<'t> {
-        let output = Vec::with_capacity(tokens.len());
-        let reading = Reading { fit: Ok(()), tokens: output, values: Vec::new(), nested_op: None };
-        let mut reader = Reader { grammar: self, rest: tokens, undefined_ids, reading };
-        reader.reading.fit = match reader.operands(op.operands(), 0) {
-            Ok(()) | Err(Stop::Unconstrained) if reader.rest.is_empty() => Ok(()),
+        let reading = Reading {
+            fit: Ok(()),
+            tokens: Vec::with_capacity(tokens.len()),
+            values: Vec::new(),
+            nested_op: None,
+        };
+        let mut parser = Parser { grammar: self, rest: tokens, undefined_ids, reading };
+        parser.reading.fit = match parser.operands(op.operands(), 0) {
+            Ok(()) | Err(Stop::Unconstrained) if parser.rest.is_empty() => Ok(()),
             Err(Stop::Misfit(misfit)) => Err(misfit),
             _ => Err(Misfit::Operands),
         };
-        reader.reading
+        parser.reading
     }
 }
 
+/// Why a [`Parser`] ends before the last operand.
 enum Stop {
     Misfit(Misfit),
     /// The grammar does not say what the remaining words are.
@@ -80,14 +86,14 @@ enum Stop {
 
 const WRONG: Stop = Stop::Misfit(Misfit::Operands);
 
-struct Reader<'a, 't> {
+struct Parser<'a, 't> {
     grammar: Grammar<'t>,
     rest: &'a [Token],
     undefined_ids: UndefinedIds,
     reading: Reading<'t>,
 }
 
-impl<'t> Reader<'_, 't> {
+impl<'t> Parser<'_, 't> {
     fn operands(&mut self, listed: &'t [OperandDef], depth: u32) -> Result<(), Stop> {
         for operand in listed {
             match operand.quantifier() {
