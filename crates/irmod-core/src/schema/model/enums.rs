@@ -1,7 +1,9 @@
 //! Operand kinds whose values have names.
 
+#[cfg(feature = "toml")]
 use foldhash::HashMap;
 
+#[cfg(feature = "toml")]
 use super::fit::Fit;
 use super::lazy::Lazy;
 use super::op::{Availability, Spot, Traits};
@@ -48,6 +50,7 @@ impl EnumDef {
     }
 
     /// This definition as the successor of `old`.
+    #[cfg(feature = "toml")]
     pub(crate) fn following(mut self, old: &Self) -> Self {
         if self.renumbering(old).is_none() {
             let held = old.enumerants().iter().chain(old.retired.iter());
@@ -84,6 +87,7 @@ impl EnumDef {
 
     /// If a number that a module of `old` can hold would now be misread: the old and the new number
     /// of each value that both have. Only a name or an alias shows that two values are the same.
+    #[cfg(feature = "toml")]
     pub(crate) fn renumbering(&self, old: &Self) -> Option<Vec<[u32; 2]>> {
         if self.bits != old.bits && !(old.is_empty && old.retired.is_empty()) {
             return Some(Vec::new());
