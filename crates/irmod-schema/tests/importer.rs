@@ -1,6 +1,7 @@
 //! An importer that uses only the documented API, through the check, `update` and `import`.
 
 use std::fs;
+use std::sync::LazyLock;
 
 use irmod_core::{Result, Schema, Table};
 use irmod_schema::report::{Report, Severity};
@@ -89,7 +90,8 @@ impl KnownDialects for OnlyCalc {
 }
 
 fn open(argument: impl AsRef<std::ffi::OsStr>) -> Result<Input> {
-    Input::open(argument, &OnlyCalc(Schema::parse(HISTORY)?))
+    static KNOWN: LazyLock<OnlyCalc> = LazyLock::new(|| OnlyCalc(Schema::parse(HISTORY).unwrap()));
+    Input::open(argument, &KNOWN)
 }
 
 fn checkout(opcodes: &str) -> TempDir {

@@ -2,7 +2,6 @@
 
 use std::path::Path;
 
-use irmod::Registry;
 use irmod::compat::Report;
 use irmod::compat::table::{self, Decisions, NewRelease};
 use irmod::dialects::upstream::Input;
@@ -18,13 +17,13 @@ pub fn schema(input: &[u8]) {
     let pieces: Vec<_> = split(input, SEPARATOR).into_iter().map(String::from_utf8_lossy).collect();
     let decisions = pieces.get(1).and_then(|text| Decisions::parse(text).ok()).unwrap_or_default();
     let Ok(schema) = Schema::parse(&pieces[0]) else { return };
-    let input = Input::schema(&schema, &Registry::new());
+    let input = Input::schema(&schema, &REGISTRY);
     show(&table::lint(&input, &decisions));
     show(&table::check(&schema, &decisions));
     for release in schema.releases().take(3) {
-        let _ = table::diff(&Input::release(&schema, release.name(), &Registry::new()).unwrap(), &input, &decisions)
-            .map(|report| show(&report));
-        table::reading(release, schema.releases().last().unwrap(), &Registry::new());
+        let old = Input::release(&schema, release.name(), &REGISTRY).unwrap();
+        let _ = table::diff(&old, &input, &decisions).map(|report| show(&report));
+        table::reading(release, schema.releases().last().unwrap(), &REGISTRY);
         migrate_every_op(&schema, release.table(), "latest");
         migrate_every_op(&schema, schema.latest(), release.name());
     }
@@ -32,7 +31,7 @@ pub fn schema(input: &[u8]) {
         schema.changes_to(op.stable_name()).count();
     }
     if let Ok(updated) = table::update(&input) {
-        let again = Input::schema(&Schema::parse(&updated.text).unwrap(), &Registry::new());
+        let again = Input::schema(&Schema::parse(&updated.text).unwrap(), &REGISTRY);
         assert_eq!(table::update(&again).unwrap().assigned, []);
     }
     if let Ok(text) = table::release(&schema, "fuzzed", &decisions) {

@@ -1,5 +1,7 @@
 //! Looking dialects up by name.
 
+use std::ops::Deref;
+
 use irmod_core::{Error, ErrorKind, Result, Schema};
 
 use super::importer::TableImporter;
@@ -14,6 +16,21 @@ pub trait KnownDialects {
 
     /// The importer of a dialect, if the dialect is known and has one.
     fn importer(&self, dialect: &str) -> Option<&'static dyn TableImporter>;
+}
+
+/// So that they can be kept in an `Arc` or a `LazyLock`.
+impl<T: Deref<Target: KnownDialects>> KnownDialects for T {
+    fn names(&self) -> Vec<&str> {
+        self.deref().names()
+    }
+
+    fn schema(&self, dialect: &str) -> Result<&Schema> {
+        self.deref().schema(dialect)
+    }
+
+    fn importer(&self, dialect: &str) -> Option<&'static dyn TableImporter> {
+        self.deref().importer(dialect)
+    }
 }
 
 /// For a program that deals only with schemas of its own.
