@@ -1,7 +1,10 @@
 //! A module under a table that is not its writer's.
 
 use irmod::module::VersionFit;
-use irmod::{Builder, Encoding, ErrorKind, Module, Op, Schema};
+use irmod::schema::OpDef;
+use irmod::{
+    Builder, Encoding, ErrorKind, Loader, Migrator, Module, Op, Operand, Registry, Schema,
+};
 
 use crate::support::load_strict;
 
@@ -83,4 +86,69 @@ fn a_table_of_another_dialect_is_refused() {
     let module = one_of_each(&schema("[ops]\nnop = {}"), None);
     let error = module.load(irmod::dialects::slang::schema().latest()).unwrap_err();
     assert_eq!(error.message(), "the module's dialect is \"calc\", not \"slang\"");
+}
+
+#[test]
+fn a_refusal_gives_the_missing_ops_as_data() {
+    let history =
+        schema("ops = { add = {}, pow = { id = 9 } }\n[[release]]\nname = '1'\nops.add = {}");
+    let mut builder = Builder::new(history.latest());
+    for op in ["add", "pow", "pow"] {
+        builder.push(None, history.latest().op(op).unwrap());
+    }
+    let module = builder.finish().unwrap();
+    let loaded = load_strict(&module, &history, "1").unwrap_err();
+    let migrated = Migrator::new(&history).migrate(&module, "1").unwrap_err();
+    for error in [loaded, migrated] {
+        let [op] = error.missing_ops() else { panic!("{error}") };
+        assert_eq!((op.name.as_deref(), op.id, op.instructions), (Some("pow"), Some(9), 2));
+        assert_eq!(op.first_release.as_deref(), Some("unreleased"));
+    }
+}
+
+#[test]
+fn an_error_keeps_its_source() {
+    let error = Module::open("no such file").unwrap_err();
+    let source = std::error::Error::source(&error).unwrap().downcast_ref::<std::io::Error>();
+    assert_eq!(source.unwrap().kind(), std::io::ErrorKind::NotFound);
+}
+
+#[test]
+fn every_way_to_load_migrates_and_takes_the_same_spellings_of_a_release() {
+    let history = schema(
+        "ops.show = { operands = ['width: int'] }
+         migrate_from.1.show = { defaults = { width = 8 } }
+         release = [{ name = '1', ops.show = {} }]",
+    );
+    let module = irmod::text::parse(".dialect calc\n.release 1\nshow", &history).unwrap();
+    let mut registry = Registry::new();
+    registry.add(history.clone());
+    for release in ["calc@latest", "latest"] {
+        for view in [
+            Loader::new(&history, release).unwrap().load(&module),
+            Migrator::new(&history).load(&module, release),
+            registry.load(&module, release),
+        ] {
+            let view = view.unwrap();
+            let inst = view.instructions().unwrap().next().unwrap();
+            assert_eq!(inst.operand(0), Some(Operand::Literal(8)));
+        }
+    }
+}
+
+#[test]
+fn owned_handles_outlive_their_schema_and_cross_threads() {
+    let (view, table) = {
+        let history = schema("[ops]\nadd = {}");
+        let module = one_of_each(&schema("[ops]\nadd = {}\nmul = {}"), None);
+        (
+            module.load(history.latest()).unwrap().into_owned(),
+            history.shared_table("latest").unwrap(),
+        )
+    };
+    let read = move || {
+        let names = view.instructions().unwrap().map(|inst| view.op(inst).known().map(OpDef::name));
+        assert_eq!(Vec::from_iter(names), [Some(table.ops()[0].name()), None]);
+    };
+    std::thread::spawn(read).join().unwrap();
 }

@@ -265,7 +265,7 @@ fn operands_that_change_before_any_release_are_not_misread() {
     let draft = |operands: &str| {
         Schema::parse(&format!("dialect = 'vm'\nops.sub = {{ operands = [{operands}] }}")).unwrap()
     };
-    let written = text::parse(".dialect vm\nsub null, null", &draft("'lhs', 'rhs'")).unwrap();
+    let written = text::parse(".dialect vm\n%a = sub %a, %a", &draft("'lhs', 'rhs'")).unwrap();
     let load = |operands| load_strict(&written, &draft(operands), "latest").map(drop);
     assert!(load("'left', 'right', 'carry?'").is_ok());
     for operands in ["'rhs', 'lhs'", "'lhs', 'rhs: int'", "'lhs', 'rhs', 'carry'"] {

@@ -1,6 +1,6 @@
 //! Taking a module along a route.
 
-use super::Direction;
+use super::hook::Direction;
 use super::route::{Route, Stage, Step};
 use crate::error::Result;
 use crate::module::{Builder, Jumps, Module, StoredOp, draft};

@@ -1,6 +1,7 @@
 //! Rewriting a module for another release.
 
 mod apply;
+mod hook;
 mod native;
 #[doc(hidden)]
 pub mod obstacles;
@@ -11,6 +12,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use apply::Steps;
+use hook::{Direction, Hook, HookFn};
 use route::{Reach, Route};
 
 use crate::error::{Error, Result};
@@ -62,23 +64,6 @@ pub enum Plan {
     DependsOnOperands,
     /// There are not, for these reasons.
     Blocked(Vec<String>),
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Direction {
-    Up,
-    Down,
-}
-
-type HookFn = dyn Fn(Inst<'_, Op<'_>>, &mut Builder<'_>) -> Result<()> + Send + Sync;
-
-#[derive(Clone)]
-struct Hook<'s> {
-    /// The index of the earlier of its two releases.
-    release: usize,
-    direction: Direction,
-    op: &'s OpDef,
-    run: Arc<HookFn>,
 }
 
 impl<'s> Migrator<'s> {

@@ -1,6 +1,6 @@
 //! Applying a declared rewrite to one instruction's operands, in either direction.
 
-use super::Direction;
+use super::hook::Direction;
 use crate::module::Operand;
 use crate::schema::model::{Constant, OperandSource};
 use crate::schema::{OperandDef, Quantifier};

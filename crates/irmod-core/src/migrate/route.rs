@@ -5,8 +5,8 @@
 
 use foldhash::HashMap;
 
+use super::hook::{Direction, Hook};
 use super::rewrite::Mapping;
-use super::{Direction, Hook};
 use crate::module::StoredOp;
 use crate::schema::model::Release;
 use crate::schema::{OpDef, Schema, Table};

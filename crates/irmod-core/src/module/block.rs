@@ -1,9 +1,11 @@
 //! A run of instructions: the unit that is hashed, checked and read in place.
 
+use std::fmt;
+use std::iter::FusedIterator;
 use std::num::NonZeroU32;
 
-use super::sheet::{self, Record, Sheet, Values};
-use super::{InstId, Module, Operand, Operands, Owner};
+use super::sheet::{self, Record, Run, Sheet, Values};
+use super::{InstId, Module, Operand, Owner};
 use crate::error::{Error, Result};
 use crate::limits;
 
@@ -223,6 +225,56 @@ impl Block {
     fn string(&self, index: u32) -> &[u8] {
         let offset = |index| self.0.get(HEAP_OFFSETS, index) as usize;
         &self.0.heap()[offset(index)..offset(index + 1)]
+    }
+}
+
+/// The operands of one instruction, read in place.
+#[derive(Clone)]
+pub struct Operands<'a> {
+    block: &'a Block,
+    run: Run<'a>,
+    owner: Owner,
+}
+
+impl<'a> Iterator for Operands<'a> {
+    type Item = Operand<'a>;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Operand<'a>> {
+        Some(self.block.operand(self.run.next()?, self.owner))
+    }
+
+    #[inline]
+    fn nth(&mut self, n: usize) -> Option<Operand<'a>> {
+        Some(self.block.operand(self.run.nth(n)?, self.owner))
+    }
+
+    #[inline]
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        self.run.size_hint()
+    }
+}
+
+impl DoubleEndedIterator for Operands<'_> {
+    #[inline]
+    fn next_back(&mut self) -> Option<Self::Item> {
+        Some(self.block.operand(self.run.next_back()?, self.owner))
+    }
+}
+
+impl ExactSizeIterator for Operands<'_> {}
+impl FusedIterator for Operands<'_> {}
+
+impl fmt::Debug for Operands<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_list().entries(self.clone()).finish()
+    }
+}
+
+impl Operands<'_> {
+    #[inline(always)]
+    pub(super) fn owned_by(self, owner: Owner) -> Self {
+        Self { owner, ..self }
     }
 }
 

@@ -54,7 +54,7 @@ impl<'a, O: Copy> Inst<'a, O> {
     /// The operands.
     #[inline]
     pub fn operands(self) -> Operands<'a> {
-        Operands { owner: self.view.original.0.owner, ..self.block.operands(self.row()) }
+        self.block.operands(self.row()).owned_by(self.view.original.0.owner)
     }
 
     /// The operand at `index`.

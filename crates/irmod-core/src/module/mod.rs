@@ -23,6 +23,7 @@ mod resolve;
 mod sheet;
 mod symbols;
 mod view;
+mod walk;
 
 use std::fmt;
 use std::sync::{Arc, OnceLock};
@@ -30,6 +31,7 @@ use std::sync::{Arc, OnceLock};
 use bytes::Bytes;
 
 pub use attachment::{Attachment, Binding};
+pub use block::Operands;
 pub use builder::{Builder, InstMut, Replacement};
 pub use digest::Digest;
 pub use header::Header;
@@ -37,7 +39,7 @@ pub use id::InstId;
 use id::Owner;
 pub use inst::{Children, Inst, Instructions};
 pub use op::{Op, StoredOp};
-pub use operand::{Operand, Operands};
+pub use operand::Operand;
 pub use owned::OwnedView;
 pub use resolve::VersionFit;
 pub use symbols::{Symbol, SymbolKind};

@@ -1,10 +1,6 @@
-//! Operands.
+//! One operand.
 
-use std::fmt;
-use std::iter::FusedIterator;
-
-use super::sheet::Run;
-use super::{Block, InstId, Owner};
+use super::InstId;
 
 /// One operand. It describes itself, so reading it needs no op table.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -82,48 +78,5 @@ impl<'a> From<&'a str> for Operand<'a> {
     #[inline]
     fn from(text: &'a str) -> Self {
         Self::Bytes(text.as_bytes())
-    }
-}
-
-/// The operands of one instruction, read in place.
-#[derive(Clone)]
-pub struct Operands<'a> {
-    pub(super) block: &'a Block,
-    pub(super) run: Run<'a>,
-    pub(super) owner: Owner,
-}
-
-impl<'a> Iterator for Operands<'a> {
-    type Item = Operand<'a>;
-
-    #[inline(always)]
-    fn next(&mut self) -> Option<Operand<'a>> {
-        Some(self.block.operand(self.run.next()?, self.owner))
-    }
-
-    #[inline]
-    fn nth(&mut self, n: usize) -> Option<Operand<'a>> {
-        Some(self.block.operand(self.run.nth(n)?, self.owner))
-    }
-
-    #[inline]
-    fn size_hint(&self) -> (usize, Option<usize>) {
-        self.run.size_hint()
-    }
-}
-
-impl DoubleEndedIterator for Operands<'_> {
-    #[inline]
-    fn next_back(&mut self) -> Option<Self::Item> {
-        Some(self.block.operand(self.run.next_back()?, self.owner))
-    }
-}
-
-impl ExactSizeIterator for Operands<'_> {}
-impl FusedIterator for Operands<'_> {}
-
-impl fmt::Debug for Operands<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_list().entries(self.clone()).finish()
     }
 }

@@ -155,6 +155,7 @@ impl Module {
         Symbol { target: symbol.target.owned_by(self.0.owner), ..symbol }
     }
 
+    #[cfg(feature = "text")]
     pub(super) fn targets_of(&self, name: &[u8]) -> Result<Vec<InstId>> {
         let shard = self.shard(shard_of(name, self.shard_count()))?;
         Ok(shard.iter().filter(|symbol| symbol.name == name).map(|it| it.target).collect())

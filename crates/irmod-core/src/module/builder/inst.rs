@@ -1,9 +1,9 @@
-//! Changing one instruction of a builder.
+//! Adding or changing one instruction of a builder.
 
 use std::num::NonZeroU32;
 
-use super::{Builder, Details, Node};
-use crate::module::{InstId, Operand};
+use super::{Builder, Details, NONE, Node};
+use crate::module::{InstId, Operand, StoredOp};
 use crate::schema::OpDef;
 
 /// An instruction in a [`Builder`]. The setters chain, and [`id`](Self::id) ends the chain.
@@ -11,6 +11,53 @@ use crate::schema::OpDef;
 pub struct InstMut<'b, 't> {
     pub(super) builder: &'b mut Builder<'t>,
     pub(super) id: InstId,
+}
+
+impl<'t> Builder<'t> {
+    /// Adds an instruction as the last child of `parent`, or as the last root.
+    #[inline]
+    pub fn push(&mut self, parent: impl Into<Option<InstId>>, op: &OpDef) -> InstMut<'_, 't> {
+        let op = self.op_slot(op);
+        self.push_slot(parent.into(), op)
+    }
+
+    /// Like [`push`](Self::push), for an op that need not be in the table, as when an importer meets
+    /// an ID that it has no name for.
+    pub fn push_stored(
+        &mut self,
+        parent: impl Into<Option<InstId>>,
+        op: StoredOp<'_>,
+    ) -> InstMut<'_, 't> {
+        let op = self.stored_op_slot(op);
+        self.push_slot(parent.into(), op)
+    }
+
+    /// Adds an instruction just before `sibling`. What refers to `sibling` goes on doing so: to
+    /// turn one instruction into several, use [`replace`](Self::replace).
+    pub fn insert_before(&mut self, sibling: InstId, op: &OpDef) -> InstMut<'_, 't> {
+        let id = self.push(None, op).id();
+        self.move_before(id, sibling);
+        self.inst(id)
+    }
+
+    /// An instruction, to read or change.
+    #[inline]
+    pub fn inst(&mut self, id: InstId) -> InstMut<'_, 't> {
+        let id = InstId::at(self.node_of(id)).owned_by(self.owners.own);
+        InstMut { builder: self, id }
+    }
+
+    #[inline]
+    #[doc(hidden)]
+    pub fn push_slot(&mut self, parent: Option<InstId>, op: u32) -> InstMut<'_, 't> {
+        let parent = parent.map_or(NONE, |parent| self.node_of(parent));
+        let (id, end) = (self.nodes.len() as u32, self.operands.held.len() as u32);
+        self.is_changed = true;
+        self.nodes.push(Node { op, operands: end..end });
+        self.forest.push(parent);
+        let id = InstId::at(id).owned_by(self.owners.own);
+        InstMut { builder: self, id }
+    }
 }
 
 impl InstMut<'_, '_> {

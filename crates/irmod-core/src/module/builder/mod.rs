@@ -20,7 +20,6 @@ pub use inst::InstMut;
 pub(crate) use jumps::Jumps;
 use owners::Owners;
 pub use replace::Replacement;
-use replace::Successors;
 
 use super::{AttachmentSlot, Binding, Header, InstId, Label, Module, OpList, Operand};
 use super::{StoredOp, SymbolKind};
@@ -71,6 +70,15 @@ struct Details {
     location: Option<u32>,
 }
 
+/// Where the references to a replaced instruction are to go.
+#[derive(Clone, Copy)]
+struct Successors {
+    first: InstId,
+    last: InstId,
+    /// Whether each instruction but the last is there only to give a value to a later one.
+    is_expression: bool,
+}
+
 impl<'t> Builder<'t> {
     /// An empty module of the table's dialect and release, with its newest module version.
     pub fn new(table: &'t Table) -> Self {
@@ -115,39 +123,6 @@ impl<'t> Builder<'t> {
         &mut self.header
     }
 
-    /// Adds an instruction as the last child of `parent`, or as the last root.
-    #[inline]
-    pub fn push(&mut self, parent: impl Into<Option<InstId>>, op: &OpDef) -> InstMut<'_, 't> {
-        let op = self.op_slot(op);
-        self.push_slot(parent.into(), op)
-    }
-
-    /// Like [`push`](Self::push), for an op that need not be in the table, as when an importer meets
-    /// an ID that it has no name for.
-    pub fn push_stored(
-        &mut self,
-        parent: impl Into<Option<InstId>>,
-        op: StoredOp<'_>,
-    ) -> InstMut<'_, 't> {
-        let op = self.stored_op_slot(op);
-        self.push_slot(parent.into(), op)
-    }
-
-    /// Adds an instruction just before `sibling`. What refers to `sibling` goes on doing so: to
-    /// turn one instruction into several, use [`replace`](Self::replace).
-    pub fn insert_before(&mut self, sibling: InstId, op: &OpDef) -> InstMut<'_, 't> {
-        let id = self.push(None, op).id();
-        self.move_before(id, sibling);
-        self.inst(id)
-    }
-
-    /// An instruction, to read or change.
-    #[inline]
-    pub fn inst(&mut self, id: InstId) -> InstMut<'_, 't> {
-        let id = InstId::at(self.node_of(id)).owned_by(self.owners.own);
-        InstMut { builder: self, id }
-    }
-
     /// Gives an instruction a name in the symbol index.
     pub fn symbol(&mut self, name: impl AsRef<[u8]>, kind: SymbolKind, target: InstId) {
         let target = self.inst(target).id();
@@ -185,18 +160,6 @@ impl<'t> Builder<'t> {
     #[doc(hidden)]
     pub fn stored_op_slot(&mut self, op: StoredOp<'_>) -> u32 {
         self.table.ops().len() as u32 + self.other_ops.push(op, 0)
-    }
-
-    #[inline]
-    #[doc(hidden)]
-    pub fn push_slot(&mut self, parent: Option<InstId>, op: u32) -> InstMut<'_, 't> {
-        let parent = parent.map_or(NONE, |parent| self.node_of(parent));
-        let (id, end) = (self.nodes.len() as u32, self.operands.held.len() as u32);
-        self.is_changed = true;
-        self.nodes.push(Node { op, operands: end..end });
-        self.forest.push(parent);
-        let id = InstId::at(id).owned_by(self.owners.own);
-        InstMut { builder: self, id }
     }
 
     #[inline]

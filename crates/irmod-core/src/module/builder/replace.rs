@@ -6,7 +6,7 @@
 use foldhash::{HashMap, HashSet};
 
 use super::jumps::{self, Jumps};
-use super::{Builder, InstMut};
+use super::{Builder, InstMut, Successors};
 use crate::error::{Error, Result};
 use crate::module::{InstId, Operand, StoredOp, SymbolKind};
 use crate::schema::{OpDef, Table};
@@ -17,15 +17,6 @@ pub struct Replacement<'b, 't> {
     builder: &'b mut Builder<'t>,
     old: InstId,
     insts: Vec<InstId>,
-}
-
-/// Where the references to a replaced instruction are to go.
-#[derive(Clone, Copy)]
-pub(super) struct Successors {
-    first: InstId,
-    last: InstId,
-    /// Whether each instruction but the last is there only to give a value to a later one.
-    is_expression: bool,
 }
 
 /// One operand that refers to a replaced instruction.

@@ -3,13 +3,25 @@
 use std::fmt::Write as _;
 use std::io::Write;
 
-use super::{Labels, NamedValues, Printer};
+use super::labels::Labels;
+use super::literals::NamedValues;
 use crate::error::Result;
 use crate::module::{Attachment, Binding, Label, Module};
+use crate::native::Notation;
 use crate::text::seal;
 use crate::text::syntax::{push_hex, push_name, push_string};
 
 const HEX_LINE_BYTES: usize = 48;
+
+/// How one op is printed.
+pub(super) struct OpStyle<'t> {
+    /// No two ops of a module have the same.
+    pub name: String,
+    /// The name, in quotes if it needs them.
+    pub spelling: String,
+    /// By operand. The last one repeats.
+    pub notations: Vec<Notation<'t>>,
+}
 
 pub(super) fn header(module: &Module) -> Result<String> {
     let header = module.header();
@@ -40,12 +52,13 @@ pub(super) fn header(module: &Module) -> Result<String> {
 
 /// What the names in the instructions stand for, so that reading them needs no schema.
 pub(super) fn declarations(
-    printer: &Printer<'_>,
+    module: &Module,
+    styles: &[OpStyle<'_>],
     labels: &Labels<'_>,
     values: &NamedValues<'_>,
 ) -> String {
     let mut out = String::from(if labels.has_native_ids() { "\n.native-ids\n" } else { "\n" });
-    for ((op, _), style) in printer.view.module().ops().zip(&printer.ops) {
+    for ((op, _), style) in module.ops().zip(styles) {
         let mut stable = String::from("stable ");
         push_name(&mut stable, op.name.unwrap_or_default());
         let attributes = [

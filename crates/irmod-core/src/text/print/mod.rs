@@ -9,6 +9,7 @@ use std::fmt;
 use std::io::Write;
 use std::ops::Range;
 
+use directives::OpStyle;
 use labels::{Labels, Names};
 use literals::NamedValues;
 
@@ -31,15 +32,6 @@ pub struct Printer<'t> {
     table: Option<&'t Table>,
     /// By index in the module's op list.
     ops: Vec<OpStyle<'t>>,
-}
-
-struct OpStyle<'t> {
-    /// No two ops of a module have the same.
-    name: String,
-    /// The name, in quotes if it needs them.
-    spelling: String,
-    /// By operand. The last one repeats.
-    notations: Vec<Notation<'t>>,
 }
 
 impl<'t> Printer<'t> {
@@ -87,7 +79,7 @@ impl<'t> Printer<'t> {
         let names = Names::of(module)?;
         let labels = Labels::new(&self.view, &names, 0..module.len() as u32)?;
         let values = self.write_lines(&labels, out)?;
-        out.write_all(directives::declarations(self, &labels, &values).as_bytes())?;
+        out.write_all(directives::declarations(module, &self.ops, &labels, &values).as_bytes())?;
         module.attachments().try_for_each(|attachment| directives::attachment(attachment, out))?;
         Ok(out.write_all(b".end\n")?)
     }

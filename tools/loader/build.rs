@@ -1,0 +1,3 @@
+fn main() {
+    irmod_schema::codegen::build("ops.toml");
+}
