@@ -62,6 +62,10 @@ impl Corpus {
         self.set("Vulkan examples", "spirv/vulkan-examples", "spirv")
     }
 
+    pub fn permutations(&self) -> Set {
+        self.set("Permutations", "spirv/permutations", "spirv")
+    }
+
     pub fn slang_core(&self) -> Set {
         let fixture = "slang/2026.14.1/lighting.slang-module";
         self.set("Slang core", "slang/2026.14.1/core.slang-module", fixture)

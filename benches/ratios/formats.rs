@@ -8,8 +8,9 @@ use irmod::{Builder, Encoding, Inst, InstId, Module, Op, Operand, Registry, Symb
 use rspirv::binary::Assemble;
 
 use crate::corpus::{Corpus, Set};
-use crate::report::{Figure, Report, Target, time};
-use crate::{memory, peers};
+use crate::memory;
+use crate::peers::{ArchivedFlat, Flat};
+use crate::report::{Figure, Report, Target, on_all_cores, time};
 
 /// SMOL-V has no crate. These are its sizes with `zstd -19` on each file, measured once.
 pub const SMOLV_LIBCLC: u64 = 458_021;
@@ -60,19 +61,21 @@ fn map(path: &Path) -> Module {
     unsafe { Module::map(path) }.unwrap()
 }
 
+/// Maps an archive, hashes it and validates it.
 #[expect(unsafe_code)]
-fn with_archive(path: &Path, visit: impl Fn(&[peers::ArchivedInstruction]) -> u64) -> u64 {
+fn with_archive(path: &Path, visit: impl Fn(&ArchivedFlat) -> u64) -> (blake3::Hash, u64) {
     // SAFETY: as in `map`.
     let map = unsafe { memmap2::Mmap::map(&File::open(path).unwrap()) }.unwrap();
-    visit(
-        rkyv::access::<rkyv::Archived<Vec<peers::Instruction>>, rkyv::rancor::Failure>(&map)
-            .unwrap(),
-    )
+    check_archive(&map, visit)
+}
+
+fn check_archive(bytes: &[u8], visit: impl Fn(&ArchivedFlat) -> u64) -> (blake3::Hash, u64) {
+    let archive = rkyv::access::<ArchivedFlat, rkyv::rancor::Failure>(bytes).unwrap();
+    (blake3::hash(bytes), visit(archive))
 }
 
 /// One module in each format.
 struct Files {
-    native: PathBuf,
     irm: PathBuf,
     bitcode: PathBuf,
     rkyv: PathBuf,
@@ -81,18 +84,13 @@ struct Files {
 fn prepare(corpus: &Corpus, set: &Set, table: &Table) -> Vec<Files> {
     let files = |(index, native): (usize, &PathBuf)| {
         let path = |extension| corpus.scratch(&format!("{} {index}.{extension}", set.name));
-        let files = Files {
-            native: native.clone(),
-            irm: path("irm"),
-            bitcode: path("bitcode"),
-            rkyv: path("rkyv"),
-        };
+        let files = Files { irm: path("irm"), bitcode: path("bitcode"), rkyv: path("rkyv") };
         let module = Registry::new().open(native).unwrap();
         module.write(&files.irm, Encoding::Plain).unwrap();
         let view = module.load(table).unwrap();
-        let plain: Vec<_> = view.instructions().unwrap().map(peers::Instruction::of).collect();
-        fs::write(&files.bitcode, bitcode::encode(&plain)).unwrap();
-        fs::write(&files.rkyv, rkyv::to_bytes::<rkyv::rancor::Panic>(&plain).unwrap()).unwrap();
+        let flat = Flat::of(view.instructions().unwrap());
+        fs::write(&files.bitcode, bitcode::encode(&flat)).unwrap();
+        fs::write(&files.rkyv, rkyv::to_bytes::<rkyv::rancor::Panic>(&flat).unwrap()).unwrap();
         files
     };
     set.files.iter().enumerate().map(files).collect()
@@ -102,71 +100,75 @@ fn each<T, R>(items: &[T], work: impl Fn(&T) -> R) -> impl Fn() {
     move || items.iter().for_each(|item| drop(std::hint::black_box(work(item))))
 }
 
+const VISIT: &str = "Open, check and visit everything";
+const BITCODE: &str = "flat bitcode, no check";
+const RKYV: &str = "flat rkyv, BLAKE3";
+
+fn visit_bitcode(files: &Files) -> u64 {
+    bitcode::decode::<Flat>(&fs::read(&files.bitcode).unwrap()).unwrap().visit_all()
+}
+
 pub fn read(corpus: &Corpus, report: &mut Report) {
-    const VISIT: &str = "Open and visit everything";
-    const ONE: &str = "Open and read one function";
     let registry = Registry::new();
     let table = |release| registry.table(release).unwrap();
-    let bitcode = |it: &Files| {
-        peers::visit(&bitcode::decode::<Vec<_>>(&fs::read(&it.bitcode).unwrap()).unwrap())
-    };
-    let rspirv = |it: &Files| rspirv::dr::load_bytes(fs::read(&it.native).unwrap());
-    let archive = |it: &Files| with_archive(&it.rkyv, peers::visit_archived);
-
-    for (set, own, other) in [
+    for (set, own, older) in [
         (corpus.libclc(), "spirv@latest", "spirv@1.3.204.0"),
         (corpus.slang_core(), "slang@2026.14.1", "slang@2026.4.1"),
     ] {
-        let (name, own, other) = (set.name, table(own), table(other));
-        let files = &prepare(corpus, &set, own)[..1];
-        let ours = |table| each(files, move |it| visit_all(&map(&it.irm), table));
-        report.race([VISIT, name, "bitcode"], Target::Faster(3.0), ours(own), each(files, bitcode));
-        let in_runs = each(files, |it| {
-            let view = map(&it.irm).load(own).unwrap();
-            let sums = view.map_runs(|run| run.map(visit).fold(0, u64::wrapping_add));
-            sums.unwrap().into_iter().fold(0, u64::wrapping_add)
-        });
-        let labels = ["The same, by `map_runs` on both cores", name, "bitcode"];
-        report.race(labels, Target::Faster(6.0), in_runs, each(files, bitcode));
-        if own.dialect() == "spirv" {
-            let rspirv = each(files, |it| rspirv(it).unwrap());
-            report.race([VISIT, name, "rspirv"], Target::Faster(20.0), ours(own), rspirv);
-        }
-        report.race([VISIT, name, "rkyv, no hash"], Target::None, ours(own), each(files, archive));
-        let labels = ["The same, under an older table", name, "its own table"];
-        report.race(labels, Target::AtMost(1.05), ours(other), ours(own));
-
-        let (irm, module) = (&files[0].irm, map(&files[0].irm));
-        let (function, range) = typical_function(&module, own);
-        let one = |table| {
-            let function = &function;
-            move || visit_function(&map(irm), table, function)
-        };
-        let archived =
-            || with_archive(&files[0].rkyv, |all| peers::visit_archived(&all[range.clone()]));
-        let opened = || visit_function(&Module::open(irm).unwrap(), own, &function);
-        report.race([ONE, name, "rkyv, no hash"], Target::Faster(5.0), opened, archived);
-        report.race(
-            ["The same, mapped", name, "rkyv, no hash"],
-            Target::Faster(5.0),
-            one(own),
-            archived,
-        );
-        report.race(labels, Target::AtMost(1.05), one(other), one(own));
-        let large = corpus.scratch("tenfold.irm");
-        repeat(&module, own, 10).write(&large, Encoding::Plain).unwrap();
-        let in_large = || visit_function(&map(&large), own, &function);
-        let labels = ["The same, in a module 10x the size", name, "the original"];
-        report.race(labels, Target::AtMost(2.0), in_large, one(own));
+        let files = prepare(corpus, &set, table(own)).swap_remove(0);
+        read_whole(report, set.name, &files, [table(own), table(older)]);
+        read_one_function(corpus, report, set.name, &files, table(own));
     }
 
-    let (set, own) = (corpus.vulkan_examples(), table("spirv@latest"));
-    let mut files = prepare(corpus, &set, own);
-    files.retain(|it| rspirv(it).is_ok());
-    let ours = || each(&files, |it| visit_all(&Module::open(&it.irm).unwrap(), own));
-    report.race([VISIT, set.name, "bitcode"], Target::None, ours(), each(&files, bitcode));
-    report.race([VISIT, set.name, "rspirv"], Target::None, ours(), each(&files, rspirv));
-    report.race([VISIT, set.name, "rkyv, no hash"], Target::None, ours(), each(&files, archive));
+    let spirv = table("spirv@latest");
+    for set in [corpus.vulkan_examples(), corpus.permutations()] {
+        let files = prepare(corpus, &set, spirv);
+        let ours = || each(&files, |it| visit_all(&Module::open(&it.irm).unwrap(), spirv));
+        // A file this small is read sooner than it is mapped.
+        let archive =
+            |it: &Files| check_archive(&fs::read(&it.rkyv).unwrap(), ArchivedFlat::visit_all);
+        report.race([VISIT, set.name, RKYV], Target::None, ours(), each(&files, archive));
+        report.race([VISIT, set.name, BITCODE], Target::None, ours(), each(&files, visit_bitcode));
+    }
+}
+
+fn read_whole(report: &mut Report, input: &str, files: &Files, [own, older]: [&Table; 2]) {
+    let ours = || visit_all(&map(&files.irm), own);
+    let archive = || with_archive(&files.rkyv, ArchivedFlat::visit_all);
+    report.race([VISIT, input, RKYV], Target::Faster(2.0), ours, archive);
+    report.race([VISIT, input, BITCODE], Target::Faster(0.8), ours, || visit_bitcode(files));
+
+    let in_runs = || {
+        let view = map(&files.irm).load(own).unwrap();
+        let sums = view.map_runs(|run| run.map(visit).fold(0, u64::wrapping_add));
+        sums.unwrap().into_iter().fold(0, u64::wrapping_add)
+    };
+    let labels = ["The same on all cores, by `map_runs`", input, "irmod on one"];
+    report.race(labels, Target::Faster(1.5), || on_all_cores(in_runs), ours);
+
+    let labels = ["The same, under an older table", input, "its own table"];
+    report.race(labels, Target::AtMost(1.05), || visit_all(&map(&files.irm), older), ours);
+}
+
+fn read_one_function(
+    corpus: &Corpus,
+    report: &mut Report,
+    input: &str,
+    files: &Files,
+    table: &Table,
+) {
+    let module = map(&files.irm);
+    let (function, range) = typical_function(&module, table);
+    let span = Flat::of(module.load(table).unwrap().instructions().unwrap()).span(range);
+    let from = |path: &Path| visit_function(&Module::open(path).unwrap(), table, &function);
+    let archive = || with_archive(&files.rkyv, |flat| flat.visit(&span));
+    let labels = ["Open and read one function", input, RKYV];
+    report.race(labels, Target::Faster(15.0), || from(&files.irm), archive);
+
+    let large = corpus.scratch("tenfold.irm");
+    repeat(&module, table, 10).write(&large, Encoding::Plain).unwrap();
+    let labels = ["The same, in a module 10x the size", input, "the original"];
+    report.race(labels, Target::AtMost(2.0), || from(&large), || from(&files.irm));
 }
 
 /// A module with `times` copies of the instructions and symbols. The first keeps its names and IDs.
@@ -207,13 +209,18 @@ pub fn convert(corpus: &Corpus, report: &mut Report) {
     };
     let unpack =
         |irm: &Arc<[u8]>| registry.to_native(&Module::from_bytes(irm.clone()).unwrap()).unwrap();
-    for (set, target) in [(corpus.libclc(), 6.0), (corpus.vulkan_examples(), 3.0)] {
+    let sets =
+        [(corpus.libclc(), 6.0), (corpus.vulkan_examples(), 3.0), (corpus.permutations(), 3.0)];
+    for (set, target) in sets {
         let mut natives: Vec<Arc<[u8]>> = set.read().into_iter().map(Arc::from).collect();
         let load = |native: &Arc<[u8]>| rspirv::dr::load_bytes(native);
         natives.retain(|native| load(native).is_ok());
         let labels = [PACK, set.name, "rspirv's load"];
         report.race(labels, Target::Faster(target), each(&natives, pack), each(&natives, load));
-        let packed: Vec<_> = natives.iter().map(pack).map(Arc::from).collect();
+        let packed: Vec<Arc<[u8]>> = natives.iter().map(pack).map(Arc::from).collect();
+        let sizes = [&packed, &natives].map(|files| files.iter().map(|it| it.len() as u64).sum());
+        let labels = ["Bytes of the plain form", set.name, "the SPIR-V"];
+        report.add(labels, Target::AtMost(0.75), sizes.map(Figure::Bytes));
         let loaded: Vec<_> = natives.iter().map(|native| load(native).unwrap()).collect();
         let labels = [UNPACK, set.name, "rspirv's assemble"];
         report.race(
@@ -244,7 +251,7 @@ pub fn compress(corpus: &Corpus, report: &mut Report) {
     for (set, against_zstd, smolv, against_smolv) in [
         (corpus.libclc(), Target::None, Some(SMOLV_LIBCLC), Target::AtMost(0.5)),
         (corpus.slang_core(), Target::AtMost(0.9), None, Target::None),
-        (corpus.vulkan_examples(), Target::None, Some(SMOLV_VULKAN_EXAMPLES), Target::None),
+        (corpus.vulkan_examples(), Target::None, Some(SMOLV_VULKAN_EXAMPLES), Target::AtMost(0.9)),
     ] {
         let natives: Vec<Arc<[u8]>> = set.read().into_iter().map(Arc::from).collect();
         let (mut ours, mut theirs) = (Vec::new(), Vec::new());

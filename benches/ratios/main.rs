@@ -1,7 +1,7 @@
 //! Every figure in `docs/performance.md`, each as a ratio to a peer measured in the same run.
 //!
 //! `cargo bench -- FILTER` runs the groups whose names contain `FILTER`. `cargo bench -- --write`
-//! runs them all, and rewrites that page's tables.
+//! runs them all, and rewrites that page's tables and its chart.
 
 mod checks;
 mod commands;
@@ -40,6 +40,7 @@ const GROUPS: &[Group] = &[
 ];
 
 fn main() {
+    irmod::threads::set_limit(std::num::NonZeroUsize::MIN);
     let arguments: Vec<String> = std::env::args().skip(1).collect();
     if memory::serve(&arguments) {
         return;

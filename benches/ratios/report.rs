@@ -2,6 +2,9 @@
 
 use std::fmt;
 use std::hint::black_box;
+use std::num::NonZeroUsize;
+use std::sync::LazyLock;
+use std::thread::available_parallelism;
 use std::time::{Duration, Instant};
 
 pub const TABLE_HEAD: &str = "| Work | Input | irmod | Peer | Peer's | Ratio | Target |\n\
@@ -64,6 +67,15 @@ impl Report {
         println!("{row}");
         self.rows.push(row);
     }
+}
+
+/// Lets irmod use every core for one piece of work. All else runs on one thread, as the peers do.
+pub fn on_all_cores<T>(work: impl FnOnce() -> T) -> T {
+    static CORES: LazyLock<NonZeroUsize> = LazyLock::new(|| available_parallelism().unwrap());
+    irmod::threads::set_limit(*CORES);
+    let result = work();
+    irmod::threads::set_limit(NonZeroUsize::MIN);
+    result
 }
 
 /// The best time of each. They take turns, so that a busy moment cannot favour one.
