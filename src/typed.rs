@@ -9,7 +9,7 @@ use crate::{Migrator, Registry, Result};
 
 /// [`irmod_core::Dialect`], which has the methods that build and load modules, with the release check.
 #[derive(Debug)]
-pub struct Dialect<E>(irmod_core::Dialect<E>);
+pub struct Dialect<E: 'static>(irmod_core::Dialect<E>);
 
 impl<E: OpEnum> Dialect<E> {
     /// A dialect whose migrations are all in its schema.

@@ -85,9 +85,13 @@ impl Registry {
         Loader::new(self.schema_of_release(release)?, release)
     }
 
-    /// Short for a [`loader`](Self::loader) and its [`load`](Loader::load).
+    /// Short for a [`Loader`] of the module's dialect, whose name may be left out of `release`.
     pub fn load(&self, module: &Module, release: &str) -> Result<View<Op<'_>>> {
-        self.loader(release)?.load(module)
+        let loader = match release.contains('@') {
+            true => self.loader(release)?,
+            false => Loader::new(self.schema(&module.header().dialect)?, release)?,
+        };
+        loader.load(module)
     }
 
     /// The table to read a module with when none is asked for: its writer's, or else the latest.

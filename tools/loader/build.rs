@@ -1,3 +1,4 @@
 fn main() {
-    irmod_schema::codegen::build("ops.toml");
+    let folder = if cfg!(feature = "migrating") { "migrating" } else { "plain" };
+    irmod_schema::codegen::build(format!("{folder}/ops.toml"));
 }

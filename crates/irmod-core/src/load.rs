@@ -1,8 +1,11 @@
 //! The one way in which a module is loaded.
 
-use crate::error::{MissingOp, Result};
+use std::fmt;
+use std::sync::Arc;
+
+use crate::error::Result;
 use crate::migrate::Migrator;
-use crate::module::{Module, Op, VersionFit, View};
+use crate::module::{Module, Op, VersionFit, View, why_unrecognized};
 use crate::schema::{Schema, Table};
 
 /// Loads modules as one release reads them. Threads can share it.
@@ -28,12 +31,30 @@ use crate::schema::{Schema, Table};
 /// assert_eq!(refusal.missing_ops()[0].name.as_deref(), Some("pow"));
 /// # Ok::<(), irmod_core::Error>(())
 /// ```
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Loader<'s> {
     table: &'s Table,
     /// A table that stands alone has none.
-    migrator: Option<Migrator<'s>>,
+    schema: Option<&'s Schema>,
+    steps: Option<Arc<dyn Steps + 's>>,
     strictness: Strictness,
+}
+
+/// What a load needs of a [`Migrator`]. It is a trait so that a program whose schema has no steps
+/// does not link the code that takes them.
+trait Steps: Send + Sync {
+    fn lift(&self, module: &Module, table: &Table) -> Result<Option<Module>>;
+    fn explain(&self, view: &View<Op<'_>>, table: &Table) -> Vec<String>;
+}
+
+impl Steps for Migrator<'_> {
+    fn lift(&self, module: &Module, table: &Table) -> Result<Option<Module>> {
+        Migrator::lift(self, module, table)
+    }
+
+    fn explain(&self, view: &View<Op<'_>>, table: &Table) -> Vec<String> {
+        self.explain_unrecognized(view, table)
+    }
 }
 
 /// What a [`Loader`] refuses, with [`ErrorKind::Incompatible`](crate::ErrorKind::Incompatible). Each
@@ -61,13 +82,18 @@ impl<'s> Loader<'s> {
 
     /// A loader that also runs a migrator's hooks.
     pub fn with_hooks(migrator: Migrator<'s>, release: &str) -> Result<Self> {
-        let table = migrator.schema().table(release)?;
-        Ok(Self { table, migrator: Some(migrator), strictness: Strictness::default() })
+        let loader = Self::without_steps(migrator.schema(), migrator.schema().table(release)?);
+        Ok(Self { steps: Some(Arc::new(migrator)), ..loader })
+    }
+
+    /// For a schema that declares no migration. `table` is one of its own.
+    pub(crate) fn without_steps(schema: &'s Schema, table: &'s Table) -> Self {
+        Self { schema: Some(schema), ..Self::of_table(table) }
     }
 
     /// A loader for a table that stands alone. With no history, it can neither name nor migrate.
     pub fn of_table(table: &'s Table) -> Self {
-        Self { table, migrator: None, strictness: Strictness::default() }
+        Self { table, schema: None, steps: None, strictness: Strictness::default() }
     }
 
     /// Sets what is refused.
@@ -95,22 +121,22 @@ impl<'s> Loader<'s> {
         let mut missing_ops = Vec::new();
         if strictness >= Strictness::Whole {
             problems = self.problems(module, &view)?;
-            missing_ops = self.missing_ops(&view);
+            missing_ops = view.missing_ops(self.schema);
         }
         let is_version_at_fault = match fit {
             VersionFit::Below => strictness >= Strictness::Tolerant,
             VersionFit::Within => false,
             VersionFit::Above => strictness == Strictness::Strict || !missing_ops.is_empty(),
         };
-        if is_version_at_fault {
-            problems.splice(..0, module.version_problem(self.table));
+        if is_version_at_fault && let Some(problem) = module.version_problem(self.table) {
+            problems.insert(0, problem);
         }
         if !problems.is_empty() {
             return Err(module.refusal(self.table, problems).with_missing_ops(missing_ops));
         }
-        match &self.migrator {
-            Some(migrator) if strictness < Strictness::Whole => {
-                view.judge_operands(module, migrator.schema(), self.table)
+        match self.schema {
+            Some(schema) if strictness < Strictness::Whole => {
+                view.judge_operands(module, schema, self.table)
             }
             _ => Ok(view),
         }
@@ -121,11 +147,10 @@ impl<'s> Loader<'s> {
         let fit = module.version_fit(self.table);
         let view = module.resolve_ops(self.table)?;
         let is_current = fit != VersionFit::Below && view.unrecognized().next().is_none();
-        let Some(migrator) = self.migrator.as_ref().filter(|_| !is_current) else {
-            return Ok((view, fit));
-        };
-        let named = migrator.schema().name_ops(module, self.table)?;
-        let Some(lifted) = migrator.lift(&named, self.table)? else {
+        let Some(schema) = self.schema.filter(|_| !is_current) else { return Ok((view, fit)) };
+        let named = schema.name_ops(module, self.table)?;
+        let lifted = self.steps.as_ref().map(|steps| steps.lift(&named, self.table)).transpose()?;
+        let Some(lifted) = lifted.flatten() else {
             return Ok((named.resolve_ops(self.table)?, fit));
         };
         let fit = if fit == VersionFit::Below { VersionFit::Within } else { fit };
@@ -134,16 +159,23 @@ impl<'s> Loader<'s> {
 
     /// What keeps each unrecognized instruction from being read.
     fn problems(&self, module: &Module, view: &View<Op<'s>>) -> Result<Vec<String>> {
-        let Some(migrator) = &self.migrator else {
+        let Some(schema) = self.schema else {
             return Ok(view.unrecognized().map(|(op, _)| format!("`{op}` is missing")).collect());
         };
-        let mut problems = migrator.explain_unrecognized(view, self.table);
-        problems.extend(view.operand_problems(module, migrator.schema(), self.table)?);
+        let mut problems = match &self.steps {
+            Some(steps) => steps.explain(view, self.table),
+            None => {
+                view.unrecognized().map(|it| why_unrecognized(it.0, schema, self.table)).collect()
+            }
+        };
+        problems.append(&mut view.operand_problems(module, schema, self.table)?);
         Ok(problems)
     }
+}
 
-    fn missing_ops(&self, view: &View<Op<'s>>) -> Vec<MissingOp> {
-        view.missing_ops(self.migrator.as_ref().map(Migrator::schema))
+impl fmt::Debug for Loader<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Loader({}, {:?})", self.table, self.strictness)
     }
 }
 

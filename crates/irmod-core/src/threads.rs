@@ -20,7 +20,8 @@ static STARTED: AtomicUsize = AtomicUsize::new(0);
 
 /// Lets a call use up to this many threads, its own included. With 1, irmod starts none.
 ///
-/// Calls that run at the same time share the extra threads. The default is the number of cores.
+/// Calls that run at the same time share the extra threads. The default is the number of cores,
+/// and at least 2, since a store also uses a thread to wait.
 pub fn set_limit(threads: NonZeroUsize) {
     LIMIT.store(threads.get(), Relaxed);
 }
@@ -32,7 +33,7 @@ pub fn limit() -> usize {
         return 1;
     }
     if LIMIT.load(Relaxed) == 0 {
-        let cores = thread::available_parallelism().map_or(1, NonZeroUsize::get);
+        let cores = thread::available_parallelism().map_or(1, NonZeroUsize::get).max(2);
         // A limit that has been set meanwhile stands.
         let _ = LIMIT.compare_exchange(0, cores, Relaxed, Relaxed);
     }

@@ -136,7 +136,7 @@ impl<'t> Signature<'t> {
         let mut kinds: Vec<_> = listed.iter().map(|it| (it, table.kind(it.kind()))).collect();
         // One listed operand can stand for several: a wide number, or an enumerant and
         // its parameters.
-        let expands = table.native_format.is_some_and(|format| format.has_compound_operands())
+        let expands = table.native_format().is_some_and(|format| format.has_compound_operands())
             || kinds.iter().any(|it| matches!(it.1, Kind::Enum(values) if values.has_parameters()));
         let is_bounded = !expands && count(Quantifier::Variadic) == 0;
         if expands || !is_positional(listed) {

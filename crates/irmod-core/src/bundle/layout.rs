@@ -2,8 +2,8 @@
 
 use bytes::Bytes;
 
-use super::file::BundleFile;
 use crate::error::{Error, Place, Result};
+use crate::format::open_file::OpenFile;
 use crate::limits;
 use crate::module::Digest;
 use crate::wire::Reader;
@@ -45,7 +45,7 @@ pub(super) struct Part {
 }
 
 /// The parts that the head lists, which fill the file exactly.
-pub(super) fn read_head(file: &BundleFile) -> Result<Vec<Part>> {
+pub(super) fn read_head(file: &OpenFile) -> Result<Vec<Part>> {
     check_header(file)?;
     let damaged = || {
         Error::malformed("the bundle is truncated, or its head is damaged")
@@ -85,7 +85,7 @@ pub(super) fn read_head(file: &BundleFile) -> Result<Vec<Part>> {
     if offset == head_start { Ok(parts) } else { Err(damaged()) }
 }
 
-fn check_header(file: &BundleFile) -> Result<()> {
+fn check_header(file: &OpenFile) -> Result<()> {
     let header = file.read(0, file.len.min(HEADER_BYTES))?;
     let Some(version) = header.strip_prefix(&MAGIC).and_then(<[u8]>::first_chunk) else {
         return Err(Error::malformed("this file is not a bundle, and a store is a folder"));
@@ -101,12 +101,12 @@ fn check_header(file: &BundleFile) -> Result<()> {
 
 impl Part {
     /// Checks the part's bytes and hands them to `parse`. Any error gets the part's offset.
-    pub fn read<T>(&self, file: &BundleFile, parse: impl FnOnce(Bytes) -> Result<T>) -> Result<T> {
+    pub fn read<T>(&self, file: &OpenFile, parse: impl FnOnce(Bytes) -> Result<T>) -> Result<T> {
         let parsed = self.checked_bytes(file).and_then(parse);
         parsed.map_err(|error| error.at(Place::Offset(self.offset)))
     }
 
-    fn checked_bytes(&self, file: &BundleFile) -> Result<Bytes> {
+    fn checked_bytes(&self, file: &OpenFile) -> Result<Bytes> {
         let bytes = file.read(self.offset, self.len)?;
         if Digest::of(&bytes) != self.hash {
             return Err(Error::malformed(format_args!(

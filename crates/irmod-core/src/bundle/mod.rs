@@ -18,7 +18,6 @@
 //! frame. Groups share a *vocabulary*: the codec's tables and a zstd dictionary. Names lie in *pages*.
 //! A get reads one part of each kind. `docs/store-layout.md` gives the bytes.
 
-mod file;
 #[doc(hidden)]
 pub mod group;
 #[doc(hidden)]

@@ -7,7 +7,6 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use bytes::Bytes;
 
-use super::file::BundleFile;
 use super::group::{self, Shared};
 use super::layout::{self, Kind, Part};
 use super::page::{self, Address, Log};
@@ -15,6 +14,7 @@ use super::recent::Recent;
 use super::version::{self, Select, Version};
 use crate::error::{Error, InFile, Result};
 use crate::format::Storage;
+use crate::format::open_file::OpenFile;
 use crate::module::Module;
 
 /// How many decompressed parts are kept, each of some tens of kilobytes.
@@ -29,7 +29,7 @@ pub struct Bundle(Arc<Opened>);
 
 struct Opened {
     path: PathBuf,
-    file: BundleFile,
+    file: OpenFile,
     parts: Vec<Part>,
     /// In the order of their names.
     pages: Vec<PageStart>,
@@ -116,7 +116,7 @@ impl fmt::Debug for Bundle {
 
 impl Opened {
     fn new(path: &Path) -> Result<Self> {
-        let file = BundleFile::open(path)?;
+        let file = OpenFile::new(std::fs::File::open(path)?)?;
         let parts = layout::read_head(&file)?;
         let mut pages = Vec::new();
         for (number, part) in parts.iter().enumerate() {

@@ -13,6 +13,7 @@ pub(crate) mod manifest;
 #[cfg(feature = "map")]
 #[doc(hidden)]
 pub mod map;
+pub(crate) mod open_file;
 mod read;
 mod storage;
 mod write;

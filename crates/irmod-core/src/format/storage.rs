@@ -1,13 +1,12 @@
 //! Where the bytes of a stored module are.
 
 use std::fs::File;
-use std::io::{Read, Seek, SeekFrom};
 use std::path::Path;
-use std::sync::{Mutex, PoisonError};
 
 use bytes::Bytes;
 
-use crate::error::{Error, InFile, Result};
+use super::open_file::OpenFile;
+use crate::error::{InFile, Result};
 use crate::{files, limits};
 
 /// A file up to this size is read at once and closed.
@@ -18,7 +17,7 @@ pub enum Storage {
     /// A buffer or a map.
     Memory(Bytes),
     /// A file that is read piece by piece.
-    File { file: Mutex<File>, len: u64 },
+    File(OpenFile),
 }
 
 impl Storage {
@@ -32,7 +31,7 @@ impl Storage {
                 ..=SMALL_FILE_BYTES => {
                     Self::Memory(files::read_to_end(file, len, limits::MODULE_BYTES)?.into())
                 }
-                _ => Self::File { file: Mutex::new(file), len },
+                _ => Self::File(OpenFile::new(file)?),
             })
         };
         open().in_file(path)
@@ -42,7 +41,7 @@ impl Storage {
     pub fn len(&self) -> u64 {
         match self {
             Self::Memory(bytes) => bytes.len() as u64,
-            Self::File { len, .. } => *len,
+            Self::File(file) => file.len,
         }
     }
 
@@ -50,17 +49,7 @@ impl Storage {
     pub fn read(&self, offset: u64, len: u64) -> Result<Bytes> {
         match self {
             Self::Memory(bytes) => Ok(bytes.slice(offset as usize..(offset + len) as usize)),
-            Self::File { file, .. } => {
-                let mut file = file.lock().unwrap_or_else(PoisonError::into_inner);
-                file.seek(SeekFrom::Start(offset))?;
-                let mut bytes = files::buffer(len)?;
-                if (&mut *file).take(len).read_to_end(&mut bytes)? as u64 != len {
-                    return Err(Error::malformed(
-                        "the file has become shorter since it was opened",
-                    ));
-                }
-                Ok(bytes.into())
-            }
+            Self::File(file) => file.read(offset, len),
         }
     }
 }

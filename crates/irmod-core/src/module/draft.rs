@@ -5,8 +5,9 @@
 //! records the operands of its ops, in an attachment with a line for each: the stable name, the
 //! revision, the operands and their named values as `Kind.Name = 3`, with tabs between.
 
-use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
+
+use foldhash::{HashMap, HashSet};
 
 use super::{AttachmentSlot, Binding, Label, Module, OpList, StoredOp};
 use crate::error::{Error, Result};
@@ -19,13 +20,16 @@ pub const ATTACHMENT: &str = "irmod.unreleased";
 /// An op's stable name and revision.
 type OpKey<'a> = (&'a str, u32);
 
+#[derive(Default)]
+pub(super) struct Records<'a>(HashMap<OpKey<'a>, Record<'a>>);
+
 /// One line of the attachment.
 struct Record<'a> {
     line: &'a str,
     op: OpKey<'a>,
     operands: Vec<OperandDef>,
-    /// By `Kind.Name`.
-    values: BTreeMap<&'a str, u32>,
+    /// Each is `Kind.Name` with its number.
+    values: Vec<(&'a str, u32)>,
 }
 
 /// Records how `table` reads those of `ops` that have no record yet.
@@ -37,8 +41,7 @@ pub(super) fn record(table: &Table, ops: &OpList, attachments: &mut Vec<Attachme
     let old_slot = attachments.extract_if(.., |slot| slot.label == label).next();
     let old_bytes = old_slot.and_then(|slot| slot.bytes.into_inner()).unwrap_or_default();
     let old_text = String::from_utf8_lossy(&old_bytes);
-    let recorded: BTreeSet<_> =
-        old_text.lines().filter_map(Record::parse).map(|it| it.op).collect();
+    let recorded: HashSet<_> = old_text.lines().filter_map(Record::parse).map(|it| it.op).collect();
 
     let mut text = old_text.to_string();
     for (op, _) in ops.iter() {
@@ -56,29 +59,32 @@ impl Module {
     /// Whether the module was written while its ops had exactly the operands that they have in
     /// `table`, a working one.
     pub(crate) fn is_draft_of(&self, table: &Table) -> Result<bool> {
-        let lines: BTreeMap<_, _> = self.records()?.iter().map(|it| (it.op, it.line)).collect();
+        let records = self.records()?;
         Ok(self.ops().all(|(op, _)| {
-            let recorded = key_of(op).and_then(|key| lines.get(&key).copied());
+            let recorded = key_of(op).and_then(|key| records.0.get(&key)).map(|record| record.line);
             recorded == line_for(table, op).as_deref()
         }))
     }
 
-    /// The ops whose recorded operands `table` would misread.
-    pub(super) fn outdated_ops(&self, table: &Table) -> Result<BTreeSet<OpKey<'_>>> {
-        let is_outdated = |record: &Record<'_>| {
-            let known = table.by_stable_name(record.op.0);
-            known.is_some_and(|known| record.is_misread_as(known, table))
-        };
-        Ok(self.records()?.into_iter().filter(is_outdated).map(|record| record.op).collect())
+    /// What the module records of its ops' operands.
+    pub(super) fn records(&self) -> Result<Records<'_>> {
+        let mut records = Records::default();
+        let Some(attachment) = self.attachment(ATTACHMENT) else { return Ok(records) };
+        let damaged =
+            || self.blame(Error::malformed(format_args!("the {attachment:?} is damaged")));
+        for line in str::from_utf8(attachment.bytes()?).map_err(|_| damaged())?.lines() {
+            let record = Record::parse(line).ok_or_else(damaged)?;
+            records.0.insert(record.op, record);
+        }
+        Ok(records)
     }
+}
 
-    fn records(&self) -> Result<Vec<Record<'_>>> {
-        let Some(attachment) = self.attachment(ATTACHMENT) else { return Ok(Vec::new()) };
-        let text = str::from_utf8(attachment.bytes()?).ok();
-        let records = text.and_then(|text| text.lines().map(Record::parse).collect());
-        records.ok_or_else(|| {
-            self.blame(Error::malformed(format_args!("the {attachment:?} is damaged")))
-        })
+impl Records<'_> {
+    /// Whether `table`, whose op this is, would misread the operands that were recorded for it.
+    pub fn is_outdated(&self, op: &OpDef, table: &Table) -> bool {
+        let record = self.0.get(&(op.stable_name(), op.revision()));
+        record.is_some_and(|record| record.is_misread_as(op, table))
     }
 }
 
@@ -88,10 +94,10 @@ impl<'a> Record<'a> {
         let name = fields.next()?;
         let revision = fields.next()?.parse().ok()?;
         let mut operands = Vec::new();
-        let mut values = BTreeMap::new();
+        let mut values = Vec::new();
         for field in fields {
             match field.split_once(" = ") {
-                Some((name, value)) => _ = values.insert(name, value.parse().ok()?),
+                Some((name, value)) => values.push((name, value.parse().ok()?)),
                 None => operands.push(field.parse().ok()?),
             }
         }
@@ -109,16 +115,19 @@ impl<'a> Record<'a> {
 
     /// Whether a name has another number now, or a number has gone to a new name.
     fn has_other_values_than(&self, kind: &EnumDef) -> bool {
-        let prefix = format!("{}.", kind.kind());
-        let recorded: BTreeMap<_, _> = (self.values.iter())
-            .filter_map(|(name, &value)| Some((name.strip_prefix(&prefix)?, value)))
-            .collect();
-        let taken: BTreeSet<_> = recorded.values().copied().collect();
-        let is_misread = |now: &Enumerant| match now.names().find_map(|name| recorded.get(name)) {
-            Some(&before) => before != now.value(),
-            None => taken.contains(&now.value()),
+        let recorded = || {
+            self.values.iter().filter_map(|&(name, value)| {
+                Some((name.strip_prefix(kind.kind())?.strip_prefix('.')?, value))
+            })
         };
-        kind.enumerants().iter().any(is_misread)
+        let mut numbers = HashMap::default();
+        for (name, value) in recorded() {
+            numbers.insert(name, value);
+        }
+        let before = |now: &Enumerant| now.names().find_map(|name| numbers.get(name));
+        let is_renumbered = |now: &Enumerant| before(now).is_some_and(|&it| it != now.value());
+        let is_taken_over = |value| kind.enumerant(value).is_some_and(|now| before(now).is_none());
+        kind.enumerants().iter().any(is_renumbered) || recorded().any(|it| is_taken_over(it.1))
     }
 }
 

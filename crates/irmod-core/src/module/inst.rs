@@ -25,7 +25,7 @@ impl<'a, O: Copy> Inst<'a, O> {
     /// The ID by which operands refer to this instruction.
     #[inline]
     pub fn id(self) -> InstId {
-        self.view.original.id(self.id)
+        self.view.module.id(self.id)
     }
 
     /// The op, as the reader knows it.
@@ -36,25 +36,31 @@ impl<'a, O: Copy> Inst<'a, O> {
 
     /// The op, as the writer named it.
     pub fn stored_op(self) -> StoredOp<'a> {
-        self.view.module.op_list().get(self.op_index())
+        self.view.module.op_list().get(self.block.op(self.row()))
     }
 
     /// The op's position in [`View::ops`], for tables with an entry per distinct op.
     #[inline]
     pub fn op_index(self) -> usize {
-        self.block.op(self.row())
+        match &self.view.split {
+            None => self.block.op(self.row()),
+            Some(split) => {
+                std::hint::cold_path();
+                split.entry_of[self.id as usize] as usize
+            }
+        }
     }
 
     /// The instruction that is this one's type.
     #[inline]
     pub fn ty(self) -> Option<InstId> {
-        self.block.ty(self.row()).map(|ty| ty.owned_by(self.view.original.0.owner))
+        self.block.ty(self.row()).map(|ty| ty.owned_by(self.view.module.0.owner))
     }
 
     /// The operands.
     #[inline]
     pub fn operands(self) -> Operands<'a> {
-        self.block.operands(self.row()).owned_by(self.view.original.0.owner)
+        self.block.operands(self.row()).owned_by(self.view.module.0.owner)
     }
 
     /// The operand at `index`.

@@ -157,6 +157,11 @@ impl OpList {
         StoredOp { name, id, revision, raw }
     }
 
+    #[inline]
+    pub fn count(&self, index: usize) -> u32 {
+        self.entries[index].count
+    }
+
     pub fn iter(&self) -> impl ExactSizeIterator<Item = (StoredOp<'_>, u32)> {
         self.entries.iter().enumerate().map(|(index, entry)| (self.get(index), entry.count))
     }

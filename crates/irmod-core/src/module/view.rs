@@ -1,6 +1,7 @@
 //! A module with its ops resolved.
 
 use std::fmt;
+use std::sync::Arc;
 
 use super::{Module, Op, StoredOp};
 
@@ -10,36 +11,48 @@ use super::{Module, Op, StoredOp};
 /// [`map_ops`](Self::map_ops).
 #[derive(Clone)]
 pub struct View<O> {
-    /// Where instructions are read. Its op list may have an op twice, if the reader recognizes only
-    /// some of that op's instructions.
     pub(super) module: Module,
-    /// The module as it was given, which is nearly always the same one.
-    pub(super) original: Module,
-    /// By index in the op list of `module`.
+    /// By index in the module's op list, unless there is a `split`.
     pub(super) ops: Box<[O]>,
+    pub(super) split: Option<Arc<Split>>,
+}
+
+/// The ops of a view whose reader recognizes only some instructions of an op. Such an op has two
+/// entries.
+pub(super) struct Split {
+    /// For each entry, its op's index in the module's list, and its number of instructions.
+    pub entries: Vec<(usize, u32)>,
+    /// For each instruction, its entry.
+    pub entry_of: Vec<u32>,
 }
 
 impl<O: Copy> View<O> {
     pub(super) fn new(module: &Module, ops: Box<[O]>) -> Self {
-        Self { module: module.clone(), original: module.clone(), ops }
+        Self { module: module.clone(), ops, split: None }
     }
 
     /// The module itself.
-    #[expect(clippy::misnamed_getters, reason = "a copy must not be saved in its place")]
     pub fn module(&self) -> &Module {
-        &self.original
+        &self.module
     }
 
     /// The ops that the module uses: as stored, as resolved, and the number of instructions. An op
     /// comes twice if only some of its instructions are recognized.
     pub fn ops(&self) -> impl ExactSizeIterator<Item = (StoredOp<'_>, O, u32)> {
-        self.module.ops().zip(&self.ops).map(|((stored, count), &op)| (stored, op, count))
+        let list = self.module.op_list();
+        self.ops.iter().enumerate().map(move |(index, &op)| {
+            let (stored, count) = match &self.split {
+                None => (index, list.count(index)),
+                Some(split) => split.entries[index],
+            };
+            (list.get(stored), op, count)
+        })
     }
 
     /// The same module with other values for its ops. `map` runs once per distinct op.
     pub fn map_ops<P>(self, mut map: impl FnMut(O) -> P) -> View<P> {
         let ops = self.ops.iter().map(|&op| map(op)).collect();
-        View { module: self.module, original: self.original, ops }
+        View { module: self.module, ops, split: self.split }
     }
 }
 

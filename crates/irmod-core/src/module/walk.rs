@@ -65,7 +65,7 @@ impl<O: Copy> View<O> {
     /// with its descendants. Fails with [`ErrorKind::NotFound`] if there is no such symbol.
     pub fn symbol(&self, name: impl AsRef<[u8]>) -> Result<Inst<'_, O>> {
         let name = name.as_ref();
-        match self.original.symbol(name)? {
+        match self.module.symbol(name)? {
             Some(symbol) => self.get(symbol.target),
             None => Err(self.not_found(format_args!("symbol {:?}", String::from_utf8_lossy(name)))),
         }
@@ -75,7 +75,7 @@ impl<O: Copy> View<O> {
     #[cfg(feature = "text")]
     pub(crate) fn all_named(&self, name: &[u8]) -> Result<Vec<Inst<'_, O>>> {
         self.symbol(name)?;
-        let mut targets = self.original.targets_of(name)?;
+        let mut targets = self.module.targets_of(name)?;
         targets.sort_unstable();
         targets.dedup();
         targets.into_iter().map(|target| self.get(target)).collect()
@@ -91,7 +91,6 @@ impl<O: Copy> View<O> {
 
     #[cold]
     fn not_found(&self, what: fmt::Arguments<'_>) -> Error {
-        self.original
-            .blame(Error::new(ErrorKind::NotFound, format_args!("the module has no {what}")))
+        self.module.blame(Error::new(ErrorKind::NotFound, format_args!("the module has no {what}")))
     }
 }

@@ -36,22 +36,6 @@ impl Schema {
         export().map_err(|error| module.blame(error))
     }
 
-    /// The module with names for those of its unnamed ops that the schema has learnt since it was
-    /// packed, or that `reader` settles. Use the result with `reader` only.
-    #[doc(hidden)]
-    pub fn name_ops(&self, module: &Module, reader: &Table) -> Result<Module> {
-        let is_nameable = self.native_format().is_some()
-            && module.native_digest().is_some()
-            && module.header().dialect == reader.dialect();
-        let mut bare_ids =
-            module.ops().filter(|(op, _)| op.name.is_none()).filter_map(|it| it.0.id);
-        if !is_nameable || !bare_ids.any(|id| reader.by_id(id).is_some()) {
-            return Ok(module.clone());
-        }
-        let file = self.export(module)?.into();
-        self.import_for(&file, Some(reader)).map_err(|error| module.blame(error))
-    }
-
     fn required_format(&self) -> Result<&'static dyn NativeFormat> {
         self.native_format().ok_or_else(|| {
             Error::invalid(format_args!("the dialect {:?} has no native format", self.dialect()))
@@ -99,6 +83,18 @@ impl Schema {
         let problem = format!("has the symbol {name:?}, which no instruction declares");
         Err(module.unwritable(lost.target, &problem))
     }
+}
+
+/// Imports the module's file again, if `reader` has an ID that the module has no name for.
+pub(super) fn name_ops(schema: &Schema, module: &Module, reader: &Table) -> Result<Module> {
+    let is_nameable =
+        module.native_digest().is_some() && module.header().dialect == reader.dialect();
+    let mut bare_ids = module.ops().filter(|(op, _)| op.name.is_none()).filter_map(|it| it.0.id);
+    if !is_nameable || !bare_ids.any(|id| reader.by_id(id).is_some()) {
+        return Ok(module.clone());
+    }
+    let file = schema.export(module)?.into();
+    schema.import_for(&file, Some(reader)).map_err(|error| module.blame(error))
 }
 
 /// Compares what is written with a file, and stops at the first difference.

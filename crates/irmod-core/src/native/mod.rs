@@ -3,6 +3,8 @@
 //! A [`NativeFormat`] only converts. [`Schema::import`](crate::Schema::import) and
 //! [`Schema::export`](crate::Schema::export) add the checks that every format needs.
 
+mod attach;
 mod convert;
+mod format;
 
-pub use crate::schema::native_format::{Naming, NativeFormat, Notation};
+pub use format::{Naming, NativeFormat, Notation};

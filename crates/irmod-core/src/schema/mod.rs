@@ -21,7 +21,6 @@
 mod members;
 #[doc(hidden)]
 pub mod model;
-pub(crate) mod native_format;
 mod op_def;
 mod precompiled;
 mod source;
@@ -42,11 +41,11 @@ pub use model::Kind;
 pub use model::{
     Availability, EnumDef, Enumerant, OperandDef, ParseError, Quantifier, SpecVersion,
 };
-use native_format::NativeFormat;
 pub use op_def::OpDef;
 pub use source::Location;
 #[doc(hidden)]
 pub use source::Source;
+pub(crate) use table::NativeSlot;
 pub use table::Table;
 #[doc(hidden)]
 pub use table::{Flaw, Ids};
@@ -60,7 +59,7 @@ pub struct Schema(Arc<Shared>);
 struct Shared {
     history: Arc<History>,
     source: Arc<Source>,
-    native_format: Option<&'static dyn NativeFormat>,
+    native: Option<NativeSlot>,
     /// By release, each built on first use.
     tables: Vec<OnceLock<Arc<Table>>>,
     /// `None` marks an ID that has had two meanings.
@@ -79,31 +78,24 @@ pub struct Release<'a> {
 }
 
 impl Schema {
-    fn new(
-        history: Arc<History>,
-        source: Arc<Source>,
-        native_format: Option<&'static dyn NativeFormat>,
-    ) -> Self {
+    fn new(history: Arc<History>, source: Arc<Source>, native: Option<NativeSlot>) -> Self {
         let tables = history.releases.iter().map(|_| OnceLock::new()).collect();
         Self(Arc::new(Shared {
             history,
             source,
-            native_format,
+            native,
             tables,
             meanings: OnceLock::new(),
             debuts: OnceLock::new(),
         }))
     }
 
-    /// The same schema, for a dialect whose modules are files of this format.
-    #[must_use]
-    pub fn with_native_format(&self, format: &'static dyn NativeFormat) -> Self {
-        Self::new(self.0.history.clone(), self.source().clone(), Some(format))
+    pub(crate) fn with_native_slot(&self, native: NativeSlot) -> Self {
+        Self::new(self.0.history.clone(), self.source().clone(), Some(native))
     }
 
-    /// The format of the dialect's own files, if it has any.
-    pub fn native_format(&self) -> Option<&'static dyn NativeFormat> {
-        self.0.native_format
+    pub(crate) fn native_slot(&self) -> Option<&NativeSlot> {
+        self.0.native.as_ref()
     }
 
     /// The dialect's name.
@@ -244,7 +236,7 @@ impl Schema {
     }
 
     fn shared_table_at(&self, index: usize) -> &Arc<Table> {
-        let build = || table_of(self.history(), self.source(), self.native_format(), index).into();
+        let build = || table_of(self.history(), self.source(), self.0.native.clone(), index).into();
         self.0.tables[index].get_or_init(build)
     }
 }
@@ -252,7 +244,7 @@ impl Schema {
 fn table_of(
     history: &History,
     source: &Arc<Source>,
-    native_format: Option<&'static dyn NativeFormat>,
+    native: Option<NativeSlot>,
     index: usize,
 ) -> Table {
     let (release, snapshot) = (&history.releases[index], history.snapshot(Some(index)));
@@ -270,7 +262,7 @@ fn table_of(
     table.coverage.availability = history.conventions.version_bumps
         || table.ops().iter().any(|op| op.availability().version.is_some());
     table.release.clone_from(&release.name);
-    table.native_format = native_format;
+    table.native = native;
     table.conventions = history.conventions;
     table.versions = snapshot.versions;
     table.slots = snapshot.slots;

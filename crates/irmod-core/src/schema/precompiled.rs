@@ -41,9 +41,7 @@ impl Schema {
 
 /// The same for any line ends, which a checkout may change.
 fn checksum(text: &str) -> u64 {
-    let hash = match text.contains('\r') {
-        true => blake3::hash(text.replace("\r\n", "\n").replace('\r', "\n").as_bytes()),
-        false => blake3::hash(text.as_bytes()),
-    };
+    let kept: Vec<_> = text.bytes().filter(|&byte| byte != b'\r').collect();
+    let hash = blake3::hash(&kept);
     u64::from_le_bytes(*hash.as_bytes().first_chunk().expect("a hash has 32 bytes"))
 }

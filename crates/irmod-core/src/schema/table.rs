@@ -1,5 +1,6 @@
 //! The ops of one release.
 
+use std::any::Any;
 use std::collections::BTreeMap;
 use std::fmt;
 use std::hash::BuildHasher;
@@ -10,11 +11,13 @@ use foldhash::fast::RandomState;
 use foldhash::{HashMap, HashSet};
 use hashbrown::HashTable;
 
-use super::model::{Conventions, EnumDef, Kind, Op, OperandDef, Slot, SlotKind, Spot};
-use super::native_format::NativeFormat;
+use super::model::{Conventions, EnumDef, Kind, Op, Slot, SlotKind, Spot};
 use super::op_def::OpDef;
 use super::source::{Location, Source};
 use crate::error::{Error, ErrorKind, Result};
+
+/// The dialect's native format. Only `native`, which is a layer above, knows what is in it.
+pub(crate) type NativeSlot = Arc<dyn Any + Send + Sync>;
 
 /// The ops of one release of a dialect.
 #[derive(Clone)]
@@ -23,7 +26,7 @@ pub struct Table {
     pub(crate) release: String,
     #[doc(hidden)]
     pub conventions: Conventions,
-    pub(crate) native_format: Option<&'static dyn NativeFormat>,
+    pub(crate) native: Option<NativeSlot>,
     #[doc(hidden)]
     pub coverage: Coverage,
     #[doc(hidden)]
@@ -104,7 +107,7 @@ impl Table {
             dialect: dialect.into(),
             release: String::new(),
             conventions: Conventions::default(),
-            native_format: None,
+            native: None,
             coverage: Coverage {
                 ids: Ids::Stable,
                 definitions: true,
@@ -255,15 +258,6 @@ impl Table {
     #[doc(hidden)]
     pub fn declared_enum(&self, kind: &str) -> Option<&EnumDef> {
         Some(&self.enums[self.enums.binary_search_by(|other| other.kind().cmp(kind)).ok()?])
-    }
-
-    /// The listed operands of an op that its instructions have.
-    pub(crate) fn stored_operands<'o>(
-        &self,
-        op: &'o OpDef,
-    ) -> impl Iterator<Item = &'o OperandDef> + use<'o> {
-        let format = self.native_format;
-        op.operands().iter().filter(move |operand| format.is_none_or(|it| it.stores(operand)))
     }
 
     #[doc(hidden)]

@@ -50,6 +50,9 @@ pub trait OpEnum: Copy + PartialEq + 'static {
     /// For generated code: the schema as static data, so that it need not be parsed.
     #[doc(hidden)]
     const PRECOMPILED: Option<&'static [u8]> = None;
+    /// For generated code: false if that schema declares no migration.
+    #[doc(hidden)]
+    const MAY_MIGRATE: bool = true;
 
     /// Its index in [`NAMES`](Self::NAMES). A large enum can give that faster than by this search.
     #[inline]
@@ -58,6 +61,7 @@ pub trait OpEnum: Copy + PartialEq + 'static {
     }
 }
 
+type MakeLoader<E> = fn(&'static Dialect<E>) -> Result<Loader<'static>>;
 type Hooks = fn(Migrator<'static>) -> Result<Migrator<'static>>;
 
 /// Builds and loads modules as the latest release of an [`OpEnum`]'s schema. Keep it in a `static`.
@@ -66,8 +70,11 @@ type Hooks = fn(Migrator<'static>) -> Result<Migrator<'static>>;
 ///
 /// Every method panics if the schema does not parse, or the enum or a hook does not match it. The
 /// release check finds that in a test.
-pub struct Dialect<E> {
+pub struct Dialect<E: 'static> {
     hooks: Hooks,
+    /// Chosen when the program is compiled, so that migration is linked only if it can happen.
+    make_loader: MakeLoader<E>,
+    migrator: OnceLock<Migrator<'static>>,
     schema: OnceLock<(Schema, Origin)>,
     bound: OnceLock<Bound<E>>,
 }
@@ -81,7 +88,6 @@ enum Origin {
 
 struct Bound<E> {
     table: &'static Table,
-    migrator: Migrator<'static>,
     loader: Loader<'static>,
     /// By index in the table.
     variants: Vec<E>,
@@ -93,17 +99,33 @@ impl<E: OpEnum> Dialect<E> {
     /// A dialect whose migrations are all in its schema.
     #[expect(clippy::new_without_default, reason = "only a `static` is of any use")]
     pub const fn new() -> Self {
-        Self::with_hooks(Ok)
+        // A schema that is parsed may have gained a migration since the code was generated.
+        if E::MAY_MIGRATE || cfg!(feature = "toml") {
+            return Self::with_hooks(Ok);
+        }
+        Self::with(Ok, |dialect| {
+            Ok(Loader::without_steps(dialect.schema(), dialect.schema().latest()))
+        })
     }
 
     /// A dialect with migration hooks, which `hooks` adds by [`Migrator::up`] and
     /// [`Migrator::down`].
     pub const fn with_hooks(hooks: fn(Migrator<'static>) -> Result<Migrator<'static>>) -> Self {
+        Self::with(hooks, |dialect| Loader::with_hooks(dialect.migrator().clone(), LATEST))
+    }
+
+    const fn with(hooks: Hooks, make_loader: MakeLoader<E>) -> Self {
         const {
             let is_readable = cfg!(feature = "toml") || E::PRECOMPILED.is_some();
             assert!(is_readable, "an enum that is not generated needs irmod-core's feature `toml`");
         }
-        Self { hooks, schema: OnceLock::new(), bound: OnceLock::new() }
+        Self {
+            hooks,
+            make_loader,
+            migrator: OnceLock::new(),
+            schema: OnceLock::new(),
+            bound: OnceLock::new(),
+        }
     }
 
     /// The schema, with its whole history.
@@ -166,12 +188,15 @@ impl<E: OpEnum> Dialect<E> {
 
     /// The schema's migrations, with this dialect's hooks.
     pub fn migrator(&'static self) -> &'static Migrator<'static> {
-        &self.bound().migrator
+        self.migrator.get_or_init(|| {
+            let migrator = (self.hooks)(Migrator::new(self.schema()));
+            migrator.unwrap_or_else(|error| panic!("{self:?}: {error}"))
+        })
     }
 
     /// The module as `release` would have written it. See [`Migrator::migrate`].
     pub fn migrate(&'static self, module: &Module, release: &str) -> Result<Module> {
-        self.bound().migrator.migrate(module, release)
+        self.migrator().migrate(module, release)
     }
 
     /// Checks operands and parents against the schema. See [`validate`].
@@ -200,7 +225,9 @@ impl<E: OpEnum> Dialect<E> {
     fn bind(&'static self) -> Result<Bound<E>> {
         let (schema, origin) = self.schema_and_origin();
         let table = schema.latest();
-        if *origin == Origin::Parsed && E::GENERATED_FROM.is_some_and(|it| it != fingerprint(table))
+        if cfg!(feature = "toml")
+            && *origin == Origin::Parsed
+            && E::GENERATED_FROM.is_some_and(|it| it != fingerprint(table))
         {
             return Err(Error::invalid(STALE));
         }
@@ -220,9 +247,7 @@ impl<E: OpEnum> Dialect<E> {
             variant.ok_or_else(|| Error::invalid(format_args!("`{}` has no variant", op.name())))
         };
         let variants = variants.into_iter().zip(table.ops()).map(variant).collect::<Result<_>>()?;
-        let migrator = (self.hooks)(Migrator::new(self.schema()))?;
-        let loader = Loader::with_hooks(migrator.clone(), LATEST)?;
-        Ok(Bound { table, migrator, loader, variants, defs })
+        Ok(Bound { table, loader: (self.make_loader)(self)?, variants, defs })
     }
 }
 

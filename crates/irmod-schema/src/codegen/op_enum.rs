@@ -39,6 +39,8 @@ pub(super) fn write(code: &mut Code, plan: &Plan<'_>, schema: &Schema, schema_fi
         code.enclose("const PRECOMPILED: Option<&'static [u8]> = Some(", ");", |code| {
             code.bytes(&schema.precompile());
         });
+        let may_migrate = !schema.history().migrations.is_empty();
+        code.line(format_args!("const MAY_MIGRATE: bool = {may_migrate};"));
         code.line("#[inline]");
         code.block("fn position(self) -> usize", |code| code.line("self as usize"));
     });

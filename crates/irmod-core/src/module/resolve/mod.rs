@@ -27,8 +27,8 @@ impl Module {
     pub fn resolve_ops<'t>(&self, table: &'t Table) -> Result<View<Op<'t>>> {
         self.check_dialect(table.dialect())?;
         let header = self.header();
-        let outdated = self.outdated_ops(table)?;
-        let is_current = |op: &&OpDef| !outdated.contains(&(op.stable_name(), op.revision()));
+        let records = self.records()?;
+        let is_current = |op: &&OpDef| !records.is_outdated(op, table);
         let resolve = |(op, _): (StoredOp<'_>, _)| {
             let known = op.resolve(table, header.producer.as_deref());
             known.filter(is_current).map_or(Op::Unrecognized, Op::Known)

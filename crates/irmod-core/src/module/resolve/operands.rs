@@ -2,11 +2,9 @@
 //!
 //! An optional operand or a named value comes with no new revision, so the op list cannot show it.
 
-use std::collections::BTreeMap;
-
 use crate::error::Result;
-use crate::module::encode_blocks;
-use crate::module::{BLOCK_LEN, Inst, Module, Op, OpList, Operand, Operands, Parts, Row, View};
+use crate::module::view::Split;
+use crate::module::{Inst, InstId, Module, Op, Operand, Operands, View};
 use crate::schema::model::{UNRELEASED, is_positional};
 use crate::schema::{EnumDef, Kind, Members, OpDef, OperandDef, Quantifier, Schema, Table};
 
@@ -30,12 +28,9 @@ impl<'t> View<Op<'t>> {
         schema: &Schema,
         table: &'t Table,
     ) -> Result<Self> {
-        let mut is_novel = Vec::new();
-        self.find_novelties(written, schema, table, |inst, _| {
-            is_novel.resize(self.module.len(), false);
-            is_novel[inst.id().index()] = true;
-        })?;
-        if is_novel.is_empty() { Ok(self) } else { self.without(&is_novel) }
+        let mut novel = Vec::new();
+        self.find_novelties(written, schema, table, &mut |inst, _| novel.push(inst.id()))?;
+        if novel.is_empty() { Ok(self) } else { self.without(&novel) }
     }
 
     /// For each op that has such an instruction, what is wrong with the first.
@@ -46,20 +41,24 @@ impl<'t> View<Op<'t>> {
         schema: &Schema,
         table: &'t Table,
     ) -> Result<Vec<String>> {
-        let mut problems = BTreeMap::new();
-        self.find_novelties(written, schema, table, |inst, novelty| {
-            problems.entry(inst.op_index()).or_insert_with(|| {
-                let problem = match novelty {
-                    Novelty::ExtraOperand => format!("has more operands than {table} allows"),
-                    Novelty::LeftOut(operand) => format!("lacks `{operand}`, which {table} needs"),
-                    Novelty::Value(values, value) => {
-                        format!("has the {} {value}, which {table} lacks", values.kind())
-                    }
-                };
-                format!("`{}` {problem}", inst.stored_op())
-            });
+        let mut problems = vec![String::new(); self.ops.len()];
+        self.find_novelties(written, schema, table, &mut |inst, novelty| {
+            let (problem, op) = (&mut problems[inst.op_index()], inst.stored_op());
+            if !problem.is_empty() {
+                return;
+            }
+            *problem = match novelty {
+                Novelty::ExtraOperand => format!("`{op}` has more operands than {table} allows"),
+                Novelty::LeftOut(operand) => {
+                    format!("`{op}` lacks `{operand}`, which {table} needs")
+                }
+                Novelty::Value(values, value) => {
+                    format!("`{op}` has the {} {value}, which {table} lacks", values.kind())
+                }
+            };
         })?;
-        Ok(problems.into_values().collect())
+        problems.retain(|problem| !problem.is_empty());
+        Ok(problems)
     }
 
     /// Whether the header alone shows that `table` takes all that the writer could give these ops.
@@ -87,7 +86,7 @@ impl<'t> View<Op<'t>> {
         written: &Module,
         schema: &Schema,
         table: &'t Table,
-        mut found: impl FnMut(Inst<'_, Op<'t>>, Novelty<'t>),
+        found: &mut dyn FnMut(Inst<'_, Op<'t>>, Novelty<'t>),
     ) -> Result<()> {
         // A native format has its own way to lay out operands.
         let is_judged = table.conventions.exact_operands && self.module().native_digest().is_none();
@@ -115,41 +114,24 @@ impl<'t> View<Op<'t>> {
         Ok(())
     }
 
-    /// Gives the marked instructions ops of their own, in a copy, so that [`Inst::op`] stays one
-    /// look-up.
-    fn without(self, is_novel: &[bool]) -> Result<Self> {
-        let stored: Vec<_> = self.module.ops().collect();
-        let mut novel_counts = vec![0; stored.len()];
-        for inst in self.instructions()?.filter(|inst| is_novel[inst.id().index()]) {
-            novel_counts[inst.op_index()] += 1;
+    /// The view with these instructions, which are in order, as unrecognized.
+    fn without(self, novel: &[InstId]) -> Result<Self> {
+        let mut novel = novel.iter().peekable();
+        let mut ops = Vec::new();
+        let mut split = Split { entries: Vec::new(), entry_of: Vec::new() };
+        // For each op, the entry of its recognized instructions and that of the rest.
+        let mut entries = vec![[None; 2]; self.ops.len()];
+        for inst in self.instructions()? {
+            let is_novel = novel.next_if_eq(&&inst.id()).is_some();
+            let entry = *entries[inst.op_index()][usize::from(is_novel)].get_or_insert_with(|| {
+                ops.push(if is_novel { Op::Unrecognized } else { inst.op() });
+                split.entries.push((inst.op_index(), 0));
+                ops.len() as u32 - 1
+            });
+            split.entries[entry as usize].1 += 1;
+            split.entry_of.push(entry);
         }
-        self.module.check_instructions()?;
-        let (mut list, mut ops) = (OpList::default(), Vec::new());
-        let mut add = |op, resolved, count| {
-            if count == 0 {
-                return 0;
-            }
-            ops.push(resolved);
-            list.push(op, count)
-        };
-        // For each op, the index of its recognized instructions and that of the rest.
-        let mut indexes = Vec::new();
-        for (((op, count), novel), &resolved) in stored.into_iter().zip(novel_counts).zip(&self.ops)
-        {
-            indexes.push([add(op, resolved, count - novel), add(op, Op::Unrecognized, novel)]);
-        }
-        let blocks = encode_blocks(self.module.len(), |range, out| {
-            let block = self.module.block(range.start / BLOCK_LEN)?;
-            for ((row, operands), position) in block.rows().zip(range) {
-                operands.for_each(|operand| out.operand(operand));
-                let op = indexes[row.op as usize][usize::from(is_novel[position])];
-                out.end_row(Row { op, ..row });
-            }
-            Ok(())
-        })?;
-        let header = self.module.header().clone();
-        let parts = Parts { header, ops: list, blocks, shards: vec![], attachments: vec![] };
-        Ok(Self { module: parts.into_module()?, original: self.original, ops: ops.into() })
+        Ok(Self { module: self.module, ops: ops.into(), split: Some(split.into()) })
     }
 }
 

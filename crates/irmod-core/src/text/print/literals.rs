@@ -12,7 +12,7 @@ use crate::text::syntax::{is_plain_word, push_number};
 impl<'t> Notation<'t> {
     /// By operand. The last one repeats.
     pub(in crate::text) fn of_operands(table: &'t Table, op: &OpDef) -> Vec<Self> {
-        if let Some(notation) = table.native_format.and_then(|format| format.notation_of_op(op)) {
+        if let Some(notation) = table.native_format().and_then(|format| format.notation_of_op(op)) {
             return vec![notation];
         }
         let mut notations = Vec::new();
@@ -27,7 +27,7 @@ impl<'t> Notation<'t> {
     }
 
     pub(in crate::text) fn of_type(table: Option<&Table>, ty: Inst<'_, Op<'_>>) -> Self {
-        let format = table.and_then(|table| table.native_format);
+        let format = table.and_then(|table| table.native_format());
         format.map_or(Self::Bits, |format| format.notation_of_type(ty))
     }
 

@@ -1,8 +1,7 @@
-//! The open file of a bundle.
+//! A file that is read piece by piece.
 
 use std::fs::File;
 use std::io;
-use std::path::Path;
 
 use bytes::Bytes;
 
@@ -10,7 +9,7 @@ use crate::error::{Error, Result};
 use crate::files;
 
 /// It is read and never mapped, since it is the user's file and may be overwritten.
-pub(super) struct BundleFile {
+pub struct OpenFile {
     #[cfg(unix)]
     file: File,
     #[cfg(not(unix))]
@@ -18,9 +17,8 @@ pub(super) struct BundleFile {
     pub len: u64,
 }
 
-impl BundleFile {
-    pub fn open(path: &Path) -> Result<Self> {
-        let file = File::open(path)?;
+impl OpenFile {
+    pub fn new(file: File) -> Result<Self> {
         let len = file.metadata()?.len();
         #[cfg(not(unix))]
         let file = file.into();

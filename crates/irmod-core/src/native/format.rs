@@ -4,9 +4,9 @@ use std::io::{self, Read, Write};
 
 use bytes::Bytes;
 
-use super::{EnumDef, OpDef, OperandDef, Schema, Table};
 use crate::error::{Error, Result};
 use crate::module::{Inst, Module, Op};
+use crate::schema::{EnumDef, OpDef, OperandDef, Schema, Table};
 
 /// A dialect's own file format. [`Schema::with_native_format`] gives it to the dialect's schema.
 ///
