@@ -31,6 +31,8 @@ pub fn assert_compatible<E: OpEnum>(dialect: &'static Dialect<E>) {
 /// The part of [`assert_compatible`] that matters to a program which can parse its schema.
 #[track_caller]
 pub fn assert_keeps_history<E: OpEnum>(dialect: &'static Dialect<E>, known: &dyn KnownDialects) {
+    // Panics unless the enum matches the schema.
+    dialect.table();
     let report = check(dialect.schema(), &Decisions::default(), known);
     assert!(report.passes(), "the schema breaks its released history:\n{report}");
     if let Some((release, op)) = dialect.migrator().missing_hook() {

@@ -163,6 +163,7 @@ pub mod ops {
             \xe8\x08\x1a\x00\x00\x00\x00\x00\x00\x01\x05value\x03ref\x00\x00\x00\x00\x00\x00\
             \x00\x00\x00\x00\x01\x00\x00\x00\x00"
         );
+        const MAY_MIGRATE: bool = false;
         #[inline]
         fn position(self) -> usize {
             self as usize

@@ -181,6 +181,7 @@ pub mod ops {
             \x00\x00\x00\x01\x00\x01\x00\x05store\x01\x05store\x02\x01\x01\x00\x00\x01\x00\x00\
             \x00"
         );
+        const MAY_MIGRATE: bool = true;
         #[inline]
         fn position(self) -> usize {
             self as usize

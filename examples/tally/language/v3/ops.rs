@@ -184,6 +184,7 @@ pub mod ops {
             \x01\x05scale\x02\x01\x00\x00\x00\x00\x01\x00\xff\xff\xff\xff\xff\xff\xff\xff\xff\
             \x01\x00\x07at_most\x00"
         );
+        const MAY_MIGRATE: bool = true;
         #[inline]
         fn position(self) -> usize {
             self as usize
