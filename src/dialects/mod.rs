@@ -1,21 +1,16 @@
 //! The dialects that a program knows, and what it takes to add one.
 
-mod built_in;
 mod convert;
-pub mod dxil;
 mod files;
 mod folder;
 mod foreign;
 mod form;
 mod inputs;
 mod migrate;
-mod plugin;
 mod registry;
-pub mod slang;
-pub mod spirv;
 mod summary;
-mod target;
 
+pub use bytes::Bytes;
 pub use convert::{Conversion, Converted, FolderPlan};
 pub use folder::Found;
 pub use form::Form;
@@ -23,12 +18,10 @@ pub use inputs::{InputFile, map_in_batches};
 pub use irmod_core::comparison::{self, Comparison};
 pub use irmod_core::native::{Naming, NativeFormat, Notation};
 pub use irmod_core::requirements::{self, Requirements};
+pub use irmod_dialects::{Plugin, dxil, slang, spirv};
 pub use irmod_schema::upstream::{self, TableImporter};
 pub use migrate::MigrationScope;
-pub use plugin::Plugin;
 #[cfg(feature = "cli")]
 pub(crate) use registry::ADD_DIALECT;
 pub use registry::Registry;
 pub use summary::{FileSummary, OpUse, Summary};
-
-static BUILT_IN: [Plugin; 3] = [slang::PLUGIN, spirv::PLUGIN, dxil::PLUGIN];

@@ -2,9 +2,9 @@
 
 use irmod_core::native::NativeFormat;
 use irmod_core::verify::BuiltInSchemas;
+use irmod_dialects::{BUILT_IN, Plugin};
 use irmod_schema::upstream::{KnownDialects, TableImporter};
 
-use super::{BUILT_IN, Plugin};
 use crate::Loader;
 use crate::error::{Error, ErrorKind, Result};
 use crate::module::{Module, Op, View};
@@ -52,7 +52,7 @@ impl Registry {
             Some(index) => &self.added[index],
             None => plugin,
         });
-        built_in.chain(self.added.iter().filter(move |it| has_twin_in(&BUILT_IN, it).is_none()))
+        built_in.chain(self.added.iter().filter(move |it| has_twin_in(BUILT_IN, it).is_none()))
     }
 
     /// The name of every dialect.

@@ -1,0 +1,97 @@
+//! What a SPIR-V module needs of a release.
+
+mod allowance;
+mod declarations;
+mod need;
+mod shape;
+mod usage;
+
+use std::collections::BTreeSet;
+
+use irmod_core::Result;
+use irmod_core::limits;
+use irmod_core::module::{Module, StoredOp};
+use irmod_core::requirements::{Match, Needs, OpNeed, Reader, Requirements};
+use irmod_core::requirements::{UndecodedOp, VersionLimit, VersionStyle};
+use irmod_core::schema::SpecVersion;
+
+use super::dialect::DIALECT;
+use super::sets;
+use crate::target::split_target;
+use declarations::SpirvDeclarations;
+use need::SpirvNeed;
+use usage::Usage;
+
+/// The newest minor version of SPIR-V that each minor version of Vulkan has to take.
+const SPIRV_OF_VULKAN: [u8; 5] = [0, 3, 5, 6, 6];
+
+/// A file does not say which revision of an op it means, so its words are judged instead.
+const MATCHING: Match = Match::IdInAnyRevision;
+
+pub(super) struct SpirvRequirements;
+
+impl Requirements for SpirvRequirements {
+    fn needs(&self, module: &Module, reader: Reader<'_>) -> Result<Needs> {
+        let module = reader.schema.name_ops(module, reader.table)?;
+        let mut needs = Needs::of_ops(&module, reader, MATCHING)?;
+
+        let blocks = module.blocks()?;
+        let usage = Usage::of(&module, &blocks, reader.schema, reader.table);
+        for &opcode in &usage.nested_ops {
+            needs.add_op(OpNeed::new(StoredOp::unnamed(opcode), MATCHING));
+        }
+        let misfits = usage.misfits.iter().map(|&op| UndecodedOp(OpNeed::new(op, MATCHING)));
+        needs.add_all(misfits.collect::<BTreeSet<_>>());
+
+        let others = beyond_ops(usage).map_err(|error| module.blame(error))?;
+        needs.set_declarations(SpirvDeclarations::new(&module, needs.ops(), &others, reader));
+        needs.add_all(others);
+        Ok(needs)
+    }
+
+    fn version_style(&self) -> VersionStyle {
+        let spell = |version| format!("{}.{}", version / 100, version % 100);
+        VersionStyle { noun: "SPIR-V version", spell }
+    }
+
+    fn parse_target(&self, text: &str) -> Option<VersionLimit> {
+        let (prefix, given) = split_target(text).filter(|(_, version)| version.major == 1)?;
+        let minor = match prefix.as_str() {
+            "" | "spv" | "spirv" | "spir-v" => given.minor,
+            "vulkan" => *SPIRV_OF_VULKAN.get(usize::from(given.minor))?,
+            _ => return None,
+        };
+        let version = SpecVersion { major: 1, minor };
+        let module_version = version.number();
+        Some(VersionLimit { dialect: DIALECT, noun: "SPIR-V", version, module_version })
+    }
+
+    fn describe_targets(&self) -> Option<&'static str> {
+        Some("a SPIR-V version, such as 1.3 or vulkan1.1")
+    }
+}
+
+/// Sorted, each once.
+fn beyond_ops(usage: Usage<'_>) -> Result<Vec<SpirvNeed>> {
+    let mut needs = Vec::new();
+    for (kind, value) in usage.enumerants {
+        needs.push(SpirvNeed::Enumerant { kind: kind.into(), value });
+    }
+    for (opcode, tokens) in usage.shapes {
+        needs.push(SpirvNeed::Operands { opcode, tokens });
+    }
+    needs.extend(usage.extensions.into_iter().map(SpirvNeed::Extension));
+    for name in usage.sets.values() {
+        limits::check_op_name(name)?;
+        needs.push(SpirvNeed::Set(name.clone()));
+    }
+    for (import, number, tokens) in usage.extended {
+        let set = &usage.sets[&import];
+        if !sets::is_non_semantic(set) {
+            needs.push(SpirvNeed::Extended { set: set.clone(), number, tokens });
+        }
+    }
+    needs.sort_unstable();
+    needs.dedup();
+    Ok(needs)
+}
