@@ -11,7 +11,7 @@ use super::reference::Reference;
 use super::slang_tokens::Token::{self, LineEnd, Mark, Text, Word};
 use super::slang_tokens::tokens;
 use crate::cache::job::Role;
-use crate::dialects::slang::dependencies::Dependencies;
+use crate::dialects::slang::Dependencies;
 use crate::error::{Error, Result};
 
 const IMPORTS: [&str; 2] = ["import", "__import"];

@@ -36,7 +36,7 @@ fn repository(path: &str) -> PathBuf {
 /// Adds the seeds to the target's corpus, which libFuzzer reads next.
 pub fn start(target: &str, seeds: impl FnOnce() -> Vec<Vec<u8>>) {
     // On one thread, an input covers the same code every time.
-    rayon::ThreadPoolBuilder::new().num_threads(1).use_current_thread().build_global().unwrap();
+    irmod::threads::set_limit(std::num::NonZeroUsize::MIN);
     let corpus = repository("tools/fuzz/corpus").join(target);
     std::fs::create_dir_all(&corpus).unwrap();
     for (number, seed) in seeds().iter().enumerate() {

@@ -143,7 +143,7 @@ fn content(module: &Module) -> u64 {
     use std::hash::{DefaultHasher, Hash, Hasher};
     let (no_ops, mut hash) = (Table::empty(&module.header().dialect), DefaultHasher::new());
     format!("{:?}", module.header()).hash(&mut hash);
-    for inst in module.inspect(&no_ops).unwrap().instructions().unwrap() {
+    for inst in module.load(&no_ops).unwrap().instructions().unwrap() {
         let op = inst.stored_op();
         (op.name, op.id, op.revision, op.raw, inst.descendants().count()).hash(&mut hash);
         (inst.ty(), inst.native_id(), inst.location()).hash(&mut hash);

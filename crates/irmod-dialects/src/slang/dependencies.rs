@@ -20,14 +20,18 @@ const CORE: &[u8] = b"\x04\0\0\0core\0";
 
 const MAX_NAME_LEN: usize = 4096;
 
-#[derive(Default)]
-pub(crate) struct Dependencies {
+/// What `slangc` looks for when it loads a module.
+#[derive(Debug, Default)]
+#[non_exhaustive]
+pub struct Dependencies {
     /// The names that it imports. The list of sources leaves out those that were compiled already.
     pub modules: BTreeSet<String>,
+    /// The paths of the files that it was compiled from.
     pub sources: BTreeSet<String>,
 }
 
 impl Dependencies {
+    /// Reads them from a `.slang-module` file.
     pub fn of(file: &Bytes) -> Result<Self> {
         let mut found = Self::default();
         let mut has_ast = false;

@@ -3,7 +3,7 @@
 mod archive;
 mod comparison;
 pub(crate) mod container;
-pub(crate) mod dependencies;
+mod dependencies;
 mod dialect;
 mod export;
 mod format;
@@ -16,6 +16,7 @@ mod scan;
 mod slangc;
 pub(crate) mod table;
 
+pub use dependencies::Dependencies;
 pub use table::schema;
 
 use crate::Plugin;
