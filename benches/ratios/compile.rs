@@ -5,7 +5,7 @@ use std::fs;
 use std::path::PathBuf;
 use std::process::Command;
 
-use crate::corpus::{Corpus, installed_irmod};
+use crate::corpus::{Corpus, irmod_command};
 use crate::report::{Report, Target};
 
 const GLSL: &str = "#version 450
@@ -64,7 +64,7 @@ pub fn cache(corpus: &Corpus, report: &mut Report) {
         };
         let direct = || assert!(finish(Command::new(&compiler)).unwrap().status.success());
         let cached = |verdict: &str| {
-            let mut irmod = Command::new(installed_irmod());
+            let mut irmod = irmod_command();
             irmod
                 .args(["run", "--explain", "--store", "store", "--"])
                 .arg(&compiler)

@@ -1,6 +1,7 @@
 //! The modules to measure: those under `IRMOD_CORPUS`, or else the small fixtures.
 
 use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::sync::LazyLock;
 
 use irmod::Registry;
@@ -78,8 +79,15 @@ impl Set {
     }
 }
 
+/// The command, on as many threads as the library may use just now.
+pub fn irmod_command() -> Command {
+    let mut command = Command::new(installed_irmod());
+    command.env("IRMOD_THREADS", irmod::threads::limit().to_string());
+    command
+}
+
 /// A copy of the command, as the peers are copies: a file fresh from the linker starts more slowly.
-pub fn installed_irmod() -> &'static str {
+fn installed_irmod() -> &'static str {
     static COPY: LazyLock<String> = LazyLock::new(|| {
         let copy = format!("{}/irmod{}", env!("CARGO_TARGET_TMPDIR"), std::env::consts::EXE_SUFFIX);
         std::fs::copy(env!("CARGO_BIN_EXE_irmod"), &copy).unwrap();

@@ -13,8 +13,8 @@ use crate::peers::{ArchivedFlat, Flat};
 use crate::report::{Figure, Report, Target, on_all_cores, time};
 
 /// SMOL-V has no crate. These are its sizes with `zstd -19` on each file, measured once.
-pub const SMOLV_LIBCLC: u64 = 458_021;
-pub const SMOLV_VULKAN_EXAMPLES: u64 = 558_802;
+const SMOLV_LIBCLC: u64 = 458_021;
+const SMOLV_VULKAN_EXAMPLES: u64 = 558_802;
 
 /// Reads an instruction's op, type and operands.
 #[inline]

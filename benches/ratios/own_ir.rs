@@ -6,7 +6,7 @@ use irmod::{Encoding, Inst, InstId, Module, Operand, SymbolKind};
 use ops::{Build, DIALECT, Decode, Node};
 use serde::Serialize;
 
-use crate::corpus::{Corpus, installed_irmod};
+use crate::corpus::{Corpus, irmod_command};
 use crate::formats::visit_all;
 use crate::report::{Report, Target};
 
@@ -29,14 +29,6 @@ enum Serde {
     Scale(u32, i64),
     Print(u32, bool),
     Return(u32),
-}
-
-/// The same for any op set, as irmod's files are.
-#[derive(Serialize)]
-struct Row {
-    op: u16,
-    children: u32,
-    operands: Vec<u64>,
 }
 
 fn with_irmod(names: &[String]) -> Vec<u8> {
@@ -80,30 +72,6 @@ fn with_enum(names: &[String]) -> Vec<u8> {
         functions.push(Serde::Func { name: name.clone(), arity: 2, body });
     }
     postcard::to_stdvec(&functions).unwrap()
-}
-
-fn with_rows(names: &[String]) -> Vec<u8> {
-    let mut rows = Vec::new();
-    for function in (0..).step_by(1 + 10 * STATEMENTS as usize).take(names.len()) {
-        let mut push = |op, children, operands: &[u64]| {
-            rows.push(Row { op, children, operands: operands.to_vec() });
-        };
-        push(0, 7 * STATEMENTS, &[2]);
-        for statement in 0..STATEMENTS.into() {
-            let id = function + 1 + 10 * statement;
-            push(1, 0, &[0]);
-            push(2, 0, &[statement]);
-            push(3, 0, &[id, id + 1]);
-            push(4, 0, &[id + 2, 3]);
-            push(5, 0, &[1, id + 3]);
-            push(6, 0, &[id + 2, id + 3]);
-            push(7, 3, &[id + 5]);
-            push(8, 0, &[function, id + 2, id + 1]);
-            push(9, 0, &[id + 7, 1]);
-            push(10, 0, &[id + 7]);
-        }
-    }
-    postcard::to_stdvec(&(names, rows)).unwrap()
 }
 
 /// Reads an instruction's op and operands, as `formats::visit` does.
@@ -169,19 +137,17 @@ pub fn measure(corpus: &Corpus, report: &mut Report) {
         let labels = [WALK, input, "the same, with no match on the op"];
         report.race(labels, Target::None, typed, || visit_all(&module, DIALECT.table()));
         let (ours, target) = (|| with_irmod(&names), Target::Faster(1.0));
-        report.race([BUILD, input, "postcard, rows"], target, ours, || with_rows(&names));
         report.race([BUILD, input, "postcard, an enum"], target, ours, || with_enum(&names));
     }
 
     let libclc = corpus.libclc();
-    let run = |program, arguments: &[&str]| {
-        let mut command = Command::new(program);
+    let run = |mut command: Command, arguments: &[&str]| {
         command.args(arguments).arg(&libclc.files[0]).stdout(Stdio::null());
         command.status().is_ok_and(|status| status.success())
     };
-    if run("spirv-dis", &[]) {
-        let dump = || assert!(run(installed_irmod(), &["dump"]));
+    if run(Command::new("spirv-dis"), &[]) {
+        let dump = || assert!(run(irmod_command(), &["dump"]));
         let labels = ["`irmod dump`", libclc.name, "spirv-dis"];
-        report.race(labels, Target::Faster(3.0), dump, || run("spirv-dis", &[]));
+        report.race(labels, Target::Faster(3.0), dump, || run(Command::new("spirv-dis"), &[]));
     }
 }

@@ -10,9 +10,12 @@ use irmod::{Module, Registry, Store};
 use rusqlite::Connection;
 
 use crate::corpus::{Corpus, Set};
-use crate::formats::{SMOLV_VULKAN_EXAMPLES, typical_function, visit_all, visit_function};
+use crate::formats::{typical_function, visit_all, visit_function};
 use crate::memory;
 use crate::report::{Figure, Report, Target, race, time};
+
+/// The Vulkan examples, each a frame, with the best of three trained dictionaries. Measured once.
+const SMOLV_WITH_DICTIONARY: u64 = 316_893;
 
 /// A set's files, by name, as bytes and as modules.
 struct Named {
@@ -49,6 +52,24 @@ impl Named {
         batch.commit().unwrap();
     }
 
+    /// From the native files, which is where the peers start.
+    fn import_into(&self, store: &Store) {
+        let (registry, batch) = (Registry::new(), store.batch());
+        for (name, native) in self.names.iter().zip(&self.natives) {
+            batch.put(name, &registry.read(native.clone()).unwrap()).unwrap();
+        }
+        batch.commit().unwrap();
+    }
+
+    fn put_in_sqlite(&self, db: &Connection) {
+        let transaction = db.unchecked_transaction().unwrap();
+        let mut insert = db.prepare("INSERT INTO blobs VALUES (?, ?, ?)").unwrap();
+        for (name, native) in self.names.iter().zip(&self.natives) {
+            insert.execute((name, blake3::hash(native).as_bytes(), native)).unwrap();
+        }
+        transaction.commit().unwrap();
+    }
+
     fn put_in_cacache(&self, path: &Path) {
         for (name, native) in self.names.iter().zip(&self.natives) {
             cacache::write_sync(path, name, native).unwrap();
@@ -72,6 +93,16 @@ impl Named {
     }
 }
 
+fn blob_table(path: &Path) -> Connection {
+    let db = Connection::open(path).unwrap();
+    db.execute_batch(
+        "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;
+         CREATE TABLE blobs (name TEXT PRIMARY KEY, hash BLOB, data BLOB)",
+    )
+    .unwrap();
+    db
+}
+
 fn sum_words(bytes: &[u8]) -> u64 {
     bytes
         .as_chunks()
@@ -90,14 +121,8 @@ pub fn get(corpus: &Corpus, report: &mut Report) {
     small.put_in_cacache(&cache);
     let from_cacache = |name: &str| sum_words(&cacache::read_sync(&cache, name).unwrap());
 
-    let db = Connection::open(corpus.scratch("blobs.sqlite")).unwrap();
-    db.execute_batch(
-        "PRAGMA journal_mode = WAL; CREATE TABLE blobs (name TEXT PRIMARY KEY, data BLOB)",
-    )
-    .unwrap();
-    for row in small.names.iter().zip(&small.natives) {
-        db.execute("INSERT INTO blobs VALUES (?, ?)", row).unwrap();
-    }
+    let db = blob_table(&corpus.scratch("blobs.sqlite"));
+    small.put_in_sqlite(&db);
     db.execute_batch("PRAGMA wal_checkpoint(TRUNCATE)").unwrap();
     let from_sqlite = |name: &str| {
         let mut select = db.prepare_cached("SELECT data FROM blobs WHERE name = ?").unwrap();
@@ -116,7 +141,7 @@ pub fn get(corpus: &Corpus, report: &mut Report) {
     for (input, store) in [("Put one by one", &singly), ("Put as a batch", &batched)] {
         let get = |name: &str| visit_all(&store.get(name, Select::Latest).unwrap(), table);
         small.race(report, [work, input, "cacache"], Target::Faster(4.0), get, from_cacache);
-        small.race(report, [work, input, sqlite], Target::Faster(1.0), get, from_sqlite);
+        small.race(report, [work, input, sqlite], Target::Faster(2.0), get, from_sqlite);
         let snapshot = store.snapshot().unwrap();
         let get = |name: &str| visit_all(&snapshot.get(name, Select::Latest).unwrap(), table);
         small.race(
@@ -177,14 +202,14 @@ pub fn put(corpus: &Corpus, report: &mut Report) {
     let mut best = [Duration::MAX; 2];
     for round in 0..7 {
         let store = Store::open(corpus.scratch(&format!("put {round}"))).unwrap();
-        let cache = corpus.scratch(&format!("put cacache {round}"));
+        let db = blob_table(&corpus.scratch(&format!("put {round}.sqlite")));
         best = [
-            best[0].min(time(|| set.put_in(&store))),
-            best[1].min(time(|| set.put_in_cacache(&cache))),
+            best[0].min(time(|| set.import_into(&store))),
+            best[1].min(time(|| set.put_in_sqlite(&db))),
         ];
     }
     let labels =
-        ["Put 1,000 modules as a durable batch", "Vulkan examples", "cacache, which does not sync"];
+        ["Import and put 1,000 modules, durably", "Vulkan examples", "SQLite blobs, BLAKE3"];
     report.add(labels, Target::Faster(3.0), best.map(Figure::Time));
 }
 
@@ -262,7 +287,7 @@ pub fn bundles(corpus: &Corpus, report: &mut Report) {
         .map(|native| zstd::bulk::compress(native, 19).unwrap().len() as u64)
         .sum();
     let peers = [
-        (corpus.vulkan_examples(), "SMOL-V, zstd -19 on each", SMOLV_VULKAN_EXAMPLES, 0.5),
+        (corpus.vulkan_examples(), "SMOL-V, zstd -19, a dictionary", SMOLV_WITH_DICTIONARY, 0.75),
         (dxil, "zstd -19 on each", zstd_each, 0.4),
     ];
     for (set, peer, peer_bytes, most) in peers {

@@ -1,13 +1,13 @@
 //! The release check, as whole processes.
 
 use std::fs;
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 
-use crate::corpus::{Corpus, installed_irmod};
+use crate::corpus::{Corpus, irmod_command};
 use crate::report::{Report, Target};
 
 pub fn irmod(arguments: &[&str]) {
-    let mut command = Command::new(installed_irmod());
+    let mut command = irmod_command();
     let status = command.args(arguments).stdout(Stdio::null()).status().unwrap();
     assert!(matches!(status.code(), Some(0 | 1)));
 }
