@@ -10,6 +10,7 @@ use super::aside::Aside;
 use super::index::{self, Db, Hash};
 use super::objects::{ObjectId, origin};
 use super::salvage::{Counters, Entry, Numbered, Salvage, Wreck};
+use super::versions::ancestry::Link;
 use super::versions::{Record, ancestry, latest, reserve};
 use super::wait::Patience;
 use super::{Folder, entries, idle, watermark};
@@ -55,8 +56,12 @@ impl Folder {
         disk::remove(&scratch)?;
         let new = Db::create(&scratch)?;
         new.run("BEGIN", [])?;
-        let mut rebuild =
-            Rebuild { new: &new, objects: BTreeMap::new(), losses: Losses::default() };
+        let mut rebuild = Rebuild {
+            new: &new,
+            objects: BTreeMap::new(),
+            unknown_packs: Vec::new(),
+            losses: Losses::default(),
+        };
         rebuild.packs(self, &wreck)?;
         let salvage = wreck.salvage(rebuild.objects.keys().copied());
         let losses = rebuild.carry_over(salvage)?;
@@ -98,6 +103,8 @@ struct Rebuild<'a> {
     new: &'a Db,
     /// The sound modules, and their rows in the new index.
     objects: BTreeMap<Digest, ObjectId>,
+    /// The new rows of the packs that the old index does not name.
+    unknown_packs: Vec<i64>,
     losses: Losses,
 }
 
@@ -120,6 +127,9 @@ impl Rebuild<'_> {
                 continue;
             };
             id += 1;
+            if !wreck.names_pack(name) {
+                self.unknown_packs.push(id);
+            }
             self.new.run("INSERT INTO packs VALUES (?, ?, ?, 0, 0)", (id, name, bytes.len()))?;
             for (digest, offset, len) in table {
                 let module = pack::slice(&bytes, offset, len)
@@ -166,7 +176,11 @@ impl Rebuild<'_> {
                 Numbered::Version(record) => match self.objects.get(&record.digest) {
                     Some(&id) => record.save(self.new, name, id)?,
                     None => {
-                        reserve(self.new, name, *number, record.lineage(name))?;
+                        let lineage = record.lineage(name);
+                        reserve(self.new, name, *number, lineage)?;
+                        // Its children stay on their side. A link that was saved replaces this one.
+                        Link::unshared(lineage, record.parent, record.time, *number)
+                            .save(self.new, name)?;
                         self.losses.versions.insert((name.clone(), *number));
                     }
                 },
@@ -239,6 +253,9 @@ impl Rebuild<'_> {
             let unused = self.new.column(&format!("SELECT digest {UNUSED_OBJECTS}"), [])?;
             orphans.extend(unused.into_iter().map(|Hash::<Digest>(digest)| digest));
         }
+        if !self.losses.versions.is_empty() {
+            orphans.extend(self.unused_in_unknown_packs()?);
+        }
         for digest in orphans {
             let name = format!("{RECOVERED}{digest}");
             let sql = "SELECT coalesce(max(number), 0) + 1 FROM (
@@ -250,6 +267,20 @@ impl Rebuild<'_> {
             self.losses.recovered.push(name);
         }
         Ok(())
+    }
+
+    /// The nameless modules in packs that the old index knows nothing of. A killed writer leaves
+    /// such packs, but where modules are also missing, the index may be another store's.
+    fn unused_in_unknown_packs(&self) -> Result<Vec<Digest>> {
+        let mut digests = Vec::new();
+        for id in &self.unknown_packs {
+            let sql = "SELECT digest FROM objects WHERE pack = ?
+                    AND NOT EXISTS (SELECT 1 FROM versions WHERE object = id)
+                    AND NOT EXISTS (SELECT 1 FROM entries WHERE object = id)";
+            let unused = self.new.column(sql, [id])?;
+            digests.extend(unused.into_iter().map(|Hash::<Digest>(digest)| digest));
+        }
+        Ok(digests)
     }
 }
 

@@ -221,6 +221,43 @@ fn a_frame_that_is_destroyed_does_not_put_a_tag_back_on_an_old_version() {
 }
 
 #[test]
+fn another_stores_index_costs_no_module() {
+    let [own, other] = [1..3, 3..9].map(|seeds| {
+        let (folder, store) = new_store();
+        seeds.for_each(|seed| drop(store.put("a", &module(seed)).unwrap()));
+        drop(store);
+        files(&folder)
+    });
+    let is_pack = |(path, _): &(PathBuf, _)| path.starts_with("packs");
+    let all_but_packs = other.into_iter().filter(|file| !is_pack(file));
+    let folder = folder_of(&own.into_iter().filter(is_pack).chain(all_but_packs).collect());
+    let store = open(&folder);
+    let recovered = store.repair().unwrap().recovered;
+    let seed = |name: &String| seed_of(&store.get(name, Select::Latest).unwrap());
+    assert_eq!(recovered.iter().map(seed).collect::<BTreeSet<_>>(), [1, 2].into());
+}
+
+#[test]
+fn a_version_that_a_repair_removes_still_keeps_the_sides_apart() {
+    let shared = scratch();
+    let remote = irmod::store::Remote::new(&super::remotes::url_of(shared.path())).unwrap();
+    let ((folder, store), (_other_folder, other)) = (new_store(), new_store());
+    other.put("a", &module(1)).unwrap();
+    assert_eq!(other.push(&remote, &[]).unwrap().versions, 1);
+    store.put("a", &module(2)).unwrap();
+    assert_eq!(store.pull(&remote, &[]).unwrap().diverged, ["a"]);
+    let packs = folder.path().join("packs");
+    let older_packs = files(&packs);
+    store.put("a", &module(3)).unwrap();
+    let lost = files(&packs).into_keys().find(|pack| !older_packs.contains_key(pack)).unwrap();
+    store.put("a", &module(4)).unwrap();
+    fs::remove_file(packs.join(lost)).unwrap();
+    store.repair().unwrap();
+    store.collect(Collect::default().keep_versions(1)).unwrap();
+    assert_eq!(seeds(&store, "a"), [(2, 1), (4, 4)]);
+}
+
+#[test]
 fn the_longest_name_and_tag_are_saved() {
     let (folder, store) = new_store();
     let (name, tag) = ("n".repeat(4096), "t".repeat(4096));

@@ -125,6 +125,10 @@ impl Wreck {
         objects.map(|(digest, at)| (*digest, at.offset, at.len)).collect()
     }
 
+    pub fn names_pack(&self, pack: pack::Name) -> bool {
+        self.packs.iter().any(|(_, name)| *name == pack)
+    }
+
     /// Reads the rows with checksums. `modules` are those in the packs.
     pub fn salvage(mut self, modules: impl Iterator<Item = Digest>) -> Salvage {
         self.digests.find_unclaimed(modules);
