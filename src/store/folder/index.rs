@@ -1,5 +1,6 @@
 //! Connections to the index, a SQLite database.
 
+use std::cell::Cell;
 use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
@@ -49,6 +50,8 @@ pub(in crate::store) struct Db {
     patience: Arc<Mutex<Patience>>,
     /// If this connection counts on there being no writer, the missing file that one would make.
     sign_of_a_writer: Option<PathBuf>,
+    /// How often this connection has checked a name for hidden versions, and found none.
+    pub(super) hidden_checks: Cell<u64>,
     /// Last, so that it is dropped after the connection.
     _counted: Counted,
 }
@@ -60,6 +63,7 @@ impl Db {
             connection: connect().map_err(failure)?,
             patience: Arc::new(Mutex::new(Patience::Required)),
             sign_of_a_writer: None,
+            hidden_checks: Cell::new(0),
             _counted: counted,
         })
     }

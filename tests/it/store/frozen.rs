@@ -57,3 +57,32 @@ fn the_first_remote_can_be_pulled() {
     let original = folder_of(&files(fixture("frozen/store-1")));
     assert_eq!(open(&original).push(&remote, &[]).unwrap().versions, 0);
 }
+
+#[test]
+fn damage_that_hides_a_row_of_the_first_store_serves_nothing_old() {
+    let sound = files(fixture("frozen/store-1"));
+    let index = Path::new("index.sqlite");
+    let places = sound[index].windows(4).enumerate().filter(|(_, bytes)| bytes == b"blur");
+    let mut refusals = 0;
+    for (at, _) in places {
+        let mut damaged = sound.clone();
+        // The row now sorts before those of its name.
+        damaged.get_mut(index).unwrap()[at] = b'a';
+        let copy = folder_of(&damaged);
+        let store = open(&copy);
+        let get = || store.get("blur", Select::Latest).map(|module| module.digest().unwrap());
+        let mut answers = vec![get()];
+        // Many gets are checked in another way than a few, and a change copies each latest version.
+        (0..40).for_each(|_| drop(store.get("tint", Select::Latest)));
+        answers.push(get());
+        drop(store.put("other", &module(1)));
+        answers.push(get());
+        refusals += answers.iter().filter(|answer| answer.is_err()).count();
+        store.repair().unwrap();
+        answers.push(Ok(get().unwrap()));
+        for digest in answers.into_iter().flatten() {
+            assert_eq!(format!("{digest:.16}"), "1b9878888cf98223", "at {at}");
+        }
+    }
+    assert!(refusals > 0);
+}

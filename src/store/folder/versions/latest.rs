@@ -1,6 +1,7 @@
 //! The copy of each name's latest version, with which a get or a put need not read its history.
 
 use super::ancestry::{self, Ancestry};
+use super::hidden;
 use super::record::{self, Record, Stored};
 use crate::error::{ErrorKind, Result};
 use crate::store::folder::index::Db;
@@ -55,6 +56,8 @@ pub fn upgrade(db: &Db) -> Result<()> {
     if ancestry::has_tables(db)? {
         return Ok(());
     }
+    // A copy of what only seems to be the latest would make the damage pass unnoticed.
+    hidden::check_all(db)?;
     let parts = include_str!("../schema.sql").split_once("-- ADDITIONS");
     db.script(parts.expect("the schema has that line").1)?;
     derive_all(db)

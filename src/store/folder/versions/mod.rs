@@ -1,6 +1,7 @@
 //! Named versions in the index.
 
 pub(super) mod ancestry;
+pub(super) mod hidden;
 pub(super) mod latest;
 mod record;
 
@@ -42,8 +43,10 @@ pub(super) fn log(db: &Db, name: &str) -> Result<Vec<Version>> {
     }
     // Damage can hide a row, and then an older version would pass for the latest.
     let last = versions.last().map(|version| version.number);
-    if copy.is_some_and(|copy| Some(copy.stored.record.number) != last) {
-        return Err(index::damaged(format_args!("in the latest version of {name:?}")));
+    match copy {
+        Some(copy) if Some(copy.stored.record.number) == last => {}
+        Some(_) => return Err(index::damaged(format_args!("in the latest version of {name:?}"))),
+        None => hidden::check(db, name, versions.len())?,
     }
     add_tags(db, name, &mut versions)?;
     Ok(versions)
@@ -104,9 +107,12 @@ impl Writer<'_> {
                 let record = next_record(last.number, last.lineage(name), object);
                 self.add_to_plain(name, record, id)?
             }
-            _ => {
+            copy => {
                 latest::upgrade(self.db)?;
                 let mut ancestry = Ancestry::load(self.db, name)?;
+                if copy.is_none() {
+                    hidden::check(self.db, name, ancestry.versions.len())?;
+                }
                 if ancestry.latest().is_some_and(|latest| latest.record.digest == object.digest) {
                     let (_, latest) = ancestry.versions.pop().expect("there is a latest");
                     return self.unchanged(name, latest);
