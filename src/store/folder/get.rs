@@ -109,7 +109,14 @@ impl Folder {
     /// Reads the name's whole log.
     fn number_of(&self, db: &Db, name: &str, select: Select<'_>) -> Result<u64> {
         let versions = log(db, name).in_file(&self.root)?;
-        let version = select.among(name, &versions)?;
+        let is_partial = versions.last().is_some_and(|last| last.newer_is_missing);
+        let may_yet_arrive = is_partial && matches!(select, Select::Tag(_));
+        let version = match select.among(name, &versions) {
+            Err(error) if may_yet_arrive && error.kind() == ErrorKind::NotFound => {
+                return Err(version::partial(name));
+            }
+            found => found?,
+        };
         let is_by_tag = matches!(select, Select::Tag(tag) if version.has_tag(tag));
         // A record that could not be read may have moved the tag.
         if is_by_tag

@@ -106,3 +106,17 @@ fn a_push_of_one_name_finds_rot_that_has_left_a_file_its_size_and_time() {
         );
     assert_eq!(moved(new_store().1.pull(&remote, &[])), [3, 3]);
 }
+
+#[test]
+fn a_record_that_nobody_can_mend_is_given_up_by_deleting_it() {
+    let ((shared, remote), _pusher) = three_pushes();
+    let last = records(shared.path()).into_iter().max().unwrap();
+    damage(&last, Vec::clear);
+    let (_folder, store) = new_store();
+    assert_eq!(store.pull(&remote, &[]).unwrap().failures.len(), 1);
+    let error = store.get("x", Select::Tag("v3")).unwrap_err();
+    assert!(error.message().contains("only a part"), "{error}");
+    fs::remove_file(last).unwrap();
+    moved(store.pull(&remote, &[]));
+    assert_eq!(seed_of(&store.get("x", Select::Latest).unwrap()), 2);
+}
