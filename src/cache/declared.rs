@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
-use super::folder::WorkingFolder;
+use super::folder::{WorkingFolder, not_a_file};
 use super::job::{HiddenPaths, Job, Role};
 use super::run::Run;
 use super::words::{possible_paths, possible_words, readings, shell_words};
@@ -67,6 +67,7 @@ pub(super) fn job(run: &Run, folder: &WorkingFolder) -> Result<Job> {
     }
     // The files in a line for a shell may be written as well as read, so only its folders count.
     let line = words.join(" ".as_ref()).to_string_lossy().into_owned();
+    check_line_names_no_pipe(&line, folder)?;
     let in_line = shell_words(&line).flat_map(|word| possible_paths(word.as_ref()));
     job.folders.extend(in_line.flat_map(readings).filter(|path| folder.is_dir(path)));
     job.preamble = preamble(&words, &line);
@@ -74,6 +75,21 @@ pub(super) fn job(run: &Run, folder: &WorkingFolder) -> Result<Job> {
     job.folders.sort();
     job.folders.dedup_by(|a, b| a.as_os_str() == b.as_os_str());
     Ok(job)
+}
+
+/// What comes through a pipe or an inherited descriptor cannot be declared, nor replayed.
+fn check_line_names_no_pipe(line: &str, folder: &WorkingFolder) -> Result<()> {
+    for mark in ["<&", ">&", "/dev/fd/", "/proc/self/fd/"] {
+        let mut numbers = line.split(mark).skip(1).filter_map(|rest| shell_words(rest).next());
+        if let Some(number) = numbers.find(|word| word.parse::<u32>().is_ok_and(|it| it > 2)) {
+            return Err(Error::unsupported(format_args!("the command uses descriptor {number}")));
+        }
+    }
+    // The standard streams are accounted for, and `/dev/null` is harmless.
+    let mut paths = shell_words(line).map(Path::new).filter(|path| !path.starts_with("/dev"));
+    let is_special =
+        |path: &&Path| folder.metadata(path).is_some_and(|it| !it.is_file() && !it.is_dir());
+    paths.find(is_special).map_or(Ok(()), |path| Err(not_a_file(path)))
 }
 
 /// The includes that no source spells out. They are in a comment, since none need exist.

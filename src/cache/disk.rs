@@ -41,6 +41,11 @@ impl Stamp {
         Self { inode, len: metadata.len(), modified, changed }
     }
 
+    /// Whether this is of another file than `other`, and not just of a later state.
+    pub fn is_of_other_file(&self, other: &Self) -> bool {
+        self.inode != other.inode
+    }
+
     /// Whether the last change certainly came before `time`, which is from [`next_tick`].
     pub fn precedes(&self, time: Duration) -> bool {
         let rounding = if self.changed.subsec_nanos() == 0 { COARSE_TICK } else { Duration::ZERO };
@@ -99,6 +104,29 @@ pub(super) fn is_executable(metadata: &Metadata) -> bool {
 #[cfg(not(unix))]
 pub(super) fn is_executable(_: &Metadata) -> bool {
     true
+}
+
+/// Whether only its owner may use a file.
+#[cfg(unix)]
+pub(super) fn is_private(metadata: &Metadata) -> bool {
+    std::os::unix::fs::MetadataExt::mode(metadata) & 0o077 == 0
+}
+
+#[cfg(not(unix))]
+pub(super) fn is_private(_: &Metadata) -> bool {
+    false
+}
+
+#[cfg(unix)]
+pub(super) fn make_private(path: &Path) -> io::Result<()> {
+    use std::os::unix::fs::PermissionsExt;
+    let mode = fs::metadata(path)?.permissions().mode();
+    fs::set_permissions(path, fs::Permissions::from_mode(mode & !0o077))
+}
+
+#[cfg(not(unix))]
+pub(super) fn make_private(_: &Path) -> io::Result<()> {
+    Ok(())
 }
 
 /// Lets whoever may read a file run it too.

@@ -6,7 +6,6 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::declared;
 use super::entry::key;
 use super::folder::{WorkingFolder, bytes};
 use super::job::{HiddenPaths, Job};
@@ -15,6 +14,7 @@ use super::program::Program;
 use super::run::Run;
 use super::search::Inputs;
 use super::standard_input::StandardInput;
+use super::{declared, disk};
 use crate::store::Key;
 
 /// What a fact is about.
@@ -85,7 +85,13 @@ impl Observation {
         }
         for file in &inputs.files {
             // Which link leads where decides `#pragma once`, and the paths in a compiled module.
-            let hash = Key::new(folder.portable(&file.canonical)).with(file.digest.as_bytes());
+            let mut hash = Key::new(folder.portable(&file.canonical)).with(file.digest.as_bytes());
+            // A command such as `cp` passes that on to its output.
+            if job.is_declared()
+                && let Some(metadata) = folder.metadata(&file.path)
+            {
+                hash = hash.with([u8::from(disk::is_executable(&metadata))]);
+            }
             facts.add(
                 Subject::File(folder.portable(&file.path)),
                 file.path.display().to_string(),

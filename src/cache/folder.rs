@@ -65,17 +65,37 @@ impl WorkingFolder {
         if bytes(&resolved).len() > LONGEST_PATH && bytes(path).len() <= LONGEST_PATH {
             return Err(Error::unsupported("its absolute path is too long").in_file(path));
         }
-        let is_stream = STREAMS.iter().any(|streams| resolved.starts_with(streams));
+        let is_stream = is_stream(&resolved);
         match fs::metadata(resolved) {
             Ok(metadata) if !is_stream && (metadata.is_file() || metadata.is_dir()) => {
                 Ok(Some(metadata))
             }
-            Ok(_) => Err(Error::unsupported("it is not a regular file").in_file(path)),
+            Ok(_) => Err(not_a_file(path)),
             Err(error) => match error.kind() {
                 NotFound | NotADirectory | InvalidFilename | InvalidInput => Ok(None),
                 _ => Err(error).in_file(path),
             },
         }
+    }
+
+    /// What a link at `path` holds.
+    pub fn link_target(&self, path: &Path) -> Option<PathBuf> {
+        self.resolve(path).read_link().ok()
+    }
+
+    /// Checks that an output can be a regular file, and is no link to a stream such as `/dev/stdout`.
+    pub fn check_output(&self, path: &Path) -> Result<()> {
+        // This also refuses a loop of links.
+        self.look(path)?;
+        let mut place = self.resolve(path);
+        while let Ok(target) = place.read_link() {
+            place.pop();
+            place.push(target);
+            if is_stream(&place) {
+                return Err(not_a_file(path));
+            }
+        }
+        Ok(())
     }
 
     /// A file's content, and its state from before it was read.
@@ -109,6 +129,14 @@ impl WorkingFolder {
         let shared = paths.map(|path| shared_components(&self.0, path)).min();
         self.0.components().skip(shared.unwrap_or(usize::MAX)).collect()
     }
+}
+
+fn is_stream(path: &Path) -> bool {
+    STREAMS.iter().any(|streams| path.starts_with(streams))
+}
+
+pub(super) fn not_a_file(path: &Path) -> Error {
+    Error::unsupported("it is not a regular file").in_file(path)
 }
 
 pub(super) fn bytes(path: &Path) -> &[u8] {

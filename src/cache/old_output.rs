@@ -1,15 +1,25 @@
 //! What an output may hold before a hit overwrites it.
 //!
-//! No key covers that, and a declared command may build on it, as `ar r lib.a x.o` does. So each
-//! result keeps what its run showed, and serves only where the command would give it again.
+//! No key covers that, and a declared command may build on it, as `ar q lib.a x.o` does. So each
+//! result keeps what its runs showed, and serves only where the command would give it again.
 
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
 use super::folder::WorkingFolder;
+use super::run::Run;
+use super::words::shell_words;
 use crate::error::Result;
 use crate::module::Digest;
+
+/// Programs that never add to an output, so that running one again changes nothing.
+const OVERWRITERS: &str = "cp sort cpp cc c++ gcc g++ clang clang++ dxc fxc
+    spirv-as spirv-cross spirv-dis spirv-link spirv-opt";
+const SHELLS: [&str; 3] = ["sh", "bash", "dash"];
+
+/// How many contents of an output one result remembers.
+const STARTS: usize = 8;
 
 /// Stands for the bytes of a file.
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -30,50 +40,64 @@ impl Content {
     fn of(bytes: &[u8]) -> Self {
         Self { len: bytes.len(), digest: *Digest::of(bytes).as_bytes() }
     }
-
-    /// Whether `bytes` are this content and then some more.
-    fn is_extended_by(self, bytes: &[u8]) -> bool {
-        bytes.len() > self.len && Self::of(&bytes[..self.len]) == self
-    }
 }
 
-/// What a run showed about the file that was in the place of an output.
-#[derive(Clone, Copy, Serialize, Deserialize)]
+/// What runs have shown about the file that was in the place of an output.
+#[derive(Clone, Serialize, Deserialize)]
 pub(super) enum OldOutput {
-    /// The command replaces it without reading it.
+    /// The command discards it unread.
     Ignored,
-    /// There was none, so the run showed nothing.
-    Absent,
-    /// It was empty, so the run showed nothing.
-    Empty,
-    /// The new file starts with it. The command may have appended, or the result may simply have
-    /// grown at its end.
-    MaybeExtended(Content),
+    /// The command may build on it, and gives this result from each of these. None is for no file.
+    OneOf(Vec<Option<Content>>),
 }
 
 impl OldOutput {
-    /// For a command that was not seen to read `old`, and left `new` in its place.
-    pub fn judge(old: Option<Content>, new: &[u8]) -> Self {
-        match old {
-            None => Self::Absent,
-            Some(old) if old.len == 0 => Self::Empty,
-            Some(old) if old.is_extended_by(new) => Self::MaybeExtended(old),
-            Some(_) => Self::Ignored,
+    /// For a run that found `old` at `path` and left `new` there, but was not seen to discard `old`.
+    pub fn maybe_used(run: &Run, path: &Path, old: Option<Content>, new: &[u8]) -> Self {
+        let mut starts = vec![old];
+        if is_known_to_overwrite(run, path) {
+            starts.extend([None, Some(Content::of(new))]);
+        }
+        Self::OneOf(starts)
+    }
+
+    /// Adds what an earlier run with the same result showed.
+    pub fn add(&mut self, earlier: &Self) {
+        if let (Self::OneOf(starts), Self::OneOf(earlier)) = (self, earlier) {
+            for start in earlier {
+                if starts.len() < STARTS && !starts.contains(start) {
+                    starts.push(*start);
+                }
+            }
         }
     }
 
-    /// Whether `result` may replace what is at `path` now.
-    pub fn allows_hit(self, folder: &WorkingFolder, path: &Path, result: &[u8]) -> bool {
-        let Ok(metadata) = folder.look(path) else { return false };
-        let len = metadata.map(|metadata| metadata.len());
-        let holds = |content: Content| {
-            len == Some(content.len as u64) && Content::at(folder, path).ok() == Some(Some(content))
-        };
+    /// Whether the result may replace what is at `path` now.
+    pub fn allows_hit(&self, folder: &WorkingFolder, path: &Path) -> bool {
         match self {
-            Self::Ignored => true,
-            Self::Absent => len.is_none() || holds(Content::of(result)),
-            Self::Empty => len.is_none_or(|len| len == 0) || holds(Content::of(result)),
-            Self::MaybeExtended(old) => holds(old),
+            Self::Ignored => folder.look(path).is_ok(),
+            Self::OneOf(starts) => Content::at(folder, path).is_ok_and(|now| starts.contains(&now)),
         }
     }
+}
+
+/// A run that finds no output cannot show this, so only the command line can.
+fn is_known_to_overwrite(run: &Run, output: &Path) -> bool {
+    let program = Path::new(&run.program).file_stem().unwrap_or_default();
+    match &run.args[..] {
+        [option, line] if option == "-c" && SHELLS.iter().any(|shell| program == *shell) => {
+            line.to_str().is_some_and(|line| only_redirects_to(line, output))
+        }
+        _ => OVERWRITERS.split_ascii_whitespace().any(|name| program == name),
+    }
+}
+
+/// Whether a line for a shell names `output` just once, as in `> output`.
+fn only_redirects_to(line: &str, output: &Path) -> bool {
+    let Some(output) = output.to_str() else { return false };
+    let mentions = shell_words(line).filter(|word| *word == output).count();
+    let starts_with_output = |rest: &str| shell_words(rest).next() == Some(output);
+    // Neither `>>` nor `<>` truncates.
+    let line = line.replace(">>", " ").replace("<>", " ");
+    mentions == 1 && line.split('>').skip(1).any(starts_with_output)
 }

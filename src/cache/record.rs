@@ -10,6 +10,7 @@ use super::entry::{self, decode, encode};
 use super::folder::WorkingFolder;
 use super::job::Job;
 use super::old_output::{Content, OldOutput};
+use super::run::Run;
 use crate::dialects::Registry;
 use crate::error::{Error, Result};
 use crate::files;
@@ -27,6 +28,7 @@ pub(super) struct Product {
 pub(super) struct OutputFile {
     bytes: Vec<u8>,
     is_executable: bool,
+    is_private: bool,
     old: OldOutput,
 }
 
@@ -42,6 +44,7 @@ struct Record {
 struct RecordedFile {
     digest: [u8; 32],
     is_executable: bool,
+    is_private: bool,
     old: OldOutput,
 }
 
@@ -53,12 +56,17 @@ impl OutputFile {
     /// The output of a known compiler, which never builds on an old one.
     pub fn read(folder: &WorkingFolder, path: &Path) -> Result<Self> {
         let (bytes, metadata) = folder.read(path)?;
-        Ok(Self { bytes, is_executable: disk::is_executable(&metadata), old: OldOutput::Ignored })
+        Ok(Self {
+            bytes,
+            is_executable: disk::is_executable(&metadata),
+            is_private: disk::is_private(&metadata),
+            old: OldOutput::Ignored,
+        })
     }
 
-    /// Notes what a declared command found in the place of this output.
-    pub fn came_after(&mut self, old: Option<Content>) {
-        self.old = OldOutput::judge(old, &self.bytes);
+    /// Notes what a declared command found at `path`, and was not seen to discard.
+    pub fn may_build_on(&mut self, run: &Run, path: &Path, old: Option<Content>) {
+        self.old = OldOutput::maybe_used(run, path, old, &self.bytes);
     }
 
     fn write(&self, job: &Job, place: &Path) -> Result<()> {
@@ -74,6 +82,10 @@ impl OutputFile {
             std::fs::create_dir_all(parent)?;
         }
         files::write(place, &self.bytes)?;
+        // A known compiler leaves that to the umask, as the write above did.
+        if self.is_private && job.is_declared() {
+            disk::make_private(place)?;
+        }
         if self.is_executable {
             disk::make_executable(place)?;
         }
@@ -97,7 +109,7 @@ impl Product {
     /// The result whose record is `entry`, unless one of its outputs has been evicted.
     pub fn load(store: &Store, entry: Option<Module>) -> Option<Self> {
         let Record { files, stdout, stderr, cost } = decode(entry)?;
-        let load = |RecordedFile { digest, is_executable, old }| {
+        let load = |RecordedFile { digest, is_executable, is_private, old }| {
             let module = store.cached(output_key(&digest))?;
             let bytes = match Blob::of(&module) {
                 Some(blob) => blob.to_vec(),
@@ -106,6 +118,7 @@ impl Product {
             (Digest::of(&bytes) == digest.into()).then_some(OutputFile {
                 bytes,
                 is_executable,
+                is_private,
                 old,
             })
         };
@@ -127,7 +140,8 @@ impl Product {
             record.files.push(RecordedFile {
                 digest: *digest.as_bytes(),
                 is_executable: file.is_executable,
-                old: file.old,
+                is_private: file.is_private,
+                old: file.old.clone(),
             });
             entries.push((output_key(digest.as_bytes()), file.into_module(digest)));
         }
@@ -143,9 +157,17 @@ impl Product {
     /// An output from whose present content the command might make another result than this.
     pub fn output_in_the_way<'j>(&self, job: &'j Job, folder: &WorkingFolder) -> Option<&'j Path> {
         let mut outputs = job.outputs.iter().zip(&self.files);
-        let (path, _) =
-            outputs.find(|(path, file)| !file.old.allows_hit(folder, path, &file.bytes))?;
+        let (path, _) = outputs.find(|(path, file)| !file.old.allows_hit(folder, path))?;
         Some(path)
+    }
+
+    /// If an `earlier` run gave the same result, this one serves wherever that did.
+    pub fn learn_from(&mut self, earlier: &Self) {
+        if self.contents().eq(earlier.contents()) {
+            for (file, earlier) in self.files.iter_mut().zip(&earlier.files) {
+                file.old.add(&earlier.old);
+            }
+        }
     }
 
     /// Puts each output in place, by rename.

@@ -40,7 +40,7 @@ enum Reach {
 enum Lookup<'a> {
     Hit(Product),
     /// A result, which may be wrong for what this output holds now.
-    OutputInTheWay(&'a Path),
+    OutputInTheWay(&'a Path, Product),
     Nothing,
 }
 
@@ -100,7 +100,7 @@ impl<'a> Session<'a> {
         let session = Self { run, store, program, folder, standard_input };
         let before = session.observe(&[])?;
         for path in &before.job.outputs {
-            session.folder.look(path)?;
+            session.folder.check_output(path)?;
         }
         Ok(Prepared { session, before })
     }
@@ -153,9 +153,9 @@ impl Prepared<'_> {
             Lookup::Nothing => self.look_up(Reach::Remote),
             local => local,
         };
-        let in_the_way = match lookup {
-            Lookup::Hit(product) => return self.restore(&product),
-            Lookup::OutputInTheWay(path) => Some(path),
+        let in_the_way = match &lookup {
+            Lookup::Hit(product) => return self.restore(product),
+            Lookup::OutputInTheWay(path, product) => Some((*path, product)),
             Lookup::Nothing => None,
         };
         store.count_miss();
@@ -174,8 +174,8 @@ impl Prepared<'_> {
         Ok(RunOutcome::new(ExitStatus::default(), CacheUse::Hit, messages))
     }
 
-    /// `in_the_way` is the output whose content kept a cached result from being used.
-    fn compile(&self, in_the_way: Option<&Path>) -> Result<RunOutcome> {
+    /// `in_the_way` is the output whose content kept a cached result from being used, and that result.
+    fn compile(&self, in_the_way: Option<(&Path, &Product)>) -> Result<RunOutcome> {
         let Session { run, program, folder, standard_input, .. } = &self.session;
         let Observation { job, inputs, .. } = &self.before;
         // Before the watch starts, which would take this for the command's reading.
@@ -197,13 +197,19 @@ impl Prepared<'_> {
                 return Err(Error::invalid("the command was interrupted"));
             }
             let mut product = self.collect(output, cost, &seen)?;
-            for (file, old) in product.files.iter_mut().zip(old_contents) {
-                file.came_after(old);
+            for ((file, path), old) in product.files.iter_mut().zip(&job.outputs).zip(old_contents)
+            {
+                if !seen.discarded_old_output(path) {
+                    file.may_build_on(run, path, old);
+                }
+            }
+            if let Some((_, earlier)) = in_the_way {
+                product.learn_from(earlier);
             }
             let (after, listed) = self.confirm(&seen)?;
             seen.check_paths(after.inputs.files.iter().map(|file| &*file.path))?;
             seen.check_old_outputs_were_not_read()?;
-            Ok(self.save(product, &after, listed, in_the_way))
+            Ok(self.save(product, &after, listed, in_the_way.map(|(path, _)| path)))
         };
         let (cache_use, store_error) = match cache() {
             Ok(Saved::Stored { cause_of_miss }) => (CacheUse::Miss(cause_of_miss), None),
@@ -254,7 +260,7 @@ impl Prepared<'_> {
     fn look_up(&self, reach: Reach) -> Lookup<'_> {
         let Some(product) = self.find(reach) else { return Lookup::Nothing };
         match product.output_in_the_way(&self.before.job, &self.session.folder) {
-            Some(path) => Lookup::OutputInTheWay(path),
+            Some(path) => Lookup::OutputInTheWay(path, product),
             None => Lookup::Hit(product),
         }
     }

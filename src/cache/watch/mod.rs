@@ -4,6 +4,7 @@ mod notifier;
 mod outputs;
 mod paths;
 mod stream;
+mod truncation;
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -78,6 +79,11 @@ impl Seen<'_> {
 
     pub fn check_old_outputs_were_not_read(&self) -> Result<()> {
         self.watch.outputs.check_not_read(&self.events)
+    }
+
+    /// Whether the command certainly threw away, unread, what the output at `path` held.
+    pub fn discarded_old_output(&self, path: &Path) -> bool {
+        self.watch.outputs.was_discarded(path, &self.events)
     }
 
     /// Checks that each searched path, and each of `inputs`, led to one place throughout.

@@ -1,9 +1,10 @@
 //! Whether the command wrote its outputs, and whether it read what they held before.
 
 use std::ffi::OsString;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::notifier::{Event, Events, Interest, Notifier, WatchId};
+use super::truncation::TruncationWatch;
 use crate::cache::disk::{self, Stamp};
 use crate::cache::folder::WorkingFolder;
 use crate::cache::job::Job;
@@ -25,8 +26,11 @@ pub(super) struct OutputWatch<'a> {
 struct WatchedOutput<'a> {
     path: &'a Path,
     stamp: Option<Stamp>,
+    link_target: Option<PathBuf>,
     has_content: bool,
     watch: Option<WatchId>,
+    /// It also keeps the old file's inode from being given to a new one.
+    truncation: Option<TruncationWatch>,
 }
 
 impl WatchedOutput<'_> {
@@ -47,9 +51,14 @@ impl<'a> OutputWatch<'a> {
         let mut outputs = Vec::new();
         for path in &job.outputs {
             let metadata = folder.metadata(path);
+            // Before the notifier, which would take this for the command's reading.
+            let truncation =
+                job.is_declared().then(|| TruncationWatch::start(&folder.resolve(path)));
             outputs.push(WatchedOutput {
+                truncation: truncation.flatten(),
                 path,
                 stamp: metadata.as_ref().map(Stamp::of),
+                link_target: folder.link_target(path),
                 has_content: metadata.is_some_and(|metadata| metadata.len() > 0),
                 watch: notifier.watch(&folder.resolve(path), Interest::Content),
             });
@@ -59,6 +68,12 @@ impl<'a> OutputWatch<'a> {
 
     pub fn check_written(&self, events: &Events) -> Result<()> {
         for old in &self.outputs {
+            // A hit would leave a plain file there, or write through the old link.
+            if self.folder.link_target(old.path) != old.link_target {
+                return Err(
+                    Error::unsupported("the command makes or replaces a link").in_file(old.path)
+                );
+            }
             let now = self.folder.stamp(old.path);
             let was_ignored = now == old.stamp && !self.was_found_right(old, events);
             if now.is_none() || was_ignored {
@@ -74,6 +89,27 @@ impl<'a> OutputWatch<'a> {
         self.job.written_if_changed.iter().any(|path| path == old.path)
             && old.was_read(events) == Some(true)
             && self.folder.read(old.path).is_ok_and(|(bytes, _)| is_plain(&bytes))
+    }
+
+    /// Whether the old file at `path` was replaced or truncated before anything read it.
+    pub fn was_discarded(&self, path: &Path, events: &Events) -> bool {
+        let old = self.outputs.iter().find(|old| old.path == path);
+        let Some(WatchedOutput {
+            stamp: Some(stamp),
+            watch: Some(watch),
+            truncation: Some(truncation),
+            ..
+        }) = old
+        else {
+            return false;
+        };
+        let mut since_first_read =
+            events.of(*watch).iter().skip_while(|event| **event != Event::Read);
+        if self.folder.stamp(path).is_some_and(|now| now.is_of_other_file(stamp)) {
+            return since_first_read.next().is_none();
+        }
+        // Any write may have been the truncation, so a read is harmless only after the last.
+        truncation.was_truncated() && !since_first_read.any(|event| *event == Event::Written)
     }
 
     /// No key covers what an output held, so a hit would overwrite a new input with an old result.

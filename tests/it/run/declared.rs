@@ -376,3 +376,51 @@ fn includes_are_followed_from_wide_text_and_through_the_folders_of_a_shell_line(
     project.write("inc/sub/v.h", "2");
     assert_eq!(run(), "miss: inc/sub/v.h changed");
 }
+
+#[test]
+fn a_pipe_or_a_descriptor_in_a_shell_line_is_not_cached() {
+    let project = project();
+    project.direct(&["mkfifo", "pipe"]);
+    for (script, cause) in [
+        ("exec 3<in; cat <&3 > out", "the command uses descriptor 3"),
+        ("exec 4<in; cat /dev/fd/4 > out", "the command uses descriptor 4"),
+        ("cat in > pipe & cat pipe > out", "pipe: it is not a regular file"),
+    ] {
+        assert_eq!(shell(&project, FILES, script), format!("not cached: {cause}"));
+    }
+    let quiet = || shell(&project, FILES, "cat in > out 2>/dev/null; echo done >&2");
+    quiet();
+    assert_eq!(quiet(), HIT);
+}
+
+#[test]
+fn an_output_that_becomes_a_link_or_leads_to_a_stream_is_not_cached() {
+    let project = project();
+    let verdict = project.run(FILES, &["ln", "-s", "in", "out"]).verdict;
+    assert_eq!(verdict, "not cached: out: the command makes or replaces a link");
+
+    project.remove("out");
+    project.link("out", "/dev/stdout");
+    let log = File::create(project.outside("log")).unwrap();
+    let ran = project.run_command(FILES, &["cp", "in", "out"]).stdout(log).output().unwrap();
+    assert_eq!(Ran::from(ran).verdict, "not cached: out: it is not a regular file");
+    assert_eq!(project.read("../log"), "one");
+}
+
+#[test]
+fn a_hit_keeps_an_output_private_or_executable() {
+    let project = project();
+    let run = |words: &[&str]| {
+        let verdict = project.run(FILES, words).verdict;
+        let mode = project.root.join("out").metadata().unwrap().mode();
+        project.remove("out");
+        (verdict, mode & 0o777)
+    };
+    let install = ["install", "-m600", "in", "out"];
+    run(&install);
+    assert_eq!(run(&install), (HIT.into(), 0o600));
+
+    run(&["cp", "in", "out"]);
+    project.direct(&["chmod", "+x", "in"]);
+    assert_ne!(run(&["cp", "in", "out"]).1 & 0o100, 0);
+}
