@@ -282,6 +282,7 @@ impl Prepared<'_> {
         }
         seen.check_nothing_was_missed()?;
         seen.check_standard_input()?;
+        seen.check_inherited_descriptors()?;
         seen.check_outputs_were_written()?;
         let outputs = self.before.job.outputs.iter();
         let files = outputs

@@ -1,5 +1,6 @@
 //! What happens while the command runs, and would not show in a look before and a look after.
 
+mod descriptors;
 mod notifier;
 mod outputs;
 mod paths;
@@ -15,6 +16,7 @@ use super::job::Job;
 use super::run::Run;
 use super::standard_input::StandardInput;
 use crate::error::Result;
+use descriptors::DescriptorWatch;
 use notifier::{Events, Notifier};
 use outputs::OutputWatch;
 use paths::PathWatch;
@@ -25,6 +27,8 @@ pub(super) struct Watch<'a> {
     paths: PathWatch<'a>,
     outputs: OutputWatch<'a>,
     input: Option<InputWatch<'a>>,
+    /// None for a known compiler, which reads only what its arguments and sources name.
+    descriptors: Option<DescriptorWatch>,
     /// By the clock that stamps files. Zero where no stamp will be held against it.
     started: Duration,
 }
@@ -49,9 +53,10 @@ impl<'a> Watch<'a> {
         let outputs = OutputWatch::start(&mut notifier, run, job, folder);
         let stream = run.surroundings.input();
         let input = input.map(|before| InputWatch::start(&mut notifier, stream, before));
+        let descriptors = job.is_declared().then(|| DescriptorWatch::start(&mut notifier, run));
         let needs_time = job.learns_inputs() || !paths.is_complete();
         let started = needs_time.then(disk::next_tick).and_then(Result::ok).unwrap_or_default();
-        Self { notifier, paths, outputs, input, started }
+        Self { notifier, paths, outputs, input, descriptors, started }
     }
 
     pub fn stop(mut self) -> Seen<'a> {
@@ -71,6 +76,10 @@ impl Seen<'_> {
 
     pub fn check_standard_input(&self) -> Result<()> {
         self.watch.input.as_ref().map_or(Ok(()), |input| input.check(&self.events))
+    }
+
+    pub fn check_inherited_descriptors(&self) -> Result<()> {
+        self.watch.descriptors.as_ref().map_or(Ok(()), |watch| watch.check(&self.events))
     }
 
     pub fn check_outputs_were_written(&self) -> Result<()> {

@@ -424,3 +424,19 @@ fn a_hit_keeps_an_output_private_or_executable() {
     project.direct(&["chmod", "+x", "in"]);
     assert_ne!(run(&["cp", "in", "out"]).1 & 0o100, 0);
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn an_inherited_descriptor_counts_only_if_it_is_read() {
+    let project = project();
+    project.write_script("reads", "cat <&3 > out");
+    let run = |command: &str| {
+        let line =
+            format!(r#"echo piped | "$0" run --explain --output out -- {command} 3<&0 </dev/null"#);
+        Ran::from(project.direct(&["sh", "-c", &line, env!("CARGO_BIN_EXE_irmod")])).verdict
+    };
+    assert_eq!(run("./reads"), "not cached: the command may have read descriptor 3");
+    assert_eq!(project.read("out"), "piped\n");
+    run("cp in out");
+    assert_eq!(run("cp in out"), HIT);
+}
