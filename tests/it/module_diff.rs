@@ -507,3 +507,47 @@ fn an_option_that_could_never_apply_is_refused() {
         command.assert().code(2).stderr_eq(format!("error: {cause}\n"));
     }
 }
+
+fn breaks(old: &str, new: &str) -> bool {
+    diff(&shader(old), &shader(new), false).iter().any(|it| it.severity == Severity::Error)
+}
+
+/// [`SHADER`] with two blocks for inputs, which have these decorations.
+fn with_blocks(inputs: &str, decorations: &str) -> String {
+    let blocks = "%left = OpTypeStruct %float\n%right = OpTypeStruct %int
+        %to_left = OpTypePointer StorageClass.Input, %left
+        %to_right = OpTypePointer StorageClass.Input, %right
+        %first = OpVariable StorageClass.Input : %to_left
+        %second = OpVariable StorageClass.Input : %to_right
+        %helper = ";
+    let shader = SHADER.replace("\"main\", %in", &format!("\"main\", {inputs}"));
+    shader.replace("%void = ", &format!("{decorations}\n%void = ")).replace("%helper = ", blocks)
+}
+
+#[test]
+fn a_location_counts_the_same_through_a_decoration_group() {
+    let group = |location| {
+        format!("OpDecorate %g, Decoration.Location, {location}\n%g = OpDecorationGroup\n")
+    };
+    let grouped = |location| {
+        let decorations = group(location) + "OpGroupDecorate %g, %in";
+        SHADER.replace("OpDecorate %in, Decoration.Location, 0", &decorations)
+    };
+    assert!(!breaks(SHADER, &grouped(0)));
+    assert!(breaks(&grouped(0), &grouped(1)));
+
+    let member = |at| with_blocks("%first", &(group(at) + "OpGroupMemberDecorate %g, %left, 0"));
+    assert!(breaks(&member(1), &member(2)));
+}
+
+#[test]
+fn blocks_are_matched_by_the_locations_of_their_members_unless_they_are_built_in() {
+    let located = "OpMemberDecorate %left, 0, Decoration.Location, 1
+        OpMemberDecorate %right, 0, Decoration.Location, 2";
+    let both = with_blocks("%first, %second", located);
+    assert!(!breaks(&both, &with_blocks("%second, %first", located)));
+    assert!(breaks(&both, &with_blocks("%first", located)));
+
+    let built_in = "OpMemberDecorate %left, 0, Decoration.BuiltIn, BuiltIn.PointSize";
+    assert!(!breaks(&with_blocks("%in, %first", built_in), &with_blocks("%in", built_in)));
+}

@@ -9,17 +9,11 @@ use irmod_core::schema::OpDef;
 
 use super::binary::{self, OP_EXTENSION};
 use super::header::FileHeader;
+use super::interface;
 
 const OP_STRING: u32 = 7;
 const OP_EXT_INST: u32 = 12;
 const OP_EXT_INST_WITH_FORWARD_REFS: u32 = 4433;
-
-const INPUT: u64 = 1;
-const OUTPUT: u64 = 3;
-const BUILT_IN: u64 = 11;
-const LOCATION: u64 = 30;
-const COMPONENT: u64 = 31;
-const INDEX: u64 = 32;
 
 const DEBUG_SETS: [&str; 3] = ["NonSemantic.Shader.DebugInfo.", "OpenCL.DebugInfo.", "DebugInfo"];
 /// These do nothing but allow instructions, which count for themselves if they are not debug's.
@@ -100,7 +94,7 @@ impl Comparison for Spirv {
             return vec![own];
         }
         let signature = |entry: Node<'a>| {
-            let interface = pipeline_interface(entry, notes).into_iter().map(Operand::Ref);
+            let interface = interface::of(entry, notes);
             own.iter().copied().chain(entry.operand(0)).chain(interface).collect()
         };
         entry_points(inst, symbol, notes).map(signature).collect()
@@ -138,27 +132,6 @@ fn entry_points<'a>(
         note.stored_op().id == Some(binary::OP_ENTRY_POINT)
             && note.operand(2) == Some(Operand::Bytes(symbol.name))
     })
-}
-
-/// An entry point's inputs and outputs, but for built-in ones, in the order of their locations.
-fn pipeline_interface<'a>(entry: Node<'a>, notes: Notes<'a, '_>) -> Vec<InstId> {
-    let decoration = |variable: Node<'a>, wanted| {
-        let is_wanted = |note: &Node<'_>| {
-            note.stored_op().id == Some(binary::OP_DECORATE)
-                && note.operand(1) == Some(Operand::Literal(wanted))
-        };
-        notes(variable.id()).into_iter().find(is_wanted)?.operand(2)?.literal()
-    };
-    let mut interface = Vec::new();
-    for variable in (3..entry.operands().len()).filter_map(|index| follow(entry, index)) {
-        let class = variable.operand(0).and_then(Operand::literal);
-        if matches!(class, Some(INPUT | OUTPUT)) && decoration(variable, BUILT_IN).is_none() {
-            let place = [LOCATION, COMPONENT, INDEX].map(|it| decoration(variable, it));
-            interface.push((class, place, variable.id()));
-        }
-    }
-    interface.sort_by_key(|&(class, place, _)| (class, place));
-    interface.into_iter().map(|(.., id)| id).collect()
 }
 
 fn is_extended(op: StoredOp<'_>) -> bool {

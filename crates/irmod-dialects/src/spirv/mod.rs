@@ -7,6 +7,7 @@ mod export;
 mod format;
 mod header;
 mod import;
+mod interface;
 mod operands;
 mod plan;
 mod requirements;
