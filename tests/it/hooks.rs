@@ -10,6 +10,8 @@ jump = { operands = ["to"] }
 pick = { operands = ["on", "cases*"] }
 again = { operands = ["x"] }
 show = { operands = ["x"] }
+bne = { operands = ["x"] }
+redo = { operands = ["x"], flags = ["branch"] }
 first = {}
 second = { operands = ["x?"] }
 ty = {}
@@ -24,6 +26,8 @@ jump = { operands = ["to"] }
 pick = { operands = ["on", "cases*"] }
 again = { operands = ["x"] }
 show = { operands = ["x"] }
+bne = { operands = ["x"] }
+redo = { operands = ["x"], flags = ["branch"] }
 both = {}
 ty = {}
 "#;
@@ -119,6 +123,8 @@ fn a_reference_that_might_be_a_jump_is_never_guessed_at() {
         (AS_EXPRESSION, "again %b\n%b = both"),
         (AS_EXPRESSION, "%b = both\nagain %b\nagain %t\n%t = ty"),
         (AS_EXPRESSION, "%b = both\njump %b"),
+        (AS_EXPRESSION, "%b = both\nbne %b"),
+        (AS_EXPRESSION, "%b = both\nredo %b"),
     ];
     for (hook, body) in cases {
         let error = migrate(body, hook, None).unwrap_err();
@@ -138,4 +144,41 @@ fn a_mistyped_jump_and_an_empty_replacement_are_errors() {
     assert_eq!(error.kind(), ErrorKind::NotFound);
     let nothing: Hook = |inst, builder| builder.replace(inst.id(), |_| Ok(()));
     assert_eq!(migrate("both", nothing, None).unwrap_err().kind(), ErrorKind::Invalid);
+}
+
+/// `goto` becomes `jump`, with its operands in another order, between two hooks.
+const RENAMED_JUMP: &str = r#"
+dialect = "vm"
+ops = { jump = { operands = ["hint: int", "to"] }, first = {}, second = {}, last = {} }
+migrate_from.3.both = "hook"
+migrate_from.2.goto = { to = "jump", defaults = { hint = 0 } }
+migrate_from.1.old = "hook"
+
+[[release]]
+name = "1"
+ops = { goto = { operands = ["to"] }, old = {}, first = {}, second = {} }
+
+[[release]]
+name = "2"
+ops = { old = "removed" }
+
+[[release]]
+name = "3"
+ops = { goto = "removed", jump = { operands = ["hint: int", "to"] }, both = {} }
+"#;
+
+#[test]
+fn a_jump_is_known_under_the_names_that_it_has_in_other_releases() {
+    let schema = Schema::parse(RENAMED_JUMP).unwrap();
+    for name in ["goto", "jump"] {
+        let migrator = Migrator::new(&schema).declare_jumps(&[(name, "to")]).unwrap();
+        let migrator = migrator.up("1", "old", BY_REPLACE).unwrap();
+        let migrator = migrator.up("3", "both", BY_REPLACE).unwrap();
+        for (release, body) in [("1", "goto %b\n%b = old"), ("3", "jump 0, %b\n%b = both")] {
+            let view = migrator.load(&parse(release, body, &schema), "latest").unwrap();
+            let migrated = listing(view.module(), &schema);
+            let lines: Vec<_> = migrated.lines().take(3).collect();
+            assert_eq!(lines, ["jump 0, %1", "%1 = first", "second"], "{name} from {release}");
+        }
+    }
 }

@@ -73,11 +73,14 @@ impl<'s> Migrator<'s> {
     }
 
     /// Says which operands are jumps, for hooks that turn one instruction into several. Each is the
-    /// name of an op and that of its operand, in any release. See [`Builder::declare_jumps`].
+    /// name of an op and that of its operand, in any release. It stays a jump through the steps
+    /// that the schema declares. See [`Builder::declare_jumps`].
     pub fn declare_jumps(self, operands: &[(&str, &str)]) -> Result<Self> {
         let releases = 0..self.schema.history().releases.len();
         let tables: Vec<_> = releases.map(|index| self.schema.table_at(index)).collect();
-        Ok(Self { jumps: Some(Jumps::in_tables(&tables, operands)?), ..self })
+        let mut jumps = Jumps::in_tables(&tables, operands)?;
+        jumps.spread_over(&rewrite::carried_operands(self.schema));
+        Ok(Self { jumps: Some(jumps), ..self })
     }
 
     /// Adds a hook that takes an op of `release` up to the release after it.

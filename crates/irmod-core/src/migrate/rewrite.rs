@@ -3,7 +3,7 @@
 use super::hook::Direction;
 use crate::module::Operand;
 use crate::schema::model::{Constant, OperandSource};
-use crate::schema::{OperandDef, Quantifier};
+use crate::schema::{OpDef, OperandDef, Quantifier, Schema};
 
 /// How the operands of an old op and a new one correspond.
 #[derive(Clone, Copy)]
@@ -66,6 +66,25 @@ impl<'s> Mapping<'s> {
             && self.is_reversible()
             && self.sources.iter().zip(self.new).all(only_moved)
     }
+}
+
+/// Each operand that a declared rewrite carries over: its op and position before, and after.
+pub(super) fn carried_operands(schema: &Schema) -> Vec<[(&OpDef, usize); 2]> {
+    let history = schema.history();
+    let mut pairs = Vec::new();
+    for migration in &history.migrations {
+        let Some(next) = history.successor(migration.release) else { continue };
+        let [old, new] = [migration.release, next].map(|index| schema.table_at(index));
+        for (name, rewrite) in &migration.rules {
+            let Some(rewrite) = rewrite else { continue };
+            let before = old.by_stable_name(name).expect("the parser found the op");
+            let after = new.by_stable_name(&rewrite.to).expect("the parser found the op");
+            for (position, source) in rewrite.sources.iter().enumerate() {
+                pairs.extend(source.operand.map(|index| [(before, index), (after, position)]));
+            }
+        }
+    }
+    pairs
 }
 
 fn renumber<'a>(

@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use crate::error::{Error, ErrorKind, Result};
 use crate::module::StoredOp;
-use crate::schema::{OpDef, Quantifier, Table};
+use crate::schema::{OpDef, OperandDef, Quantifier, Table};
 
 /// The operands that the user has declared to be jumps.
 #[derive(Clone)]
@@ -40,6 +40,21 @@ impl Jumps {
         Ok(Self(operands))
     }
 
+    /// Each pair is an operand before and after a step of a migration, as an op and a position. If
+    /// one of the two is a jump then so is the other, whatever it is called.
+    pub fn spread_over(&mut self, pairs: &[[(&OpDef, usize); 2]]) {
+        loop {
+            let is_jump =
+                |(op, position): (&OpDef, usize)| self.contains(StoredOp::of(op), position);
+            let mut both_ways = pairs.iter().flat_map(|&[old, new]| [(old, new), (new, old)]);
+            let Some((_, (op, position))) = both_ways.find(|&(a, b)| is_jump(a) && !is_jump(b))
+            else {
+                return;
+            };
+            self.0.push(JumpOperand::at(op, position));
+        }
+    }
+
     pub fn contains(&self, op: StoredOp<'_>, position: usize) -> bool {
         self.0.iter().any(|jump| {
             op.name == Some(&jump.stable_name)
@@ -52,39 +67,60 @@ impl Jumps {
 impl JumpOperand {
     fn of(op: &OpDef, name: &str) -> Option<Self> {
         let first = op.operands().iter().position(|operand| operand.name() == name)?;
+        Some(Self::at(op, first))
+    }
+
+    fn at(op: &OpDef, first: usize) -> Self {
         let repeats = op.operands()[first].quantifier() == Quantifier::Variadic;
-        Some(Self {
+        Self {
             stable_name: op.stable_name().to_owned(),
             revision: op.revision(),
             positions: first..=if repeats { usize::MAX } else { first },
-        })
+        }
     }
 }
 
-/// The name of an instruction's operand, if the table has its op.
-pub(super) fn operand_name<'t>(
+/// An instruction's op, if the table has it.
+fn known_op<'t>(table: &'t Table, op: StoredOp<'_>) -> Option<&'t OpDef> {
+    table.by_stable_name(op.name?).filter(|known| known.revision() == op.revision)
+}
+
+/// An instruction's operand, if the table has its op.
+pub(super) fn known_operand<'t>(
     table: &'t Table,
     op: StoredOp<'_>,
     position: usize,
-) -> Option<&'t str> {
-    let known = table.by_stable_name(op.name?).filter(|known| known.revision() == op.revision)?;
+) -> Option<&'t OperandDef> {
+    let known = known_op(table, op)?;
     let repeated = known.operands().last().filter(|it| it.quantifier() == Quantifier::Variadic);
-    Some(known.operands().get(position).or(repeated)?.name())
+    known.operands().get(position).or(repeated)
 }
 
-/// Whether an op or its operand has a name that jumps usually have. That is never grounds for
-/// taking it as one, only for asking.
+/// Whether an op, one of its flags, its operand or that operand's kind has a name that jumps usually
+/// have. That is never grounds for taking it as one, only for asking.
 pub(super) fn is_named_like_a_jump(table: &Table, op: StoredOp<'_>, position: usize) -> bool {
-    const IN_OP: &[&str] = &["jump", "jmp", "goto", "branch", "switch", "loop", "continue"];
-    const IN_OPERAND: &[&str] = &["target", "label", "dest", "block", "successor", "handler"];
-    const OPERANDS: &[&str] = &["to", "then", "else", "otherwise", "next", "back", "head", "pc"];
+    let flags = known_op(table, op).into_iter().flat_map(OpDef::flags);
+    let mut op_names = op.name.into_iter().chain(flags.map(String::as_str));
+    let operand = known_operand(table, op, position);
+    let mut operand_names = operand.into_iter().flat_map(|it| [it.name(), it.kind()]);
+    op_names.any(|name| suits_a_jump(&name.to_lowercase()))
+        || operand_names.any(|name| suits_a_destination(&name.to_lowercase()))
+}
 
-    let op_name = op.name.unwrap_or_default().to_lowercase();
-    let operand = operand_name(table, op, position).unwrap_or_default().to_lowercase();
-    let is_mnemonic = op_name.starts_with('j') && op_name.len() <= 4;
+fn suits_a_jump(name: &str) -> bool {
+    const PARTS: &[&str] = &["jump", "jmp", "goto", "branch", "switch", "loop", "continue"];
+    const WORDS: &[&str] = &[
+        "br", "bra", "beq", "bne", "blt", "ble", "bgt", "bge", "bz", "bnz", "beqz", "bnez", "cbz",
+        "cbnz", "brif", "brtrue", "brfalse",
+    ];
+    let is_mnemonic = name.starts_with('j') && name.len() <= 4;
     is_mnemonic
-        || op_name.split(['_', '.']).any(|word| word == "br")
-        || IN_OP.iter().any(|word| op_name.contains(word))
-        || IN_OPERAND.iter().any(|word| operand.contains(word))
-        || OPERANDS.contains(&operand.as_str())
+        || name.split(['_', '.']).any(|word| WORDS.contains(&word))
+        || PARTS.iter().any(|part| name.contains(part))
+}
+
+fn suits_a_destination(name: &str) -> bool {
+    const PARTS: &[&str] = &["target", "label", "dest", "block", "successor", "handler"];
+    const NAMES: &[&str] = &["to", "then", "else", "otherwise", "next", "back", "head", "pc"];
+    PARTS.iter().any(|part| name.contains(part)) || NAMES.contains(&name)
 }

@@ -242,8 +242,8 @@ impl Chains {
 #[cold]
 fn undeclared(table: &Table, op: StoredOp<'_>, reference: Reference) -> Error {
     let Reference { user, position, target } = reference;
-    let operand = match jumps::operand_name(table, op, position) {
-        Some(name) => format!("operand `{name}`"),
+    let operand = match jumps::known_operand(table, op, position) {
+        Some(operand) => format!("operand `{}`", operand.name()),
         None => format!("operand {position}"),
     };
     Error::invalid(format_args!(
