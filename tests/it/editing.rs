@@ -165,6 +165,25 @@ fn ids_are_good_in_an_edit_of_the_same_file_or_of_what_was_built_in_order() {
 }
 
 #[test]
+fn ids_outlast_edits_that_move_nothing() {
+    let (builder, ids) = sample();
+    let mut module = builder.finish().unwrap();
+    let mut added = ids[1];
+    for _ in 0..3 {
+        let mut edit = module.edit(SCHEMA.latest()).unwrap();
+        edit.inst(ids[0]).operand(added);
+        added = edit.push(None, SCHEMA.latest().op("op0").unwrap()).id();
+        module = edit.finish().unwrap();
+    }
+
+    let mut edit = module.edit(SCHEMA.latest()).unwrap();
+    edit.insert_before(ids[0], SCHEMA.latest().op("op0").unwrap());
+    let mut edit = edit.finish().unwrap().edit(SCHEMA.latest()).unwrap();
+    edit.push(None, SCHEMA.latest().op("op0").unwrap()).operand(ids[0]);
+    assert!(edit.finish().unwrap_err().message().contains("of another module"));
+}
+
+#[test]
 fn another_dialects_op_is_refused_even_with_a_name_that_both_have() {
     let other = Schema::parse("dialect = 'other'\n[ops]\nop0 = {}").unwrap();
     let (mut builder, _) = sample();

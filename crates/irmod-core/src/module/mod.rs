@@ -77,6 +77,8 @@ struct Inner {
     ops: OpList,
     len: u32,
     owner: Owner,
+    /// That of the builder which made the module, if its IDs are still right.
+    maker: Owner,
     blocks: Box<[OnceLock<Box<Block>>]>,
     shards: Box<[OnceLock<Box<Shard>>]>,
     attachments: Vec<AttachmentSlot>,
@@ -114,6 +116,7 @@ impl Module {
             ops: manifest.ops,
             len,
             owner: manifest.identity.map_or_else(Owner::new, |it| Owner::of(it.digest())),
+            maker: Owner::ANY,
             blocks: (0..(len as usize).div_ceil(BLOCK_LEN)).map(|_| OnceLock::new()).collect(),
             shards: (0..manifest.shard_count).map(|_| OnceLock::new()).collect(),
             attachments: manifest.attachments,

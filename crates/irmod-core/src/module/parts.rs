@@ -20,10 +20,10 @@ pub struct Parts {
 
 impl Parts {
     pub fn into_module(self) -> Result<Module> {
-        self.assemble(Owner::new())
+        self.assemble(Owner::new(), Owner::ANY)
     }
 
-    pub(super) fn assemble(mut self, owner: Owner) -> Result<Module> {
+    pub(super) fn assemble(mut self, owner: Owner, maker: Owner) -> Result<Module> {
         limits::check("distinct ops", self.ops.len() as u64, limits::OPS)?;
         self.ops.iter().filter_map(|(op, _)| op.name).try_for_each(limits::check_op_name)?;
         limits::check("attachments", self.attachments.len() as u64, limits::ATTACHMENTS)?;
@@ -36,6 +36,7 @@ impl Parts {
             shards: self.shards.into_iter().map(|shard| Box::new(shard).into()).collect(),
             attachments: self.attachments,
             owner,
+            maker,
             identity: OnceLock::new(),
             checked: OnceLock::from(()),
             source: None,

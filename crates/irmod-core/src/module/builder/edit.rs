@@ -13,6 +13,7 @@ impl Module {
         self.check_instructions()?;
         let mut builder = Builder::new(table);
         builder.owners.original = self.0.owner;
+        builder.owners.original_maker = self.0.maker;
         builder.header = self.header().clone();
         builder.other_ops = self.op_list().clone();
         builder.nodes.reserve(self.len());

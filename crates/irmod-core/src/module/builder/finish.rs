@@ -7,11 +7,10 @@ use super::{Builder, Details, NONE};
 use crate::error::{Error, Result};
 use crate::limits;
 use crate::module::{Block, InstId, Module, OpList, Operand, Parts, Row, StoredOp, Symbol};
-use crate::module::{Owner, Shard, draft, encode_blocks, shard_symbols};
+use crate::module::{Shard, draft, encode_blocks, shard_symbols};
 use crate::schema::{OperandDef, Quantifier};
 
 /// Whether a builder's IDs are the positions in its module.
-#[derive(PartialEq)]
 enum Numbering {
     Kept,
     New,
@@ -30,10 +29,12 @@ impl Builder<'_> {
         match original.filter(|_| !self.is_changed) {
             Some(module) => Ok(module),
             None => {
-                let own = self.owners.own;
+                let (heir, own) = (self.owners.heir(), self.owners.own);
                 let (parts, numbering) = self.into_numbered_parts()?;
-                let owner = if numbering == Numbering::Kept { own } else { Owner::new() };
-                parts.assemble(owner)
+                match numbering {
+                    Numbering::Kept => parts.assemble(heir, own),
+                    Numbering::New => parts.into_module(),
+                }
             }
         }
     }
