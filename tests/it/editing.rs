@@ -93,16 +93,15 @@ fn an_attachment_that_depends_on_the_instructions_blocks_an_edit() {
     let module =
         Module::from_bytes(builder.finish().unwrap().to_bytes(Encoding::Compressed).unwrap())
             .unwrap();
-    let second = module.id_at(ids[1].index()).unwrap();
     let edit = || module.edit(SCHEMA.latest()).unwrap();
     assert_eq!(edit().finish().unwrap().digest().unwrap(), module.digest().unwrap());
 
     let (mut refused, mut allowed) = (edit(), edit());
-    refused.remove(second);
+    refused.remove(ids[1]);
     assert!(
         refused.finish().unwrap_err().message().contains("attachment \"signature\" depends on")
     );
-    allowed.remove(second);
+    allowed.remove(ids[1]);
     allowed.detach("signature");
     assert_eq!(allowed.finish().unwrap().len(), 4);
 }
@@ -160,7 +159,11 @@ fn ids_are_good_in_an_edit_of_the_same_file_or_of_what_was_built_in_order() {
     let bytes = built.to_bytes(Encoding::Plain).unwrap();
     let [first, second] = [0, 1].map(|_| Module::from_bytes(bytes.clone()).unwrap());
     let mut edit = second.edit(SCHEMA.latest()).unwrap();
-    edit.inst(first.id_at(0).unwrap()).operand(first.id_at(1));
+    edit.inst(first.id_at(0).unwrap()).operand(first.id_at(1)).operand(ids[1]);
+    edit.finish().unwrap();
+
+    let mut edit = built.edit(SCHEMA.latest()).unwrap();
+    edit.inst(ids[0]).operand(first.id_at(1));
     edit.finish().unwrap();
 }
 

@@ -24,7 +24,10 @@ impl Module {
             Encoding::Plain => {
                 let native = self.native_digest().map(Identity::Native);
                 let (bytes, root) = plain(self, native)?;
-                self.identity().get_or_init(|| Identity::Content(root));
+                let identity = self.identity().get_or_init(|| Identity::Content(root));
+                if !self.is_stored() {
+                    self.note_written_as(identity.digest());
+                }
                 Ok(bytes)
             }
             Encoding::Compressed => compressed(self, Effort::Best),

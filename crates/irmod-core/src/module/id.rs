@@ -20,7 +20,7 @@ pub struct InstId {
 
 /// Tells one module or builder from another.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) struct Owner(u32);
+pub(super) struct Owner(pub u32);
 
 impl InstId {
     /// An ID that any builder takes, for code that works on positions.
@@ -66,6 +66,10 @@ impl Owner {
     pub fn of(digest: Digest) -> Self {
         let [a, b, c, d, ..] = *digest.as_bytes();
         Self(u32::from_le_bytes([a, b, c, d]) << 2 | 2)
+    }
+
+    pub fn is_of_digest(self) -> bool {
+        self.0 % 4 == 2
     }
 }
 

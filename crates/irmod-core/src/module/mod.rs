@@ -9,6 +9,7 @@ mod attachment;
 mod block;
 mod builder;
 mod check;
+mod copies;
 mod digest;
 #[doc(hidden)]
 pub mod draft;
@@ -136,6 +137,13 @@ impl Module {
         inner.identity = Identity::Native(digest).into();
         inner.owner = Owner::of(digest);
         Ok(self)
+    }
+
+    /// Lets the module's IDs be used in an edit of the file with this digest, and the reverse.
+    pub(crate) fn note_written_as(&self, digest: Digest) {
+        for owner in [self.0.owner, self.0.maker] {
+            copies::note(owner, Owner::of(digest));
+        }
     }
 
     /// The dialect, and who wrote the module.

@@ -28,9 +28,9 @@ use crate::schema::{OpDef, Table};
 /// Makes a module. Instructions can be added, changed, moved and removed in any order.
 ///
 /// A builder takes the [`InstId`]s that it has handed out, and those of the module that it
-/// [edits](Module::edit), which outlast any edit that moves no instruction. A method
-/// panics if it is to change any other. Another module's ID as an operand or a type, or an op of
-/// another dialect, makes [`finish`](Self::finish) fail.
+/// [edits](Module::edit), which outlast writing and reading back, and any edit that moves no
+/// instruction. A method panics if it is to change any other. Another module's ID as an operand or
+/// a type, or an op of another dialect, makes [`finish`](Self::finish) fail.
 pub struct Builder<'t> {
     table: &'t Table,
     header: Header,

@@ -1,6 +1,6 @@
 //! Which [`InstId`]s a builder takes.
 
-use crate::module::{InstId, Operand, Owner};
+use crate::module::{InstId, Operand, Owner, copies};
 
 pub(super) struct Owners {
     /// That of the IDs which the builder hands out.
@@ -26,7 +26,9 @@ impl Owners {
     #[inline(always)]
     pub fn accepts(&self, id: InstId) -> bool {
         let owner = id.owner();
-        owner == self.own || [self.original, self.original_maker, Owner::ANY].contains(&owner)
+        owner == self.own
+            || [self.original, self.original_maker, Owner::ANY].contains(&owner)
+            || copies::may_be_copies(owner, self.original)
     }
 
     /// Remembers a reference to another module, for `finish` to report.
