@@ -55,6 +55,11 @@ pub(super) fn job(run: &Run, folder: &WorkingFolder) -> Result<Job> {
     }
     add_declarations(run, folder, &mut job)?;
     let words = with_response_files(&run.args, folder)?;
+    for operand in folder_operands(&words, folder, &job) {
+        if !run.inputs.iter().any(|input| input == operand) {
+            add_input(operand, Role::Source, folder, &mut job)?;
+        }
+    }
     for path in words.iter().flat_map(|word| possible_paths(word)).flat_map(readings) {
         match folder.look(&path)? {
             Some(metadata) if metadata.is_dir() => job.folders.push(path),
@@ -115,23 +120,52 @@ pub(super) fn add_declarations(run: &Run, folder: &WorkingFolder, job: &mut Job)
     run.outputs.iter().for_each(|path| job.add_output(path.clone()));
     run.depfile.iter().for_each(|path| job.add_depfile(path.clone()));
     let role = if job.is_declared() { Role::Source } else { Role::Data };
-    for input in &run.inputs {
-        let root = folder.resolve(input);
-        let walk = walkdir::WalkDir::new(&root).follow_links(true).sort_by_file_name();
-        for entry in walk.into_iter().filter_entry(|entry| !is_store(entry)) {
-            let entry = entry.map_err(|error| walk_error(error, input, &root))?;
-            if entry.depth() == 0 {
-                job.sources.push((input.clone(), role));
-                continue;
-            }
-            let member = as_declared(entry.path(), input, &root);
-            if !job.writes(folder, &member) {
-                job.folder_members.insert(member.clone());
-                job.sources.push((member, role));
-            }
+    run.inputs.iter().try_for_each(|input| add_input(input, role, folder, job))
+}
+
+/// Adds a file, or a folder with all that is in it.
+fn add_input(input: &Path, role: Role, folder: &WorkingFolder, job: &mut Job) -> Result<()> {
+    let root = folder.resolve(input);
+    let walk = walkdir::WalkDir::new(&root).follow_links(true).sort_by_file_name();
+    for entry in walk.into_iter().filter_entry(|entry| !is_store(entry)) {
+        let entry = entry.map_err(|error| walk_error(error, input, &root))?;
+        if entry.depth() == 0 {
+            job.sources.push((input.to_owned(), role));
+            continue;
+        }
+        let member = as_declared(entry.path(), input, &root);
+        if !job.writes(folder, &member) {
+            job.folder_members.insert(member.clone());
+            job.sources.push((member, role));
         }
     }
     Ok(())
+}
+
+/// The folders that the command works on, as in `tar cf a.tar assets`. One that follows an option is
+/// a place to search, and one that holds an output is a place to write.
+fn folder_operands<'a>(words: &'a [OsString], folder: &WorkingFolder, job: &Job) -> Vec<&'a Path> {
+    let is_option = |word: &OsStr| {
+        let word = word.as_encoded_bytes();
+        word.starts_with(b"-") || matches!(word, [b'/', b'I' | b'i'])
+    };
+    let holds_output = |path: &Path| {
+        let Ok(real) = folder.canonical(path) else { return false };
+        job.outputs.iter().any(|output| {
+            let parent = output.parent().and_then(|parent| folder.canonical(parent).ok());
+            parent.is_some_and(|parent| parent.starts_with(&real))
+        })
+    };
+    let mut operands = Vec::new();
+    let mut follows_option = false;
+    for word in words {
+        let path = Path::new(word);
+        if !follows_option && !word.is_empty() && folder.is_dir(path) && !holds_output(path) {
+            operands.push(path);
+        }
+        follows_option = is_option(word);
+    }
+    operands
 }
 
 /// A path under `root`, spelt as the command would, to which that folder is `input`.

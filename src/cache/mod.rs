@@ -30,6 +30,7 @@ mod folder;
 mod job;
 mod old_output;
 mod outcome;
+mod overwriters;
 mod path_finder;
 mod process;
 mod program;

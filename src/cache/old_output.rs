@@ -8,15 +8,10 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use super::folder::WorkingFolder;
+use super::overwriters::is_known_to_overwrite;
 use super::run::Run;
-use super::words::shell_words;
 use crate::error::Result;
 use crate::module::Digest;
-
-/// Programs that never add to an output, so that running one again changes nothing.
-const OVERWRITERS: &str = "cp sort cpp cc c++ gcc g++ clang clang++ dxc fxc
-    spirv-as spirv-cross spirv-dis spirv-link spirv-opt";
-const SHELLS: [&str; 3] = ["sh", "bash", "dash"];
 
 /// How many contents of an output one result remembers.
 const STARTS: usize = 8;
@@ -53,9 +48,15 @@ pub(super) enum OldOutput {
 
 impl OldOutput {
     /// For a run that found `old` at `path` and left `new` there, but was not seen to discard `old`.
-    pub fn maybe_used(run: &Run, path: &Path, old: Option<Content>, new: &[u8]) -> Self {
+    pub fn maybe_used(
+        run: &Run,
+        folder: &WorkingFolder,
+        path: &Path,
+        old: Option<Content>,
+        new: &[u8],
+    ) -> Self {
         let mut starts = vec![old];
-        if is_known_to_overwrite(run, path) {
+        if is_known_to_overwrite(run, folder, path) {
             starts.extend([None, Some(Content::of(new))]);
         }
         Self::OneOf(starts)
@@ -79,25 +80,4 @@ impl OldOutput {
             Self::OneOf(starts) => Content::at(folder, path).is_ok_and(|now| starts.contains(&now)),
         }
     }
-}
-
-/// A run that finds no output cannot show this, so only the command line can.
-fn is_known_to_overwrite(run: &Run, output: &Path) -> bool {
-    let program = Path::new(&run.program).file_stem().unwrap_or_default();
-    match &run.args[..] {
-        [option, line] if option == "-c" && SHELLS.iter().any(|shell| program == *shell) => {
-            line.to_str().is_some_and(|line| only_redirects_to(line, output))
-        }
-        _ => OVERWRITERS.split_ascii_whitespace().any(|name| program == name),
-    }
-}
-
-/// Whether a line for a shell names `output` just once, as in `> output`.
-fn only_redirects_to(line: &str, output: &Path) -> bool {
-    let Some(output) = output.to_str() else { return false };
-    let mentions = shell_words(line).filter(|word| *word == output).count();
-    let starts_with_output = |rest: &str| shell_words(rest).next() == Some(output);
-    // Neither `>>` nor `<>` truncates.
-    let line = line.replace(">>", " ").replace("<>", " ");
-    mentions == 1 && line.split('>').skip(1).any(starts_with_output)
 }

@@ -65,8 +65,14 @@ impl OutputFile {
     }
 
     /// Notes what a declared command found at `path`, and was not seen to discard.
-    pub fn may_build_on(&mut self, run: &Run, path: &Path, old: Option<Content>) {
-        self.old = OldOutput::maybe_used(run, path, old, &self.bytes);
+    pub fn may_build_on(
+        &mut self,
+        run: &Run,
+        folder: &WorkingFolder,
+        path: &Path,
+        old: Option<Content>,
+    ) {
+        self.old = OldOutput::maybe_used(run, folder, path, old, &self.bytes);
     }
 
     fn write(&self, job: &Job, place: &Path) -> Result<()> {

@@ -200,7 +200,7 @@ impl Prepared<'_> {
             for ((file, path), old) in product.files.iter_mut().zip(&job.outputs).zip(old_contents)
             {
                 if !seen.discarded_old_output(path) {
-                    file.may_build_on(run, path, old);
+                    file.may_build_on(run, folder, path, old);
                 }
             }
             if let Some((_, earlier)) = in_the_way {

@@ -12,8 +12,11 @@ pub(super) fn possible_words(text: &str) -> impl Iterator<Item = &str> {
 
 /// The words of a script, or of a line for a shell.
 pub(super) fn shell_words(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|c: char| c.is_whitespace() || "\"'`;|&()<>=".contains(c))
-        .filter(|word| !word.is_empty())
+    text.split(is_shell_separator).filter(|word| !word.is_empty())
+}
+
+pub(super) fn is_shell_separator(c: char) -> bool {
+    c.is_whitespace() || "\"'`;|&()<>=".contains(c)
 }
 
 /// The word itself, and each part of it that could be a path, as `inc` is in `-isysteminc`,

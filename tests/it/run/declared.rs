@@ -440,3 +440,18 @@ fn an_inherited_descriptor_counts_only_if_it_is_read() {
     run("cp in out");
     assert_eq!(run("cp in out"), HIT);
 }
+
+#[test]
+fn a_folder_that_is_an_argument_by_itself_is_an_input() {
+    let project = Project::new(&[("assets/a", "one")]);
+    let list = || {
+        let words = ["sh", "-c", r#"cat "$1"/* > out"#, "sh", "assets"];
+        let verdict = project.run(&["--output", "out"], &words).verdict;
+        (verdict == HIT, project.read("out"))
+    };
+    assert_eq!([list(), list()], [(false, "one".into()), (true, "one".into())]);
+    project.write("assets/a", "two");
+    assert_eq!(list(), (false, "two".into()));
+    project.write("assets/b", "three");
+    assert_eq!(list(), (false, "twothree".into()));
+}
