@@ -91,7 +91,7 @@ fn a_command_that_overwrites_hits_after_one_run_over_its_output() {
         ("cat in > out; cat out", true),
         ("cp in new; mv new out", true),
         ("rm -f out; cat in >> out", true),
-        ("cp in out; sort out -o out", false),
+        ("name=out; cp in $name; sort $name -o $name", false),
     ];
     for (script, is_seen_to_discard) in scripts {
         let project = Project::new(&[("in", "one")]);
@@ -115,4 +115,12 @@ fn a_command_that_is_known_to_overwrite_hits_at_once() {
         project.run(FILES, words);
         assert_eq!(project.run(FILES, words).verdict, HIT, "{words:?}");
     }
+}
+#[test]
+fn a_script_that_plainly_overwrites_hits_on_its_second_run() {
+    let project = Project::new(&[("in", "one")]);
+    project.write_script("tool", r#"echo >> ../starts; cat "$1" > "$2""#);
+    let run = || project.run(FILES, &["./tool", "in", "out"]).verdict;
+    run();
+    assert_eq!((&*run(), &*project.read("../starts")), (HIT, "\n"));
 }
