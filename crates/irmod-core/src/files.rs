@@ -13,7 +13,6 @@ use crate::limits;
 pub(crate) const STORE_MARKER: &str = "irmod-store";
 
 /// Reads a file, or a pipe, of at most `limit` bytes.
-#[doc(hidden)]
 pub fn read(path: &Path, limit: u64) -> Result<Vec<u8>> {
     let read = || -> Result<Vec<u8>> {
         let file = File::open(path)?;
@@ -24,7 +23,6 @@ pub fn read(path: &Path, limit: u64) -> Result<Vec<u8>> {
 }
 
 /// Reads an open file that reports `size`, which a pipe does wrongly.
-#[doc(hidden)]
 pub fn read_to_end(file: File, size: u64, limit: u64) -> Result<Vec<u8>> {
     limits::check("bytes", size, limit)?;
     let mut bytes = buffer(size)?;
@@ -35,7 +33,6 @@ pub fn read_to_end(file: File, size: u64, limit: u64) -> Result<Vec<u8>> {
 
 /// Text in which a carriage return that ends a line by itself has become a line feed, so that it
 /// also ends a comment.
-#[doc(hidden)]
 pub fn with_line_feeds(mut text: Cow<'_, [u8]>) -> Cow<'_, [u8]> {
     if !text.contains(&b'\r') {
         return text;
@@ -57,14 +54,12 @@ pub(crate) fn buffer(len: u64) -> io::Result<Vec<u8>> {
 }
 
 /// [`replace`], for content that is at hand.
-#[doc(hidden)]
 pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
     replace(path, |out| Ok(out.write_all(bytes)?))
 }
 
 /// Publishes what `fill` writes under `path`, by rename: a reader, even one that has the old file
 /// mapped, sees the old content or the new, and a failure leaves nothing behind.
-#[doc(hidden)]
 pub fn replace(path: &Path, fill: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
     let fill_file = |file: &File| -> Result<()> {
         let mut writer = BufWriter::new(file);
@@ -113,7 +108,6 @@ fn create_scratch(folder: &Path) -> io::Result<(PathBuf, File)> {
 }
 
 /// Refuses a path in any store, where only that store may write.
-#[doc(hidden)]
 pub fn check_outside_stores(path: &Path) -> Result<()> {
     let absolute = std::path::absolute(path)?;
     let Some(real) = absolute.ancestors().find_map(|path| path.canonicalize().ok()) else {

@@ -5,7 +5,6 @@ use std::ffi::CStr;
 use crate::error::{Error, Result};
 
 #[inline]
-#[doc(hidden)]
 pub fn put_number(out: &mut Vec<u8>, mut value: u64) {
     while value >= 0x80 {
         out.push(value as u8 | 0x80);
@@ -14,7 +13,6 @@ pub fn put_number(out: &mut Vec<u8>, mut value: u64) {
     out.push(value as u8);
 }
 
-#[doc(hidden)]
 pub fn put_bytes(out: &mut Vec<u8>, bytes: &[u8]) {
     put_number(out, bytes.len() as u64);
     out.extend_from_slice(bytes);
@@ -34,7 +32,6 @@ pub(crate) fn take_step(base: u32, step: u32) -> u32 {
 }
 
 #[derive(Clone, Copy, Default)]
-#[doc(hidden)]
 pub struct Reader<'a>(pub &'a [u8]);
 
 impl<'a> Reader<'a> {

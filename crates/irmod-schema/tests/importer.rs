@@ -41,6 +41,9 @@ impl TableImporter for Listing {
             return Ok(None);
         }
         let mut table = TableBuilder::new("calc");
+        if file.text().starts_with("# calc names") {
+            table.names_only();
+        }
         for (line, at) in file.lines().skip(1) {
             let [id, name, operands @ ..] = &line.split(' ').collect::<Vec<_>>()[..] else {
                 return Err(at.error("expected an ID and a name"));
@@ -152,4 +155,12 @@ fn errors_name_the_place_and_what_the_importer_reads() {
     assert!(error("hello").ends_with("expected an irmod schema, or Calc's list of opcodes"));
     let empty = tempfile::tempdir().unwrap();
     assert!(open(empty.path()).unwrap_err().message().ends_with("not a checkout of Calc"));
+}
+
+#[test]
+fn a_table_of_names_alone_is_not_taken_to_have_lost_its_operands() {
+    let new = checkout("# calc names\n0 add\n1 neg");
+    let report = compare(&open("calc@2").unwrap(), &open(new.path()).unwrap());
+    assert_eq!(errors(&report), [""; 0]);
+    assert!(!report.skipped.is_empty());
 }

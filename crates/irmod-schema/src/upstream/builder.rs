@@ -58,16 +58,6 @@ impl TableBuilder {
         self.table.coverage.definitions = false;
     }
 
-    /// Says that operand lists are not enforced, as `exact_operands = false` does in a schema.
-    pub fn loose_operands(&mut self) {
-        self.table.conventions.exact_operands = false;
-    }
-
-    /// Says that module versions do not follow the ops, as `version_bumps = false` does in a schema.
-    pub fn no_version_bumps(&mut self) {
-        self.table.conventions.version_bumps = false;
-    }
-
     /// The table. It fails if its places are in more than 256 files.
     pub fn finish(mut self) -> Result<Table> {
         if let Some(place) = self.one_file_too_many {

@@ -8,7 +8,6 @@ use crate::{files, limits};
 
 /// How hard zstd tries. Either result decodes the same way.
 #[derive(Clone, Copy)]
-#[doc(hidden)]
 pub enum Effort {
     /// For what somebody is waiting to send.
     Quick = 5,
@@ -19,7 +18,6 @@ pub enum Effort {
 /// Starts a frame that zstd skips. Its length follows.
 const SKIPPABLE: u32 = 0x184D_2A50;
 
-#[doc(hidden)]
 pub struct Packed {
     pub frame: Vec<u8>,
     /// Whether [`pointers::swap`] was applied first.
@@ -27,7 +25,6 @@ pub struct Packed {
 }
 
 /// Compresses bytes of unknown kind.
-#[doc(hidden)]
 pub fn pack(bytes: &[u8], effort: Effort) -> Result<Packed> {
     let mut content = Cow::Borrowed(bytes);
     let mut pointers = false;
@@ -44,7 +41,6 @@ pub fn pack(bytes: &[u8], effort: Effort) -> Result<Packed> {
 }
 
 /// Compresses pieces into one frame. Each large one starts a block, to get its own entropy tables.
-#[doc(hidden)]
 pub fn pack_pieces(
     pieces: &[impl AsRef<[u8]>],
     effort: Effort,
@@ -61,7 +57,6 @@ pub fn pack_pieces(
     Ok(frame)
 }
 
-#[doc(hidden)]
 pub fn unpack(frame: &[u8], pointers: bool) -> Result<Vec<u8>> {
     let mut content = unpack_with(frame, &[], limits::MODULE_BYTES)?;
     if pointers && pointers::SIZES.contains(&content.len()) {
@@ -71,7 +66,6 @@ pub fn unpack(frame: &[u8], pointers: bool) -> Result<Vec<u8>> {
 }
 
 /// The content of a frame, of at most `limit` bytes. The dictionary may be empty.
-#[doc(hidden)]
 pub fn unpack_with(frame: &[u8], dictionary: &[u8], limit: u64) -> Result<Vec<u8>> {
     let Some(len) = zstd::content_size(frame)? else {
         return Err(Error::malformed("the section is not a zstd frame with a size"));

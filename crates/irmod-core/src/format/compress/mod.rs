@@ -19,9 +19,7 @@ mod zstd;
 
 pub(crate) use self::zstd::check_available;
 pub(crate) use decode::Decoded;
-#[doc(hidden)]
 pub use frame::{Effort, Packed, pack, pack_pieces, unpack, unpack_with};
-#[doc(hidden)]
 pub use shared::{Coded, Vocabulary};
 
 use crate::error::Result;

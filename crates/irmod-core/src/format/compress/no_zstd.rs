@@ -12,7 +12,6 @@ fn refuse<T>() -> Result<T> {
     Err(Error::unsupported("the compressed form needs irmod-core's feature `zstd`"))
 }
 
-#[doc(hidden)]
 pub fn compress(_: &[impl AsRef<[u8]>], _: i32, _: &[u8]) -> Result<Vec<u8>> {
     refuse()
 }

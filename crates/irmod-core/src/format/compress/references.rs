@@ -43,7 +43,6 @@ impl Site {
 }
 
 /// What encoder and decoder both know.
-#[doc(hidden)]
 pub struct History {
     module_list: Vec<u32>,
     scope_list: Vec<u32>,

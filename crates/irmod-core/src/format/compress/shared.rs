@@ -20,7 +20,6 @@ use crate::threads;
 use crate::wire::{Reader, put_bytes, put_number};
 
 /// The ops and the shapes of a set of modules.
-#[doc(hidden)]
 pub struct Vocabulary {
     ops: OpList,
     shapes: Shapes,
@@ -28,7 +27,6 @@ pub struct Vocabulary {
 
 /// A module in the terms of a vocabulary, without its digest.
 #[derive(Default)]
-#[doc(hidden)]
 pub struct Coded<B> {
     pub code: B,
     /// Strings and attachments, which compress best apart from code.

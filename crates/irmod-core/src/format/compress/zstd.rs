@@ -10,7 +10,6 @@ pub(crate) fn check_available() -> Result<()> {
     Ok(())
 }
 
-#[doc(hidden)]
 pub fn compress(pieces: &[impl AsRef<[u8]>], level: i32, dictionary: &[u8]) -> Result<Vec<u8>> {
     const OWN_BLOCK_BYTES: usize = 256;
     let mut encoder = zstd::Encoder::with_dictionary(Vec::new(), level, dictionary)?;

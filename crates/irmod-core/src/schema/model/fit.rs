@@ -9,7 +9,6 @@ use super::op::Traits;
 use super::operand::{OperandDef, Quantifier};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-#[doc(hidden)]
 pub enum Fit {
     /// Only the spelling differs, if anything.
     Same,
@@ -76,7 +75,6 @@ impl Fit {
 }
 
 /// Which of an op's overloaded types a kind is: they are `T`, or `T0`, `T1` and so on.
-#[doc(hidden)]
 pub fn overload_position(kind: &str) -> Option<usize> {
     kind.strip_prefix('T').and_then(|n| n.parse().ok().or(n.is_empty().then_some(0)))
 }

@@ -9,15 +9,12 @@ use super::op::{Op, Spot};
 use super::packed::{pack_fields, pack_variants};
 
 /// The release name of a working table that differs from the last release.
-#[doc(hidden)]
 pub const UNRELEASED: &str = "unreleased";
 
 /// What stands for the newest stable release, even beside a working table.
-#[doc(hidden)]
 pub const RELEASED: &str = "released";
 
 #[derive(Default)]
-#[doc(hidden)]
 pub struct History {
     pub dialect: String,
     pub conventions: Conventions,
@@ -30,7 +27,6 @@ pub struct History {
 
 /// What a dialect's tables promise.
 #[derive(Clone, Copy, Debug, PartialEq)]
-#[doc(hidden)]
 pub struct Conventions {
     /// An instruction with other operands than the table lists is invalid.
     pub exact_operands: bool,
@@ -45,7 +41,6 @@ impl Default for Conventions {
 }
 
 #[derive(Default)]
-#[doc(hidden)]
 pub struct Release {
     pub name: String,
     pub tag: Option<String>,
@@ -65,7 +60,6 @@ pub struct Release {
     pub enums: Vec<Arc<EnumDef>>,
 }
 
-#[doc(hidden)]
 pub struct Change {
     /// Counts stable names in order of first appearance.
     pub identity: usize,
@@ -97,7 +91,6 @@ impl Release {
 
 /// An entry of a table that no instruction can use.
 #[derive(Clone, Debug)]
-#[doc(hidden)]
 pub struct Slot {
     pub kind: SlotKind,
     pub id: Option<u32>,
@@ -106,7 +99,6 @@ pub struct Slot {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[doc(hidden)]
 pub enum SlotKind {
     /// The ID is held for later use.
     Reserved,
@@ -130,7 +122,6 @@ impl SlotKind {
 
 /// The whole table of one release.
 #[derive(Default)]
-#[doc(hidden)]
 pub struct Snapshot {
     pub versions: Option<([u64; 2], Spot)>,
     /// By identity.

@@ -4,7 +4,6 @@ use super::enums::EnumDef;
 
 /// The kinds that irmod gives a meaning to.
 #[derive(Clone, Copy, Debug)]
-#[doc(hidden)]
 pub enum Kind<'t> {
     Ref,
     Int,

@@ -4,7 +4,6 @@ use super::packed::{Pack, pack_fields};
 use crate::wire::Reader;
 
 /// What leads from one release to the next.
-#[doc(hidden)]
 pub struct Migration {
     /// The index of the earlier release.
     pub release: usize,
@@ -12,7 +11,6 @@ pub struct Migration {
     pub rules: Vec<(String, Option<Rewrite>)>,
 }
 
-#[doc(hidden)]
 pub struct Rewrite {
     /// The stable name of the new op.
     pub to: String,
@@ -22,7 +20,6 @@ pub struct Rewrite {
 
 /// Where an operand comes from.
 #[derive(Clone, Default)]
-#[doc(hidden)]
 pub struct OperandSource {
     /// An operand of the old op, by index.
     pub operand: Option<usize>,
@@ -33,7 +30,6 @@ pub struct OperandSource {
 }
 
 #[derive(Clone)]
-#[doc(hidden)]
 pub struct Renumbering {
     pub is_bits: bool,
     /// Each old number with its new one.
@@ -41,7 +37,6 @@ pub struct Renumbering {
 }
 
 #[derive(Clone)]
-#[doc(hidden)]
 pub enum Constant {
     Literal(u64),
     Text(String),

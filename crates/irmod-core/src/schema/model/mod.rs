@@ -12,18 +12,12 @@ pub(crate) mod packed;
 mod parse_error;
 
 pub use enums::{EnumDef, Enumerant};
-#[doc(hidden)]
 pub use fit::{Fit, overload_position};
-#[doc(hidden)]
 pub use history::{Change, Conventions, History, Release, Slot, SlotKind, Snapshot};
-#[doc(hidden)]
 pub use history::{RELEASED, UNRELEASED};
-#[doc(hidden)]
 pub use kind::Kind;
-#[doc(hidden)]
 pub use migration::{Constant, Migration, OperandSource, Renumbering, Rewrite};
 pub use op::{Availability, SpecVersion};
-#[doc(hidden)]
 pub use op::{Op, Spot, Traits};
 pub(crate) use operand::is_positional;
 pub use operand::{OperandDef, Quantifier};

@@ -11,7 +11,6 @@ use super::parse_error::ParseError;
 
 /// A run of bytes in one of a table's source files.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-#[doc(hidden)]
 pub struct Spot {
     pub file: u8,
     start: u32,
@@ -31,7 +30,6 @@ impl Spot {
 
 /// An op as one run of releases has it.
 #[derive(Clone, Debug)]
-#[doc(hidden)]
 pub struct Op {
     pub stable_name: String,
     /// The current name, if that is another.
@@ -75,7 +73,6 @@ impl Op {
 
 /// All that loading a module does not need to know about an op.
 #[derive(Clone, Debug, Default, PartialEq, Hash)]
-#[doc(hidden)]
 pub struct Traits {
     pub aliases: Vec<String>,
     pub former_names: Vec<String>,

@@ -5,15 +5,12 @@ mod migrate_from;
 mod parse;
 mod value;
 mod weight;
-#[doc(hidden)]
 pub mod write;
 
 use std::path::Path;
 use std::sync::Arc;
 
-#[doc(hidden)]
 pub use parse::{check_release_name, numbered};
-#[doc(hidden)]
 pub use value::{Mistake, Node};
 
 use super::model::History;

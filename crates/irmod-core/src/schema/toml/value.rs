@@ -10,7 +10,6 @@ use crate::schema::model::Spot;
 
 /// Something wrong with a TOML file.
 #[derive(Debug)]
-#[doc(hidden)]
 pub struct Mistake {
     pub message: String,
     pub at: Spot,
@@ -20,7 +19,6 @@ pub(super) type Parsed<T> = Result<T, Mistake>;
 
 /// A value, with the key that it stands under.
 #[derive(Clone, Copy)]
-#[doc(hidden)]
 pub struct Node<'a> {
     pub key: &'a str,
     /// The key's place, or an array item's own.

@@ -15,7 +15,6 @@ const REMOVED: &str = "\"removed\"";
 
 /// A digest of what a release changes and of how it is to be read, whatever its order, comments and
 /// layout. Users' schemas hold it, so neither it nor the lines that go into it may ever change.
-#[doc(hidden)]
 pub fn frozen_digest(schema: &Schema, index: usize) -> String {
     let History { dialect, conventions, releases, .. } = schema.history();
     let Conventions { exact_operands, version_bumps } = conventions;
@@ -41,7 +40,6 @@ pub fn frozen_digest(schema: &Schema, index: usize) -> String {
 }
 
 /// The content of a `[[release]]` that leads from `before` to `after`; empty if they are the same.
-#[doc(hidden)]
 pub fn changes(before: &Table, after: &Table) -> String {
     let mut text = String::new();
     if let Some(versions) = after.module_versions()
@@ -176,20 +174,17 @@ fn inline_table(fields: Vec<(&str, String)>) -> String {
 }
 
 /// `items` as a TOML list of strings.
-#[doc(hidden)]
 pub fn list(items: &[impl ToString]) -> String {
     let items: Vec<_> = items.iter().map(|item| quoted(&item.to_string())).collect();
     format!("[{}]", items.join(", "))
 }
 
 /// `text` as a TOML string on one line.
-#[doc(hidden)]
 pub fn quoted(text: &str) -> String {
     TomlStringBuilder::new(text).as_basic().to_toml_value()
 }
 
 /// `name` as a TOML key.
-#[doc(hidden)]
 pub fn key(name: &str) -> String {
     name.to_toml_key()
 }
