@@ -20,7 +20,7 @@ const SKIPPABLE: u32 = 0x184D_2A50;
 
 pub struct Packed {
     pub frame: Vec<u8>,
-    /// Whether [`pointers::swap`] was applied first.
+    /// Whether the pointer filter was applied first.
     pub pointers: bool,
 }
 
