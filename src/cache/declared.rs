@@ -9,6 +9,7 @@ use super::job::{HiddenPaths, Job, Role};
 use super::run::Run;
 use super::words::{possible_paths, possible_words, readings, shell_words};
 use crate::error::{Error, Result};
+use crate::files::STORE_MARKER;
 
 /// What shells, terminals and build tools note about themselves, which differs from run to run.
 const BOOKKEEPING: &[&str] = &[
@@ -187,7 +188,7 @@ fn walk_error(error: walkdir::Error, input: &Path, root: &Path) -> Error {
 
 /// A store is no input: it changes all the time, and closing its index would drop SQLite's locks.
 fn is_store(entry: &walkdir::DirEntry) -> bool {
-    entry.file_type().is_dir() && entry.path().join(crate::store::MARKER_FILE).exists()
+    entry.file_type().is_dir() && entry.path().join(STORE_MARKER).exists()
 }
 
 /// The arguments, and the words of each `@FILE` among them or in another such file.

@@ -45,14 +45,14 @@ impl Registry {
 
     /// Every dialect, the built-in ones first.
     pub fn plugins(&self) -> impl Iterator<Item = &Plugin> {
-        let has_twin_in = |list: &[Plugin], plugin: &Plugin| {
+        let position_in = |list: &[Plugin], plugin: &Plugin| {
             list.iter().position(|other| other.dialect() == plugin.dialect())
         };
-        let built_in = BUILT_IN.iter().map(move |plugin| match has_twin_in(&self.added, plugin) {
+        let built_in = BUILT_IN.iter().map(move |plugin| match position_in(&self.added, plugin) {
             Some(index) => &self.added[index],
             None => plugin,
         });
-        built_in.chain(self.added.iter().filter(move |it| has_twin_in(BUILT_IN, it).is_none()))
+        built_in.chain(self.added.iter().filter(move |it| position_in(BUILT_IN, it).is_none()))
     }
 
     /// The name of every dialect.

@@ -11,6 +11,7 @@ use super::options::Options;
 use super::reports::Put;
 use super::version::{self, Select, Version, list_by_pages};
 use crate::error::{Error, InFile, Result};
+use crate::files;
 use crate::module::Module;
 
 /// A folder of modules, or a bundle, which can only be read.
@@ -132,8 +133,7 @@ impl Store {
     pub(crate) fn check_outside(&self, output: &Path) -> Result<()> {
         let store = self.path.canonicalize()?;
         let output = std::path::absolute(output)?;
-        let nearest_existing = output.ancestors().find_map(|path| path.canonicalize().ok());
-        if nearest_existing.is_some_and(|path| path.starts_with(store)) {
+        if files::nearest_existing(&output).is_some_and(|path| path.starts_with(store)) {
             return Err(Error::invalid("this is in the store itself").in_file(output));
         }
         Ok(())

@@ -5,9 +5,6 @@ use std::{fs, io};
 
 use crate::error::{Error, Result};
 
-/// The file by which a folder is known to be a store.
-pub(crate) const MARKER_FILE: &str = "irmod-store";
-
 /// What a file system or a desktop puts in a folder that its user takes for empty.
 const CLUTTER: &[&str] = &["lost+found", ".DS_Store"];
 

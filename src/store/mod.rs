@@ -58,7 +58,6 @@ pub use folder::is_index_damage;
 pub use handle::Store;
 pub use irmod_core::Bundle;
 pub use key::Key;
-pub(crate) use marker::MARKER_FILE;
 pub use options::Options;
 pub use put_files::{FailedFile, FilesPut, Naming};
 #[cfg(feature = "remote")]

@@ -10,7 +10,7 @@ use crate::error::{Error, InFile, Result};
 use crate::limits;
 
 /// The file that makes a folder a store.
-pub(crate) const STORE_MARKER: &str = "irmod-store";
+pub const STORE_MARKER: &str = "irmod-store";
 
 /// Reads a file, or a pipe, of at most `limit` bytes.
 pub fn read(path: &Path, limit: u64) -> Result<Vec<u8>> {
@@ -109,10 +109,7 @@ fn create_scratch(folder: &Path) -> io::Result<(PathBuf, File)> {
 
 /// Refuses a path in any store, where only that store may write.
 pub fn check_outside_stores(path: &Path) -> Result<()> {
-    let absolute = std::path::absolute(path)?;
-    let Some(real) = absolute.ancestors().find_map(|path| path.canonicalize().ok()) else {
-        return Ok(());
-    };
+    let Some(real) = nearest_existing(&std::path::absolute(path)?) else { return Ok(()) };
     let is_store = |folder: &&Path| {
         let mut start = [0; 11];
         let marker = folder.join(STORE_MARKER);
@@ -126,6 +123,11 @@ pub fn check_outside_stores(path: &Path) -> Result<()> {
         ))),
         None => Ok(()),
     }
+}
+
+/// The real path of `absolute`, or else of the nearest folder above it that exists.
+pub fn nearest_existing(absolute: &Path) -> Option<PathBuf> {
+    absolute.ancestors().find_map(|path| path.canonicalize().ok())
 }
 
 /// Where a file that is not there yet would be made. The links do not loop: that is another error.

@@ -12,11 +12,11 @@ use super::locks::Locks;
 use super::packs;
 use super::wait::Patience;
 use crate::error::{Error, ErrorKind, InFile, Result};
+use crate::files::STORE_MARKER;
 use crate::store::disk;
 use crate::store::marker::{Marker, is_empty};
 
-const MARKER: Marker =
-    Marker { file: crate::store::marker::MARKER_FILE, kind: "store", version: 1 };
+const MARKER: Marker = Marker { file: STORE_MARKER, kind: "store", version: 1 };
 
 #[derive(PartialEq)]
 enum State {

@@ -54,12 +54,12 @@ impl Schema {
         let (module, digest) = threads::both(file.len(), import, || Digest::of(file));
         let module = module?.standing_for(digest)?;
 
-        let mut comparison = Comparison { rest: file, differs: false };
-        format.export(&module, self, &mut comparison)?;
-        if comparison.differs || !comparison.rest.is_empty() {
+        let mut matcher = FileMatcher { rest: file, differs: false };
+        format.export(&module, self, &mut matcher)?;
+        if matcher.differs || !matcher.rest.is_empty() {
             let cause =
                 "the file is damaged, or is laid out in a way that irmod could not write back";
-            return Err(Error::malformed(cause).at_offset(file.len() - comparison.rest.len()));
+            return Err(Error::malformed(cause).at_offset(file.len() - matcher.rest.len()));
         }
         Ok(module)
     }
@@ -98,12 +98,12 @@ pub(super) fn name_ops(schema: &Schema, module: &Module, reader: &Table) -> Resu
 }
 
 /// Compares what is written with a file, and stops at the first difference.
-struct Comparison<'a> {
+struct FileMatcher<'a> {
     rest: &'a [u8],
     differs: bool,
 }
 
-impl Write for Comparison<'_> {
+impl Write for FileMatcher<'_> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         if !self.differs {
             self.differs = !self.rest.starts_with(bytes);

@@ -22,20 +22,19 @@ impl Builder<'_> {
     /// Fails if a removed instruction is still in use, or if this is an edit of a module with an
     /// attachment that is bound to its instructions.
     pub fn finish(mut self) -> Result<Module> {
-        let original = self.original.take();
-        if self.is_changed && original.as_ref().is_some_and(|it| self.outgrows(it)) {
-            self.header.release = None;
-        }
-        match original.filter(|_| !self.is_changed) {
-            Some(module) => Ok(module),
-            None => {
-                let (heir, own) = (self.owners.heir(), self.owners.own);
-                let (parts, numbering) = self.into_numbered_parts()?;
-                match numbering {
-                    Numbering::Kept => parts.assemble(heir, own),
-                    Numbering::New => parts.into_module(),
-                }
+        if let Some(original) = self.original.take() {
+            if !self.is_changed {
+                return Ok(original);
             }
+            if self.outgrows(&original) {
+                self.header.release = None;
+            }
+        }
+        let (heir, own) = (self.owners.heir(), self.owners.own);
+        let (parts, numbering) = self.into_numbered_parts()?;
+        match numbering {
+            Numbering::Kept => parts.assemble(heir, own),
+            Numbering::New => parts.into_module(),
         }
     }
 
@@ -47,6 +46,9 @@ impl Builder<'_> {
     /// Whether an edit may have brought in an optional operand or a named value that the original's
     /// release lacks. Readers rely on that release to tell what a module can hold.
     fn outgrows(&self, original: &Module) -> bool {
+        if !self.table.conventions.exact_operands {
+            return false;
+        }
         let release = &self.header.release;
         let is_another = release.as_deref().is_some_and(|it| it != self.table.release());
         if !is_another || *release != original.header().release {
@@ -59,8 +61,7 @@ impl Builder<'_> {
         let slots: HashSet<_> = self.nodes.iter().map(|node| node.op).collect();
         let mut ops =
             slots.into_iter().filter_map(|it| self.op_in_slot(it).resolve_name(self.table));
-        self.table.conventions.exact_operands
-            && ops.any(|op| op.operands().iter().any(may_be_newer))
+        ops.any(|op| op.operands().iter().any(may_be_newer))
     }
 
     fn check_strays(&self) -> Result<()> {
