@@ -11,6 +11,7 @@ const CLUTTER: &[&str] = &["lost+found", ".DS_Store"];
 pub(super) struct Marker {
     pub file: &'static str,
     pub kind: &'static str,
+    /// The one that this irmod writes. It reads every earlier one too.
     pub version: u32,
 }
 
@@ -21,14 +22,15 @@ impl Marker {
         format!("irmod {}, format {}\n", self.kind, self.version)
     }
 
-    pub fn check(&self, found: &[u8]) -> Result<()> {
+    /// The version that a marker states, if it is one that can be read.
+    pub fn check(&self, found: &[u8]) -> Result<u32> {
         let Self { kind, version: own, .. } = self;
         let line = str::from_utf8(found).ok().and_then(|text| text.lines().next());
         let version = line.and_then(|line| line.strip_prefix(&format!("irmod {kind}, format ")));
         match version.and_then(|version| version.parse::<u32>().ok()) {
-            Some(version) if version == *own => Ok(()),
+            Some(version) if (1..=*own).contains(&version) => Ok(version),
             Some(version) => Err(Error::unsupported(format_args!(
-                "the {kind} has format version {version}, and this irmod reads version {own}"
+                "the {kind} has format version {version}, and this irmod reads up to version {own}"
             ))),
             None => Err(Error::malformed(format_args!(
                 "the marker is damaged, or is from a newer irmod: it should say {:?}",

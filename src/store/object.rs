@@ -19,7 +19,8 @@ pub(super) struct Object {
 impl Object {
     /// The plain form of `module`.
     pub fn new(module: &Module, registry: &Registry) -> Result<Self> {
-        Self::checked(registry.to_irm(module, Encoding::Plain)?.into(), module)
+        registry.verify(module)?;
+        Self::checked(module.to_bytes_with_digest()?.into(), module)
     }
 
     /// For a module that has been checked already, and its bytes.

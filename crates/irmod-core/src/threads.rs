@@ -8,7 +8,7 @@
 use std::num::NonZeroUsize;
 use std::panic::resume_unwind;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, OnceLock, PoisonError};
 use std::thread;
 
 use crate::error::Result;
@@ -99,6 +99,28 @@ pub fn both<A, B: Send>(
         let helper = try_spawn(scope, &second);
         (first(), helper.map_or_else(&second, finish))
     })
+}
+
+/// What is in the slot, once `make` has filled it. Threads may race to do that: waiting instead could
+/// hang a child after a fork.
+#[inline]
+pub(crate) fn get_or_race<T>(slot: &OnceLock<T>, make: impl FnOnce() -> T) -> &T {
+    slot.get().unwrap_or_else(|| {
+        let made = make();
+        slot.get_or_init(|| made)
+    })
+}
+
+/// Like [`get_or_race`], for what can fail. The slot then stays empty.
+#[inline]
+pub(crate) fn try_get_or_race<T>(
+    slot: &OnceLock<T>,
+    make: impl FnOnce() -> Result<T>,
+) -> Result<&T> {
+    match slot.get() {
+        Some(made) => Ok(made),
+        None => make().map(|made| slot.get_or_init(|| made)),
+    }
 }
 
 /// Starts a thread, if both the limit and the system allow one more.

@@ -85,10 +85,7 @@ fn write_modules(
 }
 
 fn rough_bytes(module: &Module) -> usize {
-    let attachments =
-        module.attachments().map(|attachment| attachment.bytes().map_or(0, <[u8]>::len));
-    let blocks = module.blocks().into_iter().flatten().map(|block| block.sheet().data().len());
-    attachments.chain(blocks).sum()
+    module.plain_size().unwrap_or(0)
 }
 
 struct ModuleWriter<'a, 'w> {

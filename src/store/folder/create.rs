@@ -1,4 +1,4 @@
-//! Telling a store from any other folder, and making one.
+//! Telling a store from any other folder, making one, and raising its version.
 //!
 //! The marker file is made first, empty, and filled last. So a folder with an empty marker is a
 //! store that somebody is making or was killed making, and one with none is not ours.
@@ -16,19 +16,19 @@ use crate::files::STORE_MARKER;
 use crate::store::disk;
 use crate::store::marker::{Marker, is_empty};
 
-const MARKER: Marker = Marker { file: STORE_MARKER, kind: "store", version: 1 };
+const MARKER: Marker = Marker { file: STORE_MARKER, kind: "store", version: 2 };
 
 #[derive(PartialEq)]
 enum State {
     Unmarked,
     Unfinished,
-    Ready,
+    Ready { version: u32 },
 }
 
-/// Makes sure that `root` is a store of this version. Any other folder is left as it is.
+/// Makes sure that `root` is a store that this irmod can read. Any other folder is left as it is.
 pub(super) fn prepare(root: &Path, create: bool, locks: &Locks) -> Result<()> {
     let found = state(root)?;
-    if found == State::Ready {
+    if matches!(found, State::Ready { .. }) {
         return Ok(());
     }
     // Looks again, since what fills the folder may be a store that was begun just now.
@@ -44,7 +44,7 @@ pub(super) fn prepare(root: &Path, create: bool, locks: &Locks) -> Result<()> {
     File::options().append(true).create(true).open(&marker)?;
     // Making a store is quick, and it may be a build that waits.
     let _lock = locks.lock_store(Patience::Cache)?;
-    if state(root)? == State::Ready {
+    if matches!(state(root)?, State::Ready { .. }) {
         return Ok(());
     }
     // An index appears whole. Packs with none are damage, which an empty index would make worse.
@@ -56,6 +56,20 @@ pub(super) fn prepare(root: &Path, create: bool, locks: &Locks) -> Result<()> {
     sync_parents(root, existing)?;
     disk::write(&marker, [MARKER.text().as_bytes()])?;
     disk::sync_file(&marker)
+}
+
+/// Makes the store one of this version, before it gets a module that an older irmod cannot read, and
+/// whose repair would delete it as damaged. Only the marker changes. The caller holds the lock.
+pub(super) fn raise_version(root: &Path) -> Result<()> {
+    if state(root)? != (State::Ready { version: MARKER.version }) {
+        let scratch = root.join("marker.tmp");
+        disk::remove(&scratch)?;
+        disk::write(&scratch, [MARKER.text().as_bytes()])?;
+        disk::sync_file(&scratch)?;
+        disk::rename(&scratch, &root.join(MARKER.file))?;
+        disk::sync_folder(root)?;
+    }
+    Ok(())
 }
 
 /// Syncs the folders that were made on the way to `root`, and the one above those. `existing` is the
@@ -95,7 +109,7 @@ fn state(root: &Path) -> Result<State> {
     if marker.is_empty() {
         return Ok(State::Unfinished);
     }
-    MARKER.check(&marker).in_file(path).map(|()| State::Ready)
+    MARKER.check(&marker).in_file(path).map(|version| State::Ready { version })
 }
 
 fn holds_packs(root: &Path) -> Result<bool> {

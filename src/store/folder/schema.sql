@@ -1,4 +1,4 @@
--- The index of a store, version 1. The column `seal` is a row's checksum, which ties it to its module.
+-- The index of a store. The column `seal` is a row's checksum, which ties it to its module.
 
 CREATE TABLE packs (
     id INTEGER PRIMARY KEY,

@@ -10,7 +10,7 @@ use super::index::{self, Db, Durability, Hash};
 use super::objects::{self, ObjectId};
 use super::packs::Location;
 use super::wait::Patience;
-use super::{Folder, watermark};
+use super::{Folder, create, watermark};
 use crate::error::{InFile, Result};
 use crate::module::Digest;
 use crate::store::object::{self, Object};
@@ -290,6 +290,7 @@ impl Writer<'_> {
         sync: bool,
         locations: &mut Vec<Location>,
     ) -> Result<()> {
+        create::raise_version(&self.folder.root)?;
         let packs = &self.folder.packs;
         let id = watermark::advance(self.db)?;
         let head = pack::head(id, modules);

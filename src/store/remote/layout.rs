@@ -71,7 +71,7 @@ impl Transport {
 
     fn check_marker(&self, marker: Option<Found>) -> Result<bool> {
         let Some(marker) = marker else { return Ok(false) };
-        MARKER.check(&marker.bytes).in_file(self.locate(MARKER.file)).map(|()| true)
+        MARKER.check(&marker.bytes).in_file(self.locate(MARKER.file)).map(|_| true)
     }
 
     /// Makes this a remote, if it is not one yet.

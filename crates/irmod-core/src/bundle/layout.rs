@@ -9,7 +9,8 @@ use crate::module::Digest;
 use crate::wire::Reader;
 
 pub const MAGIC: [u8; 8] = *b"\x89IRB\r\n\x1a\n";
-pub const VERSION: u32 = 1;
+/// Version 1 differs only in that its large modules are `.irm` files of version 1.
+pub const VERSION: u32 = 2;
 /// The magic number and the version.
 const HEADER_BYTES: u64 = 12;
 /// The head's length and its hash.
@@ -91,9 +92,9 @@ fn check_header(file: &OpenFile) -> Result<()> {
         return Err(Error::malformed("this file is not a bundle, and a store is a folder"));
     };
     let version = u32::from_le_bytes(*version);
-    if version != VERSION {
+    if !(1..=VERSION).contains(&version) {
         return Err(Error::unsupported(format_args!(
-            "the bundle has format version {version}, and this irmod reads version {VERSION}"
+            "the bundle has format version {version}, and this irmod reads up to version {VERSION}"
         )));
     }
     Ok(())

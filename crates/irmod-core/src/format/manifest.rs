@@ -2,9 +2,11 @@
 
 use std::sync::OnceLock;
 
+use super::layout::Version;
+use super::{is_own_tag, preset_names};
 use crate::error::{Error, Result};
 use crate::limits;
-use crate::module::{AttachmentSlot, Binding, Digest, Header, Identity, Label};
+use crate::module::{Attachment, AttachmentSlot, Binding, Digest, Header, Identity, Label};
 use crate::module::{Manifest, Module, OpList, SHARD_LEN, StoredOp};
 use crate::wire::{Reader, put_bytes, put_number};
 
@@ -15,7 +17,7 @@ const NAME: u64 = 4;
 const VERSION: u64 = 8;
 
 // What the digest that follows is the hash of.
-const ROOT_HASH: u64 = 0;
+const NO_DIGEST: u64 = 0;
 const NATIVE_DIGEST: u64 = 1;
 const CONTENT_DIGEST: u64 = 2;
 
@@ -23,41 +25,74 @@ const CONTENT_DIGEST: u64 = 2;
 const HAS_ID: u64 = 1;
 const RAW: u64 = 2;
 
-/// With no `identity`, the digest is the file's root hash.
-#[doc(hidden)]
-pub fn write(module: &Module, identity: Option<Identity>) -> Vec<u8> {
-    let mut out = Vec::with_capacity(128 + 24 * module.ops().len());
+// What an attachment's first number says.
+const BOUND: u64 = 1;
+/// Its label is the tag of a section that version 1 kept without knowing it.
+const TAGGED: u64 = 2;
+
+pub(super) fn write(module: &Module, identity: Option<Identity>, version: Version) -> Vec<u8> {
+    let mut out = Vec::with_capacity(256 + 24 * module.ops().len());
     write_header(&mut out, module.header());
     write_identity(&mut out, identity);
-    write_ops(&mut out, module.op_list());
+    write_ops(&mut out, module.op_list(), version);
     put_number(&mut out, module.shard_count() as u64);
-    let names = || module.attachments().filter_map(|attachment| attachment.name());
-    put_number(&mut out, names().count() as u64);
-    names().for_each(|name| put_bytes(&mut out, name.as_bytes()));
+    // Version 1 has all but the names in its section table.
+    let is_listed =
+        |attachment: &Attachment<'_>| version != Version::One || attachment.name().is_some();
+    put_number(&mut out, module.attachments().filter(is_listed).count() as u64);
+    for attachment in module.attachments().filter(is_listed) {
+        let (mut flags, label) = match attachment.label() {
+            Label::Name(name) => (0, name.as_bytes()),
+            Label::Section(tag) => (TAGGED, &tag[..]),
+        };
+        if attachment.binding() == Binding::Instructions {
+            flags |= BOUND;
+        }
+        if version != Version::One {
+            put_number(&mut out, flags);
+        }
+        put_bytes(&mut out, label);
+    }
     out
 }
 
-/// The attachments come back independent; their sections say otherwise.
-#[doc(hidden)]
-pub fn read(bytes: &[u8]) -> Result<Manifest> {
+pub(super) fn read(bytes: &[u8], version: Version) -> Result<Manifest> {
     let mut reader = Reader(bytes);
     let header = read_header(&mut reader)?;
     let identity = read_identity(&mut reader)?;
-    let ops = read_ops(&mut reader)?;
+    let ops = read_ops(&mut reader, version)?;
     let shard_count = reader.number()?;
     limits::check("shards of symbols", shard_count, limits::SYMBOLS / SHARD_LEN as u64)?;
     let attachment_count = reader.count()?;
     limits::check("attachments", attachment_count as u64, limits::ATTACHMENTS)?;
-    let slot = |_| {
-        let label = Label::Name(reader.text()?.to_owned());
-        Ok(AttachmentSlot { label, binding: Binding::Independent, bytes: OnceLock::new() })
+    let mut attachments = Vec::with_capacity(attachment_count);
+    for _ in 0..attachment_count {
+        attachments.push(read_attachment(&mut reader, version)?);
+    }
+    let is_before = |a: &AttachmentSlot, b: &AttachmentSlot| {
+        a.label < b.label || matches!((&a.label, &b.label), (Label::Section(_), Label::Section(_)))
     };
-    let attachments: Vec<_> = (0..attachment_count).map(slot).collect::<Result<_>>()?;
-    if !attachments.is_sorted_by(|a, b| a.label < b.label) {
+    if !attachments.is_sorted_by(is_before) {
         return Err(Error::malformed("the attachments are out of order"));
     }
     reader.finish()?;
-    Ok(Manifest { header, ops, shard_count: shard_count as usize, attachments, identity })
+    let shard_count = shard_count as usize;
+    Ok(Manifest { header, ops, shard_count, attachments, identity, checksum: None })
+}
+
+fn read_attachment(reader: &mut Reader<'_>, version: Version) -> Result<AttachmentSlot> {
+    let impossible = || Error::malformed("an attachment has an impossible label");
+    let flags = if version == Version::One { 0 } else { reader.number()? };
+    let label = match flags & !BOUND {
+        0 => Label::Name(reader.text()?.to_owned()),
+        TAGGED => {
+            let tag = reader.bytes()?.try_into().ok().filter(|tag| !is_own_tag(tag));
+            Label::Section(tag.ok_or_else(impossible)?)
+        }
+        _ => return Err(impossible()),
+    };
+    let binding = if flags & BOUND == 0 { Binding::Independent } else { Binding::Instructions };
+    Ok(AttachmentSlot { label, binding, bytes: OnceLock::new() })
 }
 
 pub(crate) fn write_header(out: &mut Vec<u8>, header: &Header) {
@@ -84,7 +119,7 @@ pub(crate) fn read_header(reader: &mut Reader<'_>) -> Result<Header> {
 
 fn write_identity(out: &mut Vec<u8>, identity: Option<Identity>) {
     let (kind, digest) = match identity {
-        None => return put_number(out, ROOT_HASH),
+        None => return put_number(out, NO_DIGEST),
         Some(Identity::Native(digest)) => (NATIVE_DIGEST, digest),
         Some(Identity::Content(digest)) => (CONTENT_DIGEST, digest),
     };
@@ -94,43 +129,67 @@ fn write_identity(out: &mut Vec<u8>, identity: Option<Identity>) {
 
 fn read_identity(reader: &mut Reader<'_>) -> Result<Option<Identity>> {
     match reader.number()? {
-        ROOT_HASH => Ok(None),
+        NO_DIGEST => Ok(None),
         NATIVE_DIGEST => Ok(Some(Identity::Native(Digest::from(reader.array()?)))),
         CONTENT_DIGEST => Ok(Some(Identity::Content(Digest::from(reader.array()?)))),
         kind => Err(Error::malformed(format_args!("the digest is of unknown kind {kind}"))),
     }
 }
 
-pub(crate) fn write_ops(out: &mut Vec<u8>, ops: &OpList) {
-    put_bytes(out, ops.names().as_bytes());
-    put_number(out, ops.len() as u64);
-    for (op, count) in ops.iter() {
-        put_number(out, op.name.map_or(0, str::len) as u64);
-        let bits = op.id.map_or(0, |_| HAS_ID) | if op.raw { RAW } else { 0 };
-        put_number(out, u64::from(op.revision) << 2 | bits);
-        op.id.into_iter().for_each(|id| put_number(out, id.into()));
-        put_number(out, count.into());
-    }
+/// The ID of an op that the [preset name](preset_names) for that ID says all about.
+fn preset_id(op: StoredOp<'_>, version: Version) -> Option<u32> {
+    let id = op.id.filter(|_| version != Version::One)?;
+    (op == StoredOp::new(Some(preset_names::get(id)?), Some(id), 0)).then_some(id)
 }
 
-pub(crate) fn read_ops(reader: &mut Reader<'_>) -> Result<OpList> {
+pub(crate) fn write_ops(out: &mut Vec<u8>, ops: &OpList, version: Version) {
+    // The names are one string, so that a load makes one UTF-8 check however many there are.
+    let mut names = String::new();
+    let mut entries = Vec::with_capacity(8 * ops.len());
+    for (op, count) in ops.iter() {
+        let preset = preset_id(op, version);
+        if version != Version::One {
+            put_number(&mut entries, preset.map_or(0, |id| u64::from(id) + 1));
+        }
+        if preset.is_none() {
+            let name = op.name.unwrap_or_default();
+            names.push_str(name);
+            put_number(&mut entries, name.len() as u64);
+            let bits = op.id.map_or(0, |_| HAS_ID) | if op.raw { RAW } else { 0 };
+            put_number(&mut entries, u64::from(op.revision) << 2 | bits);
+            op.id.into_iter().for_each(|id| put_number(&mut entries, id.into()));
+        }
+        put_number(&mut entries, count.into());
+    }
+    put_bytes(out, names.as_bytes());
+    put_number(out, ops.len() as u64);
+    out.extend(entries);
+}
+
+pub(crate) fn read_ops(reader: &mut Reader<'_>, version: Version) -> Result<OpList> {
+    const LONG_PRESET_NAME: usize = 20;
     let broken = || Error::malformed("the op list does not match its names");
-    // One string, so that a load makes one UTF-8 check however many ops there are.
     let mut names = reader.text()?;
     let len = reader.count()?;
     limits::check("distinct ops", len as u64, limits::OPS)?;
-    let mut ops = OpList::with_capacity(len, names.len());
+    let mut ops = OpList::with_capacity(len, names.len().max(LONG_PRESET_NAME * len));
     let mut instructions = 0;
     for _ in 0..len {
-        let name;
-        (name, names) = names.split_at_checked(reader.u32()? as usize).ok_or_else(broken)?;
-        limits::check_op_name(name)?;
-        let bits = reader.number()?;
-        let revision = u32::try_from(bits >> 2).map_err(|_| broken())?;
-        let id = (bits & HAS_ID != 0).then(|| reader.u32()).transpose()?;
+        let preset = if version == Version::One { None } else { reader.u32()?.checked_sub(1) };
+        let op = if let Some(id) = preset {
+            StoredOp::new(Some(preset_names::get(id).ok_or_else(broken)?), Some(id), 0)
+        } else {
+            let name;
+            (name, names) = names.split_at_checked(reader.u32()? as usize).ok_or_else(broken)?;
+            limits::check_op_name(name)?;
+            let bits = reader.number()?;
+            let revision = u32::try_from(bits >> 2).map_err(|_| broken())?;
+            let id = (bits & HAS_ID != 0).then(|| reader.u32()).transpose()?;
+            StoredOp { name: Some(name), id, revision, raw: bits & RAW != 0 }
+        };
         let count = reader.u32()?;
         instructions += u64::from(count);
-        ops.push(StoredOp { name: Some(name), id, revision, raw: bits & RAW != 0 }, count);
+        ops.push(op, count);
     }
     limits::check("instructions", instructions, limits::INSTRUCTIONS)?;
     if names.is_empty() { Ok(ops) } else { Err(broken()) }

@@ -3,26 +3,28 @@
 //! Reading and writing are methods of [`Module`](crate::Module): `open`, `map`, `from_bytes`,
 //! `write` and `to_bytes`.
 
-mod archive;
 #[doc(hidden)]
 pub mod compress;
-mod head;
-mod index;
-mod layout;
+mod container;
+pub(crate) mod layout;
 pub(crate) mod manifest;
 #[cfg(feature = "map")]
 #[doc(hidden)]
 pub mod map;
 pub(crate) mod open_file;
+mod preset_names;
 mod read;
 mod storage;
+mod v1;
 mod write;
 
+#[doc(hidden)]
+pub use layout::MAGIC;
 pub use layout::VERSION;
 #[doc(hidden)]
-pub use layout::{MAGIC, is_own_tag};
-#[doc(hidden)]
 pub use storage::Storage;
+#[doc(hidden)]
+pub use v1::is_own_tag;
 
 /// The form in which a module is written. Both hold the same content and have the same digest.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -5,11 +5,14 @@ use std::sync::OnceLock;
 
 use bytes::Bytes;
 
-use super::head::Sections;
-use super::index::Index;
-use super::{Encoding, Storage, archive, compress};
-use crate::error::{Error, Result};
-use crate::module::{Block, Identity, Module, Shard, Source};
+use super::container::Container;
+use super::layout::{self, Form, Version};
+use super::{Encoding, Storage, compress, manifest, v1};
+use crate::error::{Error, Place, Result};
+use crate::module::{self, BLOCK_LEN, Block, Identity, Manifest, Module, Shard, Source};
+
+/// How much of a file is read first, in the hope that it holds the head.
+const FIRST_READ_BYTES: u64 = 4096;
 
 impl Module {
     /// Opens an `.irm` file of either form. A large one stays open, and each part is read and
@@ -22,13 +25,13 @@ impl Module {
     }
 
     /// Reads an `.irm` in place from a buffer, such as a `Vec<u8>` or `include_bytes!`. Blocks are
-    /// copied only if the buffer does not start at a multiple of four.
+    /// copied only if the buffer does not start at a multiple of eight.
     pub fn from_bytes(bytes: impl AsRef<[u8]> + Send + 'static) -> Result<Self> {
         Self::from_storage(Storage::Memory(Bytes::from_owner(bytes)), None)
     }
 
-    /// Checks every hash, the whole structure, and a digest of the content. The digest of a native
-    /// file takes that file's dialect to check.
+    /// Checks every checksum, the whole structure, and any digest of the content that the file
+    /// states. The digest of a native file takes that file's dialect to check.
     pub(crate) fn check_irm(&self) -> Result<()> {
         self.check_parts()?;
         if !self.is_stored() {
@@ -52,62 +55,141 @@ impl Module {
     /// `origin` is the name that errors give.
     #[doc(hidden)]
     pub fn from_storage(storage: Storage, origin: Option<String>) -> Result<Self> {
-        let blame = |error: Error| match &origin {
-            Some(origin) => error.in_file(origin),
-            None => error,
-        };
-        let sections = Sections::open(storage).map_err(blame)?;
-        let (manifest, index) = Index::read(&sections).map_err(blame)?;
-        let file = File { sections, index, decoded: OnceLock::new(), origin };
-        Ok(Self::lazy(manifest, Box::new(file)))
-    }
-}
-
-struct File {
-    sections: Sections,
-    index: Index,
-    decoded: OnceLock<compress::Decoded>,
-    origin: Option<String>,
-}
-
-impl File {
-    fn decoded(&self, module: &Module) -> Result<&compress::Decoded> {
-        compress::check_available()?;
-        if let Some(decoded) = self.decoded.get() {
-            return Ok(decoded);
+        match open(storage) {
+            Ok((manifest, source)) => Ok(Self::lazy(manifest, source, origin)),
+            Err(error) => Err(match origin {
+                Some(origin) => error.in_file(origin),
+                None => error,
+            }),
         }
-        let decoded =
-            self.sections.read(self.index.code.start, |code| compress::decode(&code, module))?;
-        Ok(self.decoded.get_or_init(|| decoded))
     }
 }
 
-impl Source for File {
+fn open(storage: Storage) -> Result<(Manifest, Box<dyn Source>)> {
+    crate::limits::check("bytes", storage.len(), crate::limits::MODULE_BYTES)?;
+    let start = match &storage {
+        Storage::Memory(all) => all.clone(),
+        Storage::File(file) => file.read(0, file.len.min(FIRST_READ_BYTES))?,
+    };
+    if layout::read_version(&start)? == Version::One {
+        return v1::open(storage, &start);
+    }
+    let container = Container::open(storage, start)?;
+    let offset = Place::Offset(container.start(0));
+    let opened = match container.form {
+        Form::Plain => Plain::open(container),
+        Form::Compressed => Compressed::open(container),
+        Form::Preset => open_preset(&container),
+    };
+    opened.map_err(|error| error.at(offset))
+}
+
+fn open_preset(container: &Container) -> Result<(Manifest, Box<dyn Source>)> {
+    compress::check_available()?;
+    match container.section_count() {
+        1 => compress::preset::decode(container.first()),
+        _ => Err(layout::unlisted()),
+    }
+}
+
+/// Checks a section, and hands it to `parse`. An error gets the section's offset.
+fn read_section<T>(
+    container: &Container,
+    index: usize,
+    parse: impl FnOnce(Bytes) -> Result<T>,
+) -> Result<T> {
+    let parsed = container.read(index).and_then(parse);
+    parsed.map_err(|error| error.at(Place::Offset(container.start(index))))
+}
+
+struct Plain {
+    container: Container,
+    first_shard: usize,
+    first_attachment: usize,
+}
+
+impl Plain {
+    fn open(container: Container) -> Result<(Manifest, Box<dyn Source>)> {
+        let mut manifest = manifest::read(container.first(), Version::Two)?;
+        manifest.checksum = Some(container.checksum());
+        let first_shard = 1 + (manifest.ops.instruction_count() as usize).div_ceil(BLOCK_LEN);
+        let first_attachment = first_shard + manifest.shard_count;
+        if container.section_count() != first_attachment + manifest.attachments.len() {
+            return Err(layout::unlisted());
+        }
+        Ok((manifest, Box::new(Self { container, first_shard, first_attachment })))
+    }
+
+    /// Refuses a block or a shard that is too large, without reading it.
+    fn read<T>(&self, index: usize, parse: impl FnOnce(Bytes) -> Result<T>) -> Result<T> {
+        module::check_block_size(self.container.len(index))
+            .map_err(|error| error.at(Place::Offset(self.container.start(index))))?;
+        read_section(&self.container, index, parse)
+    }
+}
+
+impl Source for Plain {
     fn block(&self, module: &Module, index: usize) -> Result<Block> {
-        if self.is_compressed() {
-            return Ok(self.decoded(module)?.blocks[index].clone());
-        }
-        let parse = |bytes| Block::new(archive::read(bytes)?, module, index);
-        self.sections.read(self.index.blocks.start + index, parse)
+        self.read(1 + index, |bytes| Block::read(bytes, module, index))
     }
 
     fn shard(&self, module: &Module, index: usize) -> Result<Shard> {
-        if self.is_compressed() {
-            return Ok(self.decoded(module)?.shards[index].clone());
-        }
-        let parse = |bytes| Shard::new(archive::read(bytes)?, module);
-        self.sections.read(self.index.shards.start + index, parse)
+        self.read(self.first_shard + index, |bytes| Shard::read(bytes, module.len()))
     }
 
     fn attachment(&self, index: usize) -> Result<Bytes> {
-        self.sections.read(self.index.attachment(index), Ok)
-    }
-
-    fn origin(&self) -> Option<&str> {
-        self.origin.as_deref()
+        self.container.read(self.first_attachment + index)
     }
 
     fn is_compressed(&self) -> bool {
-        !self.index.code.is_empty()
+        false
+    }
+
+    fn is_in_place(&self) -> bool {
+        true
+    }
+}
+
+struct Compressed {
+    container: Container,
+    decoded: OnceLock<compress::Decoded>,
+}
+
+impl Compressed {
+    const CODE: usize = 1;
+    const FIRST_ATTACHMENT: usize = 2;
+
+    fn open(container: Container) -> Result<(Manifest, Box<dyn Source>)> {
+        let manifest = manifest::read(&compress::unpack(container.read(0)?)?, Version::Two)?;
+        let count = Self::FIRST_ATTACHMENT + manifest.attachments.len();
+        if container.section_count() != count || manifest.identity.is_none() {
+            return Err(layout::unlisted());
+        }
+        Ok((manifest, Box::new(Self { container, decoded: OnceLock::new() })))
+    }
+
+    fn decoded(&self, module: &Module) -> Result<&compress::Decoded> {
+        compress::Decoded::get_or_decode(&self.decoded, || {
+            let decode = |section| compress::decode(&compress::unpack(section)?, module);
+            read_section(&self.container, Self::CODE, decode)
+        })
+    }
+}
+
+impl Source for Compressed {
+    fn block(&self, module: &Module, index: usize) -> Result<Block> {
+        Ok(self.decoded(module)?.blocks[index].clone())
+    }
+
+    fn shard(&self, module: &Module, index: usize) -> Result<Shard> {
+        Ok(self.decoded(module)?.shards[index].clone())
+    }
+
+    fn attachment(&self, index: usize) -> Result<Bytes> {
+        read_section(&self.container, Self::FIRST_ATTACHMENT + index, compress::unpack)
+    }
+
+    fn is_compressed(&self) -> bool {
+        true
     }
 }

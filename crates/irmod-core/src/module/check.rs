@@ -26,7 +26,7 @@ impl Module {
         self.attachments().try_for_each(|attachment| attachment.bytes().map(drop))
     }
 
-    /// Checks that sound parts are in the one encoding of their content, on which the digest rests.
+    /// Checks that sound parts are in the one encoding of their content.
     pub(crate) fn check_encoding(&self) -> Result<()> {
         let require = |holds: bool, part: fmt::Arguments<'_>| match holds {
             true => Ok(()),
@@ -38,14 +38,12 @@ impl Module {
         require(ops_hold, format_args!("the op list"))?;
         let is_sorted = self.attachments().is_sorted_by_key(|attachment| attachment.label());
         require(is_sorted, format_args!("the order of the sections"))?;
-        if self.is_compressed() {
-            // Decoding made the blocks and shards afresh.
-            return Ok(());
+        if self.0.source.as_ref().is_some_and(|source| source.is_in_place()) {
+            let blocks = self.blocks()?;
+            threads::try_map(blocks.len(), |index| {
+                require(blocks[index].is_canonical(self.len())?, format_args!("block {index}"))
+            })?;
         }
-        let blocks = self.blocks()?;
-        threads::try_map(blocks.len(), |index| {
-            require(blocks[index].is_canonical()?, format_args!("block {index}"))
-        })?;
         require(self.has_canonical_shards()?, format_args!("the symbol index"))
     }
 
@@ -55,13 +53,13 @@ impl Module {
         let (mut parent_end, mut outer_ends) = (self.0.len, Vec::new());
         let mut next = 0;
         for block in self.blocks()? {
-            for row in 0..block.len() {
-                counts[block.op(row)] += 1;
+            for entry in block.entries() {
+                counts[entry.op()] += 1;
                 while next == parent_end {
                     parent_end = outer_ends.pop().expect("the module ends after this instruction");
                 }
                 next += 1;
-                let descendants = block.descendants(row);
+                let descendants = entry.descendants();
                 if descendants == 0 {
                     continue;
                 }

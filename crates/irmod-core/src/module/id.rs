@@ -20,7 +20,7 @@ pub struct InstId {
 
 /// Tells one module or builder from another.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) struct Owner(pub u32);
+pub(crate) struct Owner(pub u32);
 
 impl InstId {
     /// An ID that any builder takes, for code that works on positions.
@@ -56,19 +56,23 @@ impl InstId {
 impl Owner {
     pub const ANY: Self = Self(0);
 
-    /// Odd, so that it is never that of a digest.
+    /// Odd, so that it is never that of a file.
     pub fn new() -> Self {
         static NEXT: AtomicU32 = AtomicU32::new(1);
         Self(NEXT.fetch_add(2, Relaxed))
     }
 
-    /// The same each time that one file is opened.
-    pub fn of(digest: Digest) -> Self {
-        let [a, b, c, d, ..] = *digest.as_bytes();
-        Self(u32::from_le_bytes([a, b, c, d]) << 2 | 2)
+    /// The same for every file that states this digest.
+    pub fn of_digest(digest: Digest) -> Self {
+        Self::of_checksum(u64::from_le_bytes(*digest.as_bytes().first_chunk().expect("8 of 32")))
     }
 
-    pub fn is_of_digest(self) -> bool {
+    /// The same each time that one file is opened.
+    pub fn of_checksum(checksum: u64) -> Self {
+        Self((checksum as u32) << 2 | 2)
+    }
+
+    pub fn is_of_file(self) -> bool {
         self.0 % 4 == 2
     }
 }

@@ -5,12 +5,13 @@ use std::iter::FusedIterator;
 use std::num::NonZeroU32;
 use std::ops::Range;
 
+use super::block::{Entries, Entry};
 use super::{BLOCK_LEN, Block, InstId, Operand, Operands, StoredOp, View};
 
 /// An instruction, read in place. It and its descendants have been checked, so nothing here fails.
 pub struct Inst<'a, O> {
     view: &'a View<O>,
-    block: &'a Block,
+    entry: Entry<'a>,
     id: u32,
     /// Where the checked instructions end. No walk from here goes past it, whatever a file claims.
     limit: u32,
@@ -19,7 +20,7 @@ pub struct Inst<'a, O> {
 impl<'a, O: Copy> Inst<'a, O> {
     #[inline]
     pub(super) fn new(view: &'a View<O>, block: &'a Block, id: u32, limit: u32) -> Self {
-        Self { view, block, id, limit }
+        Self { view, entry: block.entry(id % BLOCK_LEN as u32), id, limit }
     }
 
     /// The ID by which operands refer to this instruction.
@@ -31,20 +32,23 @@ impl<'a, O: Copy> Inst<'a, O> {
     /// The op, as the reader knows it.
     #[inline]
     pub fn op(self) -> O {
-        self.view.ops[self.op_index()]
+        self.view.unsplit_ops.get(self.entry.op()).copied().unwrap_or_else(|| {
+            std::hint::cold_path();
+            self.view.op_slice()[self.op_index()]
+        })
     }
 
     /// The op, as the writer named it.
     pub fn stored_op(self) -> StoredOp<'a> {
-        self.view.module.op_list().get(self.block.op(self.row()))
+        self.view.module.op_list().get(self.entry.op())
     }
 
     /// The op's position in [`View::ops`], for tables with an entry per distinct op.
     #[inline]
     pub fn op_index(self) -> usize {
         match &self.view.split {
-            None => self.block.op(self.row()),
-            Some(split) => {
+            None => self.entry.op(),
+            Some((split, _)) => {
                 std::hint::cold_path();
                 split.entry_of[self.id as usize] as usize
             }
@@ -54,13 +58,13 @@ impl<'a, O: Copy> Inst<'a, O> {
     /// The instruction that is this one's type.
     #[inline]
     pub fn ty(self) -> Option<InstId> {
-        self.block.ty(self.row()).map(|ty| ty.owned_by(self.view.module.0.owner))
+        self.entry.ty().map(|ty| ty.owned_by(self.view.module.0.owner))
     }
 
     /// The operands.
     #[inline]
     pub fn operands(self) -> Operands<'a> {
-        self.block.operands(self.row()).owned_by(self.view.module.0.owner)
+        self.entry.operands().owned_by(self.view.module.0.owner)
     }
 
     /// The operand at `index`.
@@ -72,13 +76,13 @@ impl<'a, O: Copy> Inst<'a, O> {
     /// The source location, in the dialect's own terms.
     #[inline]
     pub fn location(self) -> Option<u32> {
-        self.block.location(self.row())
+        self.entry.location()
     }
 
     /// The number that the native file gave this instruction, such as a SPIR-V result id.
     #[inline]
     pub fn native_id(self) -> Option<NonZeroU32> {
-        self.block.native_id(self.row())
+        self.entry.native_id()
     }
 
     /// The children, in order.
@@ -99,15 +103,10 @@ impl<'a, O: Copy> Inst<'a, O> {
         self.view
     }
 
-    #[inline]
-    fn row(self) -> u32 {
-        self.id % BLOCK_LEN as u32
-    }
-
     /// The position after the last descendant.
     #[inline]
     pub(crate) fn end(self) -> u32 {
-        self.limit.min((self.id + 1).saturating_add(self.block.descendants(self.row())))
+        self.limit.min((self.id + 1).saturating_add(self.entry.descendants()))
     }
 }
 
@@ -135,8 +134,8 @@ fn checked_block<O>(view: &View<O>, id: u32) -> &Block {
 #[derive(Clone)]
 pub struct Instructions<'a, O> {
     view: &'a View<O>,
-    /// The block of the instruction before.
-    block: Option<&'a Block>,
+    /// The next instructions of the range that are in one block.
+    entries: Option<Entries<'a>>,
     range: Range<u32>,
     /// As in [`Inst`].
     limit: u32,
@@ -145,32 +144,62 @@ pub struct Instructions<'a, O> {
 impl<'a, O> Instructions<'a, O> {
     #[inline]
     pub(super) fn new(view: &'a View<O>, range: Range<u32>) -> Self {
-        Self { view, block: None, limit: range.end, range }
+        Self { view, entries: None, limit: range.end, range }
     }
 
     /// Some of these instructions, each still with all its descendants.
     pub(super) fn part(&self, range: Range<u32>) -> Self {
-        Self { view: self.view, block: None, range, limit: self.limit }
+        Self { view: self.view, entries: None, range, limit: self.limit }
     }
+}
+
+/// The first instructions of a range, as far as they are in one block.
+#[inline(never)]
+fn first_entries<O>(view: &View<O>, range: Range<u32>) -> Option<Entries<'_>> {
+    if range.is_empty() {
+        return None;
+    }
+    let block = checked_block(view, range.start);
+    let row = range.start % BLOCK_LEN as u32;
+    Some(block.entries_in(row, block.len().min(row + range.len() as u32)))
 }
 
 impl<'a, O: Copy> Iterator for Instructions<'a, O> {
     type Item = Inst<'a, O>;
 
-    #[inline]
+    #[inline(always)]
     fn next(&mut self) -> Option<Self::Item> {
-        let id = self.range.next()?;
-        let block = match self.block {
-            Some(block) if !id.is_multiple_of(BLOCK_LEN as u32) => block,
-            _ => *self.block.insert(checked_block(self.view, id)),
-        };
-        Some(Inst::new(self.view, block, id, self.limit))
+        loop {
+            if let Some(entry) = self.entries.as_mut().and_then(Entries::next_at_hand) {
+                let id = self.range.start;
+                self.range.start += 1;
+                return Some(Inst { view: self.view, entry, id, limit: self.limit });
+            }
+            std::hint::cold_path();
+            self.entries = Some(first_entries(self.view, self.range.clone())?);
+        }
+    }
+
+    /// A loop for each block keeps less in registers than `next` does.
+    #[inline(always)]
+    fn fold<B, F: FnMut(B, Self::Item) -> B>(self, mut all: B, mut add: F) -> B {
+        let Self { view, mut range, limit, .. } = self;
+        while let Some(mut entries) = first_entries(view, range.clone()) {
+            let block_start = range.start - range.start % BLOCK_LEN as u32;
+            range.start += entries.len_at_hand();
+            while let Some(entry) = entries.next_at_hand() {
+                all = add(all, Inst { view, entry, id: block_start + entry.row(), limit });
+            }
+        }
+        all
     }
 
     #[inline]
     fn nth(&mut self, n: usize) -> Option<Self::Item> {
-        self.range.start += n.min(self.range.len()) as u32;
-        self.block = None;
+        if n > 0 {
+            self.range.start += n.min(self.range.len()) as u32;
+            self.entries = None;
+        }
         self.next()
     }
 

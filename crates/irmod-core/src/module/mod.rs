@@ -21,7 +21,6 @@ mod operand;
 mod owned;
 mod parts;
 mod resolve;
-mod sheet;
 mod symbols;
 mod view;
 mod walk;
@@ -37,7 +36,7 @@ pub use builder::{Builder, InstMut, Replacement};
 pub use digest::Digest;
 pub use header::Header;
 pub use id::InstId;
-use id::Owner;
+pub(crate) use id::Owner;
 pub use inst::{Children, Inst, Instructions};
 pub use op::{Op, StoredOp};
 pub use operand::Operand;
@@ -49,7 +48,8 @@ pub use view::View;
 #[doc(hidden)]
 pub use attachment::{AttachmentSlot, Label};
 #[doc(hidden)]
-pub use block::{BLOCK_LEN, Block, BlockWriter, Row};
+pub use block::{BLOCK_LEN, Block, BlockWriter, Entry, Row};
+pub(crate) use block::{Descendants, check_size as check_block_size};
 pub(crate) use builder::Jumps;
 #[doc(hidden)]
 pub use digest::{Identity, digest_of_lines};
@@ -60,15 +60,13 @@ pub use parts::{Parts, encode_blocks};
 #[doc(hidden)]
 pub use resolve::why_unrecognized;
 #[doc(hidden)]
-pub use sheet::{Layout, Sheet};
-#[doc(hidden)]
 pub use symbols::{SHARD_LEN, Shard, shard_symbols};
 
 use crate::error::{Error, Result};
 
 /// An immutable module. Clones share it, and threads can.
 ///
-/// A module that came from a file checks each part against its hash on first use, which is why
+/// A module that came from a file checks each part against its checksum on first use, which is why
 /// reaching a part can fail.
 #[derive(Clone)]
 pub struct Module(Arc<Inner>);
@@ -87,6 +85,8 @@ struct Inner {
     /// Set once the whole structure is known to be sound.
     checked: OnceLock<()>,
     source: Option<Box<dyn Source>>,
+    /// The name that errors give.
+    origin: Option<String>,
 }
 
 /// Where the parts of a stored module come from. Each call returns a part that is whole and sound.
@@ -95,9 +95,12 @@ pub trait Source: Send + Sync {
     fn block(&self, module: &Module, index: usize) -> Result<Block>;
     fn shard(&self, module: &Module, index: usize) -> Result<Shard>;
     fn attachment(&self, index: usize) -> Result<Bytes>;
-    /// The name that errors give.
-    fn origin(&self) -> Option<&str>;
     fn is_compressed(&self) -> bool;
+
+    /// Whether blocks and shards are the file's own bytes, and are not made afresh by decoding it.
+    fn is_in_place(&self) -> bool {
+        false
+    }
 }
 
 /// What is known of a stored module before any of its parts is read.
@@ -107,16 +110,26 @@ pub(crate) struct Manifest {
     pub shard_count: usize,
     pub attachments: Vec<AttachmentSlot>,
     pub identity: Option<Identity>,
+    /// Tells the file from others, if it states no digest.
+    pub checksum: Option<u64>,
 }
 
 impl Module {
-    pub(crate) fn lazy(manifest: Manifest, source: Box<dyn Source>) -> Self {
+    pub(crate) fn lazy(
+        manifest: Manifest,
+        source: Box<dyn Source>,
+        origin: Option<String>,
+    ) -> Self {
         let len = manifest.ops.instruction_count();
+        let owner = match manifest.identity {
+            Some(identity) => Owner::of_digest(identity.digest()),
+            None => manifest.checksum.map_or_else(Owner::new, Owner::of_checksum),
+        };
         Self(Arc::new(Inner {
             header: manifest.header,
             ops: manifest.ops,
             len,
-            owner: manifest.identity.map_or_else(Owner::new, |it| Owner::of(it.digest())),
+            owner,
             maker: Owner::ANY,
             blocks: (0..(len as usize).div_ceil(BLOCK_LEN)).map(|_| OnceLock::new()).collect(),
             shards: (0..manifest.shard_count).map(|_| OnceLock::new()).collect(),
@@ -124,6 +137,7 @@ impl Module {
             identity: manifest.identity.map(OnceLock::from).unwrap_or_default(),
             checked: OnceLock::new(),
             source: Some(source),
+            origin,
         }))
     }
 
@@ -135,14 +149,14 @@ impl Module {
             ));
         };
         inner.identity = Identity::Native(digest).into();
-        inner.owner = Owner::of(digest);
+        inner.owner = Owner::of_digest(digest);
         Ok(self)
     }
 
-    /// Lets the module's IDs be used in an edit of the file with this digest, and the reverse.
-    pub(crate) fn note_written_as(&self, digest: Digest) {
+    /// Lets the module's IDs be used in an edit of a file that it is written as, and the reverse.
+    pub(crate) fn note_written_as(&self, file: Owner) {
         for owner in [self.0.owner, self.0.maker] {
-            copies::note(owner, Owner::of(digest));
+            copies::note(owner, file);
         }
     }
 
@@ -218,23 +232,31 @@ impl Module {
         (0..self.block_count()).map(|index| self.block(index)).collect()
     }
 
+    /// About the size of the plain form. Reads all but the symbols.
+    #[doc(hidden)]
+    pub fn plain_size(&self) -> Result<usize> {
+        let mut size = self.blocks()?.iter().map(|block| block.bytes().len()).sum();
+        for attachment in self.attachments() {
+            size += attachment.bytes()?.len();
+        }
+        Ok(size)
+    }
+
     fn touch_blocks(&self, mut range: std::ops::Range<usize>) -> Result<()> {
         range.try_for_each(|index| self.block(index).map(drop))
     }
 
-    /// Threads may race to read a part. Waiting instead could hang a child after a fork.
     #[inline]
     fn part<'a, T>(
         &self,
         slot: &'a OnceLock<T>,
         read: impl FnOnce(&dyn Source) -> Result<T>,
     ) -> Result<&'a T> {
-        if let Some(part) = slot.get() {
-            return Ok(part);
-        }
-        let source = self.0.source.as_deref().expect("a module with no source has all its parts");
-        let part = read(source).map_err(|error| self.blame(error))?;
-        Ok(slot.get_or_init(|| part))
+        crate::threads::try_get_or_race(slot, || {
+            let source =
+                self.0.source.as_deref().expect("a module with no source has all its parts");
+            read(source).map_err(|error| self.blame(error))
+        })
     }
 
     /// The error for an instruction that the dialect's native format cannot hold.
@@ -253,7 +275,7 @@ impl Module {
     /// Names this module's file in an error.
     #[doc(hidden)]
     pub fn blame(&self, error: Error) -> Error {
-        match self.0.source.as_ref().and_then(|source| source.origin()) {
+        match &self.0.origin {
             Some(origin) => error.in_file(origin),
             None => error,
         }

@@ -107,6 +107,8 @@ struct Entry {
 }
 
 impl OpList {
+    pub const EMPTY: Self = Self { names: String::new(), entries: Vec::new() };
+
     pub fn with_capacity(ops: usize, name_bytes: usize) -> Self {
         Self { names: String::with_capacity(name_bytes), entries: Vec::with_capacity(ops) }
     }
@@ -138,11 +140,6 @@ impl OpList {
         let StoredOp { id, revision, raw, .. } = op;
         self.entries.push(Entry { name: start..self.names.len(), id, revision, raw, count });
         self.entries.len() as u32 - 1
-    }
-
-    /// All names, one after another.
-    pub fn names(&self) -> &str {
-        &self.names
     }
 
     #[expect(clippy::len_without_is_empty, reason = "nothing asks")]

@@ -40,6 +40,7 @@ impl Parts {
             identity: OnceLock::new(),
             checked: OnceLock::from(()),
             source: None,
+            origin: None,
         })))
     }
 }
@@ -53,7 +54,7 @@ pub fn encode_blocks(
     limits::check("instructions", len as u64, limits::INSTRUCTIONS)?;
     threads::try_map(len.div_ceil(BLOCK_LEN), |index| {
         let range = index * BLOCK_LEN..len.min((index + 1) * BLOCK_LEN);
-        let mut writer = BlockWriter::with_capacity(range.len());
+        let mut writer = BlockWriter::new(range.len(), len);
         fill(range, &mut writer)?;
         writer.finish()
     })

@@ -1,18 +1,15 @@
 //! The index from names to instructions, in shards, so that a look-up reads only one.
 
-use super::sheet::{self, Sheet};
-use super::{InstId, Module};
+use bytes::Bytes;
+
+use super::{InstId, Module, check_block_size};
 use crate::error::{Error, Result};
 use crate::limits;
+use crate::wire::{Reader, put_bytes, put_number};
 
 /// The mean number of symbols in a shard, at most.
 #[doc(hidden)]
 pub const SHARD_LEN: usize = 256;
-
-// The fields of a symbol. One more record at the end says where the last name stops.
-const NAME_START: usize = 0;
-const KIND: usize = 1;
-const TARGET: usize = 2;
 
 /// A name for an instruction. A name can stand for several, and an instruction can have several.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -57,65 +54,65 @@ impl SymbolKind {
 /// The symbols whose names hash alike, sorted.
 #[derive(Clone)]
 #[doc(hidden)]
-pub struct Shard(Sheet<3, 0>);
+pub struct Shard {
+    /// For each symbol, its target and kind as one number, and then its name.
+    bytes: Bytes,
+    /// Where each symbol starts.
+    starts: Vec<u32>,
+}
+
+const KIND_BITS: u32 = 2;
 
 impl Shard {
-    /// Checks all that the accessors rely on.
-    pub fn new(sheet: Sheet<3, 0>, module: &Module) -> Result<Self> {
-        let sound =
-            sheet::divide(sheet.records().map(|it| it.get(NAME_START)), sheet.heap().len() as u64)
-                && sheet.records().all(|it| {
-                    it.get(KIND) < SymbolKind::ALL.len() as u64
-                        && it.get(TARGET) < module.len() as u64
-                });
-        sound.then_some(Self(sheet)).ok_or_else(|| Error::malformed("a symbol is out of range"))
-    }
-
-    fn pack(symbols: &[Symbol<'_>]) -> Result<Self> {
-        let mut names = Vec::with_capacity(symbols.iter().map(|symbol| symbol.name.len()).sum());
-        let mut records = Vec::with_capacity(symbols.len() + 1);
-        for symbol in symbols {
-            records.push([names.len() as u64, symbol.kind as u64, symbol.target.position().into()]);
-            names.extend_from_slice(symbol.name);
+    /// Reads a shard in place, for a module with this many instructions.
+    pub(crate) fn read(bytes: Bytes, instructions: usize) -> Result<Self> {
+        let mut starts = Vec::with_capacity((bytes.len() / 8).min(2 * SHARD_LEN));
+        let mut reader = Reader(&bytes);
+        while !reader.0.is_empty() {
+            starts.push((bytes.len() - reader.0.len()) as u32);
+            if read_symbol(&mut reader)?.target.index() >= instructions {
+                return Err(Error::malformed("a symbol is out of range"));
+            }
         }
-        records.push([names.len() as u64, 0, 0]);
-        Sheet::pack(&records, [], &names).map(Self)
+        Ok(Self { bytes, starts })
     }
 
-    pub fn sheet(&self) -> &Sheet<3, 0> {
-        &self.0
-    }
-
-    fn len(&self) -> u32 {
-        self.0.layout().records - 1
-    }
-
-    fn get(&self, row: u32) -> Symbol<'_> {
-        let record = self.0.record(row);
-        let (start, end) = record.span();
-        Symbol {
-            name: &self.0.heap()[start as usize..end as usize],
-            kind: SymbolKind::ALL[record.get(KIND) as usize],
-            target: InstId::at(record.get(TARGET) as u32),
+    pub(crate) fn new(symbols: &[Symbol<'_>]) -> Result<Self> {
+        let mut bytes = Vec::with_capacity(symbols.iter().map(|it| it.name.len() + 6).sum());
+        let mut starts = Vec::with_capacity(symbols.len());
+        for Symbol { name, kind, target } in symbols {
+            starts.push(bytes.len() as u32);
+            put_number(&mut bytes, u64::from(target.position()) << KIND_BITS | *kind as u64);
+            put_bytes(&mut bytes, name);
+            check_block_size(bytes.len() as u64)?;
         }
+        Ok(Self { bytes: bytes.into(), starts })
     }
 
-    fn iter(&self) -> impl Iterator<Item = Symbol<'_>> {
-        (0..self.len()).map(|row| self.get(row))
+    /// The shard as a file holds it.
+    pub(crate) fn bytes(&self) -> &[u8] {
+        &self.bytes
+    }
+
+    fn at(&self, start: u32) -> Symbol<'_> {
+        read_symbol(&mut Reader(&self.bytes[start as usize..])).expect("it has been read before")
+    }
+
+    pub(crate) fn iter(&self) -> impl Iterator<Item = Symbol<'_>> {
+        self.starts.iter().map(|&start| self.at(start))
     }
 
     fn find(&self, name: &[u8]) -> Option<Symbol<'_>> {
-        let (mut low, mut high) = (0, self.len());
-        while low < high {
-            let middle = low.midpoint(high);
-            if self.get(middle).name < name {
-                low = middle + 1;
-            } else {
-                high = middle;
-            }
-        }
-        (low < self.len()).then(|| self.get(low)).filter(|symbol| symbol.name == name)
+        let first = self.starts.partition_point(|&start| self.at(start).name < name);
+        Some(self.at(*self.starts.get(first)?)).filter(|symbol| symbol.name == name)
     }
+}
+
+#[inline]
+fn read_symbol<'a>(reader: &mut Reader<'a>) -> Result<Symbol<'a>> {
+    let number = reader.u32()?;
+    let kind = SymbolKind::ALL[number as usize % SymbolKind::ALL.len()];
+    Ok(Symbol { name: reader.bytes()?, kind, target: InstId::at(number >> KIND_BITS) })
 }
 
 /// Builds the index. A symbol that is given twice is kept once.
@@ -129,7 +126,7 @@ pub fn shard_symbols(mut symbols: Vec<Symbol<'_>>) -> Result<Vec<Shard>> {
     for symbol in symbols {
         shards[shard_of(symbol.name, count)].push(symbol);
     }
-    shards.iter().map(|shard| Shard::pack(shard)).collect()
+    shards.iter().map(|shard| Shard::new(shard)).collect()
 }
 
 fn shard_of(name: &[u8], shard_count: usize) -> usize {
@@ -186,8 +183,8 @@ impl Module {
         let mut count = 0;
         for index in 0..self.shard_count() {
             let shard = self.shard(index)?;
-            count += shard.len() as usize;
-            if Shard::pack(&Vec::from_iter(shard.iter()))?.0 != shard.0 {
+            count += shard.starts.len();
+            if Shard::new(&Vec::from_iter(shard.iter()))?.bytes != shard.bytes {
                 return Ok(false);
             }
         }

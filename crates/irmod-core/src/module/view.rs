@@ -12,9 +12,11 @@ use super::{Module, Op, StoredOp};
 #[derive(Clone)]
 pub struct View<O> {
     pub(super) module: Module,
-    /// By index in the module's op list, unless there is a `split`.
-    pub(super) ops: Box<[O]>,
-    pub(super) split: Option<Arc<Split>>,
+    /// By index in the module's op list. Empty if there is a `split`, so that the bounds check of a
+    /// look-up is also the test for that.
+    pub(super) unsplit_ops: Box<[O]>,
+    /// With an op for each of its entries.
+    pub(super) split: Option<(Arc<Split>, Box<[O]>)>,
 }
 
 /// The ops of a view whose reader recognizes only some instructions of an op. Such an op has two
@@ -28,7 +30,12 @@ pub(super) struct Split {
 
 impl<O: Copy> View<O> {
     pub(super) fn new(module: &Module, ops: Box<[O]>) -> Self {
-        Self { module: module.clone(), ops, split: None }
+        Self { module: module.clone(), unsplit_ops: ops, split: None }
+    }
+
+    /// By [`Inst::op_index`](super::Inst::op_index).
+    pub(super) fn op_slice(&self) -> &[O] {
+        self.split.as_ref().map_or(&self.unsplit_ops, |(_, ops)| ops)
     }
 
     /// The module itself.
@@ -40,10 +47,10 @@ impl<O: Copy> View<O> {
     /// comes twice if only some of its instructions are recognized.
     pub fn ops(&self) -> impl ExactSizeIterator<Item = (StoredOp<'_>, O, u32)> {
         let list = self.module.op_list();
-        self.ops.iter().enumerate().map(move |(index, &op)| {
+        self.op_slice().iter().enumerate().map(move |(index, &op)| {
             let (stored, count) = match &self.split {
                 None => (index, list.count(index)),
-                Some(split) => split.entries[index],
+                Some((split, _)) => split.entries[index],
             };
             (list.get(stored), op, count)
         })
@@ -51,8 +58,10 @@ impl<O: Copy> View<O> {
 
     /// The same module with other values for its ops. `map` runs once per distinct op.
     pub fn map_ops<P>(self, mut map: impl FnMut(O) -> P) -> View<P> {
-        let ops = self.ops.iter().map(|&op| map(op)).collect();
-        View { module: self.module, ops, split: self.split }
+        let mut map_all = |ops: Box<[O]>| ops.iter().map(|&op| map(op)).collect();
+        let unsplit_ops = map_all(self.unsplit_ops);
+        let split = self.split.map(|(split, ops)| (split, map_all(ops)));
+        View { module: self.module, unsplit_ops, split }
     }
 }
 

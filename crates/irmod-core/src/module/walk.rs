@@ -1,6 +1,8 @@
 //! Reaching a view's instructions. Each way checks the blocks that it leads to.
 
 use std::fmt;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::{Acquire, Release};
 
 use super::{BLOCK_LEN, Children, Inst, InstId, Instructions, View};
 use crate::error::{Error, ErrorKind, Result};
@@ -32,12 +34,25 @@ impl<O: Copy> View<O> {
     where
         O: Sync,
     {
-        self.module.blocks()?;
-        let all = self.instructions()?;
+        let count = self.module.block_count();
+        // Alone, because the first block of a compressed module decodes them all.
+        self.module.touch_blocks(0..count.min(1))?;
         let start = |block: usize| (block * BLOCK_LEN).min(self.module.len()) as u32;
-        threads::try_map(self.module.block_count(), |block| {
-            Ok(job(all.part(start(block)..start(block + 1))))
-        })
+        let are_all_checked = AtomicBool::new(false);
+        // The checks and then the runs are one list of tasks, since starting threads costs as much
+        // as the checks do.
+        let results = threads::try_map(2 * count, |task| {
+            let Some(block) = task.checked_sub(count) else {
+                return self.module.block(task).map(|_| None);
+            };
+            if !are_all_checked.load(Acquire) {
+                self.module.touch_blocks(0..count)?;
+                are_all_checked.store(true, Release);
+            }
+            let all = Instructions::new(self, 0..self.module.0.len);
+            Ok(Some(job(all.part(start(block)..start(block + 1)))))
+        })?;
+        Ok(results.into_iter().flatten().collect())
     }
 
     /// The instructions that have no parent. Checks all blocks first.

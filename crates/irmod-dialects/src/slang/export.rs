@@ -84,7 +84,8 @@ fn ir(module: &Module, schema: &Schema) -> Result<Vec<u8>> {
     module.check_instructions()?;
     let blocks = module.blocks()?;
     let loose = Loose::of(module)?;
-    if blocks.first().is_none_or(|block| block.descendants(0) as usize + 1 != module.len()) {
+    if blocks.first().is_none_or(|block| block.entry(0).descendants() as usize + 1 != module.len())
+    {
         return Err(Error::invalid("a Slang module has exactly one root instruction"));
     }
     let producer = module.header().producer.as_deref();
@@ -155,12 +156,12 @@ fn count(
         ..Counts::default()
     };
     for block in blocks {
-        counts.references += block.operand_count();
-        for row in 0..block.len() {
-            counts.locations += usize::from(block.location(row).is_some());
-            let payload = ops[block.op(row)].1;
+        for entry in block.entries() {
+            counts.references += entry.operands().len();
+            counts.locations += usize::from(entry.location().is_some());
+            let payload = ops[entry.op()].1;
             if payload != Payload::None {
-                match (payload, take_payload(&mut block.operands(row), payload)) {
+                match (payload, take_payload(&mut entry.operands(), payload)) {
                     (Payload::Literal, Some(Operand::Literal(_))) => counts.literals += 1,
                     (Payload::String, Some(Operand::Bytes(text))) => {
                         counts.strings += 1;

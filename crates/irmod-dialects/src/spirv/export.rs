@@ -4,7 +4,7 @@
 use std::io::Write;
 
 use foldhash::HashMap;
-use irmod_core::module::{BLOCK_LEN, Block, InstId, Module, Operand, StoredOp};
+use irmod_core::module::{BLOCK_LEN, Block, Entry, InstId, Module, Operand, StoredOp};
 use irmod_core::schema::{OpDef, Schema};
 use irmod_core::threads;
 use irmod_core::{Error, Result};
@@ -116,9 +116,9 @@ impl Encoder<'_> {
     }
 
     fn block(&self, block: &Block, start: usize) -> Result<Vec<Word>> {
-        let mut words = Vec::with_capacity(3 * block.len() as usize + block.operand_count());
-        for (row, position) in (0..block.len()).zip(start..) {
-            self.instruction(block, row, position, &mut words)
+        let mut words = Vec::with_capacity(3 * block.len() as usize + block.value_count());
+        for (entry, position) in block.entries().zip(start..) {
+            self.instruction(entry, position, &mut words)
                 .map_err(|problem| self.refusal(position, problem))?;
         }
         Ok(words)
@@ -127,8 +127,7 @@ impl Encoder<'_> {
     #[inline(always)]
     fn instruction(
         &self,
-        block: &Block,
-        row: u32,
+        entry: Entry<'_>,
         position: usize,
         words: &mut Vec<Word>,
     ) -> Result<(), &'static str> {
@@ -138,7 +137,7 @@ impl Encoder<'_> {
         };
         let (first, id) = (words.len(), self.ids[position]);
         words.push([0; 4]);
-        match block.ty(row) {
+        match entry.ty() {
             Some(ty) => words.push(id_of(ty)?),
             None if self.undefined_types.is_empty() => {}
             None => words.extend(self.undefined_types.get(&id)),
@@ -146,7 +145,7 @@ impl Encoder<'_> {
         if id != 0 {
             words.push(id.to_le_bytes());
         }
-        for operand in block.operands(row) {
+        for operand in entry.operands() {
             match operand {
                 Operand::Ref(target) => words.push(id_of(target)?),
                 Operand::Literal(literal) => match u32::try_from(literal) {
@@ -163,7 +162,7 @@ impl Encoder<'_> {
             }
         }
         let len = u16::try_from(words.len() - first).map_err(|_| "has more than 65,535 words")?;
-        words[first] = (u32::from(len) << 16 | self.opcodes[block.op(row)]).to_le_bytes();
+        words[first] = (u32::from(len) << 16 | self.opcodes[entry.op()]).to_le_bytes();
         Ok(())
     }
 

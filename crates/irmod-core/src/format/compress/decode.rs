@@ -1,6 +1,7 @@
 //! From streams to instructions.
 
 use std::num::NonZeroU32;
+use std::sync::OnceLock;
 
 use super::native_ids::NativeIds;
 use super::references::{History, Site};
@@ -8,16 +9,27 @@ use super::shapes::{self, Shape, Shapes};
 use super::streams::{Readers, Stream};
 use super::symbols;
 use crate::error::{Error, Result};
-use crate::limits;
 use crate::module::{
-    BLOCK_LEN, Block, BlockWriter, Module, OpList, Operand, Row, Shard, shard_symbols,
+    BLOCK_LEN, Block, BlockWriter, Descendants, Module, OpList, Operand, Row, Shard, shard_symbols,
 };
 use crate::wire::take_step;
+use crate::{limits, threads};
 
-/// The parts that a `CODE` section stands for.
+/// The parts that a section of code stands for.
 pub(crate) struct Decoded {
     pub blocks: Vec<Block>,
     pub shards: Vec<Shard>,
+}
+
+impl Decoded {
+    #[inline]
+    pub fn get_or_decode(
+        slot: &OnceLock<Self>,
+        decode: impl FnOnce() -> Result<Self>,
+    ) -> Result<&Self> {
+        super::check_available()?;
+        threads::try_get_or_race(slot, decode)
+    }
 }
 
 pub(super) fn instructions(
@@ -35,18 +47,22 @@ pub(super) fn instructions(
     })
 }
 
-/// For shapes whose ops are in a list that other modules share. Also gives the module's own list.
+/// For shapes whose ops are in two lists, end to end, that other modules share. Also gives the module's own list.
 pub(super) fn with_own_ops(
     streams: Readers<'_>,
     shapes: &Shapes,
     len: usize,
-    shared: &OpList,
+    shared: [&OpList; 2],
 ) -> Result<(OpList, Decoded)> {
-    let (mut blocks, shards) = parts(streams, shapes, len, shared.len(), false)?;
-    let mut counts = vec![0; shared.len()];
-    blocks.iter_mut().flat_map(Progress::ops).for_each(|op| counts[*op as usize] += 1);
-    let (ops, indexes) = OpList::canonical(shared.iter().map(|(op, _)| op).zip(counts));
-    blocks.iter_mut().flat_map(Progress::ops).for_each(|op| *op = indexes[*op as usize].into());
+    let op_count = shared.iter().map(|ops| ops.len()).sum();
+    let (mut blocks, shards) = parts(streams, shapes, len, op_count, false)?;
+    let mut counts = vec![0; op_count];
+    for writer in blocks.iter_mut().filter_map(Progress::writer) {
+        writer.ops().for_each(|op| counts[op as usize] += 1);
+    }
+    let (ops, indexes) =
+        OpList::canonical(shared.into_iter().flat_map(OpList::iter).map(|it| it.0).zip(counts));
+    blocks.iter_mut().filter_map(Progress::writer).for_each(|it| it.renumber_ops(&indexes));
     Ok((
         ops,
         Decoded {
@@ -77,36 +93,39 @@ fn parts(
     };
     // A block is done once every instruction in it has all its descendants.
     let mut blocks: Vec<Progress> = Vec::with_capacity(len.div_ceil(BLOCK_LEN));
-    // Each open ancestor's position, and whether it is a last child.
-    let mut ancestors: Vec<(u32, bool)> = Vec::new();
+    let mut ancestors: Vec<Ancestor> = Vec::new();
 
     for start in (0..len).step_by(BLOCK_LEN) {
         let end = len.min(start + BLOCK_LEN);
-        let mut writer = BlockWriter::with_capacity(end - start);
+        let mut writer = BlockWriter::new(end - start, len);
         for position in start as u32..end as u32 {
             let code = decoder.streams.get(Stream::Shapes).number()?;
-            let shape = shapes.0.get(code as usize).ok_or_else(broken_forest)?;
+            let shape = shapes.get(code as usize).ok_or_else(broken_forest)?;
             let mut closes_parent = shape.flags & shapes::LAST_CHILD != 0;
-            if shape.flags & shapes::HAS_CHILDREN != 0 {
-                if ancestors.len() == scope_depth {
-                    decoder.references.enter_scope();
-                }
-                ancestors.push((position, std::mem::take(&mut closes_parent)));
-                limits::check("levels of nesting", ancestors.len() as u64, limits::DEPTH)?;
+            let has_children = shape.flags & shapes::HAS_CHILDREN != 0;
+            if has_children && ancestors.len() == scope_depth {
+                decoder.references.enter_scope();
             }
             decoder.instruction(shape, position, &mut writer)?;
+            if has_children {
+                let is_last_child = std::mem::take(&mut closes_parent);
+                let descendants = writer.last_descendants();
+                ancestors.push(Ancestor { position, is_last_child, descendants });
+                limits::check("levels of nesting", ancestors.len() as u64, limits::DEPTH)?;
+            }
             while closes_parent {
-                let parent;
-                (parent, closes_parent) = ancestors.pop().ok_or_else(broken_forest)?;
-                let owner = match blocks.get_mut(parent as usize / BLOCK_LEN) {
+                let parent = ancestors.pop().ok_or_else(broken_forest)?;
+                closes_parent = parent.is_last_child;
+                let owner = match blocks.get_mut(parent.position as usize / BLOCK_LEN) {
                     Some(Progress::Open(earlier)) => earlier,
                     _ => &mut writer,
                 };
-                owner.set_descendants(parent as usize % BLOCK_LEN, position - parent);
+                owner.set_descendants(parent.descendants, position - parent.position);
             }
         }
         // Most blocks wait only for the function that runs into the next one.
-        let is_open = |block| ancestors.iter().any(|open| open.0 as usize / BLOCK_LEN == block);
+        let is_open =
+            |block| ancestors.iter().any(|open| open.position as usize / BLOCK_LEN == block);
         if let Some(before) = blocks.pop_if(|_| finish_early && !is_open(start / BLOCK_LEN - 1)) {
             blocks.push(Progress::Done(before.into_block()?));
         }
@@ -120,15 +139,22 @@ fn parts(
     Ok((blocks, shards))
 }
 
+/// An instruction whose descendants are still coming.
+struct Ancestor {
+    position: u32,
+    is_last_child: bool,
+    descendants: Descendants,
+}
+
+#[expect(clippy::large_enum_variant, reason = "there is one for each block")]
 enum Progress {
     Open(BlockWriter),
     Done(Block),
 }
 
 impl Progress {
-    fn ops(&mut self) -> impl Iterator<Item = &mut u64> {
-        let writer = if let Self::Open(writer) = self { Some(writer) } else { None };
-        writer.into_iter().flat_map(BlockWriter::ops_mut)
+    fn writer(&mut self) -> Option<&mut BlockWriter> {
+        if let Self::Open(writer) = self { Some(writer) } else { None }
     }
 
     fn into_block(self) -> Result<Block> {
@@ -156,7 +182,9 @@ impl Decoder<'_> {
     fn instruction(&mut self, shape: &Shape, position: u32, out: &mut BlockWriter) -> Result<()> {
         let has = |flags| shape.flags & flags != 0;
         let site = |slot| Site { position, op: shape.op, slot };
-        let mut row = Row { op: shape.op, ..Row::default() };
+        // The number of descendants is put right once it is known.
+        let descendants = has(shapes::HAS_CHILDREN).into();
+        let mut row = Row { op: shape.op, descendants, ..Row::default() };
         if has(shapes::NEXT_ID | shapes::OTHER_ID) {
             let mut id = self.ids.predict();
             if has(shapes::OTHER_ID) {

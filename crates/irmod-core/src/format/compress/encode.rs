@@ -36,7 +36,7 @@ pub(super) fn instructions(
     let mut strings = Vec::new();
 
     for (((row, operands), &code), position) in rows().zip(codes).zip(0..) {
-        let shape = &shapes.0[code as usize];
+        let shape = shapes.get(code as usize).expect("each code is that of a shape");
         streams.put(Stream::Shapes, code);
         if position == next_scope {
             next_scope += 1 + row.descendants;

@@ -9,6 +9,7 @@ mod encode;
 mod frame;
 mod native_ids;
 mod pointers;
+pub(super) mod preset;
 mod references;
 mod shapes;
 mod shared;
@@ -19,7 +20,7 @@ mod zstd;
 
 pub(crate) use self::zstd::check_available;
 pub(crate) use decode::Decoded;
-pub use frame::{Effort, Packed, pack, pack_pieces, unpack, unpack_with};
+pub use frame::{Effort, pack, pack_pieces, unpack, unpack_frame, unpack_with};
 pub use shared::{Coded, Vocabulary};
 
 use crate::error::Result;
@@ -30,8 +31,8 @@ use shapes::Shapes;
 /// A module with fewer instructions has its streams interleaved.
 const COLUMNS_FROM: usize = 1000;
 
-/// The content of a `CODE` section, as it is and through zstd.
-pub(super) fn encode(module: &Module, effort: Effort) -> Result<(Vec<u8>, Packed)> {
+/// The section that holds the instructions and the symbols.
+pub(super) fn encode(module: &Module, effort: Effort) -> Result<Vec<u8>> {
     let (shapes, codes) = Shapes::of(module)?;
     let mut table = Vec::new();
     shapes.write(&mut table);
@@ -40,10 +41,10 @@ pub(super) fn encode(module: &Module, effort: Effort) -> Result<(Vec<u8>, Packed
         encode::instructions(module, &shapes, &codes, module.op_list().len(), streams)?
             .into_pieces();
     pieces[0].splice(..0, table);
-    Ok((pieces.concat(), Packed { frame: pack_pieces(&pieces, effort, &[])?, pointers: false }))
+    frame::pack_section(&pieces, effort)
 }
 
-/// The blocks and shards of `module`, from the content of its `CODE` section.
+/// The blocks and shards of `module`, from the content of that section.
 pub(super) fn decode(code: &[u8], module: &Module) -> Result<Decoded> {
     let mut reader = Reader(code);
     let shapes = Shapes::read(&mut reader, module.op_list().len())?;

@@ -23,3 +23,19 @@ pub(super) fn content_size(_: &[u8]) -> Result<Option<u64>> {
 pub(super) fn decompress(_: &[u8], _: &[u8], _: &mut Vec<u8>) -> Result<()> {
     refuse()
 }
+
+pub(super) struct Dictionary;
+
+impl Dictionary {
+    pub fn new(_: &'static [u8]) -> Self {
+        Self
+    }
+
+    pub fn compress(&self, _: &[u8], _: super::Effort) -> Result<Vec<u8>> {
+        refuse()
+    }
+
+    pub fn decompress(&self, _: &[u8], _: &mut Vec<u8>) -> Result<()> {
+        refuse()
+    }
+}

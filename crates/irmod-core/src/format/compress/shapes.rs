@@ -35,9 +35,26 @@ pub(super) struct Shape {
 }
 
 /// The distinct shapes, with the most frequent first.
-pub(super) struct Shapes(pub Vec<Shape>);
+#[derive(Default)]
+pub(super) struct Shapes {
+    /// Those of a preset, which are numbered first and are not written.
+    pub preset: &'static [Shape],
+    pub own: Vec<Shape>,
+}
 
 impl Shapes {
+    pub fn new(own: Vec<Shape>) -> Self {
+        Self { preset: &[], own }
+    }
+
+    #[inline]
+    pub fn get(&self, code: usize) -> Option<&Shape> {
+        match code.checked_sub(self.preset.len()) {
+            Some(own) => self.own.get(own),
+            None => self.preset.get(code),
+        }
+    }
+
     /// The shapes of a sound module, and the number of each instruction's.
     pub fn of(module: &Module) -> Result<(Self, Vec<u32>)> {
         let mut seen: HashMap<Shape, u32> = HashMap::default();
@@ -78,12 +95,12 @@ impl Shapes {
         let mut ranks = counts;
         shapes.iter().zip(0..).for_each(|((_, code), rank)| ranks[*code as usize] = rank);
         codes.iter_mut().for_each(|code| *code = ranks[*code as usize]);
-        Ok((Self(shapes.into_iter().map(|(shape, _)| shape).collect()), codes))
+        Ok((Self::new(shapes.into_iter().map(|(shape, _)| shape).collect()), codes))
     }
 
     pub fn write(&self, out: &mut Vec<u8>) {
-        put_number(out, self.0.len() as u64);
-        for shape in &self.0 {
+        put_number(out, self.own.len() as u64);
+        for shape in &self.own {
             put_number(out, shape.op.into());
             out.push(shape.flags);
             put_bytes(out, &shape.operands);
@@ -100,7 +117,7 @@ impl Shapes {
             let shape = sound.then(|| Shape { op, flags, operands: operands.to_vec() });
             shape.ok_or_else(|| Error::malformed("an instruction has an impossible shape"))
         };
-        (0..len).map(shape).collect::<Result<_>>().map(Self)
+        (0..len).map(shape).collect::<Result<_>>().map(Self::new)
     }
 }
 

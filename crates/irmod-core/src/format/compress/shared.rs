@@ -12,6 +12,7 @@ use super::encode;
 use super::shapes::{Shape, Shapes};
 use super::streams::{Readers, Writers};
 use crate::error::{Error, Result};
+use crate::format::layout::Version;
 use crate::format::manifest;
 use crate::limits;
 use crate::module::{AttachmentSlot, Binding, Block, Digest, Identity, Manifest, Module, OpList};
@@ -21,9 +22,13 @@ use crate::wire::{Reader, put_bytes, put_number};
 
 /// The ops and the shapes of a set of modules.
 pub struct Vocabulary {
-    ops: OpList,
-    shapes: Shapes,
+    /// Those of a preset, which are numbered first and are not written.
+    pub(super) preset_ops: &'static OpList,
+    pub(super) ops: OpList,
+    pub(super) shapes: Shapes,
 }
+
+static NO_OPS: OpList = OpList::EMPTY;
 
 /// A module in the terms of a vocabulary, without its digest.
 #[derive(Default)]
@@ -42,7 +47,7 @@ impl Vocabulary {
         let used = Vec::from_iter(used);
         let own = threads::try_map(modules.len(), |index| {
             let (mut shapes, codes) = Shapes::of(&modules[index])?;
-            for shape in &mut shapes.0 {
+            for shape in &mut shapes.own {
                 let op = modules[index].op_list().get(shape.op as usize);
                 shape.op = used.binary_search(&op).expect("every op was collected") as u32;
             }
@@ -53,18 +58,18 @@ impl Vocabulary {
         for (shapes, codes) in &own {
             codes
                 .iter()
-                .for_each(|&code| *counts.entry(&shapes.0[code as usize]).or_default() += 1);
+                .for_each(|&code| *counts.entry(&shapes.own[code as usize]).or_default() += 1);
         }
         let mut ranked: Vec<_> = counts.into_iter().collect();
         ranked.sort_unstable_by_key(|&(shape, count)| (Reverse(count), shape));
         let ranks: HashMap<_, _> = ranked.iter().map(|&(shape, _)| shape).zip(0..).collect();
         let (ops, _) = OpList::canonical(used.iter().map(|&op| (op, 1)));
-        let vocabulary =
-            Self { ops, shapes: Shapes(ranked.iter().map(|&(shape, _)| shape.clone()).collect()) };
+        let shapes = Shapes::new(ranked.iter().map(|&(shape, _)| shape.clone()).collect());
+        let vocabulary = Self { preset_ops: &NO_OPS, ops, shapes };
 
         let coded = threads::try_map(modules.len(), |index| {
             let (shapes, codes) = &own[index];
-            let ranks: Vec<u32> = shapes.0.iter().map(|shape| ranks[shape]).collect();
+            let ranks: Vec<u32> = shapes.own.iter().map(|shape| ranks[shape]).collect();
             let codes: Vec<_> = codes.iter().map(|&code| ranks[code as usize]).collect();
             vocabulary.encode(&modules[index], &codes)
         })?;
@@ -72,16 +77,17 @@ impl Vocabulary {
     }
 
     pub fn write(&self, out: &mut Vec<u8>) {
-        manifest::write_ops(out, &self.ops);
+        manifest::write_ops(out, &self.ops, Version::One);
         self.shapes.write(out);
     }
 
     pub fn read(reader: &mut Reader<'_>) -> Result<Self> {
-        let ops = manifest::read_ops(reader)?;
-        Ok(Self { shapes: Shapes::read(reader, ops.len())?, ops })
+        let ops = manifest::read_ops(reader, Version::One)?;
+        Ok(Self { shapes: Shapes::read(reader, ops.len())?, ops, preset_ops: &NO_OPS })
     }
 
-    fn encode(&self, module: &Module, codes: &[u32]) -> Result<Coded<Vec<u8>>> {
+    /// `codes` gives each instruction's shape.
+    pub(super) fn encode(&self, module: &Module, codes: &[u32]) -> Result<Coded<Vec<u8>>> {
         let Coded { mut code, mut text } = Coded::<Vec<u8>>::default();
         put_number(&mut code, module.len() as u64);
         manifest::write_header(&mut text, module.header());
@@ -94,15 +100,24 @@ impl Vocabulary {
             put_number(&mut text, (attachment.binding() == Binding::Instructions).into());
             put_bytes(&mut text, attachment.bytes()?);
         }
+        let op_count = self.preset_ops.len() + self.ops.len();
         let streams = Writers::continuing(code, text);
         let [code, text] =
-            encode::instructions(module, &self.shapes, codes, self.ops.len(), streams)?
-                .into_halves();
+            encode::instructions(module, &self.shapes, codes, op_count, streams)?.into_halves();
         Ok(Coded { code, text })
     }
 
     /// The module, which claims `digest` as an `.irm` would. `origin` is the name that errors give.
     pub fn decode(&self, coded: &Coded<Bytes>, digest: Digest, origin: String) -> Result<Module> {
+        let (manifest, source) = self.open(coded, digest)?;
+        Ok(Module::lazy(manifest, source, Some(origin)))
+    }
+
+    pub(super) fn open(
+        &self,
+        coded: &Coded<Bytes>,
+        digest: Digest,
+    ) -> Result<(Manifest, Box<dyn Source>)> {
         let (mut code, mut text) = (Reader(&coded.code), Reader(&coded.text));
         let len = code.count()?;
         let header = manifest::read_header(&mut text)?;
@@ -120,22 +135,23 @@ impl Vocabulary {
             return Err(Error::malformed("the attachments are out of order"));
         }
         let streams = Readers::of_halves(code, text);
-        let (ops, parts) = decode::with_own_ops(streams, &self.shapes, len, &self.ops)?;
+        let (ops, parts) =
+            decode::with_own_ops(streams, &self.shapes, len, [self.preset_ops, &self.ops])?;
         let manifest = Manifest {
             header,
             ops,
             shard_count: parts.shards.len(),
             attachments,
             identity: Some(identity),
+            checksum: None,
         };
-        Ok(Module::lazy(manifest, Box::new(Whole { parts, origin })))
+        Ok((manifest, Box::new(Whole { parts })))
     }
 }
 
 /// The source of a module that has been decoded already.
 struct Whole {
     parts: Decoded,
-    origin: String,
 }
 
 impl Source for Whole {
@@ -149,10 +165,6 @@ impl Source for Whole {
 
     fn attachment(&self, _: usize) -> Result<Bytes> {
         unreachable!("the manifest came with every attachment's bytes")
-    }
-
-    fn origin(&self) -> Option<&str> {
-        Some(&self.origin)
     }
 
     fn is_compressed(&self) -> bool {

@@ -1,9 +1,13 @@
 //! The calls into zstd.
 
-use std::io::Write;
+use std::io::{self, Write};
+use std::sync::OnceLock;
 
+use zstd::bulk::{Compressor, Decompressor};
+use zstd::dict::{DecoderDictionary, EncoderDictionary};
+
+use super::Effort;
 use crate::error::{Error, Result};
-#[cfg(feature = "threads")]
 use crate::threads;
 
 pub(crate) fn check_available() -> Result<()> {
@@ -46,10 +50,52 @@ pub(super) fn content_size(frame: &[u8]) -> Result<Option<u64>> {
 
 /// Fills `content` up to its capacity.
 pub(super) fn decompress(frame: &[u8], dictionary: &[u8], content: &mut Vec<u8>) -> Result<()> {
-    zstd::bulk::Decompressor::with_dictionary(dictionary)
-        .and_then(|mut decompressor| decompressor.decompress_to_buffer(frame, content))
-        .map_err(|error| {
-            Error::malformed(format_args!("cannot decompress: {error}")).caused_by(error)
-        })?;
-    Ok(())
+    decompress_by(Decompressor::with_dictionary(dictionary), frame, content)
+}
+
+fn decompress_by(
+    decompressor: io::Result<Decompressor<'_>>,
+    frame: &[u8],
+    content: &mut Vec<u8>,
+) -> Result<()> {
+    match decompressor.and_then(|mut it| it.decompress_to_buffer(frame, content)) {
+        Ok(_) => Ok(()),
+        Err(error) => {
+            Err(Error::malformed(format_args!("cannot decompress: {error}")).caused_by(error))
+        }
+    }
+}
+
+/// A dictionary that is prepared once for each use, since that costs more than a small frame does.
+pub(super) struct Dictionary {
+    bytes: &'static [u8],
+    to_decode: OnceLock<DecoderDictionary<'static>>,
+    to_encode_quickly: OnceLock<EncoderDictionary<'static>>,
+    to_encode_best: OnceLock<EncoderDictionary<'static>>,
+}
+
+impl Dictionary {
+    pub fn new(bytes: &'static [u8]) -> Self {
+        let (to_decode, to_encode_quickly, to_encode_best) = Default::default();
+        Self { bytes, to_decode, to_encode_quickly, to_encode_best }
+    }
+
+    pub fn compress(&self, bytes: &[u8], effort: Effort) -> Result<Vec<u8>> {
+        let slot = match effort {
+            Effort::Quick => &self.to_encode_quickly,
+            Effort::Best => &self.to_encode_best,
+        };
+        let prepared =
+            threads::get_or_race(slot, || EncoderDictionary::copy(self.bytes, effort as i32));
+        let mut compressor = Compressor::with_prepared_dictionary(prepared)?;
+        compressor.include_dictid(false)?;
+        Ok(compressor.compress(bytes)?)
+    }
+
+    /// Fills `content` up to its capacity.
+    pub fn decompress(&self, frame: &[u8], content: &mut Vec<u8>) -> Result<()> {
+        let prepared =
+            threads::get_or_race(&self.to_decode, || DecoderDictionary::copy(self.bytes));
+        decompress_by(Decompressor::with_prepared_dictionary(prepared), frame, content)
+    }
 }

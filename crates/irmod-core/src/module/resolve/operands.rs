@@ -41,7 +41,7 @@ impl<'t> View<Op<'t>> {
         schema: &Schema,
         table: &'t Table,
     ) -> Result<Vec<String>> {
-        let mut problems = vec![String::new(); self.ops.len()];
+        let mut problems = vec![String::new(); self.op_slice().len()];
         self.find_novelties(written, schema, table, &mut |inst, novelty| {
             let (problem, op) = (&mut problems[inst.op_index()], inst.stored_op());
             if !problem.is_empty() {
@@ -78,7 +78,7 @@ impl<'t> View<Op<'t>> {
             own.is_some_and(|it| includes((table, op.operands()), (writer, it.operands()), 0))
         };
         Ok(writer.release() == table.release()
-            || self.ops.iter().filter_map(|op| op.known()).all(takes_all))
+            || self.op_slice().iter().filter_map(|op| op.known()).all(takes_all))
     }
 
     fn find_novelties(
@@ -101,7 +101,7 @@ impl<'t> View<Op<'t>> {
                 || operands.iter().all(|it| members.unknown_kind(it).is_none());
             (is_plain && is_positional(operands)).then(|| with_kinds(table, operands).collect())
         };
-        let lists: Vec<Option<Vec<_>>> = self.ops.iter().map(listed).collect();
+        let lists: Vec<Option<Vec<_>>> = self.op_slice().iter().map(listed).collect();
         for inst in self.instructions()? {
             let Some(list) = &lists[inst.op_index()] else { continue };
             let mut operands = inst.operands();
@@ -120,7 +120,7 @@ impl<'t> View<Op<'t>> {
         let mut ops = Vec::new();
         let mut split = Split { entries: Vec::new(), entry_of: Vec::new() };
         // For each op, the entry of its recognized instructions and that of the rest.
-        let mut entries = vec![[None; 2]; self.ops.len()];
+        let mut entries = vec![[None; 2]; self.op_slice().len()];
         for inst in self.instructions()? {
             let is_novel = novel.next_if_eq(&&inst.id()).is_some();
             let entry = *entries[inst.op_index()][usize::from(is_novel)].get_or_insert_with(|| {
@@ -131,7 +131,11 @@ impl<'t> View<Op<'t>> {
             split.entries[entry as usize].1 += 1;
             split.entry_of.push(entry);
         }
-        Ok(Self { module: self.module, ops: ops.into(), split: Some(split.into()) })
+        Ok(Self {
+            module: self.module,
+            unsplit_ops: Box::default(),
+            split: Some((split.into(), ops.into())),
+        })
     }
 }
 

@@ -75,10 +75,10 @@ impl<'a> Usage<'a> {
         let usage = Self::default();
         let mut walker = Walker { schema, reader, module, blocks, usage, tokens: Vec::new() };
         for (index, block) in blocks.iter().enumerate() {
-            for row in 0..block.len() {
-                if let Some(op) = &mut ops[block.op(row)] {
+            for (entry, row) in block.entries().zip(0..) {
+                if let Some(op) = &mut ops[entry.op()] {
                     let id = InstId::at((index * BLOCK_LEN) as u32 + row);
-                    walker.instruction(op, id, block.operands(row));
+                    walker.instruction(op, id, entry.operands());
                 }
             }
         }
@@ -195,7 +195,7 @@ impl<'a> Walker<'a> {
         let row = (target.index() % BLOCK_LEN) as u32;
         let op = self.module.op_list().get(block.op(row));
         if op.id == Some(OP_CONSTANT)
-            && let Some(Token::Word(value)) = block.operands(row).next().map(token)
+            && let Some(Token::Word(value)) = block.entry(row).operands().next().map(token)
             && let Some(values) = self.reader.enumeration(kind)
         {
             self.usage.enumerants.extend(values.parts(value).map(|part| (kind, part)));

@@ -3,12 +3,16 @@
 use std::ops::Range;
 use std::sync::OnceLock;
 
-use super::head::Sections;
 use super::layout::{self, SectionEntry};
-use super::{archive, manifest};
+use super::sections::Sections;
+use super::sheet;
 use crate::error::{Error, Result};
+use crate::format::layout::Version;
+use crate::format::manifest;
 use crate::limits;
-use crate::module::{AttachmentSlot, BLOCK_LEN, Binding, Identity, Label, Manifest};
+use crate::module::{
+    AttachmentSlot, BLOCK_LEN, Binding, Identity, Label, Manifest, check_block_size,
+};
 
 /// Positions in the section table.
 #[derive(Default)]
@@ -27,7 +31,7 @@ impl Index {
         if sections.entries().next().is_none_or(|first| first.tag != layout::MANIFEST) {
             return Err(unlisted(0));
         }
-        let mut manifest = sections.read(0, |bytes| manifest::read(&bytes))?;
+        let mut manifest = sections.read(0, |bytes| manifest::read(&bytes, Version::One))?;
         manifest.identity.get_or_insert(Identity::Content(sections.root_hash()));
 
         let mut index = Self::default();
@@ -52,10 +56,8 @@ impl Index {
     fn add(&mut self, position: usize, entry: SectionEntry) -> Result<()> {
         let offset = SectionEntry::position(position);
         if matches!(entry.tag, layout::BLOCK | layout::SHARD) {
-            // The section is a little longer than its sheet, which is checked exactly once it is read.
-            let len = entry.len.saturating_sub(archive::MAX_OVERHEAD);
-            limits::check("bytes in a block", len, limits::BLOCK_BYTES)
-                .map_err(|error| error.at_offset(offset))?;
+            let len = entry.len.saturating_sub(sheet::MAX_OVERHEAD);
+            check_block_size(len).map_err(|error| error.at_offset(offset))?;
         }
         let same_tag = match entry.tag {
             layout::BLOCK => &mut self.blocks,
@@ -118,6 +120,5 @@ impl Index {
 }
 
 fn unlisted(position: usize) -> Error {
-    Error::malformed("the sections are not those that the manifest lists")
-        .at_offset(SectionEntry::position(position))
+    crate::format::layout::unlisted().at_offset(SectionEntry::position(position))
 }

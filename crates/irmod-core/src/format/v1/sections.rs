@@ -3,8 +3,9 @@
 use bytes::Bytes;
 
 use super::layout::{self, ALIGNMENT, FileHeader, HASH_BYTES, SectionEntry};
-use super::{Storage, compress};
 use crate::error::{Error, Place, Result};
+use crate::format::layout::{check_end, damaged, misfit_table, truncated};
+use crate::format::{Storage, compress};
 use crate::limits;
 use crate::module::Digest;
 
@@ -18,18 +19,16 @@ pub(super) struct Sections {
 }
 
 impl Sections {
-    pub fn open(storage: Storage) -> Result<Self> {
+    pub fn open(storage: Storage, start: &[u8]) -> Result<Self> {
         let file_len = storage.len();
-        limits::check("bytes", file_len, limits::MODULE_BYTES)?;
-        let header = read_header(&storage.read(0, file_len.min(FileHeader::LEN as u64))?)?;
+        let header = FileHeader::from_bytes(start);
         let [count, in_head, head_len] =
             [header.section_count, header.head_section_count, header.head_len].map(u64::from);
         if head_len > file_len {
             return Err(truncated(file_len, head_len));
         }
         if in_head > count || layout::table_end(count, in_head) > head_len {
-            let error = Error::malformed("the file is damaged: its section table does not fit");
-            return Err(error.at_offset(FileHeader::HASHED_FROM));
+            return Err(misfit_table().at_offset(FileHeader::HASHED_FROM));
         }
         let head = storage.read(0, head_len)?;
         check_hash(&head[FileHeader::HASHED_FROM..], &header.root)
@@ -63,7 +62,7 @@ impl Sections {
     pub fn read<T>(&self, index: usize, parse: impl FnOnce(Bytes) -> Result<T>) -> Result<T> {
         let entry = self.entry(index);
         let content = self.stored(index).and_then(|bytes| match entry.has(layout::ZSTD) {
-            true => compress::unpack(&bytes, entry.has(layout::POINTERS)).map(Bytes::from),
+            true => compress::unpack_frame(&bytes, entry.has(layout::POINTERS)).map(Bytes::from),
             false => Ok(bytes),
         });
         content.and_then(parse).map_err(|error| error.at(Place::Offset(entry.offset)))
@@ -104,48 +103,10 @@ impl Sections {
             let error = Error::malformed("the head does not end where its sections do");
             return Err(error.at_offset(FileHeader::HASHED_FROM));
         }
-        match self.storage.len() {
-            len if len < end => Err(truncated(len, end)),
-            len if len > end => {
-                let message = format_args!("{} bytes follow the end of the module", len - end);
-                Err(Error::malformed(message).at(Place::Offset(end)))
-            }
-            _ => Ok(()),
-        }
-    }
-}
-
-fn read_header(start: &[u8]) -> Result<FileHeader> {
-    let magic_len = start.len().min(layout::MAGIC.len());
-    if start[..magic_len] != layout::MAGIC[..magic_len] {
-        let cause = match start.starts_with(&layout::MAGIC[..4]) {
-            true => "the file is damaged, as if its line endings had been converted",
-            false => "this is not an .irm file",
-        };
-        return Err(Error::malformed(cause).at_offset(0));
-    }
-    let Some(header) = start.first_chunk().map(FileHeader::from_bytes) else {
-        return Err(truncated(start.len() as u64, FileHeader::LEN as u64));
-    };
-    match header.version {
-        layout::VERSION => Ok(header),
-        version => Err(Error::unsupported(format_args!(
-            "the file has format version {version}, and this irmod reads version {}",
-            layout::VERSION
-        ))
-        .at_offset(layout::MAGIC.len())),
+        check_end(self.storage.len(), end)
     }
 }
 
 fn check_hash(bytes: &[u8], expected: &[u8; HASH_BYTES]) -> Result<()> {
-    if Digest::of(bytes).as_bytes() == expected {
-        return Ok(());
-    }
-    let len = bytes.len();
-    Err(Error::malformed(format_args!("the file is damaged: {len} bytes do not match their hash")))
-}
-
-fn truncated(len: u64, needed: u64) -> Error {
-    let message = format_args!("the file is truncated: it needs at least {needed} bytes");
-    Error::malformed(message).at(Place::Offset(len))
+    if Digest::of(bytes).as_bytes() == expected { Ok(()) } else { Err(damaged(bytes.len())) }
 }

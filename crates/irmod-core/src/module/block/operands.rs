@@ -1,0 +1,158 @@
+//! Reading an instruction's operands from its shape and its values.
+
+use std::fmt;
+use std::iter::FusedIterator;
+
+use super::columns::Role;
+use super::pages::Pages;
+use super::shape::{self, FIRST_KINDS, KINDS_PER_BYTE, Shape};
+use super::{Block, Entry, Stored};
+use crate::module::{InstId, Operand, Owner};
+
+/// The operands of one instruction, read in place.
+#[derive(Clone)]
+pub struct Operands<'a> {
+    block: &'a Block,
+    shape: &'a Shape,
+    pages: &'a Pages,
+    /// Up to the last that is left.
+    values: &'a [Stored],
+    /// That of the next.
+    index: usize,
+    /// From the next on, as in [`Shape::quick_kinds`].
+    kinds: i64,
+    owner: Owner,
+}
+
+impl<'a> Operands<'a> {
+    #[inline(always)]
+    pub(super) fn new(entry: Entry<'a>) -> Self {
+        let Entry { block, shape, pages, values, .. } = entry;
+        let values = &values[..shape.operands as usize];
+        Self { block, shape, pages, values, index: 0, kinds: shape.quick_kinds, owner: Owner::ANY }
+    }
+
+    #[inline(always)]
+    pub(in crate::module) fn owned_by(self, owner: Owner) -> Self {
+        Self { owner, ..self }
+    }
+
+    /// For a kind that is not [indirect](shape::INDIRECT).
+    #[inline(always)]
+    fn direct(&self, kind: u8, value: u32) -> Operand<'a> {
+        match kind & shape::REFERENCE {
+            0 => Operand::Literal(value.into()),
+            _ => Operand::Ref(InstId::at(value).owned_by(self.owner)),
+        }
+    }
+}
+
+impl<'a> Iterator for Operands<'a> {
+    type Item = Operand<'a>;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Operand<'a>> {
+        let Self { block, shape, index, owner, .. } = *self;
+        let stored = self.values.get(index)?;
+        let value = self.pages.value(stored);
+        let kind = self.kinds as u8;
+        self.kinds >>= 2;
+        self.index += 1;
+        // Single bits, since a `match` on the whole kind becomes an indirect jump, which is slower.
+        if kind & shape::INDIRECT == 0 {
+            return Some(self.direct(kind, value));
+        }
+        std::hint::cold_path();
+        Some(match kind & 1 {
+            0 => Operand::Literal(block.wide_literal(value)),
+            _ => block.any_operand(shape, index as u32, stored, owner),
+        })
+    }
+
+    #[inline(always)]
+    fn nth(&mut self, n: usize) -> Option<Operand<'a>> {
+        let skipped = n.min(self.len());
+        self.index += skipped;
+        self.kinds >>= 2 * skipped.min(FIRST_KINDS as usize);
+        self.next()
+    }
+
+    #[inline(always)]
+    fn fold<B, F: FnMut(B, Operand<'a>) -> B>(mut self, mut all: B, mut add: F) -> B {
+        if !self.shape.is_direct {
+            std::hint::cold_path();
+            for operand in self {
+                all = add(all, operand);
+            }
+            return all;
+        }
+        for stored in &self.values[self.index..] {
+            all = add(all, self.direct(self.kinds as u8, self.pages.value(stored)));
+            self.kinds >>= 2;
+        }
+        all
+    }
+
+    #[inline]
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        let len = self.values.len() - self.index;
+        (len, Some(len))
+    }
+}
+
+impl DoubleEndedIterator for Operands<'_> {
+    #[inline]
+    fn next_back(&mut self) -> Option<Self::Item> {
+        let last = self.clone().nth(self.len().checked_sub(1)?);
+        self.values = &self.values[..self.values.len() - 1];
+        last
+    }
+}
+
+impl ExactSizeIterator for Operands<'_> {}
+impl FusedIterator for Operands<'_> {}
+
+impl fmt::Debug for Operands<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_list().entries(self.clone()).finish()
+    }
+}
+
+impl Block {
+    /// Operand `index` of an instruction, of whatever kind.
+    #[inline(never)]
+    fn any_operand(&self, shape: &Shape, index: u32, stored: &Stored, owner: Owner) -> Operand<'_> {
+        let value = self.whole_value(stored);
+        match self.kind(shape, index) {
+            shape::LITERAL => Operand::Literal(value.into()),
+            shape::REFERENCE => Operand::Ref(InstId::at(value).owned_by(owner)),
+            shape::WIDE_LITERAL => Operand::Literal(self.wide_literal(value)),
+            _ => self.string(value).map_or(Operand::Null, Operand::Bytes),
+        }
+    }
+
+    #[inline(always)]
+    fn wide_literal(&self, index: u32) -> u64 {
+        self.columns.get(Role::WideLiterals, index).unwrap_or(0)
+    }
+
+    #[inline]
+    fn kind(&self, shape: &Shape, index: u32) -> u8 {
+        let Some(later) = index.checked_sub(FIRST_KINDS) else {
+            return (shape.first_kinds >> (2 * index)) as u8 & 3;
+        };
+        let range = &self.shapes.later_kinds[usize::from(shape.later_kinds)];
+        let kinds = &self.columns.bytes(Role::Shapes)[range.start as usize..range.end as usize];
+        let byte = kinds.get((later / KINDS_PER_BYTE) as usize).unwrap_or(&0);
+        byte >> (2 * (later % KINDS_PER_BYTE)) & 3
+    }
+
+    /// Strings are numbered from 1. None for any other number.
+    #[inline]
+    fn string(&self, number: u32) -> Option<&[u8]> {
+        let end_of = |number: u32| self.columns.get(Role::StringEnds, number.checked_sub(1)?);
+        let end = end_of(number)?;
+        let start = end_of(number - 1).unwrap_or(0);
+        Some(&self.columns.bytes(Role::Strings)[start as usize..end as usize])
+    }
+}

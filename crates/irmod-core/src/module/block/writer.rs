@@ -1,0 +1,275 @@
+//! Making a block. Equal instructions give equal bytes.
+
+use std::hash::BuildHasher;
+use std::num::NonZeroU32;
+
+use foldhash::HashMap;
+use foldhash::fast::RandomState;
+use hashbrown::HashTable;
+
+use super::columns::{ColumnWriter, Role};
+use super::shape::{self, FIRST_KINDS, FLAG_BITS, KINDS_PER_BYTE, NewShape};
+use super::{Block, LONGEST_SHARED_STRING, Row, pages};
+use crate::error::Result;
+use crate::module::Operand;
+use crate::wire::put_number;
+
+/// Collects the instructions of one block: first an instruction's operands, then its row.
+#[doc(hidden)]
+pub struct BlockWriter {
+    /// Literals from here up go in a column of their own. So one does not widen every value, and a
+    /// reader can hold all values against the length of the module at once.
+    first_wide_literal: u64,
+    shapes: Vec<NewShape>,
+    /// By op, form and kinds.
+    shape_codes: HashMap<u64, u16>,
+    codes: Vec<u16>,
+    values: Vec<u32>,
+    /// Where the values of the instruction in hand start, and the kinds that it has so far.
+    first_value: usize,
+    first_kinds: u32,
+    later_kinds: Vec<u8>,
+    native_ids: Vec<u32>,
+    /// Each plus 1, up to the last row that has one.
+    locations: Vec<u64>,
+    wide_literals: Vec<u64>,
+    strings: Strings,
+}
+
+impl BlockWriter {
+    /// For `rows` of the instructions of a module that has `module_len`.
+    pub fn new(rows: usize, module_len: usize) -> Self {
+        let likely_shapes = rows.min(112);
+        Self {
+            first_wide_literal: module_len.clamp(1 << 8, 1 << 16) as u64,
+            shapes: Vec::with_capacity(likely_shapes),
+            shape_codes: HashMap::with_capacity_and_hasher(likely_shapes, RandomState::default()),
+            codes: Vec::with_capacity(rows),
+            values: Vec::with_capacity(4 * rows),
+            first_value: 0,
+            first_kinds: 0,
+            later_kinds: Vec::new(),
+            native_ids: Vec::with_capacity(rows),
+            locations: Vec::new(),
+            wide_literals: Vec::with_capacity(32),
+            strings: Strings::new(),
+        }
+    }
+
+    #[inline(always)]
+    pub fn operand(&mut self, operand: Operand<'_>) {
+        match operand {
+            Operand::Ref(target) => self.put(shape::REFERENCE, target.position()),
+            Operand::Literal(value) if value < self.first_wide_literal => {
+                self.values.push(value as u32);
+            }
+            Operand::Literal(value) => {
+                self.put(shape::WIDE_LITERAL, self.wide_literals.len() as u32);
+                self.wide_literals.push(value);
+            }
+            Operand::Null => self.put(shape::BYTES, 0),
+            Operand::Bytes(bytes) => {
+                let index = self.strings.add(bytes);
+                self.put(shape::BYTES, index + 1);
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn put(&mut self, kind: u8, value: u32) {
+        let index = self.values.len() - self.first_value;
+        match index.checked_sub(FIRST_KINDS as usize) {
+            None => self.first_kinds |= u32::from(kind) << (2 * index),
+            Some(later) => self.put_later_kind(later, kind),
+        }
+        self.values.push(value);
+    }
+
+    #[cold]
+    fn put_later_kind(&mut self, index: usize, kind: u8) {
+        let byte = index / KINDS_PER_BYTE as usize;
+        self.later_kinds.resize(byte + 1, 0);
+        self.later_kinds[byte] |= kind << (2 * (index % KINDS_PER_BYTE as usize));
+    }
+
+    #[inline(always)]
+    pub fn end_row(&mut self, row: Row) {
+        let operands = (self.values.len() - self.first_value) as u64;
+        let mut form = operands << FLAG_BITS;
+        if let Some(ty) = row.ty {
+            form |= shape::HAS_TYPE;
+            self.values.push(ty.position());
+        }
+        if row.descendants > 0 {
+            form |= shape::HAS_CHILDREN;
+            self.values.push(row.descendants);
+        }
+        if let Some(location) = row.location {
+            self.locations.resize(self.codes.len(), 0);
+            self.locations.push(u64::from(location) + 1);
+        }
+        self.native_ids.push(row.native_id.map_or(0, NonZeroU32::get));
+
+        // An instruction with more operands than the key has room for gets a shape to itself.
+        let is_shared = operands <= FIRST_KINDS.into();
+        let key = u64::from(self.first_kinds) << 32 | u64::from(row.op) << 7 | form;
+        let code = match self.shape_codes.get(&key) {
+            Some(&code) if is_shared => code,
+            _ => self.add_shape(row.op, form, is_shared.then_some(key)),
+        };
+        self.codes.push(code);
+        self.first_value = self.values.len();
+        self.first_kinds = 0;
+    }
+
+    #[inline(never)]
+    fn add_shape(&mut self, op: u32, form: u64, key: Option<u64>) -> u16 {
+        let code = self.shapes.len() as u16;
+        let later_kinds = std::mem::take(&mut self.later_kinds).into();
+        self.shapes.push(NewShape { op, form, first_kinds: self.first_kinds, later_kinds });
+        if let Some(key) = key {
+            self.shape_codes.insert(key, code);
+        }
+        code
+    }
+
+    /// Where the last row has its number of descendants, if it has any.
+    pub(crate) fn last_descendants(&self) -> Descendants {
+        Descendants(self.values.len() - 1)
+    }
+
+    /// Corrects a number that was not known when its row was written. It is not 0.
+    pub(crate) fn set_descendants(&mut self, place: Descendants, descendants: u32) {
+        self.values[place.0] = descendants;
+    }
+
+    /// Each row's op.
+    pub(crate) fn ops(&self) -> impl Iterator<Item = u32> {
+        self.codes.iter().map(|&code| self.shapes[usize::from(code)].op)
+    }
+
+    /// Moves the ops to another list, in which distinct ones stay distinct.
+    pub(crate) fn renumber_ops(&mut self, indexes: &[u32]) {
+        self.shapes.iter_mut().for_each(|shape| shape.op = indexes[shape.op as usize]);
+    }
+
+    pub fn finish(mut self) -> Result<Block> {
+        let rows = self.codes.len();
+        super::check_size(self.values.len().max(self.strings.bytes.len()) as u64)?;
+        if !self.locations.is_empty() {
+            self.locations.resize(rows, 0);
+        }
+        let id_base = rebase(&mut self.native_ids);
+        let location_base = rebase(&mut self.locations);
+        let mut table = Vec::with_capacity(16 + 4 * self.shapes.len());
+        put_number(&mut table, id_base.into());
+        put_number(&mut table, location_base);
+        put_number(&mut table, self.shapes.len() as u64);
+        self.shapes.iter().for_each(|shape| shape.write(&mut table));
+
+        let value_bits = bits(&self.values) as u32;
+        let pages = match value_bits {
+            ..=0xffff => None,
+            _ => pages::divide(&mut self.values, value_bits),
+        };
+        let size = table.len()
+            + 3 * rows
+            + 2 * self.values.len()
+            + 4 * (self.locations.len() + self.wide_literals.len() + self.strings.ends.len())
+            + self.strings.bytes.len()
+            + pages.as_ref().map_or(0, |pages| 2 * pages.len());
+        let mut columns = ColumnWriter::with_capacity(size);
+        columns.add_bytes(Role::Shapes, &table);
+        add(&mut columns, Role::Codes, &self.codes);
+        columns.add(Role::Values, 0xffff, self.values.iter().map(|&value| value.into()));
+        match pages {
+            Some(pages) => add(&mut columns, Role::Pages, &pages),
+            None if value_bits > 0xffff => {
+                let halves = self.values.iter().map(|&value| (value >> 16).into());
+                columns.add(Role::HighHalves, (value_bits >> 16).into(), halves);
+            }
+            None => {}
+        }
+        add(&mut columns, Role::NativeIds, &self.native_ids);
+        add(&mut columns, Role::Locations, &self.locations);
+        add(&mut columns, Role::WideLiterals, &self.wide_literals);
+        add(&mut columns, Role::StringEnds, &self.strings.ends);
+        columns.add_bytes(Role::Strings, &self.strings.bytes);
+        Block::over(columns.finish()?, usize::MAX)
+    }
+}
+
+/// Where a [`BlockWriter`] has one row's number of descendants.
+#[derive(Clone, Copy)]
+pub(crate) struct Descendants(usize);
+
+fn bits<T: Copy + Into<u64> + std::ops::BitOr<Output = T> + Default>(numbers: &[T]) -> u64 {
+    numbers.iter().fold(T::default(), |all, &number| all | number).into()
+}
+
+fn add<T>(columns: &mut ColumnWriter, role: Role, numbers: &[T])
+where
+    T: Copy + Into<u64> + std::ops::BitOr<Output = T> + Default,
+{
+    columns.add(role, bits(numbers), numbers.iter().map(|&number| number.into()));
+}
+
+/// Lowers the numbers that are not 0 so that the least is 1, and gives what it took off. If all are
+/// 0, none is left.
+fn rebase<T>(numbers: &mut Vec<T>) -> T
+where
+    T: Copy + Ord + From<u8> + std::ops::Sub<Output = T>,
+{
+    let zero = T::from(0);
+    let Some(least) = numbers.iter().copied().filter(|&number| number != zero).min() else {
+        numbers.clear();
+        return zero;
+    };
+    let base = least - T::from(1);
+    if base != zero {
+        numbers.iter_mut().for_each(|number| *number = (*number).max(base) - base);
+    }
+    base
+}
+
+/// The strings of a block, of which each short one is there once.
+struct Strings {
+    bytes: Vec<u8>,
+    ends: Vec<u32>,
+    hasher: RandomState,
+    /// The hash and the index of each short one.
+    short: HashTable<(u64, u32)>,
+}
+
+impl Strings {
+    fn new() -> Self {
+        let hasher = RandomState::default();
+        Self { bytes: Vec::new(), ends: Vec::new(), hasher, short: HashTable::new() }
+    }
+
+    fn add(&mut self, string: &[u8]) -> u32 {
+        let new = self.ends.len() as u32;
+        if new == 0 {
+            self.bytes.reserve(1024);
+            self.ends.reserve(56);
+            self.short.reserve(56, |entry| entry.0);
+        }
+        if string.len() <= LONGEST_SHARED_STRING {
+            let hash = self.hasher.hash_one(string);
+            let is_same = |&(its_hash, index): &_| its_hash == hash && self.get(index) == string;
+            if let Some(&(_, index)) = self.short.find(hash, is_same) {
+                return index;
+            }
+            self.short.insert_unique(hash, (hash, new), |entry| entry.0);
+        }
+        self.bytes.extend_from_slice(string);
+        // A block that is too large for this is refused when it is finished.
+        self.ends.push(u32::try_from(self.bytes.len()).unwrap_or(u32::MAX));
+        new
+    }
+
+    fn get(&self, index: u32) -> &[u8] {
+        let start = index.checked_sub(1).map_or(0, |before| self.ends[before as usize]);
+        &self.bytes[start as usize..self.ends[index as usize] as usize]
+    }
+}
