@@ -146,8 +146,8 @@ impl<'s> Loader<'s> {
     fn resolve(&self, module: &Module) -> Result<(View<Op<'s>>, VersionFit)> {
         let fit = module.version_fit(self.table);
         let view = module.resolve_ops(self.table)?;
-        let is_current = fit != VersionFit::Below && view.unrecognized().next().is_none();
-        let Some(schema) = self.schema.filter(|_| !is_current) else { return Ok((view, fit)) };
+        let is_current = || fit != VersionFit::Below && view.recognizes_all();
+        let Some(schema) = self.schema.filter(|_| !is_current()) else { return Ok((view, fit)) };
         let named = schema.name_ops(module, self.table)?;
         let lifted = self.steps.as_ref().map(|steps| steps.lift(&named, self.table)).transpose()?;
         let Some(lifted) = lifted.flatten() else {

@@ -3,7 +3,7 @@
 use std::sync::OnceLock;
 
 use super::layout::Version;
-use super::{is_own_tag, preset_names};
+use super::is_own_tag;
 use crate::error::{Error, Result};
 use crate::limits;
 use crate::module::{Attachment, AttachmentSlot, Binding, Digest, Header, Identity, Label};
@@ -136,22 +136,17 @@ fn read_identity(reader: &mut Reader<'_>) -> Result<Option<Identity>> {
     }
 }
 
-/// The ID of an op that the [preset name](preset_names) for that ID says all about.
-fn preset_id(op: StoredOp<'_>, version: Version) -> Option<u32> {
-    let id = op.id.filter(|_| version != Version::One)?;
-    (op == StoredOp::new(Some(preset_names::get(id)?), Some(id), 0)).then_some(id)
-}
-
 pub(crate) fn write_ops(out: &mut Vec<u8>, ops: &OpList, version: Version) {
     // The names are one string, so that a load makes one UTF-8 check however many there are.
     let mut names = String::new();
     let mut entries = Vec::with_capacity(8 * ops.len());
-    for (op, count) in ops.iter() {
-        let preset = preset_id(op, version);
+    for index in 0..ops.len() {
+        let preset = ops.preset_id(index).filter(|_| version != Version::One);
         if version != Version::One {
             put_number(&mut entries, preset.map_or(0, |id| u64::from(id) + 1));
         }
         if preset.is_none() {
+            let op = ops.get(index);
             let name = op.name.unwrap_or_default();
             names.push_str(name);
             put_number(&mut entries, name.len() as u64);
@@ -159,7 +154,7 @@ pub(crate) fn write_ops(out: &mut Vec<u8>, ops: &OpList, version: Version) {
             put_number(&mut entries, u64::from(op.revision) << 2 | bits);
             op.id.into_iter().for_each(|id| put_number(&mut entries, id.into()));
         }
-        put_number(&mut entries, count.into());
+        put_number(&mut entries, ops.count(index).into());
     }
     put_bytes(out, names.as_bytes());
     put_number(out, ops.len() as u64);
@@ -167,29 +162,29 @@ pub(crate) fn write_ops(out: &mut Vec<u8>, ops: &OpList, version: Version) {
 }
 
 pub(crate) fn read_ops(reader: &mut Reader<'_>, version: Version) -> Result<OpList> {
-    const LONG_PRESET_NAME: usize = 20;
     let broken = || Error::malformed("the op list does not match its names");
     let mut names = reader.text()?;
     let len = reader.count()?;
     limits::check("distinct ops", len as u64, limits::OPS)?;
-    let mut ops = OpList::with_capacity(len, names.len().max(LONG_PRESET_NAME * len));
+    let mut ops = OpList::with_capacity(len, names.len());
     let mut instructions = 0;
+    let mut read_count = |reader: &mut Reader<'_>| {
+        reader.u32().inspect(|&count| instructions += u64::from(count))
+    };
     for _ in 0..len {
         let preset = if version == Version::One { None } else { reader.u32()?.checked_sub(1) };
-        let op = if let Some(id) = preset {
-            StoredOp::new(Some(preset_names::get(id).ok_or_else(broken)?), Some(id), 0)
-        } else {
-            let name;
-            (name, names) = names.split_at_checked(reader.u32()? as usize).ok_or_else(broken)?;
-            limits::check_op_name(name)?;
-            let bits = reader.number()?;
-            let revision = u32::try_from(bits >> 2).map_err(|_| broken())?;
-            let id = (bits & HAS_ID != 0).then(|| reader.u32()).transpose()?;
-            StoredOp { name: Some(name), id, revision, raw: bits & RAW != 0 }
-        };
-        let count = reader.u32()?;
-        instructions += u64::from(count);
-        ops.push(op, count);
+        if let Some(id) = preset {
+            ops.push_preset(id, read_count(reader)?).ok_or_else(broken)?;
+            continue;
+        }
+        let name;
+        (name, names) = names.split_at_checked(reader.u32()? as usize).ok_or_else(broken)?;
+        limits::check_op_name(name)?;
+        let bits = reader.number()?;
+        let revision = u32::try_from(bits >> 2).map_err(|_| broken())?;
+        let id = (bits & HAS_ID != 0).then(|| reader.u32()).transpose()?;
+        let op = StoredOp { name: Some(name), id, revision, raw: bits & RAW != 0 };
+        ops.push(op, read_count(reader)?);
     }
     limits::check("instructions", instructions, limits::INSTRUCTIONS)?;
     if names.is_empty() { Ok(ops) } else { Err(broken()) }

@@ -12,7 +12,6 @@ pub(crate) mod manifest;
 #[doc(hidden)]
 pub mod map;
 pub(crate) mod open_file;
-mod preset_names;
 mod read;
 mod storage;
 mod v1;

@@ -82,7 +82,11 @@ impl Module {
 
 impl Records<'_> {
     /// Whether `table`, whose op this is, would misread the operands that were recorded for it.
+    #[inline]
     pub fn is_outdated(&self, op: &OpDef, table: &Table) -> bool {
+        if self.0.is_empty() {
+            return false;
+        }
         let record = self.0.get(&(op.stable_name(), op.revision()));
         record.is_some_and(|record| record.is_misread_as(op, table))
     }

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::ops::Range;
 
-use crate::schema::{OpDef, Table};
+use crate::schema::{OpDef, Table, preset_names};
 
 /// An instruction's op, under the reader's table.
 #[derive(Clone, Copy, Debug)]
@@ -99,7 +99,10 @@ pub struct OpList {
 
 #[derive(Clone)]
 struct Entry {
-    name: Range<usize>,
+    /// Where it is in the list's names. Empty if the op has none, or has a preset one.
+    name: Range<u32>,
+    /// Whether the op has the preset name for its ID, is not raw, and is of revision 0.
+    is_preset: bool,
     id: Option<u32>,
     revision: u32,
     raw: bool,
@@ -117,29 +120,66 @@ impl OpList {
     /// Also gives the index in it of each op that went in.
     pub fn canonical<'a>(ops: impl Iterator<Item = (StoredOp<'a>, u32)>) -> (Self, Vec<u32>) {
         let mut indexes = Vec::with_capacity(ops.size_hint().0);
-        let mut used = Vec::new();
+        let mut used = Vec::with_capacity(indexes.capacity().min(64));
         for (position, (op, count)) in ops.enumerate() {
             indexes.push(0);
             if count > 0 {
                 used.push((op, count, position));
             }
         }
-        used.sort_unstable_by(|a, b| a.0.cmp(&b.0));
-        let name_bytes = used.iter().map(|(op, ..)| op.name.map_or(0, str::len)).sum();
-        let mut list = Self::with_capacity(used.len(), name_bytes);
-        for equal in used.chunk_by(|a, b| a.0 == b.0) {
-            let index = list.push(equal[0].0, equal.iter().map(|entry| entry.1).sum());
-            equal.iter().for_each(|entry| indexes[entry.2] = index);
+        // The start of a name decides nearly every comparison, and is quickest as a number.
+        let mut order: Vec<_> = used.iter().map(|(op, ..)| name_prefix(*op)).zip(0..).collect();
+        let op_of = |&(_, index): &(u128, usize)| used[index].0;
+        order.sort_unstable_by(|a, b| a.0.cmp(&b.0).then_with(|| op_of(a).cmp(&op_of(b))));
+        let mut list = Self::with_capacity(used.len(), 0);
+        for equal in order.chunk_by(|a, b| a.0 == b.0 && op_of(a) == op_of(b)) {
+            let equal_ops = || equal.iter().map(|&(_, index)| used[index]);
+            let index = list.push(op_of(&equal[0]), equal_ops().map(|(_, count, _)| count).sum());
+            equal_ops().for_each(|(_, _, position)| indexes[position] = index);
         }
         (list, indexes)
     }
 
+    #[inline]
     pub fn push(&mut self, op: StoredOp<'_>, count: u32) -> u32 {
-        let start = self.names.len();
-        self.names.push_str(op.name.unwrap_or_default());
-        let StoredOp { id, revision, raw, .. } = op;
-        self.entries.push(Entry { name: start..self.names.len(), id, revision, raw, count });
+        let StoredOp { name, id, revision, raw } = op;
+        let has_preset_name = name.is_some() && name == id.and_then(preset_names::get);
+        let is_preset = has_preset_name && revision == 0 && !raw;
+        let start = self.names.len() as u32;
+        self.names.push_str(name.filter(|_| !is_preset).unwrap_or_default());
+        let name = start..self.names.len() as u32;
+        self.entries.push(Entry { name, is_preset, id, revision, raw, count });
         self.entries.len() as u32 - 1
+    }
+
+    /// Adds the op that has the preset name for this ID, if there is one.
+    #[inline]
+    pub(crate) fn push_preset(&mut self, id: u32, count: u32) -> Option<()> {
+        preset_names::get(id)?;
+        let id = Some(id);
+        self.entries.push(Entry { name: 0..0, is_preset: true, id, revision: 0, raw: false, count });
+        Some(())
+    }
+
+    /// The ID of an op that its preset name says all about.
+    #[inline]
+    pub(crate) fn preset_id(&self, index: usize) -> Option<u32> {
+        let entry = &self.entries[index];
+        entry.id.filter(|_| entry.is_preset)
+    }
+
+    /// Like [`StoredOp::resolve`], with no hashing for a preset name.
+    #[inline]
+    pub(crate) fn resolve<'t>(
+        &self,
+        index: usize,
+        table: &'t Table,
+        producer: Option<&str>,
+    ) -> Option<&'t OpDef> {
+        match self.preset_id(index) {
+            Some(id) => table.by_preset_name(id).filter(|known| known.revision() == 0),
+            None => self.get(index).resolve(table, producer),
+        }
     }
 
     #[expect(clippy::len_without_is_empty, reason = "nothing asks")]
@@ -150,7 +190,11 @@ impl OpList {
     #[inline]
     pub fn get(&self, index: usize) -> StoredOp<'_> {
         let Entry { ref name, id, revision, raw, .. } = self.entries[index];
-        let name = Some(&self.names[name.clone()]).filter(|name| !name.is_empty());
+        let name = match self.preset_id(index) {
+            Some(id) => preset_names::get(id),
+            None if name.is_empty() => None,
+            None => Some(&self.names[name.start as usize..name.end as usize]),
+        };
         StoredOp { name, id, revision, raw }
     }
 
@@ -166,4 +210,13 @@ impl OpList {
     pub fn instruction_count(&self) -> u32 {
         self.entries.iter().map(|entry| entry.count).sum()
     }
+}
+
+/// A number that never orders two ops otherwise than their names do.
+fn name_prefix(op: StoredOp<'_>) -> u128 {
+    let name = op.name.unwrap_or_default().as_bytes();
+    let mut prefix = [0; 16];
+    let len = name.len().min(prefix.len());
+    prefix[..len].copy_from_slice(&name[..len]);
+    u128::from_be_bytes(prefix)
 }

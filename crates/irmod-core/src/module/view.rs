@@ -78,6 +78,10 @@ impl View<Op<'_>> {
     pub fn unrecognized(&self) -> impl Iterator<Item = (StoredOp<'_>, u32)> {
         self.ops().filter(|(_, op, _)| op.known().is_none()).map(|(op, _, count)| (op, count))
     }
+
+    pub(crate) fn recognizes_all(&self) -> bool {
+        self.op_slice().iter().all(|op| op.known().is_some())
+    }
 }
 
 impl<O> fmt::Debug for View<O> {

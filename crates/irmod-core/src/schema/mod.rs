@@ -23,6 +23,7 @@ mod members;
 pub mod model;
 mod op_def;
 mod precompiled;
+pub(crate) mod preset_names;
 mod source;
 mod table;
 #[cfg(feature = "toml")]

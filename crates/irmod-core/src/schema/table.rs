@@ -13,6 +13,7 @@ use hashbrown::HashTable;
 
 use super::model::{Conventions, EnumDef, Kind, Op, Slot, SlotKind, Spot};
 use super::op_def::OpDef;
+use super::preset_names;
 use super::source::{Location, Source};
 use crate::error::{Error, ErrorKind, Result};
 
@@ -95,6 +96,8 @@ pub struct Flaw {
 struct Indexes {
     hasher: RandomState,
     stable_names: OnceLock<HashTable<u32>>,
+    /// By the ID that a [preset name](preset_names) is for.
+    preset_names: OnceLock<Box<[Option<u32>]>>,
     other_names: OnceLock<HashMap<String, usize>>,
     /// `None` marks an ID that two ops share.
     ids: OnceLock<HashMap<u32, Option<u32>>>,
@@ -215,6 +218,16 @@ impl Table {
             Some(index) => Some(&self.ops[*index as usize]),
             None => OpDef::structural(stable_name),
         }
+    }
+
+    /// The op whose stable name is the [preset name](preset_names) for an ID.
+    #[inline]
+    pub(crate) fn by_preset_name(&self, id: u32) -> Option<&OpDef> {
+        let indexes = self.indexes.preset_names.get_or_init(|| {
+            let index_of = |id| Some(self.by_stable_name(preset_names::get(id)?)?.index as u32);
+            (0..preset_names::COUNT as u32).map(index_of).collect()
+        });
+        Some(&self.ops[indexes[id as usize]? as usize])
     }
 
     /// The op with this native ID, if exactly one has it.

@@ -20,13 +20,16 @@ pub(super) fn export(module: &Module, schema: &Schema, out: &mut dyn Write) -> R
     let blocks = module.blocks()?;
     let mut ids = Vec::with_capacity(module.len());
     for block in &blocks {
-        ids.extend((0..block.len()).map(|row| block.native_id(row).map_or(0, u32::from)));
+        block.native_ids(&mut ids);
     }
     let FileHeader { words: mut header, is_big_endian } = FileHeader::of(module)?;
     let undefined_types = undefined_types(module)?;
-    let mut encoder = Encoder { module, opcodes: Vec::new(), ids, undefined_types };
+    let opcodes = Vec::with_capacity(module.ops().len());
+    let mut encoder = Encoder { module, opcodes, ids, undefined_types };
     if module.native_digest().is_some() {
-        encoder.opcodes = module.ops().map(|(op, _)| opcode(op, op.id)).collect::<Result<_>>()?;
+        for (op, _) in module.ops() {
+            encoder.opcodes.push(opcode(op, op.id)?);
+        }
     } else {
         encoder.complete(schema, &blocks, &mut header)?;
     }
@@ -54,6 +57,7 @@ fn undefined_types(module: &Module) -> Result<HashMap<u32, Word>> {
     Ok(pairs.iter().map(|&[result, ty]| (value(result), ty)).collect())
 }
 
+#[inline]
 fn opcode(op: StoredOp<'_>, id: Option<u32>) -> Result<u32> {
     id.filter(|&id| id <= 0xffff)
         .ok_or_else(|| Error::invalid(format_args!("`{op}` has no SPIR-V opcode")))
@@ -152,12 +156,7 @@ impl Encoder<'_> {
                     Ok(word) => words.push(word.to_le_bytes()),
                     Err(_) => return Err("has a literal that is wider than a word"),
                 },
-                Operand::Bytes(text) if !text.contains(&0) => {
-                    let start = words.len();
-                    words.resize(start + text.len() / 4 + 1, [0; 4]);
-                    words[start..].as_flattened_mut()[..text.len()].copy_from_slice(text);
-                }
-                Operand::Bytes(_) => return Err("has a string with a zero byte in it"),
+                Operand::Bytes(text) => put_string(text, words)?,
                 Operand::Null => return Err("has a null operand"),
             }
         }
@@ -169,5 +168,16 @@ impl Encoder<'_> {
     #[cold]
     fn refusal(&self, position: usize, problem: &str) -> Error {
         self.module.unwritable(InstId::at(position as u32), problem)
+    }
+}
+
+fn put_string(text: &[u8], words: &mut Vec<Word>) -> Result<(), &'static str> {
+    let start = words.len();
+    let (whole, rest) = text.as_chunks();
+    words.extend_from_slice(whole);
+    words.push(std::array::from_fn(|index| rest.get(index).copied().unwrap_or(0)));
+    match binary::split_string(&words[start..]) {
+        Some((read, _)) if read.len() == text.len() => Ok(()),
+        _ => Err("has a string with a zero byte in it"),
     }
 }

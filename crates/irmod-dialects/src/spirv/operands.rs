@@ -93,11 +93,11 @@ impl Decoder<'_, '_> {
         let mut value = self.word()?;
         self.rest.first()?;
         if !is_bits {
-            return self.steps(step.parameters.get(&value)?);
+            return self.steps(step.parameters.get(value)?);
         }
         // A mask has the parameters of each of its bits, from the lowest.
         while value != 0 {
-            self.steps(step.parameters.get(&(1 << value.trailing_zeros()))?)?;
+            self.steps(step.parameters.get(1 << value.trailing_zeros())?)?;
             value &= value - 1;
         }
         Some(())

@@ -5,7 +5,7 @@ use std::sync::{LazyLock, OnceLock};
 use foldhash::HashMap;
 use irmod_core::module::StoredOp;
 use irmod_core::native::Naming;
-use irmod_core::schema::{EnumDef, Enumerant, OpDef, OperandDef, Quantifier, Schema, Table};
+use irmod_core::schema::{EnumDef, OpDef, OperandDef, Quantifier, Schema, Table};
 
 /// Enumerants have parameters that are enumerants, but no grammar nests them deeper than this.
 pub(super) const MAX_DEPTH: u32 = 3;
@@ -35,7 +35,35 @@ pub(super) struct Step<'s> {
     pub kind: Kind<'s>,
     pub repeats: bool,
     /// For an enumerant, what follows each value.
-    pub parameters: HashMap<u32, Vec<Step<'s>>>,
+    pub parameters: Parameters<'s>,
+}
+
+/// The steps for each value of an enumeration.
+#[derive(Default)]
+pub(super) struct Parameters<'s> {
+    /// By value. Nearly all that are used are low, and need no hashing.
+    low: Vec<Option<Vec<Step<'s>>>>,
+    high: HashMap<u32, Vec<Step<'s>>>,
+}
+
+impl<'s> Parameters<'s> {
+    const LOW: usize = 64;
+
+    #[inline(always)]
+    pub fn get(&self, value: u32) -> Option<&[Step<'s>]> {
+        match self.low.get(value as usize) {
+            Some(steps) => steps.as_deref(),
+            None => self.high.get(&value).map(Vec::as_slice),
+        }
+    }
+
+    fn insert(&mut self, value: u32, steps: Vec<Step<'s>>) {
+        self.low.resize_with(Self::LOW, || None);
+        match self.low.get_mut(value as usize) {
+            Some(slot) => *slot = Some(steps),
+            None => drop(self.high.insert(value, steps)),
+        }
+    }
 }
 
 /// How an instruction is stored.
@@ -208,15 +236,16 @@ impl<'s> Step<'s> {
     fn new(operand: &OperandDef, table: &'s Table, depth: u32) -> Self {
         let mut kind = kind_of(operand, table);
         let repeats = operand.quantifier() == Quantifier::Variadic;
-        let mut parameters = HashMap::default();
+        let mut parameters = Parameters::default();
         if let Kind::Enum(enumeration) = kind {
             let step = |parameter| Self::new(parameter, table, depth + 1);
             if !enumeration.has_parameters() {
                 kind = Kind::Word;
             } else if depth < MAX_DEPTH {
-                let steps =
-                    |it: &'s Enumerant| (it.value(), it.parameters().iter().map(step).collect());
-                parameters.extend(enumeration.enumerants().iter().map(steps));
+                for enumerant in enumeration.enumerants() {
+                    let steps = enumerant.parameters().iter().map(step).collect();
+                    parameters.insert(enumerant.value(), steps);
+                }
             }
         }
         Self { kind, repeats, parameters }

@@ -115,6 +115,17 @@ impl Columns {
         Some(u64::from_le_bytes(word) & column.mask())
     }
 
+    /// Faster than [`numbers`](Self::numbers), for a short `map`.
+    #[inline(always)]
+    pub fn map_into<T>(&self, role: Role, out: &mut Vec<T>, map: impl Fn(u64) -> T) {
+        let bytes = self.bytes(role);
+        match self.column(role).width {
+            1 => out.extend(bytes.iter().map(|&it| map(it.into()))),
+            2 => out.extend(bytes.as_chunks().0.iter().map(|&it| map(u16::from_le_bytes(it).into()))),
+            _ => out.extend(self.numbers(role).map(map)),
+        }
+    }
+
     pub fn numbers(&self, role: Role) -> impl Iterator<Item = u64> + Clone {
         (0..).map_while(move |index| self.get(role, index))
     }

@@ -51,6 +51,7 @@ pub(super) fn divide(values: &mut [u32], bits: u32) -> Option<Vec<u32>> {
     for &value in values.iter() {
         let is_used = &mut places[page_of(value)];
         if *is_used == 0 {
+            std::hint::cold_path();
             *is_used = 1;
             pages.push(value >> PAGE_BITS);
         }

@@ -3,6 +3,8 @@
 
 use std::ops::Range;
 
+use foldhash::{HashMap, HashMapExt};
+
 use crate::error::{Error, Result};
 use crate::wire::{Reader, put_bytes, put_number};
 
@@ -23,8 +25,8 @@ pub(super) const FIRST_KINDS: u32 = 16;
 pub(super) const KINDS_PER_BYTE: u32 = 4;
 
 // The low bits of a stored shape's second number, above which is its number of operands.
-pub(super) const HAS_TYPE: u64 = 1;
-pub(super) const HAS_CHILDREN: u64 = 2;
+pub(super) const HAS_TYPE: u32 = 1;
+pub(super) const HAS_CHILDREN: u32 = 2;
 pub(super) const FLAG_BITS: u32 = 2;
 
 /// A shape as a reader uses it. An instruction's values are its operands, then its type if it has
@@ -88,18 +90,18 @@ impl Shapes {
         let mut shapes = Self { list: Vec::with_capacity(count), later_kinds: Vec::new() };
         for _ in 0..count {
             let op = reader.u32()?;
-            let form = reader.number()?;
+            let form = reader.u32()?;
             let first_kinds = reader.u32()?;
             let operands = form >> FLAG_BITS;
             let has_type = form & HAS_TYPE != 0;
             let has_children = form & HAS_CHILDREN != 0;
-            let values = operands + u64::from(has_type) + u64::from(has_children);
-            if op as usize >= bounds.ops || values > bounds.values.into() {
+            let values = operands + u32::from(has_type) + u32::from(has_children);
+            if op as usize >= bounds.ops || values > bounds.values {
                 return Err(impossible());
             }
             let later_kinds = shapes.later_kinds.len() as u16;
             let mut quick_kinds: i64 = if bounds.has_high_halves { -1 } else { first_kinds.into() };
-            if operands > FIRST_KINDS.into() {
+            if operands > FIRST_KINDS {
                 let len = reader.bytes()?.len() as u32;
                 let end = (column_len - reader.0.len()) as u32;
                 shapes.later_kinds.push(end - len..end);
@@ -107,7 +109,6 @@ impl Shapes {
                     quick_kinds |= -1 << (2 * FIRST_KINDS);
                 }
             }
-            let (operands, values) = (operands as u32, values as u32);
             let ty = match (has_type, bounds.has_high_halves) {
                 (false, _) => Type::Absent,
                 (true, false) => Type::Paged,
@@ -140,22 +141,66 @@ fn impossible() -> Error {
     Error::malformed("an instruction has an impossible shape")
 }
 
-/// A shape as a writer collects it.
+/// A shape as a writer has it, without its later kinds.
+#[derive(Clone, Copy)]
 pub(super) struct NewShape {
     pub op: u32,
     /// The number of operands, above the flags.
-    pub form: u64,
+    pub form: u32,
     pub first_kinds: u32,
-    pub later_kinds: Box<[u8]>,
 }
 
 impl NewShape {
+    #[inline(always)]
+    fn has_later_kinds(self) -> bool {
+        self.form >> FLAG_BITS > FIRST_KINDS
+    }
+}
+
+/// The shapes that a writer has met.
+pub(super) struct NewShapes {
+    pub list: Vec<NewShape>,
+    /// For each shape that has them. Such a shape is never shared.
+    later_kinds: Vec<Vec<u8>>,
+    /// By all the fields of a shape, as one number.
+    codes: HashMap<u64, u16>,
+}
+
+impl NewShapes {
+    /// For a block of `rows` instructions.
+    pub fn new(rows: usize) -> Self {
+        let likely = rows.min(112);
+        let codes = HashMap::with_capacity(likely);
+        Self { list: Vec::with_capacity(likely), later_kinds: Vec::new(), codes }
+    }
+
+    /// The shape's code, which may be new. Takes any `later_kinds`.
+    #[inline(always)]
+    pub fn code(&mut self, shape: NewShape, later_kinds: &mut Vec<u8>) -> u16 {
+        let new = self.list.len() as u16;
+        if shape.has_later_kinds() {
+            self.later_kinds.push(std::mem::take(later_kinds));
+        } else {
+            let key = u64::from(shape.first_kinds) << 32 | u64::from(shape.op << 7 | shape.form);
+            if let Some(&code) = self.codes.get(&key) {
+                return code;
+            }
+            self.codes.insert(key, new);
+        }
+        self.list.push(shape);
+        new
+    }
+
     pub fn write(&self, out: &mut Vec<u8>) {
-        put_number(out, self.op.into());
-        put_number(out, self.form);
-        put_number(out, self.first_kinds.into());
-        if self.form >> FLAG_BITS > FIRST_KINDS.into() {
-            put_bytes(out, &self.later_kinds);
+        let mut later_kinds = self.later_kinds.iter();
+        put_number(out, self.list.len() as u64);
+        for shape in &self.list {
+            put_number(out, shape.op.into());
+            put_number(out, shape.form.into());
+            put_number(out, shape.first_kinds.into());
+            if shape.has_later_kinds() {
+                put_bytes(out, later_kinds.next().expect("there are some for each such shape"));
+            }
         }
     }
 }

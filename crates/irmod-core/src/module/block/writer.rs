@@ -3,12 +3,11 @@
 use std::hash::BuildHasher;
 use std::num::NonZeroU32;
 
-use foldhash::HashMap;
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
 
 use super::columns::{ColumnWriter, Role};
-use super::shape::{self, FIRST_KINDS, FLAG_BITS, KINDS_PER_BYTE, NewShape};
+use super::shape::{self, FIRST_KINDS, FLAG_BITS, KINDS_PER_BYTE, NewShape, NewShapes};
 use super::{Block, LONGEST_SHARED_STRING, Row, pages};
 use crate::error::Result;
 use crate::module::Operand;
@@ -20,9 +19,7 @@ pub struct BlockWriter {
     /// Literals from here up go in a column of their own. So one does not widen every value, and a
     /// reader can hold all values against the length of the module at once.
     first_wide_literal: u64,
-    shapes: Vec<NewShape>,
-    /// By op, form and kinds.
-    shape_codes: HashMap<u64, u16>,
+    shapes: NewShapes,
     codes: Vec<u16>,
     values: Vec<u32>,
     /// Where the values of the instruction in hand start, and the kinds that it has so far.
@@ -39,11 +36,9 @@ pub struct BlockWriter {
 impl BlockWriter {
     /// For `rows` of the instructions of a module that has `module_len`.
     pub fn new(rows: usize, module_len: usize) -> Self {
-        let likely_shapes = rows.min(112);
         Self {
-            first_wide_literal: module_len.clamp(1 << 8, 1 << 16) as u64,
-            shapes: Vec::with_capacity(likely_shapes),
-            shape_codes: HashMap::with_capacity_and_hasher(likely_shapes, RandomState::default()),
+            first_wide_literal: module_len.min(1 << 16) as u64,
+            shapes: NewShapes::new(rows),
             codes: Vec::with_capacity(rows),
             values: Vec::with_capacity(4 * rows),
             first_value: 0,
@@ -52,7 +47,7 @@ impl BlockWriter {
             native_ids: Vec::with_capacity(rows),
             locations: Vec::new(),
             wide_literals: Vec::with_capacity(32),
-            strings: Strings::new(),
+            strings: Strings::new(rows / 3),
         }
     }
 
@@ -94,7 +89,8 @@ impl BlockWriter {
 
     #[inline(always)]
     pub fn end_row(&mut self, row: Row) {
-        let operands = (self.values.len() - self.first_value) as u64;
+        // A block that is too large for this is refused when it is finished.
+        let operands = (self.values.len() - self.first_value) as u32;
         let mut form = operands << FLAG_BITS;
         if let Some(ty) = row.ty {
             form |= shape::HAS_TYPE;
@@ -110,27 +106,11 @@ impl BlockWriter {
         }
         self.native_ids.push(row.native_id.map_or(0, NonZeroU32::get));
 
-        // An instruction with more operands than the key has room for gets a shape to itself.
-        let is_shared = operands <= FIRST_KINDS.into();
-        let key = u64::from(self.first_kinds) << 32 | u64::from(row.op) << 7 | form;
-        let code = match self.shape_codes.get(&key) {
-            Some(&code) if is_shared => code,
-            _ => self.add_shape(row.op, form, is_shared.then_some(key)),
-        };
+        let shape = NewShape { op: row.op, form, first_kinds: self.first_kinds };
+        let code = self.shapes.code(shape, &mut self.later_kinds);
         self.codes.push(code);
         self.first_value = self.values.len();
         self.first_kinds = 0;
-    }
-
-    #[inline(never)]
-    fn add_shape(&mut self, op: u32, form: u64, key: Option<u64>) -> u16 {
-        let code = self.shapes.len() as u16;
-        let later_kinds = std::mem::take(&mut self.later_kinds).into();
-        self.shapes.push(NewShape { op, form, first_kinds: self.first_kinds, later_kinds });
-        if let Some(key) = key {
-            self.shape_codes.insert(key, code);
-        }
-        code
     }
 
     /// Where the last row has its number of descendants, if it has any.
@@ -145,12 +125,12 @@ impl BlockWriter {
 
     /// Each row's op.
     pub(crate) fn ops(&self) -> impl Iterator<Item = u32> {
-        self.codes.iter().map(|&code| self.shapes[usize::from(code)].op)
+        self.codes.iter().map(|&code| self.shapes.list[usize::from(code)].op)
     }
 
     /// Moves the ops to another list, in which distinct ones stay distinct.
     pub(crate) fn renumber_ops(&mut self, indexes: &[u32]) {
-        self.shapes.iter_mut().for_each(|shape| shape.op = indexes[shape.op as usize]);
+        self.shapes.list.iter_mut().for_each(|shape| shape.op = indexes[shape.op as usize]);
     }
 
     pub fn finish(mut self) -> Result<Block> {
@@ -161,11 +141,10 @@ impl BlockWriter {
         }
         let id_base = rebase(&mut self.native_ids);
         let location_base = rebase(&mut self.locations);
-        let mut table = Vec::with_capacity(16 + 4 * self.shapes.len());
+        let mut table = Vec::with_capacity(16 + 4 * self.shapes.list.len());
         put_number(&mut table, id_base.into());
         put_number(&mut table, location_base);
-        put_number(&mut table, self.shapes.len() as u64);
-        self.shapes.iter().for_each(|shape| shape.write(&mut table));
+        self.shapes.write(&mut table);
 
         let value_bits = bits(&self.values) as u32;
         let pages = match value_bits {
@@ -236,23 +215,25 @@ where
 struct Strings {
     bytes: Vec<u8>,
     ends: Vec<u32>,
+    /// How many to make room for, once there is one.
+    likely: usize,
     hasher: RandomState,
     /// The hash and the index of each short one.
     short: HashTable<(u64, u32)>,
 }
 
 impl Strings {
-    fn new() -> Self {
+    fn new(likely: usize) -> Self {
         let hasher = RandomState::default();
-        Self { bytes: Vec::new(), ends: Vec::new(), hasher, short: HashTable::new() }
+        Self { bytes: Vec::new(), ends: Vec::new(), likely, hasher, short: HashTable::new() }
     }
 
     fn add(&mut self, string: &[u8]) -> u32 {
         let new = self.ends.len() as u32;
         if new == 0 {
-            self.bytes.reserve(1024);
-            self.ends.reserve(56);
-            self.short.reserve(56, |entry| entry.0);
+            self.bytes.reserve(12 * self.likely);
+            self.ends.reserve(self.likely);
+            self.short.reserve(self.likely, |entry| entry.0);
         }
         if string.len() <= LONGEST_SHARED_STRING {
             let hash = self.hasher.hash_one(string);

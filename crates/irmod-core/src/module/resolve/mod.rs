@@ -29,11 +29,12 @@ impl Module {
         let header = self.header();
         let records = self.records()?;
         let is_current = |op: &&OpDef| !records.is_outdated(op, table);
-        let resolve = |(op, _): (StoredOp<'_>, _)| {
-            let known = op.resolve(table, header.producer.as_deref());
+        let ops = self.op_list();
+        let resolve = |index| {
+            let known = ops.resolve(index, table, header.producer.as_deref());
             known.filter(is_current).map_or(Op::Unrecognized, Op::Known)
         };
-        Ok(View::new(self, self.ops().map(resolve).collect()))
+        Ok(View::new(self, (0..ops.len()).map(resolve).collect()))
     }
 
     pub(crate) fn check_dialect(&self, expected: &str) -> Result<()> {

@@ -5,7 +5,7 @@
 
 /// Line `n`, from 0, is the name for the ID `n`, or is empty.
 const LINES: &str = include_str!("preset_names.txt");
-const COUNT: usize = 404;
+pub(crate) const COUNT: usize = 404;
 
 /// Where each line starts, and where the last ends. Offsets need no relocation at start-up.
 const STARTS: [u16; COUNT + 1] = {
@@ -24,7 +24,7 @@ const STARTS: [u16; COUNT + 1] = {
 };
 
 #[inline]
-pub(super) fn get(id: u32) -> Option<&'static str> {
+pub(crate) fn get(id: u32) -> Option<&'static str> {
     let &[start, next] = STARTS.get(id as usize..)?.first_chunk()?;
     Some(&LINES[usize::from(start)..usize::from(next) - 1]).filter(|name| !name.is_empty())
 }
