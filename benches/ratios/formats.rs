@@ -16,8 +16,8 @@ use crate::report::{Figure, Report, Target, on_all_cores, time};
 const SMOLV_LIBCLC: u64 = 458_021;
 const SMOLV_VULKAN_EXAMPLES: u64 = 558_802;
 
-/// Reads an instruction's op, type and operands.
-#[inline]
+/// Reads an instruction's op, type and operands. It is the body of its loop, as the peers' is.
+#[inline(always)]
 pub fn visit(inst: Inst<'_, Op<'_>>) -> u64 {
     let op = inst.op().known().map_or(0, |op| op.index());
     let own = op + inst.ty().map_or(0, InstId::index);

@@ -91,7 +91,8 @@ impl Registry {
     }
 
     /// Describes a module under `reader`, or else under its
-    /// [`default_table`](Self::default_table). Reads no instructions, unless some have no name.
+    /// [`default_table`](Self::default_table). Reads no instructions, unless some have no name or
+    /// the [digest](Module::digest) has yet to be found.
     pub fn summarize(&self, module: &Module, reader: Option<&Table>) -> Result<Summary> {
         let dialect = &module.header().dialect;
         let reader = reader.or_else(|| self.default_table(module).ok());

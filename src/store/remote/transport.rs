@@ -21,6 +21,11 @@ use crate::store::sharing::locked;
 
 /// How long a remote may stay silent.
 const SILENCE: Duration = Duration::from_secs(5);
+/// How many times a put may outlast its silence, while the remote still answers other requests.
+/// Some services queue the puts that race for one name.
+const QUEUED_SILENCES: u32 = 12;
+/// How long to wait for the answer to such another request.
+const SIGN_OF_LIFE: Duration = Duration::from_secs(2);
 /// An upload shows no progress, so it is given time as if the line were this slow.
 const SLOWEST_BYTES_PER_SECOND: u64 = 4 << 10;
 /// The same for a cache entry, which a build is waiting for and can do without.
@@ -159,17 +164,25 @@ impl Transport {
     }
 
     fn put(&self, path: &str, bytes: Bytes, mode: PutMode) -> Result<Option<Etag>> {
-        let rate = match self.patience {
-            Patience::Long => SLOWEST_BYTES_PER_SECOND,
-            Patience::Short => SLOWEST_CACHE_BYTES_PER_SECOND,
+        let (rate, mut silences_left) = match self.patience {
+            Patience::Long => (SLOWEST_BYTES_PER_SECOND, QUEUED_SILENCES),
+            Patience::Short => (SLOWEST_CACHE_BYTES_PER_SECOND, 0),
         };
-        let limit = SILENCE + Duration::from_secs(bytes.len() as u64 / rate);
+        let mut limit = SILENCE + Duration::from_secs(bytes.len() as u64 / rate);
         let location = path.into();
         let put = self.request(async move |objects, backoff| {
-            let put = objects.put_opts(&location, bytes.into(), mode.into());
-            match within(limit, &backoff, put).await? {
-                Err(error) if is_taken(&error) => Ok(None),
-                result => Ok(Some(etag(result?.e_tag))),
+            let mut put = std::pin::pin!(objects.put_opts(&location, bytes.into(), mode.into()));
+            loop {
+                match within(limit, &backoff, &mut put).await {
+                    Ok(Err(error)) if is_taken(&error) => return Ok(None),
+                    Ok(result) => return Ok(Some(etag(result?.e_tag))),
+                    Err(silent) if silences_left == 0 => return Err(silent),
+                    Err(_) => {}
+                }
+                // Any answer shows that the remote is there.
+                let _ = within(SIGN_OF_LIFE, &backoff, objects.head(&location)).await?;
+                silences_left -= 1;
+                limit = SILENCE;
             }
         });
         put.in_file(self.url())
