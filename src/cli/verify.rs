@@ -13,7 +13,7 @@ use super::status::Status;
 use crate::dialects::InputFile;
 use crate::error::{Result, plain};
 
-/// Check modules' hashes, structure and digests
+/// Check modules' checksums, structure and digests
 #[derive(clap::Args)]
 #[command(after_help = "Example:
   irmod verify packed/")]

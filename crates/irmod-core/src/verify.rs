@@ -23,7 +23,7 @@ fn built_in(_: &str) -> Option<&'static Schema> {
 }
 
 impl Module {
-    /// Checks every hash and the whole structure, which reading does only as far as it goes, and
+    /// Checks every checksum and the whole structure, which reading does only as far as it goes, and
     /// that the digest is true.
     ///
     /// A module that stands for a native file must give that file, which takes its dialect. A program

@@ -12,7 +12,7 @@ use crate::threads;
 /// What one thread hashes at a time. BLAKE3 is a tree, whose subtrees have a power of two in size.
 const SUBTREE_BYTES: usize = 512 << 10;
 
-/// The BLAKE3 hash of a module's native file, or of its plain content if it has no such file.
+/// The BLAKE3 hash of a module's native file, or of its content if it has no such file.
 ///
 /// It prints and parses as 64 hexadecimal digits.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
