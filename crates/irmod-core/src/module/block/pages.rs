@@ -52,14 +52,14 @@ pub(super) fn divide(values: &mut [u32], bits: u32) -> Option<Vec<u32>> {
         let is_used = &mut places[page_of(value)];
         if *is_used == 0 {
             std::hint::cold_path();
+            if pages.len() == MOST_PAGES {
+                return None;
+            }
             *is_used = 1;
-            pages.push(value >> PAGE_BITS);
+            let page = value >> PAGE_BITS;
+            pages.insert(pages.partition_point(|&lower| lower < page), page);
         }
     }
-    if pages.len() > MOST_PAGES {
-        return None;
-    }
-    pages.sort_unstable();
     for (place, &page) in pages.iter().enumerate() {
         places[page as usize] = place as u8;
     }
