@@ -61,13 +61,19 @@ pub(super) fn prepare(root: &Path, create: bool, locks: &Locks) -> Result<()> {
 /// Makes the store one of this version, before it gets a module that an older irmod cannot read, and
 /// whose repair would delete it as damaged. Only the marker changes. The caller holds the lock.
 pub(super) fn raise_version(root: &Path) -> Result<()> {
-    if state(root)? != (State::Ready { version: MARKER.version }) {
+    // Tells the next writer that the marker may not have reached the disk, whatever it says.
+    let unfinished = root.join("raising");
+    if state(root)? != (State::Ready { version: MARKER.version }) && !unfinished.exists() {
+        disk::write(&unfinished, [])?;
+    }
+    if unfinished.exists() {
         let scratch = root.join("marker.tmp");
         disk::remove(&scratch)?;
         disk::write(&scratch, [MARKER.text().as_bytes()])?;
         disk::sync_file(&scratch)?;
         disk::rename(&scratch, &root.join(MARKER.file))?;
         disk::sync_folder(root)?;
+        disk::remove(&unfinished)?;
     }
     Ok(())
 }
