@@ -1,7 +1,8 @@
 //! Changing a module through the builder.
 
 use irmod::module::Binding;
-use irmod::{Builder, Encoding, InstId, Module, Schema, SymbolKind};
+use irmod::store::Select;
+use irmod::{Builder, Encoding, InstId, Module, Schema, Store, SymbolKind};
 use proptest::prelude::*;
 
 use crate::support::forest::{Forest, SCHEMA, Value, forests};
@@ -165,6 +166,35 @@ fn ids_are_good_in_an_edit_of_the_same_file_or_of_what_was_built_in_order() {
     let mut edit = built.edit(SCHEMA.latest()).unwrap();
     edit.inst(ids[0]).operand(first.id_at(1));
     edit.finish().unwrap();
+}
+
+#[test]
+fn ids_are_good_in_an_edit_of_any_copy_of_the_module() {
+    let (builder, ids) = sample();
+    let built = builder.finish().unwrap();
+    let reread =
+        |module: &Module, form| Module::from_bytes(module.to_bytes(form).unwrap()).unwrap();
+    let plain = reread(&built, Encoding::Plain);
+    let folder = tempfile::tempdir().unwrap();
+    let store = Store::open(&folder).unwrap();
+    store.put("a", &plain).unwrap();
+    let copies = [
+        ("built", built.clone()),
+        ("plain", plain.clone()),
+        ("compressed", reread(&built, Encoding::Compressed)),
+        ("plain, then compressed", reread(&plain, Encoding::Compressed)),
+        ("stored", store.get("a", Select::Latest).unwrap()),
+    ];
+    for (name, copy) in &copies {
+        let from_copies = copies.iter().map(|(name, other)| (*name, other.id_at(1).unwrap()));
+        for (source, id) in from_copies.chain([("builder", ids[1])]) {
+            let mut edit = copy.edit(SCHEMA.latest()).unwrap();
+            edit.inst(ids[0]).operand(id);
+            let edited =
+                edit.finish().unwrap_or_else(|error| panic!("{source} in {name}: {error}"));
+            assert_eq!(Forest::of(&edited).unwrap().nodes[0].operands, [Value::Ref(1)]);
+        }
+    }
 }
 
 #[test]

@@ -9,7 +9,7 @@ use irmod::schema::OpDef;
 use irmod::{Encoding, Module, Registry, Schema, SymbolKind};
 
 use crate::support::forest::{Forest, Value};
-use crate::support::{fixture, fixture_bytes};
+use crate::support::{fixture, fixture_bytes, fixture_module, irm_1, plain_1};
 
 /// Each file, and the start of its BLAKE3 hash.
 const FILES: [(&str, &str); 8] = [
@@ -23,13 +23,21 @@ const FILES: [(&str, &str); 8] = [
     ("everything-compressed", "4b4617fb610f6d05"),
 ];
 
+/// The start of the hash of the same modules' plain files in version 2.
+const PLAIN_2: [&str; 4] = [
+    "spirv 16f71407f1cf8dee",
+    "slang 3357d82ff35b4316",
+    "dxil e6e6e59fc41b7fa7",
+    "everything 3797dd11356e6c83",
+];
+
 const NATIVES: [(&str, &str); 3] = [
     ("spirv", "spirv/blur.comp.spv"),
     ("slang", "slang/2026.14.1/tiles-debug.slang-module"),
     ("dxil", "dxil/tint.dxil"),
 ];
 
-fn path(name: &str) -> String {
+pub fn path(name: &str) -> String {
     format!("frozen/irm-1/{name}.irm")
 }
 
@@ -84,21 +92,41 @@ fn every_form_opens_whole() {
     }
 }
 
+/// What each pair of files was made from.
+fn fresh_modules() -> impl Iterator<Item = (&'static str, Module)> {
+    let imported = NATIVES.map(|(name, native)| (name, fixture_module(native)));
+    imported.into_iter().chain([("everything", everything().build(false))])
+}
+
+#[test]
+fn an_old_file_has_the_digest_and_the_plain_form_of_a_new_one() {
+    for (name, fresh) in fresh_modules() {
+        let plain = fresh.to_bytes(Encoding::Plain).unwrap();
+        for form in ["plain", "compressed"] {
+            let old = open(&format!("{name}-{form}"));
+            assert_eq!(old.digest().unwrap(), fresh.digest().unwrap(), "{name}-{form}");
+            assert!(old.to_bytes(Encoding::Plain).unwrap() == plain, "{name}-{form}");
+            let compressed = old.to_bytes(Encoding::Compressed).unwrap();
+            assert!(compressed == fresh.to_bytes(Encoding::Compressed).unwrap(), "{name}-{form}");
+        }
+    }
+}
+
+#[test]
+fn the_second_writer_of_version_1_writes_what_the_first_release_did() {
+    let frozen = fixture_bytes(&path("everything-plain"));
+    assert!(plain_1::write(&everything()) == frozen);
+    assert_eq!(everything().build(false).digest().unwrap().as_bytes(), irm_1::root_hash(&frozen));
+}
+
 #[test]
 fn the_plain_bytes_change_only_with_the_format_version() {
-    assert_eq!(
-        irmod::format::VERSION,
-        1,
-        "freeze files of the new version, and compare with those"
-    );
-    let imported =
-        NATIVES.map(|(name, native)| (name, Registry::new().open(fixture(native)).unwrap()));
-    for (name, module) in imported.into_iter().chain([("everything", everything().build(false))]) {
-        let frozen = fixture_bytes(&path(&format!("{name}-plain")));
-        assert!(module.to_bytes(Encoding::Plain).unwrap() == frozen, "{name}");
-        let decompressed = open(&format!("{name}-compressed")).to_bytes(Encoding::Plain).unwrap();
-        assert!(decompressed == frozen, "{name}");
-    }
+    assert_eq!(irmod::format::VERSION, 2, "add the hashes of the new version");
+    let hash = |(name, module): (&str, Module)| {
+        let hash = blake3::hash(&module.to_bytes(Encoding::Plain).unwrap());
+        format!("{name} {:.16}", hash.to_hex().as_str())
+    };
+    assert_eq!(Vec::from_iter(fresh_modules().map(hash)), PLAIN_2);
 }
 
 #[test]

@@ -7,6 +7,7 @@ mod commands;
 mod damage;
 mod docs;
 mod dxil;
+mod edges;
 mod editing;
 mod frozen;
 mod guide;

@@ -1,22 +1,28 @@
 //! All that is written reads back, in every form and by every way of reading.
 
+use std::collections::BTreeSet;
+
 use irmod::module::Binding;
 use irmod::{Builder, Encoding, Module, Registry, Table};
 use proptest::prelude::*;
 
 use crate::support::forest::{Forest, Node, SCHEMA, Value, forests};
-use crate::support::{irm, native_fixtures, seeded};
+use crate::support::{irm, irm_1, native_fixtures, plain, plain_1, seeded};
 
-fn check_every_form(forest: &Forest) {
+pub fn check_every_form(forest: &Forest) {
     let module = forest.build(false);
     assert_eq!(&Forest::of(&module).unwrap(), forest);
     let plain = module.to_bytes(Encoding::Plain).unwrap();
     assert!(plain == forest.build(true).to_bytes(Encoding::Plain).unwrap());
-    assert!(plain == irm::assemble(&irm::sections(&plain)), "the layout is as documented");
-    for encoding in [Encoding::Plain, Encoding::Compressed] {
-        let read = Module::from_bytes(module.to_bytes(encoding).unwrap()).unwrap();
+    assert!(plain::read(&plain) == *forest, "the plain form is as documented");
+    let compressed = module.to_bytes(Encoding::Compressed).unwrap();
+    let version_1 = plain_1::write(forest);
+    let digest = irm_1::root_hash(&version_1);
+    assert_eq!(module.digest().unwrap().as_bytes(), digest);
+    for file in [&plain, &compressed, &version_1] {
+        let read = Module::from_bytes(file.clone()).unwrap();
         assert_eq!(&Forest::of(&read).unwrap(), forest);
-        assert_eq!(read.digest().unwrap(), module.digest().unwrap());
+        assert_eq!(read.digest().unwrap().as_bytes(), digest);
         assert!(read.to_bytes(Encoding::Plain).unwrap() == plain);
         read.verify().unwrap();
         for (name, ..) in &forest.symbols {
@@ -49,6 +55,30 @@ fn lengths_around_a_block_and_a_root_that_spans_blocks() {
     for len in [0, 1, 2047, 2048, 2049, 4096, 20_000] {
         let node = |index: usize| Node { op: "op0".into(), depth: index.min(1), ..Node::default() };
         check_every_form(&Forest { nodes: (0..len).map(node).collect(), ..Forest::default() });
+    }
+}
+
+#[test]
+fn sizes_around_that_at_which_the_head_is_no_longer_the_whole_file() {
+    let mut forest = Forest::functions(1);
+    let mut layouts = BTreeSet::new();
+    for len in 15_850..16_150 {
+        forest.attachments = vec![("a".into(), vec![7; len]), ("empty".into(), Vec::new())];
+        check_every_form(&forest);
+        let file = forest.build(false).to_bytes(Encoding::Plain).unwrap();
+        let version_1 = plain_1::write(&forest);
+        let is_head = |file: &[u8], at| irm::word(file, at) == file.len();
+        layouts.insert((is_head(&file, 12), is_head(&version_1, 52)));
+    }
+    assert_eq!(layouts.len(), 3, "each version changes its layout at a size of its own");
+}
+
+#[test]
+fn the_second_reader_reads_every_native_module() {
+    for path in ["slang", "spirv", "dxil"].into_iter().flat_map(native_fixtures) {
+        let module = Registry::new().open(&path).unwrap();
+        let file = module.to_bytes(Encoding::Plain).unwrap();
+        assert!(plain::read(&file) == Forest::of(&module).unwrap(), "{path:?}");
     }
 }
 
@@ -154,7 +184,7 @@ fn reading_allocates_nothing_per_instruction() {
         assert_eq!(operands, 100 * functions);
         counted.count_total
     };
-    assert_eq!(allocations(240) - allocations(1), 5, "one for each further block");
+    assert_eq!(allocations(240) - allocations(1), 10, "two for each further block");
 }
 
 #[test]

@@ -266,7 +266,9 @@ fn unknown_ops_and_sections_survive() {
         .op later [id 4, revision 2]\n.op real\n.op real'5 [stable real, revision 1]\n\n\
         .section \"NEW\\xff\" {\n  x\"0001\"\n}\n.end\n";
     let module = Module::from_bytes(plain(&read(text).unwrap())).unwrap();
-    assert!(irm::sections(&plain(&module)).iter().any(|section| section.tag == *b"NEW\xff"));
+    let sections = irm::Container::of(&plain(&module)).sections;
+    assert!(sections[0].ends_with(b"\x02\x04NEW\xff"), "the manifest has the tag");
+    assert_eq!(sections.last().unwrap(), &[0, 1]);
     assert_eq!(Printer::new(&module, calc().latest()).unwrap().to_text().unwrap(), text);
     copies(&module).iter().for_each(|copy| assert_eq!(plain(copy), plain(&module)));
 }
@@ -331,10 +333,10 @@ fn data_that_is_no_module_is_refused() {
 fn dumping_a_symbol_reads_only_its_blocks() {
     let scratch = tempfile::tempdir().unwrap();
     let mut bytes = plain(&Forest::functions(200).build(false));
-    let blocks = irm::sections(&bytes).into_iter().filter(|section| section.tag == *b"INST");
+    let blocks = irm::places(&bytes).into_iter().skip(1).take(10_000usize.div_ceil(2048));
     // `f100` is in the third block, and refers to the second.
     for (_, block) in blocks.enumerate().filter(|(index, _)| *index != 2) {
-        bytes[block.offset + 100] ^= 1;
+        bytes[block.start + 100] ^= 1;
     }
     let path = scratch.path().join("damaged.irm");
     fs::write(&path, bytes).unwrap();

@@ -273,7 +273,7 @@ fn the_op_list_decides_without_any_other_section() {
     let own = Forest::functions(400).build(false);
     for (module, release) in [(slang, "slang@2026.14.1"), (own, "forest@latest")] {
         let mut file = module.to_bytes(Encoding::Plain).unwrap();
-        let second = irm::sections(&file)[1].offset;
+        let second = irm::places(&file)[1].start;
         file[second..].fill(0xff);
         let damaged = Module::from_bytes(file).unwrap();
         assert!(damaged.verify().is_err());

@@ -1,32 +1,77 @@
 //! `.irm` files, the text form and bundles.
 
 use irmod::module::Binding;
-use irmod::{Builder, Encoding, ErrorKind, Module, Operand, limits};
+use irmod::{Builder, Encoding, ErrorKind, Module, limits};
 
 use super::{Scratch, each};
-use crate::support::forest::SCHEMA;
-use crate::support::irm::{self, Section};
+use crate::support::forest::{Forest, Node, SCHEMA, Value};
+use crate::support::irm::{self, Container};
+use crate::support::irm_1::{self, Section};
+use crate::support::plain::{Role, column};
+use crate::support::{numbers, plain_1};
 
 const MAGICS: [&[u8]; 5] =
     [b"\x89IRM\r\n\x1a\n", b"\x03\x02\x23\x07", b"RIFF\0\0\0\0SLmc", b"DXBC", b".dialect spirv\n"];
 
-/// Unsigned LEB128.
-fn numbers(values: &[u64]) -> Vec<u8> {
-    values.iter().flat_map(|value| postcard::to_stdvec(value).unwrap()).collect()
+/// The format version of a file that a test makes up.
+#[derive(Clone, Copy)]
+enum Version {
+    One,
+    Two,
 }
 
-fn section(tag: &[u8; 4], flags: u32, bytes: Vec<u8>) -> Section {
-    Section { tag: *tag, flags, bytes, offset: 0 }
+const VERSIONS: [Version; 2] = [Version::One, Version::Two];
+
+/// A manifest of the dialect `a`, from its op names on. It states a digest, as a compressed file must.
+fn manifest(rest: &[u8]) -> Vec<u8> {
+    [&b"\x01a\0\x02"[..], &[0; 32], rest].concat()
 }
 
-/// A manifest of the dialect `a`, from its op names on.
-fn manifest(rest: &[u8]) -> Section {
-    section(b"MANI", irm::REQUIRED, [b"\x01a\0\0", rest].concat())
+impl Version {
+    /// An entry of the op list, for an op with no ID.
+    fn op(self, name_len: u64, instructions: u64) -> Vec<u8> {
+        match self {
+            Self::One => numbers(&[name_len, 0, instructions]),
+            Self::Two => numbers(&[0, name_len, 0, instructions]),
+        }
+    }
+
+    /// A manifest with this many instructions of one op.
+    fn manifest_of(self, instructions: u64) -> Vec<u8> {
+        manifest(&[vec![0, 1], self.op(0, instructions), vec![0, 0]].concat())
+    }
+
+    /// A plain file of a manifest and blocks.
+    fn plain(self, sections: Vec<Vec<u8>>) -> Vec<u8> {
+        match self {
+            Self::One => file_1(sections, b"INST"),
+            Self::Two => Container { form: irm::PLAIN, sections }.assemble(),
+        }
+    }
+
+    /// A file of the compressed form, with no zstd.
+    fn coded(self, instructions: u64, code: Vec<u8>) -> Vec<u8> {
+        let sections = vec![self.manifest_of(instructions), code];
+        match self {
+            Self::One => file_1(sections, b"CODE"),
+            Self::Two => compressed(sections.iter().map(|it| starting(irm::STORED, it)).collect()),
+        }
+    }
 }
 
-/// A manifest with this many instructions of one op.
-fn manifest_of(instructions: u64) -> Section {
-    manifest(&numbers(&[0, 1, 0, 0, instructions, 0, 0]))
+/// A file of version 1, whose sections after the manifest have this tag.
+fn file_1(sections: Vec<Vec<u8>>, tag: &[u8; 4]) -> Vec<u8> {
+    let tags = [b"MANI"].into_iter().chain(std::iter::repeat(tag));
+    let section = |(tag, bytes)| Section::new(tag, irm_1::REQUIRED, bytes);
+    irm_1::assemble(&Vec::from_iter(tags.zip(sections).map(section)))
+}
+
+fn compressed(sections: Vec<Vec<u8>>) -> Vec<u8> {
+    Container { form: irm::COMPRESSED, sections }.assemble()
+}
+
+fn starting(first: u8, rest: &[u8]) -> Vec<u8> {
+    [&[first], rest].concat()
 }
 
 /// A sound zstd frame of zeros, in runs of 128 KiB that take four bytes each.
@@ -59,22 +104,21 @@ fn a_count_past_its_limit_is_refused_before_anything_is_made() {
     let padded = |start: &[u64], len: u64| [numbers(start), vec![0; len as usize]].concat();
     let (ops, attachments) = (limits::OPS + 1, limits::ATTACHMENTS + 1);
     let name = limits::OP_NAME_BYTES + 1;
-    for (manifest, what, limit) in [
-        (manifest_of(limits::INSTRUCTIONS + 1), "instructions", limits::INSTRUCTIONS),
-        (manifest(&padded(&[0, ops], ops)), "distinct ops", limits::OPS),
-        (manifest(&numbers(&[0, 0, u64::MAX])), "shards of symbols", limits::SYMBOLS / 256),
-        (
-            manifest(&padded(&[0, 0, 0, attachments], attachments)),
-            "attachments",
-            limits::ATTACHMENTS,
-        ),
-        (
-            manifest(&[padded(&[name], name), numbers(&[1, name, 0, 1, 0, 0])].concat()),
-            "bytes in a name",
-            limits::OP_NAME_BYTES,
-        ),
-    ] {
-        Scratch::with(irm::assemble(&[manifest])).refuses("info input", what, limit);
+    for version in VERSIONS {
+        let long_name = [padded(&[name], name), vec![1], version.op(name, 1), vec![0, 0]].concat();
+        for (manifest, what, limit) in [
+            (version.manifest_of(limits::INSTRUCTIONS + 1), "instructions", limits::INSTRUCTIONS),
+            (manifest(&padded(&[0, ops], ops)), "distinct ops", limits::OPS),
+            (manifest(&numbers(&[0, 0, u64::MAX])), "shards of symbols", limits::SYMBOLS / 256),
+            (
+                manifest(&padded(&[0, 0, 0, attachments], attachments)),
+                "attachments",
+                limits::ATTACHMENTS,
+            ),
+            (manifest(&long_name), "bytes in a name", limits::OP_NAME_BYTES),
+        ] {
+            Scratch::with(version.plain(vec![manifest])).refuses("info input", what, limit);
+        }
     }
     let text = format!(".dialect a\n.op {}\n", "x".repeat(name as usize));
     Scratch::with(text).refuses("info input", "bytes in a name", limits::OP_NAME_BYTES);
@@ -82,40 +126,56 @@ fn a_count_past_its_limit_is_refused_before_anything_is_made() {
 
 #[test]
 fn a_count_within_its_limit_needs_the_bytes_to_back_it() {
-    let code = section(b"CODE", irm::REQUIRED, vec![0; 11]);
-    let file = irm::assemble(&[manifest_of(limits::INSTRUCTIONS), code]);
-    assert!(Scratch::with(file).run("dump input", 2).contains("fewer instructions"));
+    for version in VERSIONS {
+        let file = version.coded(limits::INSTRUCTIONS, vec![0; 11]);
+        assert!(Scratch::with(file).run("dump input", 2).contains("fewer instructions"));
+    }
 }
 
 #[test]
 fn a_huge_block_is_refused_unread() {
-    let block = section(b"INST", irm::REQUIRED, vec![0; 20_000]);
-    let mut file = irm::assemble(&[manifest_of(1), block]);
-    let (head_len, len) = (irm::sections(&file)[1].offset, 2 * limits::BLOCK_BYTES);
-    file[56 + 24 + 16..][..8].copy_from_slice(&len.to_le_bytes());
-    let root = blake3::hash(&file[44..head_len]);
-    file[12..44].copy_from_slice(root.as_bytes());
-    let scratch = Scratch::with(file).stretched(head_len as u64 + len);
-    scratch.refuses("verify input", "bytes in a block", limits::BLOCK_BYTES);
+    let len = 2 * limits::BLOCK_BYTES as usize;
+    for version in VERSIONS {
+        let mut file = version.plain(vec![version.manifest_of(1), vec![0; 20_000]]);
+        let end = file.len() - 20_000 + len;
+        match version {
+            Version::One => {
+                irm::put_word(&mut file, 56 + 24 + 16, len);
+                irm_1::mend_head(&mut file);
+            }
+            Version::Two => {
+                irm::put_word(&mut file, 29 + 4, end);
+                irm::mend_head(&mut file);
+            }
+        }
+        let scratch = Scratch::with(file).stretched(end as u64);
+        scratch.refuses("verify input", "bytes in a block", limits::BLOCK_BYTES);
+    }
 }
 
 #[test]
 fn a_zstd_bomb_is_refused_in_any_section() {
     assert_eq!(zstd::decode_all(&zeros(1 << 20)[..]).unwrap(), [0; 1 << 20]);
     let frame = zeros(2 << 30);
-    let bomb = |tag| section(tag, irm::ZSTD, frame.clone());
-    for sections in [
-        vec![bomb(b"MANI")],
-        vec![manifest_of(1), bomb(b"CODE")],
-        vec![manifest_of(1), bomb(b"INST")],
-        vec![manifest_of(0), bomb(b"NEXT")],
-    ] {
+    let refused = |file: Vec<u8>| {
         let limit = limits::EXPANSION * frame.len() as u64;
-        Scratch::with(irm::assemble(&sections)).refuses(
-            "verify input",
-            "decompressed bytes",
-            limit,
-        );
+        Scratch::with(file).refuses("verify input", "decompressed bytes", limit);
+    };
+
+    let bomb = |tag| Section::new(tag, irm_1::ZSTD, frame.clone());
+    let sound = |len| Section::new(b"MANI", irm_1::REQUIRED, Version::One.manifest_of(len));
+    refused(irm_1::assemble(&[bomb(b"MANI")]));
+    refused(irm_1::assemble(&[sound(1), bomb(b"CODE")]));
+    refused(irm_1::assemble(&[sound(1), bomb(b"INST")]));
+    refused(irm_1::assemble(&[sound(0), bomb(b"NEXT")]));
+
+    // The manifest, the code and an attachment.
+    let forest = Forest { attachments: vec![("a".into(), vec![1])], ..Forest::functions(1) };
+    let sound = Container::of(&forest.build(false).to_bytes(Encoding::Compressed).unwrap());
+    for index in 0..3 {
+        let mut sections = sound.sections.clone();
+        sections[index] = starting(irm::ZSTD, &frame);
+        refused(compressed(sections));
     }
 }
 
@@ -133,15 +193,25 @@ fn content_that_compresses_past_the_limit_is_still_written_and_read() {
 
 #[test]
 fn operands_cannot_share_a_long_string() {
-    let mut builder = Builder::new(SCHEMA.latest());
-    let inst = builder.push(None, &SCHEMA.latest().ops()[0]).operand(&[b'x'; 100_000][..]);
-    inst.operands(std::iter::repeat_n(Operand::Null, 100_000));
-    let mut sections = irm::sections(&builder.finish().unwrap().to_bytes(Encoding::Plain).unwrap());
+    let refused = |file: Vec<u8>| {
+        let printed = Scratch::with(file).run("dump input", 2);
+        assert!(printed.contains("operands share a long string"), "{printed}");
+    };
+    let operands = [vec![Value::Bytes(vec![b'x'; 100_000])], vec![Value::Null; 100_000]].concat();
+    let node = Node { op: "op0".into(), operands, ..Node::default() };
+    let forest = Forest { nodes: vec![node], ..Forest::default() };
+
+    let mut sections = irm_1::sections(&plain_1::write(&forest));
     // After two records of three bytes, each operand is one byte: 6 for the string, or 2 for null.
     assert_eq!(sections[1].bytes[6..9], [6, 2, 2]);
     sections[1].bytes[6..][..100_000].fill(6);
-    let printed = Scratch::with(irm::assemble(&sections)).run("dump input", 2);
-    assert!(printed.contains("operands share a string"), "{printed}");
+    refused(irm_1::assemble(&sections));
+
+    let mut file = Container::of(&forest.build(false).to_bytes(Encoding::Plain).unwrap());
+    let values = column(&file.sections[1], Role::Values);
+    assert_eq!(values.numbers[..3], [1, 0, 0]);
+    file.sections[1][values.place].chunks_mut(2).for_each(|value| value[0] = 1);
+    refused(file.assemble());
 }
 
 #[test]
@@ -165,17 +235,22 @@ fn deep_nesting_is_refused_in_each_form() {
     // One shape, which has children.
     let len = 100_000;
     let code = [numbers(&[1, 0, 16, 0, 0, len + 1]), vec![0; 8 + len as usize + 1]].concat();
-    refused(irm::assemble(&[manifest_of(len), section(b"CODE", irm::REQUIRED, code)]));
+    VERSIONS.iter().for_each(|version| refused(version.coded(len, code.clone())));
 
-    // A parent with 1,999 children, made into a chain. A record is three bytes.
-    let (mut builder, op) = (Builder::new(SCHEMA.latest()), &SCHEMA.latest().ops()[0]);
-    let parent = builder.push(None, op).id();
-    (1..2000).for_each(|_| _ = builder.push(parent, op));
-    let mut sections = irm::sections(&builder.finish().unwrap().to_bytes(Encoding::Plain).unwrap());
-    for (record, descendants) in sections[1].bytes.chunks_mut(3).zip((0..2000u16).rev()) {
-        record[1..].copy_from_slice(&descendants.to_le_bytes());
+    let forest = |depth: fn(usize) -> usize| {
+        let node = |index| Node { op: "op0".into(), depth: depth(index), ..Node::default() };
+        Forest { nodes: (0..2000).map(node).collect(), ..Forest::default() }
+    };
+    refused(plain_1::write(&forest(|index| index)));
+
+    // Two chains, of which the first is made to take in the second. The only values are descendants.
+    let chains = forest(|index| index % 1000).build(false);
+    let mut file = Container::of(&chains.to_bytes(Encoding::Plain).unwrap());
+    let values = column(&file.sections[1], Role::Values).place;
+    for (value, descendants) in file.sections[1][values].chunks_mut(2).zip((1001..2000u16).rev()) {
+        value.copy_from_slice(&descendants.to_le_bytes());
     }
-    refused(irm::assemble(&sections));
+    refused(file.assemble());
 }
 
 #[test]
@@ -199,11 +274,11 @@ fn types_that_pair_each_with_each_are_not_compared_for_ever() {
 }
 
 /// A bundle of one page, whose first name is `a`.
-fn bundle(page: &[u8]) -> Vec<u8> {
+fn bundle(version: u8, page: &[u8]) -> Vec<u8> {
     let hash = blake3::hash(page);
     let head = [&numbers(&[page.len() as u64])[..], hash.as_bytes(), b"\x03\x01a"].concat();
     let (len, hash) = ((head.len() as u32).to_le_bytes(), blake3::hash(&head));
-    [b"\x89IRB\r\n\x1a\n\x01\0\0\0", page, &head, &len, hash.as_bytes()].concat()
+    [&b"\x89IRB\r\n\x1a\n"[..], &[version, 0, 0, 0], page, &head, &len, hash.as_bytes()].concat()
 }
 
 #[test]
@@ -211,11 +286,10 @@ fn a_zstd_bomb_in_a_bundle_is_refused() {
     let (small, large) = (zeros(limits::BUNDLE_PART_BYTES), zeros(2 * limits::BUNDLE_PART_BYTES));
     let limits = [limits::EXPANSION * small.len() as u64, limits::BUNDLE_PART_BYTES];
     for (frame, limit) in [small, large].iter().zip(limits) {
-        Scratch::with(bundle(frame)).refuses(
-            "store list --store input",
-            "decompressed bytes",
-            limit,
-        );
+        for version in [1, 2] {
+            let scratch = Scratch::with(bundle(version, frame));
+            scratch.refuses("store list --store input", "decompressed bytes", limit);
+        }
     }
 }
 

@@ -5,7 +5,7 @@ use proptest::prelude::*;
 use super::versions::ODD_NAMES;
 use super::*;
 use crate::support::forest::{Forest, forests};
-use crate::support::{fixture_module, irm, native_fixtures, seeded};
+use crate::support::{fixture_module, irm_1, native_fixtures, plain_1, seeded};
 
 fn export(store: &Store, which: Export<'_>) -> (TempDir, Store) {
     let folder = scratch();
@@ -40,12 +40,12 @@ fn a_bundle_is_a_read_only_copy_of_the_named_versions() {
             .unwrap();
     }
     (0..).zip(ODD_NAMES).for_each(|(seed, name)| batch.put(name, &module(seed)).unwrap());
-    // Enough names for several pages, a module too large for a group, and one from a later irmod.
+    // Enough names for several pages, a module too large for a group, and one with an unknown section.
     (0..300).for_each(|seed| batch.put(&format!("many/{seed}"), &module(seed % 40)).unwrap());
     batch.put("large", &noise(1, 300_000)).unwrap();
-    let mut sections = irm::sections(&module(7).to_bytes(Encoding::Plain).unwrap());
-    sections.push(irm::Section { tag: *b"NEWS", flags: 0, bytes: b"later".into(), offset: 0 });
-    batch.put("later", &Module::from_bytes(irm::assemble(&sections)).unwrap()).unwrap();
+    let mut sections = irm_1::sections(&plain_1::write(&Forest::functions(1)));
+    sections.push(irm_1::Section::new(b"NEWS", 0, b"later".into()));
+    batch.put("later", &Module::from_bytes(irm_1::assemble(&sections)).unwrap()).unwrap();
     batch.commit().unwrap();
     store.tag("lighting.slang-module", Select::Number(2), "stable").unwrap();
     store.remove("lighting.slang-module", Select::Number(1)).unwrap();
@@ -126,7 +126,7 @@ fn any_damage_to_a_bundle_is_found() {
         assert!(!exercise(&path, &damaged) && !exercise(&path, &sound[..at]), "{at}");
     }
     let mut newer = sound;
-    newer[8] = 2;
+    newer[8] = 3;
     fs::write(&path, newer).unwrap();
     assert_eq!(Store::open(&path).unwrap_err().kind(), ErrorKind::Unsupported);
 }
@@ -148,7 +148,7 @@ fn parts(bundle: &[u8]) -> Vec<(Vec<u8>, Vec<u8>)> {
 }
 
 fn assemble(parts: &[(Vec<u8>, Vec<u8>)]) -> Vec<u8> {
-    let (mut bundle, mut head) = (b"\x89IRB\r\n\x1a\n\x01\0\0\0".to_vec(), Vec::new());
+    let (mut bundle, mut head) = (b"\x89IRB\r\n\x1a\n\x02\0\0\0".to_vec(), Vec::new());
     for (content, rest) in parts {
         let frame = zstd::bulk::compress(content, 1).unwrap();
         head.extend([frame.len() as u8 | 0x80, (frame.len() >> 7) as u8]);

@@ -1,6 +1,8 @@
 //! What the first release wrote, which every later one must open. Nothing may rewrite these files.
 
-use irmod::store::Remote;
+use std::time::Duration;
+
+use irmod::store::{Collect, Export, Remote};
 use irmod::{Digest, Registry};
 
 use super::*;
@@ -31,14 +33,96 @@ fn assert_holds_the_versions(store: &Store) {
     assert_sound(store);
 }
 
+fn marker(store: impl AsRef<Path>) -> String {
+    fs::read_to_string(store.as_ref().join("irmod-store")).unwrap()
+}
+
+fn first_store() -> TempDir {
+    folder_of(&files(fixture("frozen/store-1")))
+}
+
+fn remote_at(folder: &TempDir) -> Remote {
+    Remote::new(&super::remotes::url_of(folder.path())).unwrap()
+}
+
+fn assert_exports_the_versions(store: &Store) {
+    let folder = scratch();
+    let path = folder.path().join("bundle");
+    store.export(&path, Export::default()).unwrap();
+    assert_eq!(fs::read(&path).unwrap()[8], 2, "the version of the bundle");
+    assert_holds_the_versions(&open(&path));
+}
+
+fn assert_pushes_the_versions(store: &Store) {
+    let folder = scratch();
+    let remote = remote_at(&folder);
+    assert!(store.push(&remote, &[]).unwrap().failures.is_empty());
+    let (_folder, other) = new_store();
+    assert!(other.pull(&remote, &[]).unwrap().failures.is_empty());
+    assert_holds_the_versions(&other);
+}
+
+fn assert_passes_on_the_versions(store: &Store) {
+    assert_holds_the_versions(store);
+    assert_exports_the_versions(store);
+    assert_pushes_the_versions(store);
+}
+
 #[test]
-fn the_first_bundle_opens() {
-    assert_holds_the_versions(&open(fixture("frozen/bundle-1.irb")));
+fn the_first_bundle_opens_and_is_exported_again() {
+    let bundle = open(fixture("frozen/bundle-1.irb"));
+    assert_holds_the_versions(&bundle);
+    assert_exports_the_versions(&bundle);
+}
+
+#[test]
+fn the_first_bundle_feeds_a_new_store() {
+    let bundle = open(fixture("frozen/bundle-1.irb"));
+    let (_folder, store) = new_store();
+    for version in bundle.list("").flat_map(Result::unwrap) {
+        let module = bundle.get(&version.name, Select::Number(version.number)).unwrap();
+        let number = store.put(&version.name, &module).unwrap().version.number;
+        for tag in &version.tags {
+            store.tag(&version.name, Select::Number(number), tag).unwrap();
+        }
+    }
+    store.compact(Duration::ZERO).unwrap();
+    assert_passes_on_the_versions(&store);
+}
+
+#[test]
+fn the_first_store_keeps_its_version_until_it_gets_a_new_module() {
+    let copy = first_store();
+    let store = open(&copy);
+    assert_passes_on_the_versions(&store);
+    assert!(store.cached(Key::new("frozen 1").with("input")).is_some());
+    let tint = store.get("tint", Select::Latest).unwrap();
+    store.put("another name", &tint).unwrap();
+    drop(store);
+    assert_eq!(marker(&copy), "irmod store, format 1\n");
+
+    open(&copy).put("new", &module(1)).unwrap();
+    assert_eq!(marker(&copy), "irmod store, format 2\n");
+    assert_eq!(seeds(&open(&copy), "new"), [(1, 1)]);
+}
+
+#[test]
+fn the_first_store_is_compacted_collected_and_repaired_with_the_same_digests() {
+    let copy = first_store();
+    let store = open(&copy);
+    let packs = files(copy.path().join("packs"));
+    store.compact(Duration::ZERO).unwrap();
+    assert!(files(copy.path().join("packs")) != packs);
+    assert_eq!(marker(&copy), "irmod store, format 2\n");
+    assert_passes_on_the_versions(&store);
+    store.collect(Collect::default().max_bytes(0)).unwrap();
+    store.repair().unwrap();
+    assert_holds_the_versions(&store);
 }
 
 #[test]
 fn the_first_store_opens_and_takes_more() {
-    let copy = folder_of(&files(fixture("frozen/store-1")));
+    let copy = first_store();
     let store = open(&copy);
     assert_holds_the_versions(&store);
     let entry = store.cached(Key::new("frozen 1").with("input")).unwrap();
@@ -49,13 +133,15 @@ fn the_first_store_opens_and_takes_more() {
 #[test]
 fn the_first_remote_can_be_pulled() {
     let (copy, folder) = (folder_of(&files(fixture("frozen/remote-1"))), scratch());
-    let remote = Remote::new(&super::remotes::url_of(copy.path())).unwrap();
+    let remote = remote_at(&copy);
     let store = strict().remote(remote.clone()).open(&folder).unwrap();
     assert!(store.pull(&remote, &[]).unwrap().failures.is_empty());
     assert_holds_the_versions(&store);
     assert!(store.cached(Key::new("frozen 1").with("input")).is_some());
-    let original = folder_of(&files(fixture("frozen/store-1")));
+    let original = first_store();
     assert_eq!(open(&original).push(&remote, &[]).unwrap().versions, 0);
+    store.compact(Duration::ZERO).unwrap();
+    assert_passes_on_the_versions(&store);
 }
 
 #[test]

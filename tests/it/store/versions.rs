@@ -45,14 +45,14 @@ fn equal_content_is_stored_once_in_whatever_form_it_comes() {
     assert_eq!(back.unwrap(), fixture_bytes("spirv/blur.comp.spv"));
 }
 
-/// An `.irm` of one module that claims the digest of another, with every hash right.
+/// An `.irm` of one module that claims the digest of another, with every checksum right.
 pub(super) fn impostor(of: &Module) -> Vec<u8> {
     let other = fixture_module("spirv/cutout.frag.spv");
-    let mut sections = irm::sections(&other.to_bytes(Encoding::Plain).unwrap());
-    let (manifest, digest) = (&mut sections[0].bytes, other.digest().unwrap());
+    let mut file = irm::Container::of(&other.to_bytes(Encoding::Plain).unwrap());
+    let (manifest, digest) = (&mut file.sections[0], other.digest().unwrap());
     let at = manifest.windows(32).position(|window| window == digest.as_bytes()).unwrap();
     manifest[at..at + 32].copy_from_slice(of.digest().unwrap().as_bytes());
-    irm::assemble(&sections)
+    file.assemble()
 }
 
 #[test]
@@ -153,7 +153,7 @@ fn a_folder_that_is_not_a_store_of_this_version_is_left_untouched() {
     store.put("a", &module(1)).unwrap();
     drop(store);
     let mut newer = files(&folder);
-    newer.insert("irmod-store".into(), b"irmod store, format 2\n".into());
+    newer.insert("irmod-store".into(), b"irmod store, format 3\n".into());
     let mut unmarked = files(&folder);
     unmarked.remove(Path::new("irmod-store"));
     let foreign = BTreeMap::from([("packs/notes.txt".into(), b"mine".into())]);

@@ -14,6 +14,10 @@ pub static SCHEMA: LazyLock<Schema> = LazyLock::new(|| {
     Schema::parse(&format!("dialect = 'forest'\n[ops]\n{ops}")).unwrap()
 });
 
+/// In the order of their numbers in a file.
+pub const SYMBOL_KINDS: [SymbolKind; 4] =
+    [SymbolKind::EntryPoint, SymbolKind::Export, SymbolKind::Import, SymbolKind::Local];
+
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Forest {
     /// In preorder.
@@ -40,19 +44,24 @@ pub enum Value {
     Bytes(Vec<u8>),
 }
 
+impl Value {
+    pub fn of(operand: Operand<'_>) -> Self {
+        match operand {
+            Operand::Ref(target) => Self::Ref(target.index()),
+            Operand::Null => Self::Null,
+            Operand::Literal(value) => Self::Literal(value),
+            Operand::Bytes(bytes) => Self::Bytes(bytes.to_vec()),
+        }
+    }
+}
+
 impl Node {
     pub fn of(inst: Inst<'_, Op<'_>>, depth: usize) -> Self {
-        let value = |operand| match operand {
-            Operand::Ref(target) => Value::Ref(target.index()),
-            Operand::Null => Value::Null,
-            Operand::Literal(value) => Value::Literal(value),
-            Operand::Bytes(bytes) => Value::Bytes(bytes.to_vec()),
-        };
         Self {
             op: inst.stored_op().to_string(),
             depth,
             ty: inst.ty().map(InstId::index),
-            operands: inst.operands().map(value).collect(),
+            operands: inst.operands().map(Value::of).collect(),
             native_id: inst.native_id(),
             location: inst.location(),
         }
@@ -119,6 +128,14 @@ impl Forest {
         builder.finish().unwrap()
     }
 
+    /// How many each instruction has.
+    pub fn descendants(&self) -> Vec<usize> {
+        let count = |(index, node): (usize, &Node)| {
+            self.nodes[index + 1..].iter().take_while(|later| later.depth > node.depth).count()
+        };
+        self.nodes.iter().enumerate().map(count).collect()
+    }
+
     /// A function named `f0`, `f1` and so on for every 50 instructions.
     pub fn functions(count: usize) -> Self {
         let node = |index: usize| Node {
@@ -141,6 +158,7 @@ fn bytes() -> impl Strategy<Value = Vec<u8>> {
 fn edgy<T: Arbitrary + Clone + From<u16> + 'static>(max: T) -> impl Strategy<Value = T> {
     prop_oneof![
         (0..40u16).prop_map(T::from),
+        (250..260u16).prop_map(T::from),
         (16380..16390u16).prop_map(T::from),
         any::<T>(),
         Just(max)
@@ -157,9 +175,15 @@ pub fn forests(len: usize) -> impl Strategy<Value = Forest> {
         2 => edgy(u64::MAX).prop_map(Value::Literal),
         1 => bytes().prop_map(Value::Bytes),
     ];
+    // A shape holds the kinds of 16 operands in one number, and those of the rest apart.
+    let operands = prop_oneof![
+        30 => vec(value.clone(), 0..6),
+        2 => vec(value, 14..40),
+        1 => vec((0..256u64).prop_map(Value::Literal), 14..40),
+    ];
     let op = prop_oneof![0..4, 0..300].prop_map(|index| format!("op{index}"));
     let numbers = (edgy(u32::MAX).prop_map(NonZeroU32::new), option::of(edgy(u32::MAX)));
-    let node = (op, 0..6usize, option::of(step()), vec(value, 0..6), numbers).prop_map(
+    let node = (op, 0..6usize, option::of(step()), operands, numbers).prop_map(
         |(op, depth, ty, operands, (native_id, location))| Node {
             op,
             depth,
@@ -169,8 +193,7 @@ pub fn forests(len: usize) -> impl Strategy<Value = Forest> {
             location,
         },
     );
-    let kinds = [SymbolKind::EntryPoint, SymbolKind::Export, SymbolKind::Import, SymbolKind::Local];
-    let symbols = vec((bytes(), proptest::sample::select(kinds.to_vec()), step()), 0..=len / 8 + 2);
+    let symbols = vec((bytes(), proptest::sample::select(&SYMBOL_KINDS), step()), 0..=len / 8 + 2);
     let attachments = btree_map(".{0,4}", bytes(), 0..3);
     (vec(node, 0..len), symbols, attachments).prop_map(|(mut nodes, mut symbols, attachments)| {
         let len = nodes.len();

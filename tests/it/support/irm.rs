@@ -1,64 +1,108 @@
 //! A second reader and writer of the `.irm` container, made from `docs/format.md` alone.
 
-pub const REQUIRED: u32 = 1;
-pub const BOUND: u32 = 2;
-pub const ZSTD: u32 = 4;
+use twox_hash::XxHash3_64;
+
+// The forms.
+pub const PLAIN: u8 = 0;
+pub const COMPRESSED: u8 = 1;
+pub const PRESET: u8 = 2;
+
+// The first byte of a section in the compressed form.
+pub const STORED: u8 = 0;
+pub const ZSTD: u8 = 1;
+
+/// Added to the form if the head is the whole file.
+const WHOLE: u8 = 128;
+const TABLE: usize = 29;
 
 #[derive(Clone)]
-pub struct Section {
-    pub tag: [u8; 4],
-    pub flags: u32,
-    pub bytes: Vec<u8>,
-    /// Where it was in the file that it came from.
-    pub offset: usize,
+pub struct Container {
+    pub form: u8,
+    pub sections: Vec<Vec<u8>>,
 }
 
-pub fn sections(file: &[u8]) -> Vec<Section> {
-    let word = |at: usize| u32::from_le_bytes(file[at..at + 4].try_into().unwrap());
-    let section = |index: u32| {
-        let at = 56 + 24 * index as usize;
-        let (offset, len) = (word(at + 8) as usize, word(at + 16) as usize);
-        let bytes = file[offset..offset + len].to_vec();
-        Section { tag: word(at).to_le_bytes(), flags: word(at + 4), bytes, offset }
-    };
-    (0..word(44)).map(section).collect()
+impl Container {
+    pub fn of(file: &[u8]) -> Self {
+        assert_eq!(file[..12], *b"\x89IRM\r\n\x1a\n\x02\0\0\0");
+        let sections = places(file).into_iter().map(|place| file[place].to_vec()).collect();
+        let form = file[28] & !WHOLE;
+        assert!([PLAIN, COMPRESSED, PRESET].contains(&form));
+        Self { form, sections }
+    }
+
+    /// With no zstd in the compressed form's sections, so that changes to them reach the structure.
+    pub fn decompressed(mut self) -> Self {
+        for section in &mut self.sections {
+            if self.form == COMPRESSED && section[0] == ZSTD {
+                *section = [vec![STORED], zstd::decode_all(&section[1..]).unwrap()].concat();
+            }
+        }
+        self
+    }
+
+    /// A file with these sections and the right checksums.
+    pub fn assemble(&self) -> Vec<u8> {
+        let count = self.sections.len();
+        let is_whole = self.sections.iter().map(Vec::len).sum::<usize>() <= 16384;
+        let checksums = TABLE + 4 * count;
+        let mut file = vec![0; checksums + if is_whole { 0 } else { 8 * (count - 1) }];
+        put(&mut file, 0, b"\x89IRM\r\n\x1a\n\x02\0\0\0");
+        put_word(&mut file, 24, count);
+        file[28] = self.form + if is_whole { WHOLE } else { 0 };
+        for (index, section) in self.sections.iter().enumerate() {
+            let start = file.len();
+            let end = start + section.len();
+            file.extend(section);
+            file.resize(padded(end), 0);
+            put_word(&mut file, TABLE + 4 * index, end);
+            if is_whole || index == 0 {
+                put_word(&mut file, 12, padded(end));
+            } else {
+                let checksum = XxHash3_64::oneshot(&file[start..]);
+                put(&mut file, checksums + 8 * (index - 1), &checksum.to_le_bytes());
+            }
+        }
+        mend_head(&mut file);
+        file
+    }
 }
 
-/// The sections with no compression, so that changes to them reach the structure.
-pub fn decompressed_sections(file: &[u8]) -> Vec<Section> {
-    let mut sections = sections(file);
-    for section in sections.iter_mut().filter(|section| section.flags & !3 == ZSTD) {
-        section.bytes = zstd::decode_all(&section.bytes[..]).unwrap();
-        section.flags &= !ZSTD;
+/// Where each section is, without its padding.
+pub fn places(file: &[u8]) -> Vec<std::ops::Range<usize>> {
+    let count = word(file, 24);
+    let checksums = if file[28] & WHOLE == 0 { count - 1 } else { 0 };
+    let mut start = TABLE + 4 * count + 8 * checksums;
+    let mut places = Vec::new();
+    for index in 0..count {
+        let end = word(file, TABLE + 4 * index);
+        places.push(start..end);
+        start = padded(end);
     }
-    sections
+    places
 }
 
-/// A file with these sections and the right hashes.
-pub fn assemble(sections: &[Section]) -> Vec<u8> {
-    let padded = |section: &Section| {
-        let mut bytes = section.bytes.clone();
-        bytes.resize(bytes.len().next_multiple_of(8), 0);
-        bytes
-    };
-    let bodies: Vec<_> = sections.iter().map(padded).collect();
-    let in_head = if bodies.concat().len() <= 16384 { sections.len() } else { 1 };
-    let mut offset = 56 + 24 * sections.len() + 32 * (sections.len() - in_head);
-    let head_len = offset + bodies[..in_head].concat().len();
-    let mut file = [&b"\x89IRM\r\n\x1a\n\x01\0\0\0"[..], &[0; 32]].concat();
-    for field in [sections.len(), in_head, head_len] {
-        file.extend((field as u32).to_le_bytes());
+/// Puts the head's checksum right, if the file is as long as it says that its head is.
+pub fn mend_head(file: &mut [u8]) {
+    if file.len() >= 24
+        && let Some(head) = file.get(24..word(file, 12))
+    {
+        let checksum = XxHash3_64::oneshot(head);
+        put(file, 16, &checksum.to_le_bytes());
     }
-    for (section, body) in sections.iter().zip(&bodies) {
-        file.extend(section.tag);
-        file.extend(section.flags.to_le_bytes());
-        file.extend((offset as u64).to_le_bytes());
-        file.extend((section.bytes.len() as u64).to_le_bytes());
-        offset += body.len();
-    }
-    bodies[in_head..].iter().for_each(|body| file.extend(blake3::hash(body).as_bytes()));
-    file.extend(bodies.concat());
-    let root = blake3::hash(&file[44..head_len]);
-    file[12..44].copy_from_slice(root.as_bytes());
-    file
+}
+
+fn padded(end: usize) -> usize {
+    end.next_multiple_of(8).max(56)
+}
+
+pub fn word(bytes: &[u8], at: usize) -> usize {
+    u32::from_le_bytes(bytes[at..at + 4].try_into().unwrap()) as usize
+}
+
+pub fn put_word(bytes: &mut [u8], at: usize, value: usize) {
+    put(bytes, at, &u32::try_from(value).unwrap().to_le_bytes());
+}
+
+fn put(bytes: &mut [u8], at: usize, value: &[u8]) {
+    bytes[at..at + value.len()].copy_from_slice(value);
 }

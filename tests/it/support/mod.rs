@@ -3,6 +3,9 @@
 pub mod dxil;
 pub mod forest;
 pub mod irm;
+pub mod irm_1;
+pub mod plain;
+pub mod plain_1;
 pub mod rustc;
 
 use std::ffi::OsStr;
@@ -45,6 +48,11 @@ pub fn text_module(registry: &Registry, text: &str) -> Module {
 /// The `irmod` command.
 pub fn irmod(arguments: impl IntoIterator<Item: AsRef<OsStr>>) -> Command {
     Command::new(env!("CARGO_BIN_EXE_irmod")).args(arguments).env_remove("IRMOD_STORE")
+}
+
+/// Unsigned LEB128.
+pub fn numbers(values: &[u64]) -> Vec<u8> {
+    values.iter().flat_map(|value| postcard::to_stdvec(value).unwrap()).collect()
 }
 
 /// The same cases on every run.
