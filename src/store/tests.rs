@@ -6,13 +6,16 @@ use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
+use std::sync::LazyLock;
 use std::time::Duration;
 use std::{fs, io};
+
+use tempfile::TempDir;
 
 use super::disk::{OBSERVER, Step};
 use super::{Blob, Collect, Key, Options, Select, Store};
 use crate::error::{ErrorKind, Result};
-use crate::module::Module;
+use crate::module::{Digest, Module};
 
 /// The latest content of each name, as a seed. None if the name has no version.
 type Names = BTreeMap<&'static str, Option<u8>>;
@@ -64,12 +67,15 @@ struct Promise {
     after: Names,
 }
 
-/// Runs the script until it fails, and keeps `promise` up to date.
-fn play(path: &Path, promise: &RefCell<Promise>) -> Result<()> {
+/// Makes sure that a store keeps a promise, and is told whether the power was cut.
+type Check = fn(&Path, &Promise, bool);
+
+/// Runs a script until it fails, and keeps `promise` up to date.
+fn play(path: &Path, script: &[Action], promise: &RefCell<Promise>) -> Result<()> {
     let names = Names::from(["a", "b", "c"].map(|name| (name, None)));
     promise.replace(Promise { before: names.clone(), after: names });
     let store = open(path)?;
-    for (change, effects) in SCRIPT {
+    for (change, effects) in script {
         promise.borrow_mut().after.extend(effects.iter().copied());
         change(&store)?;
         let after = promise.borrow().after.clone();
@@ -124,14 +130,14 @@ fn fail_at(failing: u32, steps: Rc<RefCell<u32>>) -> impl FnMut(Step<'_>) -> io:
     }
 }
 
-#[test]
-fn a_full_disk_at_any_step_is_an_error_that_publishes_nothing() {
+/// Plays the script on a copy of `start` once for each step that can fail, and counts the errors.
+fn fail_each_step(start: &Files, script: &[Action], check: Check) -> u32 {
     let mut errors = 0;
     for failing in 0.. {
-        let (scratch, promise) = (tempfile::tempdir().unwrap(), RefCell::default());
+        let (scratch, promise) = (folder_of(start), RefCell::default());
         let steps = Rc::new(RefCell::new(0));
         let fail = fail_at(failing, steps.clone());
-        if let Err(error) = observing(fail, || play(scratch.path(), &promise)) {
+        if let Err(error) = observing(fail, || play(scratch.path(), script, &promise)) {
             assert_eq!(error.kind(), ErrorKind::Io(io::ErrorKind::StorageFull), "{error}");
             errors += 1;
         }
@@ -141,10 +147,38 @@ fn a_full_disk_at_any_step_is_an_error_that_publishes_nothing() {
             break;
         }
     }
+    errors
+}
+
+#[test]
+fn a_full_disk_at_any_step_is_an_error_that_publishes_nothing() {
+    let errors = fail_each_step(&Files::new(), SCRIPT, check);
     assert!(errors > 40, "{errors}");
 }
 
 type Files = BTreeMap<PathBuf, Vec<u8>>;
+
+fn files(folder: &Path) -> Files {
+    let paths = walkdir::WalkDir::new(folder).into_iter().map(|entry| entry.unwrap().into_path());
+    let paths = paths.filter(|path| path.is_file() && !path.ends_with("index.sqlite-shm"));
+    paths.map(|path| (path.clone(), fs::read(path).unwrap())).collect()
+}
+
+/// The same files, by their paths in `folder`.
+fn relative(files: Files, folder: &Path) -> Files {
+    let strip = |(path, bytes): (PathBuf, _)| (path.strip_prefix(folder).unwrap().into(), bytes);
+    files.into_iter().map(strip).collect()
+}
+
+fn folder_of(files: &Files) -> TempDir {
+    let folder = tempfile::tempdir().unwrap();
+    for (path, bytes) in files {
+        let path = folder.path().join(path);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, bytes).unwrap();
+    }
+    folder
+}
 
 fn is_index(path: &Path) -> bool {
     path.file_name().unwrap().to_string_lossy().starts_with("index.sqlite")
@@ -155,7 +189,8 @@ fn is_index(path: &Path) -> bool {
 struct Disk {
     root: PathBuf,
     unsynced_content: BTreeSet<PathBuf>,
-    unsynced_names: BTreeSet<PathBuf>,
+    /// Each with the file that had the name before, if one did.
+    unsynced_names: BTreeMap<PathBuf, Option<Vec<u8>>>,
     synced_index: Files,
     has_just_synced_index: bool,
     /// What a crash could leave, what must then hold, and whether it was a power cut.
@@ -164,10 +199,7 @@ struct Disk {
 
 impl Disk {
     fn crash(&mut self, promise: &Promise) {
-        let paths =
-            walkdir::WalkDir::new(&self.root).into_iter().map(|entry| entry.unwrap().into_path());
-        let paths = paths.filter(|path| path.is_file() && !path.ends_with("index.sqlite-shm"));
-        let files: Files = paths.map(|path| (path.clone(), fs::read(path).unwrap())).collect();
+        let files = files(&self.root);
         if std::mem::take(&mut self.has_just_synced_index) {
             self.synced_index = files.clone();
             self.synced_index.retain(|path, _| is_index(path));
@@ -176,16 +208,22 @@ impl Disk {
         torn.iter_mut()
             .filter(|(path, _)| self.unsynced_content.contains(*path))
             .for_each(|(_, bytes)| bytes.clear());
-        let mut unnamed = files.clone();
-        unnamed.retain(|path, _| !self.unsynced_names.contains(path));
+        let unnamed = self.with_renames_undone(&files, |_| true);
+        // One folder may reach the disk before another.
+        let only_packs_named =
+            self.with_renames_undone(&files, |path| path.parent() == Some(&self.root));
         let mut rolled_back = unnamed.clone();
         if !self.synced_index.is_empty() {
             rolled_back.retain(|path, _| !is_index(path));
             rolled_back.extend(self.synced_index.clone());
         }
-        for (files, is_power_cut) in
-            [(files, false), (torn, true), (unnamed, true), (rolled_back, true)]
-        {
+        for (files, is_power_cut) in [
+            (files, false),
+            (torn, true),
+            (unnamed, true),
+            (only_packs_named, true),
+            (rolled_back, true),
+        ] {
             if !self.outcomes.iter().any(|seen| seen.0 == files && seen.1.before == promise.before)
             {
                 self.outcomes.push((files, promise.clone(), is_power_cut));
@@ -193,18 +231,29 @@ impl Disk {
         }
     }
 
+    fn with_renames_undone(&self, files: &Files, is_undone: impl Fn(&Path) -> bool) -> Files {
+        let mut files = files.clone();
+        for (path, old) in self.unsynced_names.iter().filter(|(path, _)| is_undone(path)) {
+            match old {
+                Some(old) => files.insert(path.clone(), old.clone()),
+                None => files.remove(path),
+            };
+        }
+        files
+    }
+
     fn apply(&mut self, step: Step<'_>) {
         match step {
             Step::Write(path) => drop(self.unsynced_content.insert(path.into())),
             Step::Sync(path) => {
                 self.unsynced_content.remove(path);
-                self.unsynced_names.retain(|file| file.parent() != Some(path));
+                self.unsynced_names.retain(|file, _| file.parent() != Some(path));
             }
             Step::Rename(from, to) => {
                 if self.unsynced_content.remove(from) {
                     self.unsynced_content.insert(to.into());
                 }
-                self.unsynced_names.insert(to.into());
+                self.unsynced_names.entry(to.into()).or_insert_with(|| fs::read(to).ok());
             }
             Step::Remove(path) => drop(self.unsynced_content.remove(path)),
             Step::Commit { synced } => self.has_just_synced_index = synced,
@@ -212,9 +261,9 @@ impl Disk {
     }
 }
 
-#[test]
-fn a_kill_or_a_power_cut_at_any_step_loses_nothing_that_was_acknowledged() {
-    let scratch = tempfile::tempdir().unwrap();
+/// Plays the script on a copy of `start`, checks all that a crash could leave, and counts those.
+fn crash_at_each_step(start: &Files, script: &[Action], check: Check) -> usize {
+    let scratch = folder_of(start);
     let disk = Rc::new(RefCell::new(Disk { root: scratch.path().into(), ..Disk::default() }));
     let promise = Rc::new(RefCell::new(Promise::default()));
     let (watched, promised) = (disk.clone(), promise.clone());
@@ -223,19 +272,102 @@ fn a_kill_or_a_power_cut_at_any_step_loses_nothing_that_was_acknowledged() {
         watched.borrow_mut().apply(step);
         Ok(())
     };
-    observing(watch, || play(scratch.path(), &promise)).unwrap();
+    observing(watch, || play(scratch.path(), script, &promise)).unwrap();
     disk.borrow_mut().crash(&promise.borrow());
 
     let outcomes = disk.take().outcomes;
-    assert!(outcomes.len() > 60, "{}", outcomes.len());
+    let count = outcomes.len();
     for (files, promise, is_power_cut) in outcomes {
-        let copy = tempfile::tempdir().unwrap();
-        for (path, bytes) in files {
-            let path = copy.path().join(path.strip_prefix(scratch.path()).unwrap());
-            fs::create_dir_all(path.parent().unwrap()).unwrap();
-            fs::write(path, bytes).unwrap();
+        check(folder_of(&relative(files, scratch.path())).path(), &promise, is_power_cut);
+    }
+    count
+}
+
+#[test]
+fn a_kill_or_a_power_cut_at_any_step_loses_nothing_that_was_acknowledged() {
+    let outcomes = crash_at_each_step(&Files::new(), SCRIPT, check);
+    assert!(outcomes > 60, "{outcomes}");
+}
+
+/// Each way in which a store of version 1 can get its first new pack.
+const FIRST_CHANGES: &[Action] = &[
+    (|store| store.put("a", &module(1)).map(drop), &[("a", Some(1))]),
+    (|store| cache(store, 2..3), &[]),
+    (|store| store.compact(Duration::ZERO).map(drop), &[]),
+];
+
+fn first_store() -> Files {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("compat-fixtures/frozen/store-1");
+    relative(files(&folder), &folder)
+}
+
+/// The name, number and digest of each version that the first store has, read from `path`.
+fn first_versions(path: &Path) -> Vec<(String, u64, Digest)> {
+    let store = open(path).unwrap();
+    let mut found = Vec::new();
+    for version in store.list("").flat_map(Result::unwrap).filter(|version| version.name != "a") {
+        let module = store.get(&version.name, Select::Number(version.number)).unwrap();
+        module.verify().unwrap();
+        found.push((version.name, version.number, module.digest().unwrap()));
+    }
+    found
+}
+
+/// The first release's repair would delete a module of version 2 as damaged.
+fn assert_marker_covers_the_modules(files: &Files) {
+    let is_new = |bytes: &Vec<u8>| bytes.windows(9).any(|it| it == b"\x89IRM\r\n\x1a\n\x02");
+    match &files[Path::new("irmod-store")][..] {
+        b"irmod store, format 1\n" => assert!(!files.values().any(is_new)),
+        marker => assert_eq!(marker, b"irmod store, format 2\n"),
+    }
+}
+
+fn check_first_store(path: &Path, promise: &Promise, is_power_cut: bool) {
+    static VERSIONS: LazyLock<Vec<(String, u64, Digest)>> =
+        LazyLock::new(|| first_versions(folder_of(&first_store()).path()));
+    assert_eq!(VERSIONS.len(), 6);
+    assert_marker_covers_the_modules(&relative(files(path), path));
+    assert_eq!(first_versions(path), *VERSIONS);
+    check(path, promise, is_power_cut);
+    assert_eq!(fs::read(path.join("irmod-store")).unwrap(), b"irmod store, format 2\n");
+    assert_eq!(first_versions(path), *VERSIONS);
+}
+
+#[test]
+fn a_full_disk_at_any_step_of_raising_a_stores_version_loses_nothing() {
+    for script in FIRST_CHANGES.chunks(1) {
+        let errors = fail_each_step(&first_store(), script, check_first_store);
+        assert!(errors > 6, "{errors}");
+    }
+}
+
+#[test]
+fn a_kill_or_a_power_cut_at_any_step_of_raising_a_stores_version_loses_nothing() {
+    for script in FIRST_CHANGES.chunks(1) {
+        let outcomes = crash_at_each_step(&first_store(), script, check_first_store);
+        assert!(outcomes > 6, "{outcomes}");
+    }
+}
+
+#[test]
+fn a_power_cut_after_a_raise_that_was_stopped_and_taken_up_again_keeps_the_marker() {
+    for failing in 0.. {
+        let scratch = folder_of(&first_store());
+        let disk = Rc::new(RefCell::new(Disk { root: scratch.path().into(), ..Disk::default() }));
+        let steps = Rc::new(RefCell::new(0));
+        let mut fail = fail_at(failing, steps.clone());
+        let watched = disk.clone();
+        let watch = move |step: Step<'_>| fail(step).map(|()| watched.borrow_mut().apply(step));
+        let put = || open(scratch.path())?.put("a", &module(1));
+        observing(watch, || put().or_else(|_| put())).unwrap();
+
+        disk.borrow_mut().crash(&Promise::default());
+        for (files, ..) in disk.take().outcomes {
+            assert_marker_covers_the_modules(&relative(files, scratch.path()));
         }
-        check(copy.path(), &promise, is_power_cut);
+        if *steps.borrow() <= failing {
+            return assert!(failing > 6, "{failing}");
+        }
     }
 }
 
