@@ -28,18 +28,26 @@ pub fn modules() -> Vec<Module> {
     typed.chain(small.map(|file| REGISTRY.read(file).unwrap())).collect()
 }
 
-/// Those as input for [`irm::sections`].
+/// Those as `.irm` files of one form, and the frozen files of that form, which are of version 1.
+fn irm_files_of(encoding: Encoding) -> Vec<Vec<u8>> {
+    let ending = if encoding == Encoding::Plain { "-plain.irm" } else { "-compressed.irm" };
+    let frozen = paths("compat-fixtures/frozen/irm-1", "irm").into_iter();
+    let frozen = frozen.filter(|path| path.to_string_lossy().ends_with(ending));
+    let fresh = modules().into_iter().map(|module| module.to_bytes(encoding).unwrap());
+    fresh.chain(frozen.map(|path| std::fs::read(path).unwrap())).collect()
+}
+
+/// The same as input for [`irm::sections`].
 pub fn sections(encoding: Encoding) -> Vec<Vec<u8>> {
-    modules().iter().map(|module| irm::input_of(module, encoding)).collect()
+    irm_files_of(encoding).iter().map(|file| irm::input_of(file)).collect()
 }
 
-/// Those as `.irm` files of both forms.
+/// The `.irm` files of both forms.
 pub fn irm_files() -> Vec<Vec<u8>> {
-    let forms = |it: &Module| [Encoding::Plain, Encoding::Compressed].map(|form| it.to_bytes(form));
-    modules().iter().flat_map(forms).map(Result::unwrap).collect()
+    [Encoding::Plain, Encoding::Compressed].map(irm_files_of).concat()
 }
 
-/// Those in the text form, as typed and as printed.
+/// The small modules in the text form, as typed and as printed.
 pub fn texts() -> Vec<Vec<u8>> {
     let print = |module: &Module| REGISTRY.printer(module, None).unwrap().to_text().unwrap().into();
     modules().iter().map(print).chain(files("irt")).collect()

@@ -10,7 +10,7 @@ use irmod::{Module, Store};
 use crate::{REGISTRY, modules, scratch, seeds, split};
 
 const SEPARATOR: &[u8] = b"<%>";
-const BUNDLE_HEADER: &[u8] = b"\x89IRB\r\n\x1a\n\x01\0\0\0";
+const BUNDLE_HEADER: &[u8] = b"\x89IRB\r\n\x1a\n\x02\0\0\0";
 
 // The kinds of part.
 const MODULE: u8 = 0;
