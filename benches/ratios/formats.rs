@@ -252,6 +252,7 @@ pub fn compress(corpus: &Corpus, report: &mut Report) {
         (corpus.libclc(), Target::None, Some(SMOLV_LIBCLC), Target::AtMost(0.5)),
         (corpus.slang_core(), Target::AtMost(0.9), None, Target::None),
         (corpus.vulkan_examples(), Target::None, Some(SMOLV_VULKAN_EXAMPLES), Target::AtMost(0.9)),
+        (corpus.set("vkd3d-proton", "dxil/vkd3d-proton", "dxil"), Target::None, None, Target::None),
     ] {
         let natives: Vec<Arc<[u8]>> = set.read().into_iter().map(Arc::from).collect();
         let (mut ours, mut theirs) = (Vec::new(), Vec::new());

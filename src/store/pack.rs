@@ -78,12 +78,15 @@ pub(super) fn name(head: &[u8]) -> Name {
 pub(super) struct Name(pub u128);
 
 impl Name {
+    /// No pack has it. A store that was of version 1 has a folder of this name among its packs.
+    pub const FENCE: Self = Self(0);
+
     pub fn file(self) -> String {
         format!("{:032x}.{EXTENSION}", self.0)
     }
 
     pub fn of_file(file: &str) -> Option<Self> {
         let name = Self(u128::from_str_radix(file.split_once('.')?.0, 16).ok()?);
-        (name.file() == file).then_some(name)
+        (name.file() == file && name != Self::FENCE).then_some(name)
     }
 }

@@ -105,10 +105,9 @@ fn check(path: &Path, promise: &Promise, is_power_cut: bool) {
         assert_eq!(Blob::of(&entry).unwrap()[0], seed);
     }
     store.collect(Collect::default().max_bytes(0)).unwrap();
-    assert_eq!(
-        fs::read_dir(path.join("packs")).unwrap().count() as u64,
-        store.stats().unwrap().packs
-    );
+    let packs = fs::read_dir(path.join("packs")).unwrap();
+    let pack_files = packs.filter(|entry| entry.as_ref().unwrap().path().is_file());
+    assert_eq!(pack_files.count() as u64, store.stats().unwrap().packs);
     assert_eq!(latest(&store, promise), found);
 }
 

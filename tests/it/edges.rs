@@ -261,7 +261,7 @@ fn a_literal_is_wide_from_the_length_of_the_module() {
         let literals = [0, 255, 256, 257, len - 1, len, len + 1, 16_383, 16_384, 65_535, 65_536];
         let mut forest = forest((0..len).map(|_| node([])));
         forest.nodes[0] = node(literals.map(Value::Literal));
-        let wide = literals.into_iter().filter(|&literal| literal >= len.max(256));
+        let wide = literals.into_iter().filter(|&literal| literal >= len);
         assert_eq!(check(&forest).column(0, Role::WideLiterals), Vec::from_iter(wide));
     }
 }

@@ -17,6 +17,7 @@ mod limits;
 mod loading;
 mod migration;
 mod module_diff;
+mod presets;
 mod round_trip;
 mod run;
 mod slang;

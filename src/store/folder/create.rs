@@ -13,8 +13,8 @@ use super::packs;
 use super::wait::Patience;
 use crate::error::{Error, ErrorKind, InFile, Result};
 use crate::files::STORE_MARKER;
-use crate::store::disk;
 use crate::store::marker::{Marker, is_empty};
+use crate::store::{disk, pack};
 
 const MARKER: Marker = Marker { file: STORE_MARKER, kind: "store", version: 2 };
 
@@ -59,7 +59,7 @@ pub(super) fn prepare(root: &Path, create: bool, locks: &Locks) -> Result<()> {
 }
 
 /// Makes the store one of this version, before it gets a module that an older irmod cannot read, and
-/// whose repair would delete it as damaged. Only the marker changes. The caller holds the lock.
+/// whose repair would delete it as damaged. No data moves. The caller holds the lock.
 pub(super) fn raise_version(root: &Path) -> Result<()> {
     // Tells the next writer that the marker may not have reached the disk, whatever it says.
     let unfinished = root.join("raising");
@@ -67,6 +67,10 @@ pub(super) fn raise_version(root: &Path) -> Result<()> {
         disk::write(&unfinished, [])?;
     }
     if unfinished.exists() {
+        // An irmod 0.1.0 that has the store open does not read the marker again. But its repair gives
+        // up, before it changes anything, at a pack that is a folder.
+        let fence = root.join(packs::FOLDER).join(pack::Name::FENCE.file());
+        fs::create_dir_all(&fence).in_file(&fence)?;
         let scratch = root.join("marker.tmp");
         disk::remove(&scratch)?;
         disk::write(&scratch, [MARKER.text().as_bytes()])?;

@@ -12,6 +12,7 @@ use super::packs::Location;
 use super::wait::Patience;
 use super::{Folder, create, watermark};
 use crate::error::{InFile, Result};
+use crate::format;
 use crate::module::Digest;
 use crate::store::object::{self, Object};
 use crate::store::version::now;
@@ -290,7 +291,9 @@ impl Writer<'_> {
         sync: bool,
         locations: &mut Vec<Location>,
     ) -> Result<()> {
-        create::raise_version(&self.folder.root)?;
+        if !modules.iter().all(|(_, irm)| format::is_version_1(irm)) {
+            create::raise_version(&self.folder.root)?;
+        }
         let packs = &self.folder.packs;
         let id = watermark::advance(self.db)?;
         let head = pack::head(id, modules);

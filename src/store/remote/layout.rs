@@ -10,7 +10,7 @@ use crate::store::key::Key;
 use crate::store::marker::Marker;
 use crate::store::tree::Link;
 
-const MARKER: Marker = Marker { file: "irmod-remote", kind: "remote", version: 1 };
+const MARKER: Marker = Marker { file: "irmod-remote", kind: "remote", version: 2 };
 
 /// A later time from a remote is taken for this, which the index can hold.
 pub(super) const LAST_TIME: u64 = 1 << 62;
@@ -72,6 +72,16 @@ impl Transport {
     fn check_marker(&self, marker: Option<Found>) -> Result<bool> {
         let Some(marker) = marker else { return Ok(false) };
         MARKER.check(&marker.bytes).in_file(self.locate(MARKER.file)).map(|_| true)
+    }
+
+    /// Makes a marked remote one of this version, before it gets a module that an older irmod would
+    /// take for damage, and tell its user to delete.
+    pub fn raise_version(&self) -> Result<()> {
+        let Some(marker) = self.get(MARKER.file, Marker::MAX_BYTES)? else { return Ok(()) };
+        if MARKER.check(&marker.bytes).in_file(self.locate(MARKER.file))? < MARKER.version {
+            self.replace(MARKER.file, MARKER.text().into())?;
+        }
+        Ok(())
     }
 
     /// Makes this a remote, if it is not one yet.

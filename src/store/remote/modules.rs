@@ -1,5 +1,7 @@
 //! Modules on a remote: fetching them, and making sure that they are there and sound.
 
+use std::sync::Mutex;
+
 use bytes::Bytes;
 use foldhash::{HashMap, HashSet};
 
@@ -16,6 +18,7 @@ use crate::module::{Digest, Module};
 use crate::store::folder::{History, Record};
 use crate::store::handle::Store;
 use crate::store::object::Object;
+use crate::store::sharing::locked;
 use crate::store::version;
 
 pub(super) struct Fetched {
@@ -91,8 +94,18 @@ impl Store {
             }
         }
         let progress = self.options.progress(doubtful.len() as u64);
+        let is_raised = Mutex::new(false);
+        let raise_once = || {
+            let mut is_raised = locked(&is_raised);
+            if !*is_raised {
+                remote.raise_version()?;
+                *is_raised = true;
+            }
+            Ok(())
+        };
         let outcomes = concurrently(&doubtful, |&(name, record, file)| {
-            self.send_module(remote, copies, name, record, file).inspect(|_| progress.add(1))
+            let sent = self.send_module(remote, copies, name, record, file, &raise_once);
+            sent.inspect(|_| progress.add(1))
         })?;
 
         let mut lacked = Lacked::default();
@@ -123,6 +136,7 @@ impl Store {
         name: &str,
         Record { number, digest, .. }: Record,
         file: Option<&Listed>,
+        before_sending: &dyn Fn() -> Result<()>,
     ) -> Result<Sent> {
         if file.is_some() && self.fetch_module(remote, copies, digest)?.object.is_ok() {
             return Ok(Sent::NotNeeded);
@@ -134,6 +148,7 @@ impl Store {
                 return Ok(Sent::Failed(error.context(format_args!("cannot send {version}"))));
             }
         };
+        before_sending()?;
         let path = layout::module(digest);
         let len = bytes.len() as u64;
         let etag = match file {

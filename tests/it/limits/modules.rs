@@ -177,6 +177,21 @@ fn a_zstd_bomb_is_refused_in_any_section() {
         sections[index] = starting(irm::ZSTD, &frame);
         refused(compressed(sections));
     }
+
+    // A digest, the preset, and the frame of code, which has no magic number.
+    let bare = &frame[4..];
+    let section = [&[0; 33][..], &numbers(&[bare.len() as u64]), bare].concat();
+    refused(Container { form: irm::PRESET, sections: vec![section] }.assemble());
+}
+
+#[test]
+fn the_digest_of_many_uses_of_one_string_needs_no_copy_of_each() {
+    let mut builder = Builder::new(SCHEMA.latest());
+    let string = irmod::Operand::Bytes(&[b'x'; 256]);
+    let inst = builder.push(None, &SCHEMA.latest().ops()[0]);
+    inst.operands(std::iter::repeat_n(string, 1_100_000));
+    let file = builder.finish().unwrap().to_bytes(Encoding::Plain).unwrap();
+    assert!(Scratch::with(file).run("info input", 0).contains("digest"));
 }
 
 #[test]

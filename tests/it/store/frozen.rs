@@ -104,6 +104,12 @@ fn the_first_store_keeps_its_version_until_it_gets_a_new_module() {
     open(&copy).put("new", &module(1)).unwrap();
     assert_eq!(marker(&copy), "irmod store, format 2\n");
     assert_eq!(seeds(&open(&copy), "new"), [(1, 1)]);
+
+    // What stops the first release's repair must outlast, and not disturb, this one's.
+    fs::write(copy.path().join("index.sqlite"), "damaged").unwrap();
+    open(&copy).repair().unwrap();
+    assert_sound(&open(&copy));
+    assert!(copy.path().join(format!("packs/{:032}.pack", 0)).is_dir());
 }
 
 #[test]
@@ -142,6 +148,19 @@ fn the_first_remote_can_be_pulled() {
     assert_eq!(open(&original).push(&remote, &[]).unwrap().versions, 0);
     store.compact(Duration::ZERO).unwrap();
     assert_passes_on_the_versions(&store);
+}
+
+#[test]
+fn the_first_remote_keeps_its_version_until_it_gets_a_new_module() {
+    let copy = folder_of(&files(fixture("frozen/remote-1")));
+    let marker = || fs::read_to_string(copy.path().join("irmod-remote")).unwrap();
+    let (folder, remote) = (first_store(), remote_at(&copy));
+    let store = open(&folder);
+    assert_eq!(store.push(&remote, &[]).unwrap().versions, 0);
+    assert_eq!(marker(), "irmod remote, format 1\n");
+    store.put("new", &module(1)).unwrap();
+    assert_eq!(store.push(&remote, &[]).unwrap().versions, 1);
+    assert_eq!(marker(), "irmod remote, format 2\n");
 }
 
 #[test]

@@ -8,7 +8,7 @@ use irmod::SymbolKind;
 use super::forest::{Forest, Node, SYMBOL_KINDS, Value};
 use super::irm::{self, Container, word};
 
-const PRESET_NAMES: &str = include_str!("../../../crates/irmod-core/src/format/preset_names.txt");
+const PRESET_NAMES: &str = include_str!("../../../crates/irmod-core/src/schema/preset_names.txt");
 
 #[derive(Clone, Copy)]
 pub enum Role {

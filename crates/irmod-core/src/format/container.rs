@@ -53,9 +53,9 @@ impl Container {
     fn check_table(&self, file_len: u64) -> Result<()> {
         let ends = self.ends().iter().map(|&end| u32::from_le_bytes(end));
         // With no early stop this is vectorised, which a file of many blocks needs to open quickly.
-        let starts_after = |end: u32| (end.wrapping_add(7) & !7).max(end);
+        let last_of_padding = |end: u32| end.wrapping_sub(1) | 7;
         let rises = (ends.clone().zip(ends.skip(1)))
-            .fold(true, |all, (end, next)| all & (starts_after(end) <= next));
+            .fold(true, |all, (end, next)| all & (last_of_padding(end) < next));
         let begins_well = (0..self.count.min(2)).all(|index| self.start(index) <= self.end(index));
         let last_in_head = if self.storage.is_some() { 0 } else { self.count - 1 };
         let fills_head = layout::padded(self.end(last_in_head)) == self.head.len() as u64;

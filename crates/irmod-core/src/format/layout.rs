@@ -27,7 +27,7 @@ pub(super) const SECTION_COUNT_AT: usize = 24;
 pub(super) const FORM_AT: usize = 28;
 pub(super) const TABLE_AT: usize = 29;
 
-/// Added to the form if the head is the whole file, so that sections need no checksums of their own.
+/// Added to the form if the head is the whole file, whose sections then need no checksums of their own.
 pub(super) const ALL_IN_HEAD: u8 = 128;
 
 /// A reader of version 1 takes a shorter file for a truncated one, and does not name its version.
@@ -92,6 +92,12 @@ pub(super) fn read_version(start: &[u8]) -> Result<Version> {
         ))
         .at_offset(VERSION_AT)),
     }
+}
+
+/// Whether the first release can read this file.
+#[doc(hidden)]
+pub fn is_version_1(file: &[u8]) -> bool {
+    read_version(file).is_ok_and(|version| version == Version::One)
 }
 
 /// Checks that a file of `len` bytes stops where its sections `end`.

@@ -2,8 +2,8 @@
 
 use std::sync::OnceLock;
 
-use super::layout::Version;
 use super::is_own_tag;
+use super::layout::Version;
 use crate::error::{Error, Result};
 use crate::limits;
 use crate::module::{Attachment, AttachmentSlot, Binding, Digest, Header, Identity, Label};
@@ -168,9 +168,8 @@ pub(crate) fn read_ops(reader: &mut Reader<'_>, version: Version) -> Result<OpLi
     limits::check("distinct ops", len as u64, limits::OPS)?;
     let mut ops = OpList::with_capacity(len, names.len());
     let mut instructions = 0;
-    let mut read_count = |reader: &mut Reader<'_>| {
-        reader.u32().inspect(|&count| instructions += u64::from(count))
-    };
+    let mut read_count =
+        |reader: &mut Reader<'_>| reader.u32().inspect(|&count| instructions += u64::from(count));
     for _ in 0..len {
         let preset = if version == Version::One { None } else { reader.u32()?.checked_sub(1) };
         if let Some(id) = preset {

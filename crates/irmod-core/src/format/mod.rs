@@ -17,9 +17,9 @@ mod storage;
 mod v1;
 mod write;
 
-#[doc(hidden)]
-pub use layout::MAGIC;
 pub use layout::VERSION;
+#[doc(hidden)]
+pub use layout::{MAGIC, is_version_1};
 #[doc(hidden)]
 pub use storage::Storage;
 #[doc(hidden)]

@@ -162,8 +162,11 @@ impl Compressed {
     fn open(container: Container) -> Result<(Manifest, Box<dyn Source>)> {
         let manifest = manifest::read(&compress::unpack(container.read(0)?)?, Version::Two)?;
         let count = Self::FIRST_ATTACHMENT + manifest.attachments.len();
-        if container.section_count() != count || manifest.identity.is_none() {
+        if container.section_count() != count {
             return Err(layout::unlisted());
+        }
+        if manifest.identity.is_none() {
+            return Err(Error::malformed("the file is compressed, but states no digest"));
         }
         Ok((manifest, Box::new(Self { container, decoded: OnceLock::new() })))
     }

@@ -157,7 +157,14 @@ impl OpList {
     pub(crate) fn push_preset(&mut self, id: u32, count: u32) -> Option<()> {
         preset_names::get(id)?;
         let id = Some(id);
-        self.entries.push(Entry { name: 0..0, is_preset: true, id, revision: 0, raw: false, count });
+        self.entries.push(Entry {
+            name: 0..0,
+            is_preset: true,
+            id,
+            revision: 0,
+            raw: false,
+            count,
+        });
         Some(())
     }
 

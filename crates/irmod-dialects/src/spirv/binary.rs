@@ -66,7 +66,8 @@ pub(super) fn version_word(module_version: u64) -> u32 {
 /// The string at the start of `words` and the words after it, if it ends and is padded properly.
 pub(super) fn split_string(words: &[Word]) -> Option<(&[u8], &[Word])> {
     // The lowest bit that this sets is in the word's first zero byte.
-    let zero_bytes = |word: Word| value(word).wrapping_sub(0x0101_0101) & !value(word) & 0x8080_8080;
+    let zero_bytes =
+        |word: Word| value(word).wrapping_sub(0x0101_0101) & !value(word) & 0x8080_8080;
     let last = words.iter().position(|&word| zero_bytes(word) != 0)?;
     let text_bytes = zero_bytes(words[last]).trailing_zeros() / 8;
     let is_padded_with_zeros = value(words[last]) >> (8 * text_bytes) == 0;

@@ -331,7 +331,7 @@ fn a_newer_remote_or_a_foreign_folder_is_left_untouched() {
     for (file, kind) in
         [("irmod-remote", ErrorKind::Unsupported), ("notes.txt", ErrorKind::Invalid)]
     {
-        let content = BTreeMap::from([(file.into(), b"irmod remote, format 2\n".to_vec())]);
+        let content = BTreeMap::from([(file.into(), b"irmod remote, format 3\n".to_vec())]);
         let folder = folder_of(&content);
         let remote = Remote::new(&url_of(folder.path())).unwrap();
         assert_eq!(a.push(&remote, &[]).unwrap_err().kind(), kind);
@@ -377,6 +377,32 @@ fn a_silent_remote_delays_one_miss_and_not_a_whole_build() {
         assert!(store.cached(key(seed)).is_none());
     }
     assert!(start.elapsed() < Duration::from_secs(60), "each would have waited 5 seconds");
+}
+
+#[test]
+fn a_push_waits_for_a_put_that_is_queued_while_other_requests_are_answered() {
+    let service = service::Service::start(|_, _| None);
+    let behind = service.endpoint.trim_start_matches("http://").to_owned();
+    let mut is_first_put = true;
+    let endpoint = server(move |mut client| {
+        let mut method = [0; 3];
+        client.peek(&mut method).unwrap();
+        let is_queued = method == *b"PUT" && std::mem::take(&mut is_first_put);
+        let behind = behind.clone();
+        std::thread::spawn(move || {
+            if is_queued {
+                std::thread::sleep(Duration::from_millis(6500));
+            }
+            let mut service = std::net::TcpStream::connect(behind).unwrap();
+            let (mut from, mut to) = (client.try_clone().unwrap(), service.try_clone().unwrap());
+            std::thread::spawn(move || std::io::copy(&mut from, &mut to));
+            let _ = std::io::copy(&mut service, &mut client);
+        });
+    });
+    let (_folder, store) = new_store();
+    store.put("x", &module(1)).unwrap();
+    assert_eq!(store.push(&bucket("s3://bucket", &endpoint), &[]).unwrap().versions, 1);
+    assert!(service.requests.lock().unwrap().iter().any(|it| it.starts_with("HEAD")));
 }
 
 #[test]

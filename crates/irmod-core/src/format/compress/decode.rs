@@ -60,8 +60,12 @@ pub(super) fn with_own_ops(
     for writer in blocks.iter_mut().filter_map(Progress::writer) {
         writer.ops().for_each(|op| counts[op as usize] += 1);
     }
+    let used = counts.iter().filter(|&&count| count > 0).count();
     let (ops, indexes) =
         OpList::canonical(shared.into_iter().flat_map(OpList::iter).map(|it| it.0).zip(counts));
+    if ops.len() != used {
+        return Err(Error::malformed("an op is listed twice"));
+    }
     blocks.iter_mut().filter_map(Progress::writer).for_each(|it| it.renumber_ops(&indexes));
     Ok((
         ops,
@@ -146,7 +150,6 @@ struct Ancestor {
     descendants: Descendants,
 }
 
-#[expect(clippy::large_enum_variant, reason = "there is one for each block")]
 enum Progress {
     Open(BlockWriter),
     Done(Block),

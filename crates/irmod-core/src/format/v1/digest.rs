@@ -1,7 +1,11 @@
 //! The digest of a module that stands for no native file: the root hash of its plain form in
 //! version 1. A digest never changes, so neither may anything here.
 
+use std::io::{BufWriter, Write};
+use std::iter::once;
+
 use super::layout::{self, ALIGNMENT, SectionEntry, Tag};
+use super::sheet::Written;
 use super::sheets;
 use crate::error::Result;
 use crate::format::layout::Version;
@@ -27,12 +31,16 @@ enum Content {
 }
 
 impl Section {
-    fn new(tag: Tag, flags: u32, mut bytes: Vec<u8>) -> Self {
-        let len = bytes.len();
-        bytes.resize(len.next_multiple_of(ALIGNMENT), 0);
-        let content = match tag == layout::MANIFEST || len <= SMALL_MODULE_BYTES {
-            true => Content::Bytes(bytes),
-            false => Content::Hash(Digest::of(&bytes)),
+    fn new<'a>(tag: Tag, flags: u32, pieces: impl Iterator<Item = &'a [u8]> + Clone) -> Self {
+        let len: usize = pieces.clone().map(<[u8]>::len).sum();
+        let padded_len = len.next_multiple_of(ALIGNMENT);
+        let pieces = pieces.chain([&[0; ALIGNMENT][..padded_len - len]]);
+        let content = if tag == layout::MANIFEST || len <= SMALL_MODULE_BYTES {
+            let mut bytes = Vec::with_capacity(padded_len);
+            pieces.for_each(|piece| bytes.extend_from_slice(piece));
+            Content::Bytes(bytes)
+        } else {
+            Content::Hash(hash(pieces))
         };
         Self { tag, flags, len, content }
     }
@@ -40,6 +48,17 @@ impl Section {
     fn padded_len(&self) -> usize {
         self.len.next_multiple_of(ALIGNMENT)
     }
+}
+
+fn hash<'a>(mut pieces: impl Iterator<Item = &'a [u8]>) -> Digest {
+    // BLAKE3 is several times faster on this much at once.
+    const BUFFER_BYTES: usize = 64 << 10;
+    let mut hasher = blake3::Hasher::new();
+    let mut buffer = BufWriter::with_capacity(BUFFER_BYTES, &mut hasher);
+    let written = pieces.try_for_each(|piece| buffer.write_all(piece));
+    written.and_then(|()| buffer.flush()).expect("a hasher takes any write");
+    drop(buffer);
+    Digest::from(*hasher.finalize().as_bytes())
 }
 
 pub(in crate::format) fn root_hash(module: &Module) -> Result<Digest> {
@@ -74,14 +93,14 @@ pub(in crate::format) fn root_hash(module: &Module) -> Result<Digest> {
 }
 
 fn sections(module: &Module) -> Result<Vec<Section>> {
-    let required = |tag, bytes| Section::new(tag, layout::REQUIRED, bytes);
-    let mut sections =
-        vec![required(layout::MANIFEST, manifest::write(module, None, Version::One))];
+    let manifest = manifest::write(module, None, Version::One);
+    let mut sections = vec![Section::new(layout::MANIFEST, layout::REQUIRED, once(&manifest[..]))];
+    let of_sheet = |tag, sheet: Written<'_>| Section::new(tag, layout::REQUIRED, sheet.pieces());
     sections.extend(threads::try_map(module.block_count(), |index| {
-        Ok(required(layout::BLOCK, sheets::write_block(module.block(index)?)?))
+        Ok(of_sheet(layout::BLOCK, sheets::write_block(module.block(index)?)?))
     })?);
     for index in 0..module.shard_count() {
-        sections.push(required(layout::SHARD, sheets::write_shard(module.shard(index)?)));
+        sections.push(of_sheet(layout::SHARD, sheets::write_shard(module.shard(index)?)?));
     }
     for attachment in module.attachments() {
         let (tag, mut flags) = match attachment.label() {
@@ -91,10 +110,7 @@ fn sections(module: &Module) -> Result<Vec<Section>> {
         if attachment.binding() == Binding::Instructions {
             flags |= layout::BOUND;
         }
-        let bytes = attachment.bytes()?;
-        let mut copy = Vec::with_capacity(bytes.len() + ALIGNMENT);
-        copy.extend_from_slice(bytes);
-        sections.push(Section::new(tag, flags, copy));
+        sections.push(Section::new(tag, flags, once(attachment.bytes()?)));
     }
     Ok(sections)
 }

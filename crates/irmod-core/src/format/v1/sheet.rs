@@ -4,6 +4,7 @@
 //! any number be read with one load and a mask. A root with the sizes ends it.
 
 use crate::error::{Error, Result};
+use crate::module::check_block_size;
 use crate::wire::Reader;
 
 const MAX_RECORD: usize = 31;
@@ -107,12 +108,26 @@ impl Place {
     }
 }
 
+/// A section as pieces, since strings that a block shares can make it far larger than that block.
+pub(super) struct Written<'a> {
+    numbers: Vec<u8>,
+    heap: Vec<&'a [u8]>,
+    /// With the padding before it.
+    root: Vec<u8>,
+}
+
+impl Written<'_> {
+    pub fn pieces(&self) -> impl Iterator<Item = &[u8]> + Clone {
+        [&self.numbers[..]].into_iter().chain(self.heap.iter().copied()).chain([&self.root[..]])
+    }
+}
+
 /// The section that holds these numbers.
-pub(super) fn write<const F: usize, const C: usize>(
+pub(super) fn write<'a, const F: usize, const C: usize>(
     records: &[[u64; F]],
     columns: [&[u64]; C],
-    heap: &[u8],
-) -> Vec<u8> {
+    heap: Vec<&'a [u8]>,
+) -> Result<Written<'a>> {
     let width = |bits: u64| (64 - bits.leading_zeros()).div_ceil(8) as usize;
     let mut bits: [u64; F] = std::array::from_fn(|field| u64::from(field == 0));
     for record in records {
@@ -122,15 +137,15 @@ pub(super) fn write<const F: usize, const C: usize>(
     let column_widths = columns.map(|column| width(column.iter().fold(1, |all, it| all | it)));
     let column_bytes: usize = (0..C).map(|at| columns[at].len() * column_widths[at]).sum();
     let heap_start = records.len() * field_widths.iter().sum::<usize>() + column_bytes;
-    let data_len = heap_start + heap.len() + PADDING;
-    let root_at = data_len.next_multiple_of(4);
+    let heap_len: u64 = heap.iter().map(|piece| piece.len() as u64).sum();
+    let data_len = (heap_start + PADDING) as u64 + heap_len;
+    check_block_size(data_len)?;
 
-    let mut section = Vec::with_capacity(root_at + root_len(F, C) + 8);
-    section.resize(root_at, 0);
     // Each store is eight bytes wide. The next overwrites its excess, which is zeros.
+    let mut numbers = vec![0; heap_start + 8];
     let mut at = 0;
     let mut put = |number: u64, width: usize| {
-        section[at..at + 8].copy_from_slice(&number.to_le_bytes());
+        numbers[at..at + 8].copy_from_slice(&number.to_le_bytes());
         at += width;
     };
     for record in records {
@@ -139,13 +154,17 @@ pub(super) fn write<const F: usize, const C: usize>(
     for (column, width) in columns.into_iter().zip(column_widths) {
         column.iter().for_each(|&number| put(number, width));
     }
-    section[heap_start..][..heap.len()].copy_from_slice(heap);
+    numbers.truncate(heap_start);
 
-    section.extend((root_at as u32).wrapping_neg().to_le_bytes());
+    let data_len = data_len as usize;
+    let root_at = data_len.next_multiple_of(4);
+    let padding = PADDING + root_at - data_len;
+    let mut root = vec![0; padding];
+    root.extend((root_at as u32).wrapping_neg().to_le_bytes());
     for count in [data_len, records.len()].into_iter().chain(columns.map(<[u64]>::len)) {
-        section.extend((count as u32).to_le_bytes());
+        root.extend((count as u32).to_le_bytes());
     }
-    section.extend(field_widths.into_iter().chain(column_widths).map(|width| width as u8));
-    section.resize(root_at + root_len(F, C), 0);
-    section
+    root.extend(field_widths.into_iter().chain(column_widths).map(|width| width as u8));
+    root.resize(padding + root_len(F, C), 0);
+    Ok(Written { numbers, heap, root })
 }

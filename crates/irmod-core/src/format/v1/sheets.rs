@@ -2,10 +2,10 @@
 
 use std::num::NonZeroU32;
 
-use super::sheet::{self, Sheet};
+use super::sheet::{self, Sheet, Written};
 use crate::error::{Error, Result};
 use crate::limits;
-use crate::module::{self, BLOCK_LEN, Block, BlockWriter, InstId, Module, Operand, Row, Shard};
+use crate::module::{BLOCK_LEN, Block, BlockWriter, InstId, Module, Operand, Row, Shard};
 use crate::module::{Symbol, SymbolKind};
 
 // The fields of an instruction. An optional one is stored plus one, or as 0 if it is absent. One
@@ -109,12 +109,13 @@ fn read_row(sheet: &BlockSheet<'_>, record: usize, module: &Module) -> Option<Ro
     })
 }
 
-pub(super) fn write_block(block: &Block) -> Result<Vec<u8>> {
+pub(super) fn write_block(block: &Block) -> Result<Written<'_>> {
     let mut records = Vec::with_capacity(block.len() as usize + 1);
     let mut operands = Vec::with_capacity(block.value_count());
     let mut wide_literals = Vec::new();
     let mut heap_offsets = vec![0];
     let mut heap = Vec::new();
+    let mut heap_len = 0;
     for (row, its_operands) in block.rows() {
         records.push([
             operands.len() as u64,
@@ -134,9 +135,9 @@ pub(super) fn write_block(block: &Block) -> Result<Vec<u8>> {
                     (TAG_WIDE, wide_literals.len() as u64 - 1)
                 }
                 Operand::Bytes(bytes) => {
-                    module::check_block_size((heap.len() + bytes.len()) as u64)?;
-                    heap.extend_from_slice(bytes);
-                    heap_offsets.push(heap.len() as u64);
+                    heap.push(bytes);
+                    heap_len += bytes.len() as u64;
+                    heap_offsets.push(heap_len);
                     (TAG_BYTES, heap_offsets.len() as u64 - 1)
                 }
             };
@@ -144,7 +145,7 @@ pub(super) fn write_block(block: &Block) -> Result<Vec<u8>> {
         }
     }
     records.push([operands.len() as u64, 0, 0, 0, 0, 0]);
-    Ok(sheet::write(&records, [&operands, &wide_literals, &heap_offsets], &heap))
+    sheet::write(&records, [&operands, &wide_literals, &heap_offsets], heap)
 }
 
 pub(super) fn read_shard(section: &[u8], module: &Module) -> Result<Shard> {
@@ -159,13 +160,13 @@ pub(super) fn read_shard(section: &[u8], module: &Module) -> Result<Shard> {
     Shard::new(&symbols.ok_or_else(|| Error::malformed("a symbol is out of range"))?)
 }
 
-pub(super) fn write_shard(shard: &Shard) -> Vec<u8> {
-    let mut names = Vec::new();
+pub(super) fn write_shard(shard: &Shard) -> Result<Written<'_>> {
     let mut records = Vec::new();
+    let mut name_start = 0;
     for symbol in shard.iter() {
-        records.push([names.len() as u64, symbol.kind as u64, symbol.target.position().into()]);
-        names.extend_from_slice(symbol.name);
+        records.push([name_start, symbol.kind as u64, symbol.target.position().into()]);
+        name_start += symbol.name.len() as u64;
     }
-    records.push([names.len() as u64, 0, 0]);
-    sheet::write(&records, [], &names)
+    records.push([name_start, 0, 0]);
+    sheet::write(&records, [], shard.iter().map(|symbol| symbol.name).collect())
 }

@@ -121,7 +121,9 @@ impl Columns {
         let bytes = self.bytes(role);
         match self.column(role).width {
             1 => out.extend(bytes.iter().map(|&it| map(it.into()))),
-            2 => out.extend(bytes.as_chunks().0.iter().map(|&it| map(u16::from_le_bytes(it).into()))),
+            2 => {
+                out.extend(bytes.as_chunks().0.iter().map(|&it| map(u16::from_le_bytes(it).into())))
+            }
             _ => out.extend(self.numbers(role).map(map)),
         }
     }
@@ -157,9 +159,11 @@ impl ColumnWriter {
         let len = numbers.len();
         match bits {
             _ if len == 0 => {}
-            ..=0xff => self.fill(role, len, numbers.map(|it| [it as u8])),
-            ..=0xffff => self.fill(role, len, numbers.map(|it| (it as u16).to_le_bytes())),
-            ..=0xffff_ffff => self.fill(role, len, numbers.map(|it| (it as u32).to_le_bytes())),
+            0..=0xff => self.fill(role, len, numbers.map(|it| [it as u8])),
+            0x100..=0xffff => self.fill(role, len, numbers.map(|it| (it as u16).to_le_bytes())),
+            0x1_0000..=0xffff_ffff => {
+                self.fill(role, len, numbers.map(|it| (it as u32).to_le_bytes()))
+            }
             _ => self.fill(role, len, numbers.map(u64::to_le_bytes)),
         }
     }

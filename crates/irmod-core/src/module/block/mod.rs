@@ -193,7 +193,8 @@ impl Block {
     /// Appends each instruction's native ID, or 0.
     pub fn native_ids(&self, ids: &mut Vec<u32>) {
         let end = ids.len() + self.len() as usize;
-        let id = |stored| if stored == 0 { 0 } else { self.native_id_base.wrapping_add(stored as u32) };
+        let id =
+            |stored| if stored == 0 { 0 } else { self.native_id_base.wrapping_add(stored as u32) };
         self.columns.map_into(Role::NativeIds, ids, id);
         ids.resize(end, 0);
     }
