@@ -46,6 +46,7 @@ pub mod error;
 #[doc(hidden)]
 pub mod files;
 pub mod format;
+mod hash_index;
 pub mod limits;
 mod load;
 pub mod migrate;

@@ -10,6 +10,8 @@ pub const INSTRUCTIONS: u64 = 1 << 28;
 pub const OPS: u64 = 1 << 18;
 /// Bytes in the name of an op, and in other names that are repeated with ops.
 pub const OP_NAME_BYTES: u64 = 512;
+/// Bytes in the signature of an op, which has the names and kinds of a derived type's fields.
+pub const SIGNATURE_BYTES: u64 = 16 << 10;
 /// Symbols in a module.
 pub const SYMBOLS: u64 = 1 << 24;
 /// Attachments in a module.
@@ -56,6 +58,11 @@ pub fn check(what: &str, found: u64, limit: u64) -> Result<()> {
 #[doc(hidden)]
 pub fn check_op_name(name: &str) -> Result<()> {
     check("bytes in a name", name.len() as u64, OP_NAME_BYTES)
+}
+
+#[inline]
+pub(crate) fn check_signature(signature: &str) -> Result<()> {
+    check("bytes in a signature", signature.len() as u64, SIGNATURE_BYTES)
 }
 
 /// Refuses compressed data of `stored` bytes that says that it holds `len`.

@@ -4,6 +4,7 @@ use bytes::Bytes;
 
 use crate::error::Result;
 use crate::format::compress::{self, Coded, Vocabulary};
+use crate::format::layout::Version;
 use crate::limits;
 use crate::wire::Reader;
 
@@ -20,11 +21,11 @@ pub struct Shared {
 }
 
 impl Shared {
-    pub(super) fn read(frame: &[u8]) -> Result<Self> {
+    pub(super) fn read(frame: &[u8], version: Version) -> Result<Self> {
         let content = compress::unpack_with(frame, &[], limits::BUNDLE_PART_BYTES)?;
         let mut content = Reader(&content);
         let shared = Self {
-            vocabulary: Vocabulary::read(&mut content)?,
+            vocabulary: Vocabulary::read(&mut content, version)?,
             dictionary: content.bytes()?.to_vec(),
         };
         content.finish().map(|()| shared)

@@ -3,13 +3,14 @@
 use bytes::Bytes;
 
 use crate::error::{Error, Place, Result};
+use crate::format::layout::Version;
 use crate::format::open_file::OpenFile;
 use crate::limits;
 use crate::module::Digest;
 use crate::wire::Reader;
 
 pub const MAGIC: [u8; 8] = *b"\x89IRB\r\n\x1a\n";
-/// Version 1 differs only in that its large modules are `.irm` files of version 1.
+/// Version 1 differs only in that its large modules and its op lists are as in an `.irm` of version 1.
 pub const VERSION: u32 = 2;
 /// The magic number and the version.
 const HEADER_BYTES: u64 = 12;
@@ -47,7 +48,6 @@ pub(super) struct Part {
 
 /// The parts that the head lists, which fill the file exactly.
 pub(super) fn read_head(file: &OpenFile) -> Result<Vec<Part>> {
-    check_header(file)?;
     let damaged = || {
         Error::malformed("the bundle is truncated, or its head is damaged")
             .at(Place::Offset(file.len))
@@ -86,18 +86,18 @@ pub(super) fn read_head(file: &OpenFile) -> Result<Vec<Part>> {
     if offset == head_start { Ok(parts) } else { Err(damaged()) }
 }
 
-fn check_header(file: &OpenFile) -> Result<()> {
+pub(super) fn read_version(file: &OpenFile) -> Result<Version> {
     let header = file.read(0, file.len.min(HEADER_BYTES))?;
     let Some(version) = header.strip_prefix(&MAGIC).and_then(<[u8]>::first_chunk) else {
         return Err(Error::malformed("this file is not a bundle, and a store is a folder"));
     };
-    let version = u32::from_le_bytes(*version);
-    if !(1..=VERSION).contains(&version) {
-        return Err(Error::unsupported(format_args!(
+    match u32::from_le_bytes(*version) {
+        1 => Ok(Version::One),
+        2 => Ok(Version::Two),
+        version => Err(Error::unsupported(format_args!(
             "the bundle has format version {version}, and this irmod reads up to version {VERSION}"
-        )));
+        ))),
     }
-    Ok(())
 }
 
 impl Part {

@@ -30,6 +30,7 @@ pub struct Bundle(Arc<Opened>);
 struct Opened {
     path: PathBuf,
     file: OpenFile,
+    format: crate::format::layout::Version,
     parts: Vec<Part>,
     /// In the order of their names.
     pages: Vec<PageStart>,
@@ -117,6 +118,7 @@ impl fmt::Debug for Bundle {
 impl Opened {
     fn new(path: &Path) -> Result<Self> {
         let file = OpenFile::new(std::fs::File::open(path)?)?;
+        let format = layout::read_version(&file)?;
         let parts = layout::read_head(&file)?;
         let mut pages = Vec::new();
         for (number, part) in parts.iter().enumerate() {
@@ -128,7 +130,7 @@ impl Opened {
             return Err(mislinked());
         }
         let kept = Mutex::new(Recent::new(KEPT_PARTS));
-        Ok(Self { path: path.to_owned(), file, parts, pages, kept })
+        Ok(Self { path: path.to_owned(), file, format, parts, pages, kept })
     }
 
     fn module(&self, version: &Version, address: Address) -> Result<Module> {
@@ -152,7 +154,9 @@ impl Opened {
 
     fn vocabulary(&self, number: usize) -> Result<Arc<Shared>> {
         match self.parts.get(number).map(|part| &part.kind) {
-            Some(Kind::Vocabulary) => self.parsed(number, |frame| Shared::read(&frame)),
+            Some(Kind::Vocabulary) => {
+                self.parsed(number, |frame| Shared::read(&frame, self.format))
+            }
             _ => Err(mislinked()),
         }
     }

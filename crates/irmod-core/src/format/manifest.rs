@@ -4,10 +4,11 @@ use std::sync::OnceLock;
 
 use super::is_own_tag;
 use super::layout::Version;
+use super::op_list::{read_ops, write_ops};
 use crate::error::{Error, Result};
 use crate::limits;
 use crate::module::{Attachment, AttachmentSlot, Binding, Digest, Header, Identity, Label};
-use crate::module::{Manifest, Module, OpList, SHARD_LEN, StoredOp};
+use crate::module::{Manifest, Module, SHARD_LEN};
 use crate::wire::{Reader, put_bytes, put_number};
 
 // Which optional fields of the header follow.
@@ -20,10 +21,6 @@ const VERSION: u64 = 8;
 const NO_DIGEST: u64 = 0;
 const NATIVE_DIGEST: u64 = 1;
 const CONTENT_DIGEST: u64 = 2;
-
-// The low bits of an op's revision field.
-const HAS_ID: u64 = 1;
-const RAW: u64 = 2;
 
 // What an attachment's first number says.
 const BOUND: u64 = 1;
@@ -134,57 +131,4 @@ fn read_identity(reader: &mut Reader<'_>) -> Result<Option<Identity>> {
         CONTENT_DIGEST => Ok(Some(Identity::Content(Digest::from(reader.array()?)))),
         kind => Err(Error::malformed(format_args!("the digest is of unknown kind {kind}"))),
     }
-}
-
-pub(crate) fn write_ops(out: &mut Vec<u8>, ops: &OpList, version: Version) {
-    // The names are one string, so that a load makes one UTF-8 check however many there are.
-    let mut names = String::new();
-    let mut entries = Vec::with_capacity(8 * ops.len());
-    for index in 0..ops.len() {
-        let preset = ops.preset_id(index).filter(|_| version != Version::One);
-        if version != Version::One {
-            put_number(&mut entries, preset.map_or(0, |id| u64::from(id) + 1));
-        }
-        if preset.is_none() {
-            let op = ops.get(index);
-            let name = op.name.unwrap_or_default();
-            names.push_str(name);
-            put_number(&mut entries, name.len() as u64);
-            let bits = op.id.map_or(0, |_| HAS_ID) | if op.raw { RAW } else { 0 };
-            put_number(&mut entries, u64::from(op.revision) << 2 | bits);
-            op.id.into_iter().for_each(|id| put_number(&mut entries, id.into()));
-        }
-        put_number(&mut entries, ops.count(index).into());
-    }
-    put_bytes(out, names.as_bytes());
-    put_number(out, ops.len() as u64);
-    out.extend(entries);
-}
-
-pub(crate) fn read_ops(reader: &mut Reader<'_>, version: Version) -> Result<OpList> {
-    let broken = || Error::malformed("the op list does not match its names");
-    let mut names = reader.text()?;
-    let len = reader.count()?;
-    limits::check("distinct ops", len as u64, limits::OPS)?;
-    let mut ops = OpList::with_capacity(len, names.len());
-    let mut instructions = 0;
-    let mut read_count =
-        |reader: &mut Reader<'_>| reader.u32().inspect(|&count| instructions += u64::from(count));
-    for _ in 0..len {
-        let preset = if version == Version::One { None } else { reader.u32()?.checked_sub(1) };
-        if let Some(id) = preset {
-            ops.push_preset(id, read_count(reader)?).ok_or_else(broken)?;
-            continue;
-        }
-        let name;
-        (name, names) = names.split_at_checked(reader.u32()? as usize).ok_or_else(broken)?;
-        limits::check_op_name(name)?;
-        let bits = reader.number()?;
-        let revision = u32::try_from(bits >> 2).map_err(|_| broken())?;
-        let id = (bits & HAS_ID != 0).then(|| reader.u32()).transpose()?;
-        let op = StoredOp { name: Some(name), id, revision, raw: bits & RAW != 0 };
-        ops.push(op, read_count(reader)?);
-    }
-    limits::check("instructions", instructions, limits::INSTRUCTIONS)?;
-    if names.is_empty() { Ok(ops) } else { Err(broken()) }
 }

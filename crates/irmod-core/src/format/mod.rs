@@ -11,6 +11,7 @@ pub(crate) mod manifest;
 #[cfg(feature = "map")]
 #[doc(hidden)]
 pub mod map;
+mod op_list;
 pub(crate) mod open_file;
 mod read;
 mod storage;

@@ -41,7 +41,7 @@ impl Module {
         if self.0.source.as_ref().is_some_and(|source| source.is_in_place()) {
             let blocks = self.blocks()?;
             threads::try_map(blocks.len(), |index| {
-                require(blocks[index].is_canonical(self.len())?, format_args!("block {index}"))
+                require(blocks[index].is_canonical()?, format_args!("block {index}"))
             })?;
         }
         require(self.has_canonical_shards()?, format_args!("the symbol index"))

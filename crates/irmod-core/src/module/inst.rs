@@ -73,10 +73,16 @@ impl<'a, O: Copy> Inst<'a, O> {
         self.operands().nth(index)
     }
 
-    /// The source location, in the dialect's own terms.
+    /// The source location, in the dialect's own terms. With a [`column`](Self::column), it is the line.
     #[inline]
     pub fn location(self) -> Option<u32> {
         self.entry.location()
+    }
+
+    /// The column in the source.
+    #[inline]
+    pub fn column(self) -> Option<u32> {
+        self.entry.column()
     }
 
     /// The number that the native file gave this instruction, such as a SPIR-V result id.
@@ -180,8 +186,9 @@ impl<'a, O: Copy> Iterator for Instructions<'a, O> {
         }
     }
 
-    /// A loop for each block keeps less in registers than `next` does.
-    #[inline(always)]
+    /// A loop for each block keeps less in registers than `next` does. It is not inlined, so that
+    /// `add` has one caller and always is.
+    #[inline(never)]
     fn fold<B, F: FnMut(B, Self::Item) -> B>(self, mut all: B, mut add: F) -> B {
         let Self { view, mut range, limit, .. } = self;
         while let Some(mut entries) = first_entries(view, range.clone()) {

@@ -16,6 +16,7 @@ pub mod draft;
 mod header;
 mod id;
 mod inst;
+mod numbers;
 mod op;
 mod operand;
 mod owned;
@@ -38,6 +39,7 @@ pub use header::Header;
 pub use id::InstId;
 pub(crate) use id::Owner;
 pub use inst::{Children, Inst, Instructions};
+pub use numbers::Numbers;
 pub use op::{Op, StoredOp};
 pub use operand::Operand;
 pub use owned::OwnedView;
@@ -47,9 +49,9 @@ pub use view::View;
 
 #[doc(hidden)]
 pub use attachment::{AttachmentSlot, Label};
+pub(crate) use block::check_size as check_block_size;
 #[doc(hidden)]
 pub use block::{BLOCK_LEN, Block, BlockWriter, Entry, Row};
-pub(crate) use block::{Descendants, check_size as check_block_size};
 pub(crate) use builder::Jumps;
 #[doc(hidden)]
 pub use digest::{Identity, digest_of_lines};

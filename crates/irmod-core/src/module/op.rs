@@ -39,22 +39,25 @@ pub struct StoredOp<'a> {
     /// The operands are native words that were not decoded, so no reader may take them for the
     /// op's own.
     pub raw: bool,
+    /// What the writer called each operand and its kind, as in `index:u32,name:string`. The ops of a
+    /// derived type have one, unless they have no operands.
+    pub signature: Option<&'a str>,
 }
 
 impl<'a> StoredOp<'a> {
     /// How a module stores an op of a table.
     pub fn of(op: &'a OpDef) -> Self {
-        Self { name: Some(op.stable_name()), id: op.id(), revision: op.revision(), raw: false }
+        Self::new(Some(op.stable_name()), op.id(), op.revision())
     }
 
     /// An op that is in no table, or not in the one at hand.
     pub fn new(name: Option<&'a str>, id: Option<u32>, revision: u32) -> Self {
-        Self { name, id, revision, raw: false }
+        Self { name, id, revision, raw: false, signature: None }
     }
 
     /// An op of which a native file gives only the ID.
     pub fn unnamed(id: u32) -> Self {
-        Self { name: None, id: Some(id), revision: 0, raw: false }
+        Self::new(None, Some(id), 0)
     }
 
     /// The op that `table` has for this one, if it means the same. `producer` wrote the module.
@@ -101,7 +104,9 @@ pub struct OpList {
 struct Entry {
     /// Where it is in the list's names. Empty if the op has none, or has a preset one.
     name: Range<u32>,
-    /// Whether the op has the preset name for its ID, is not raw, and is of revision 0.
+    /// Where the signature, which follows the name, ends.
+    signature_end: u32,
+    /// Whether the op has the preset name for its ID, and there is nothing more to say of it.
     is_preset: bool,
     id: Option<u32>,
     revision: u32,
@@ -142,13 +147,15 @@ impl OpList {
 
     #[inline]
     pub fn push(&mut self, op: StoredOp<'_>, count: u32) -> u32 {
-        let StoredOp { name, id, revision, raw } = op;
+        let StoredOp { name, id, revision, raw, signature } = op;
         let has_preset_name = name.is_some() && name == id.and_then(preset_names::get);
-        let is_preset = has_preset_name && revision == 0 && !raw;
+        let is_preset = has_preset_name && revision == 0 && !raw && signature.is_none();
         let start = self.names.len() as u32;
         self.names.push_str(name.filter(|_| !is_preset).unwrap_or_default());
         let name = start..self.names.len() as u32;
-        self.entries.push(Entry { name, is_preset, id, revision, raw, count });
+        self.names.push_str(signature.unwrap_or_default());
+        let signature_end = self.names.len() as u32;
+        self.entries.push(Entry { name, signature_end, is_preset, id, revision, raw, count });
         self.entries.len() as u32 - 1
     }
 
@@ -159,6 +166,7 @@ impl OpList {
         let id = Some(id);
         self.entries.push(Entry {
             name: 0..0,
+            signature_end: 0,
             is_preset: true,
             id,
             revision: 0,
@@ -196,13 +204,15 @@ impl OpList {
 
     #[inline]
     pub fn get(&self, index: usize) -> StoredOp<'_> {
-        let Entry { ref name, id, revision, raw, .. } = self.entries[index];
+        let Entry { ref name, signature_end, id, revision, raw, .. } = self.entries[index];
+        let signature = (name.end < signature_end)
+            .then(|| &self.names[name.end as usize..signature_end as usize]);
         let name = match self.preset_id(index) {
             Some(id) => preset_names::get(id),
             None if name.is_empty() => None,
             None => Some(&self.names[name.start as usize..name.end as usize]),
         };
-        StoredOp { name, id, revision, raw }
+        StoredOp { name, id, revision, raw, signature }
     }
 
     #[inline]

@@ -26,6 +26,7 @@ impl Parts {
     pub(super) fn assemble(mut self, owner: Owner, maker: Owner) -> Result<Module> {
         limits::check("distinct ops", self.ops.len() as u64, limits::OPS)?;
         self.ops.iter().filter_map(|(op, _)| op.name).try_for_each(limits::check_op_name)?;
+        self.ops.iter().filter_map(|(op, _)| op.signature).try_for_each(limits::check_signature)?;
         limits::check("attachments", self.attachments.len() as u64, limits::ATTACHMENTS)?;
         self.attachments.sort_by(|a, b| a.label.cmp(&b.label));
         Ok(Module(Arc::new(Inner {
@@ -54,7 +55,7 @@ pub fn encode_blocks(
     limits::check("instructions", len as u64, limits::INSTRUCTIONS)?;
     threads::try_map(len.div_ceil(BLOCK_LEN), |index| {
         let range = index * BLOCK_LEN..len.min((index + 1) * BLOCK_LEN);
-        let mut writer = BlockWriter::new(range.len(), len);
+        let mut writer = BlockWriter::with_capacity(range.len());
         fill(range, &mut writer)?;
         writer.finish()
     })

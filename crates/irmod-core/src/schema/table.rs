@@ -3,19 +3,18 @@
 use std::any::Any;
 use std::collections::BTreeMap;
 use std::fmt;
-use std::hash::BuildHasher;
 use std::ops::RangeInclusive;
 use std::sync::{Arc, OnceLock};
 
 use foldhash::fast::RandomState;
 use foldhash::{HashMap, HashSet};
-use hashbrown::HashTable;
 
 use super::model::{Conventions, EnumDef, Kind, Op, Slot, SlotKind, Spot};
 use super::op_def::OpDef;
 use super::preset_names;
 use super::source::{Location, Source};
 use crate::error::{Error, ErrorKind, Result};
+use crate::hash_index::HashIndex;
 
 /// The dialect's native format. Only `native`, which is a layer above, knows what is in it.
 pub(crate) type NativeSlot = Arc<dyn Any + Send + Sync>;
@@ -94,8 +93,7 @@ pub struct Flaw {
 /// Each is built on first use.
 #[derive(Clone, Default)]
 struct Indexes {
-    hasher: RandomState,
-    stable_names: OnceLock<HashTable<u32>>,
+    stable_names: OnceLock<HashIndex>,
     /// By the ID that a [preset name](preset_names) is for.
     preset_names: OnceLock<Box<[Option<u32>]>>,
     other_names: OnceLock<HashMap<String, usize>>,
@@ -205,17 +203,18 @@ impl Table {
     /// The op that files know by this name.
     #[inline]
     pub fn by_stable_name(&self, stable_name: &str) -> Option<&OpDef> {
-        let hash = |name: &str| self.indexes.hasher.hash_one(name);
-        let name_at = |index: &u32| self.ops[*index as usize].stable_name();
+        let has = |index: u32, name: &str| self.ops[index as usize].stable_name() == name;
         let names = self.indexes.stable_names.get_or_init(|| {
-            let mut names = HashTable::with_capacity(self.ops.len());
-            for index in 0..self.ops.len() as u32 {
-                names.insert_unique(hash(name_at(&index)), index, |index| hash(name_at(index)));
+            let mut names = HashIndex::default();
+            names.reserve(self.ops.len());
+            for op in &self.ops {
+                let name = op.stable_name();
+                names.find_or_add(name, |other| has(other, name), op.index as u32);
             }
             names
         });
-        match names.find(hash(stable_name), |index| name_at(index) == stable_name) {
-            Some(index) => Some(&self.ops[*index as usize]),
+        match names.find(stable_name, |index| has(index, stable_name)) {
+            Some(index) => Some(&self.ops[index as usize]),
             None => OpDef::structural(stable_name),
         }
     }

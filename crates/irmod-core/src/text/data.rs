@@ -251,7 +251,13 @@ impl Document<'_, Vec<InstData<'_>>> {
         let mut slots = HashMap::new();
         for OpData { name, stable_name, id, revision, raw, .. } in &self.ops {
             let stable_name = stable_name.as_deref().filter(|name| !name.is_empty());
-            let op = StoredOp { name: stable_name, id: *id, revision: *revision, raw: *raw };
+            let op = StoredOp {
+                name: stable_name,
+                id: *id,
+                revision: *revision,
+                raw: *raw,
+                signature: None,
+            };
             if slots.insert(name, builder.stored_op_slot(op)).is_some() {
                 return Err(Error::malformed(format_args!("the op {name:?} is listed twice")));
             }

@@ -137,6 +137,7 @@ fn decode(
             descendants: scan.descendants[position],
             native_id: None,
             location: ir.location(position)?,
+            column: None,
         });
     }
     Ok(())

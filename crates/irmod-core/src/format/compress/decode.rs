@@ -10,7 +10,7 @@ use super::streams::{Readers, Stream};
 use super::symbols;
 use crate::error::{Error, Result};
 use crate::module::{
-    BLOCK_LEN, Block, BlockWriter, Descendants, Module, OpList, Operand, Row, Shard, shard_symbols,
+    BLOCK_LEN, Block, BlockWriter, Module, OpList, Operand, Row, Shard, shard_symbols,
 };
 use crate::wire::take_step;
 use crate::{limits, threads};
@@ -101,7 +101,7 @@ fn parts(
 
     for start in (0..len).step_by(BLOCK_LEN) {
         let end = len.min(start + BLOCK_LEN);
-        let mut writer = BlockWriter::new(end - start, len);
+        let mut writer = BlockWriter::with_capacity(end - start);
         for position in start as u32..end as u32 {
             let code = decoder.streams.get(Stream::Shapes).number()?;
             let shape = shapes.get(code as usize).ok_or_else(broken_forest)?;
@@ -113,7 +113,7 @@ fn parts(
             decoder.instruction(shape, position, &mut writer)?;
             if has_children {
                 let is_last_child = std::mem::take(&mut closes_parent);
-                let descendants = writer.last_descendants();
+                let descendants = writer.value_count() - 1;
                 ancestors.push(Ancestor { position, is_last_child, descendants });
                 limits::check("levels of nesting", ancestors.len() as u64, limits::DEPTH)?;
             }
@@ -124,7 +124,7 @@ fn parts(
                     Some(Progress::Open(earlier)) => earlier,
                     _ => &mut writer,
                 };
-                owner.set_descendants(parent.descendants, position - parent.position);
+                owner.set_value(parent.descendants, position - parent.position);
             }
         }
         // Most blocks wait only for the function that runs into the next one.
@@ -147,7 +147,8 @@ fn parts(
 struct Ancestor {
     position: u32,
     is_last_child: bool,
-    descendants: Descendants,
+    /// Where its number of descendants is among its block's values.
+    descendants: u32,
 }
 
 enum Progress {
@@ -199,6 +200,9 @@ impl Decoder<'_> {
         if has(shapes::HAS_LOCATION) {
             self.location = take_step(self.location, self.streams.get(Stream::Locations).u32()?);
             row.location = Some(self.location);
+        }
+        if has(shapes::HAS_COLUMN) {
+            row.column = Some(self.streams.get(Stream::Locations).u32()?);
         }
         if has(shapes::HAS_TYPE) {
             row.ty = self.references.decode(&mut self.streams, site(0))?;

@@ -54,6 +54,9 @@ pub(super) fn instructions(
             streams.put(Stream::Locations, step(last_location, location));
             last_location = location;
         }
+        if let Some(column) = row.column {
+            streams.put(Stream::Locations, column);
+        }
         let site = |slot| Site { position, op: shape.op, slot };
         if row.ty.is_some() {
             references.encode(&mut streams, site(0), row.ty);

@@ -12,7 +12,7 @@ use super::zstd::Dictionary;
 use super::{Coded, Effort, Vocabulary, frame};
 use crate::error::{Error, Result};
 use crate::format::layout::Version;
-use crate::format::manifest;
+use crate::format::op_list;
 use crate::module::{Digest, Manifest, Module, OpList, Source, StoredOp};
 use crate::wire::{Reader, put_bytes, put_number};
 use crate::{limits, threads};
@@ -43,7 +43,7 @@ impl Preset {
         threads::try_get_or_race(slot, || {
             let mut reader = Reader(PRESETS[index]);
             let _dialect = reader.text()?;
-            let vocabulary = Vocabulary::read(&mut reader)?;
+            let vocabulary = Vocabulary::read(&mut reader, Version::Two)?;
             let code = Dictionary::new(reader.bytes()?);
             let text = Dictionary::new(reader.bytes()?);
             Ok(Self { vocabulary, dictionaries: Coded { code, text }, numbers: OnceLock::new() })
@@ -78,7 +78,7 @@ pub(crate) fn encode(module: &Module, digest: Digest, effort: Effort) -> Result<
     let (vocabulary, codes) = extend(preset, module)?;
     let coded = vocabulary.encode(module, &codes)?;
     let mut code = Vec::new();
-    manifest::write_ops(&mut code, &vocabulary.ops, Version::Two);
+    op_list::write_ops(&mut code, &vocabulary.ops, Version::Two);
     vocabulary.shapes.write(&mut code);
     code.extend(coded.code);
 
@@ -120,7 +120,7 @@ pub(crate) fn decode(section: &[u8]) -> Result<(Manifest, Box<dyn Source>)> {
     let text = Bytes::from(frame::unpack_bare(section.0, &preset.dictionaries.text)?);
 
     let mut reader = Reader(&code);
-    let new_ops = manifest::read_ops(&mut reader, Version::Two)?;
+    let new_ops = op_list::read_ops(&mut reader, Version::Two)?;
     let op_count = preset.vocabulary.ops.len() + new_ops.len();
     limits::check("distinct ops", op_count as u64, limits::OPS)?;
     let new_shapes = Shapes::read(&mut reader, op_count)?.own;

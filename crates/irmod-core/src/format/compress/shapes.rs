@@ -19,6 +19,7 @@ pub(super) const OTHER_ID: u8 = 8;
 pub(super) const HAS_CHILDREN: u8 = 16;
 /// The last child of its parent. With `HAS_CHILDREN`, this gives the whole forest.
 pub(super) const LAST_CHILD: u8 = 32;
+pub(super) const HAS_COLUMN: u8 = 64;
 
 // The kinds of operand.
 pub(super) const REFERENCE: u8 = 0;
@@ -71,6 +72,7 @@ impl Shapes {
             let flags = [
                 (HAS_TYPE, row.ty.is_some()),
                 (HAS_LOCATION, row.location.is_some()),
+                (HAS_COLUMN, row.column.is_some()),
                 (NEXT_ID, is_next == Some(true)),
                 (OTHER_ID, is_next == Some(false)),
                 (HAS_CHILDREN, row.descendants > 0),
@@ -112,7 +114,7 @@ impl Shapes {
         let shape = |_| {
             let (op, [flags], operands) = (reader.u32()?, reader.array()?, reader.bytes()?);
             let sound = (op as usize) < op_count
-                && flags < 2 * LAST_CHILD
+                && flags < 2 * HAS_COLUMN
                 && operands.iter().all(|&kind| kind <= BLOB);
             let shape = sound.then(|| Shape { op, flags, operands: operands.to_vec() });
             shape.ok_or_else(|| Error::malformed("an instruction has an impossible shape"))

@@ -13,7 +13,7 @@ use super::shapes::{Shape, Shapes};
 use super::streams::{Readers, Writers};
 use crate::error::{Error, Result};
 use crate::format::layout::Version;
-use crate::format::manifest;
+use crate::format::{manifest, op_list};
 use crate::limits;
 use crate::module::{AttachmentSlot, Binding, Block, Digest, Identity, Manifest, Module, OpList};
 use crate::module::{Shard, Source};
@@ -77,12 +77,12 @@ impl Vocabulary {
     }
 
     pub fn write(&self, out: &mut Vec<u8>) {
-        manifest::write_ops(out, &self.ops, Version::One);
+        op_list::write_ops(out, &self.ops, Version::Two);
         self.shapes.write(out);
     }
 
-    pub fn read(reader: &mut Reader<'_>) -> Result<Self> {
-        let ops = manifest::read_ops(reader, Version::One)?;
+    pub(crate) fn read(reader: &mut Reader<'_>, version: Version) -> Result<Self> {
+        let ops = op_list::read_ops(reader, version)?;
         Ok(Self { shapes: Shapes::read(reader, ops.len())?, ops, preset_ops: &NO_OPS })
     }
 

@@ -16,6 +16,8 @@ use crate::threads;
 /// Sections of up to this size in all are in the head. Otherwise only the first is.
 const SMALL_MODULE_BYTES: usize = 16 << 10;
 
+const SOURCE_COLUMNS: Tag = *b"COLS";
+
 struct Section {
     tag: Tag,
     flags: u32,
@@ -99,6 +101,12 @@ fn sections(module: &Module) -> Result<Vec<Section>> {
     sections.extend(threads::try_map(module.block_count(), |index| {
         Ok(of_sheet(layout::BLOCK, sheets::write_block(module.block(index)?)?))
     })?);
+    let blocks = module.blocks()?;
+    if blocks.iter().any(|block| block.has_source_columns()) {
+        for block in blocks {
+            sections.push(of_sheet(SOURCE_COLUMNS, sheets::write_source_columns(block)?));
+        }
+    }
     for index in 0..module.shard_count() {
         sections.push(of_sheet(layout::SHARD, sheets::write_shard(module.shard(index)?)?));
     }

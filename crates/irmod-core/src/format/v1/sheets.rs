@@ -6,7 +6,7 @@ use super::sheet::{self, Sheet, Written};
 use crate::error::{Error, Result};
 use crate::limits;
 use crate::module::{BLOCK_LEN, Block, BlockWriter, InstId, Module, Operand, Row, Shard};
-use crate::module::{Symbol, SymbolKind};
+use crate::module::{Entry, Symbol, SymbolKind};
 
 // The fields of an instruction. An optional one is stored plus one, or as 0 if it is absent. One
 // more record at the end says where the last operands stop.
@@ -46,7 +46,7 @@ pub(super) fn read_block(section: &[u8], module: &Module, index: usize) -> Resul
     if sheet.records != rows + 1 {
         return Err(problem("the number of instructions is not what the op list adds up to"));
     }
-    let mut writer = BlockWriter::new(rows, module.len());
+    let mut writer = BlockWriter::with_capacity(rows);
     let mut long_string_bytes = 0;
     for record in 0..rows {
         let [start, end] = [record, record + 1].map(|record| sheet.field(record, FIRST_OPERAND));
@@ -106,6 +106,7 @@ fn read_row(sheet: &BlockSheet<'_>, record: usize, module: &Module) -> Option<Ro
         descendants: field(DESCENDANTS).min(module.len() as u64) as u32,
         native_id: NonZeroU32::new(field(NATIVE_ID) as u32),
         location: field(LOCATION).checked_sub(1).map(|location| location as u32),
+        column: None,
     })
 }
 
@@ -146,6 +147,12 @@ pub(super) fn write_block(block: &Block) -> Result<Written<'_>> {
     }
     records.push([operands.len() as u64, 0, 0, 0, 0, 0]);
     sheet::write(&records, [&operands, &wide_literals, &heap_offsets], heap)
+}
+
+/// Version 1 has no columns. This is what stands for those of a block in a digest.
+pub(super) fn write_source_columns(block: &Block) -> Result<Written<'static>> {
+    let record = |entry: Entry<'_>| [entry.column().map_or(0, |column| u64::from(column) + 1)];
+    sheet::write(&Vec::from_iter(block.entries().map(record)), [], Vec::new())
 }
 
 pub(super) fn read_shard(section: &[u8], module: &Module) -> Result<Shard> {

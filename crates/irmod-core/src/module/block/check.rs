@@ -1,9 +1,39 @@
 //! What a block from a file must hold to before any of it is read.
 
-use super::columns::Role;
-use super::{BLOCK_LEN, Block, BlockWriter, LONGEST_SHARED_STRING, Stored};
+use super::columns::{Columns, Role};
+use super::shape::Shape;
+use super::{BLOCK_LEN, Block, BlockWriter, Entry, LONGEST_SHARED_STRING, MARK_ROWS, Stored};
 use crate::error::{Error, Result};
 use crate::module::{Module, Operand};
+
+/// Where the values of every [`MARK_ROWS`]th instruction start, if the shapes use every value.
+pub(super) fn marks(columns: &Columns, shapes: &[Shape]) -> Result<[u32; BLOCK_LEN / MARK_ROWS]> {
+    let counts = shapes.iter().map(|shape| u64::from(shape.values));
+    let mut marks = [0; _];
+    let mut next_marks = marks.iter_mut();
+    let mut values = 0;
+    let mut add_run = |count: u64| {
+        *next_marks.next().expect("a block has no more rows") = values as u32;
+        values += count;
+    };
+    if columns.column(Role::Codes).width == 1 {
+        // With an entry for every byte, a look-up needs no bounds check.
+        const NO_SHAPE: u64 = 1 << 32;
+        let mut by_code = [NO_SHAPE; 256];
+        by_code.iter_mut().zip(counts).for_each(|(entry, count)| *entry = count);
+        let count = |codes: &[u8]| codes.iter().map(|&code| by_code[usize::from(code)]).sum();
+        let (runs, rest) = columns.bytes(Role::Codes).as_chunks::<MARK_ROWS>();
+        runs.iter().for_each(|run| add_run(count(run)));
+        rest.chunks(MARK_ROWS).for_each(|run| add_run(count(run)));
+    } else {
+        let count = |run: &[Shape]| run.iter().map(|shape| u64::from(shape.values)).sum();
+        shapes.chunks(MARK_ROWS).for_each(|run| add_run(count(run)));
+    }
+    match values == u64::from(columns.column(Role::Values).len) {
+        true => Ok(marks),
+        false => Err(Error::malformed("the values are not those of the shapes")),
+    }
+}
 
 impl Block {
     /// For block `index` of `module`.
@@ -16,32 +46,16 @@ impl Block {
             self.len() as usize == (module.len() - index * BLOCK_LEN).min(BLOCK_LEN),
             "the number of instructions is not what the op list adds up to",
         )?;
-        require(self.shapes_use_every_value(), "the values are not those of the shapes")?;
         let longest_string = self.longest_string();
         require(longest_string.is_some(), "the strings are out of order")?;
         // Nearly always no value at all is that large, and then their kinds do not matter.
         let len = module.len() as u32;
         require(
-            self.values_are_below(len) || self.references_are_below(len),
+            self.are_below(self.values(), len) || self.references_are_below(len),
             "an operand or a type refers to something that is not there",
         )?;
         let may_share = longest_string > Some(LONGEST_SHARED_STRING as u64);
         require(!(may_share && self.shares_long_strings()), "operands share a long string")
-    }
-
-    fn shapes_use_every_value(&self) -> bool {
-        let counts = self.shapes.list.iter().map(|shape| u64::from(shape.values));
-        let values: u64 = match self.narrow_codes() {
-            Some(codes) => {
-                // With an entry for every byte, a look-up needs no bounds check.
-                const NO_SHAPE: u64 = 1 << 32;
-                let mut by_code = [NO_SHAPE; 256];
-                by_code.iter_mut().zip(counts).for_each(|(entry, count)| *entry = count);
-                codes.iter().map(|&code| by_code[usize::from(code)]).sum()
-            }
-            None => counts.sum(),
-        };
-        values == self.values().len() as u64
     }
 
     /// None unless the strings fill their column.
@@ -54,22 +68,34 @@ impl Block {
         (start == self.columns.bytes(Role::Strings).len() as u64).then_some(longest)
     }
 
-    fn values_are_below(&self, end: u32) -> bool {
+    /// `values` are in this block's column.
+    fn are_below(&self, values: &[Stored], end: u32) -> bool {
         if self.has_high_halves() {
-            return self.values().iter().all(|stored| self.whole_value(stored) < end);
+            return values.iter().all(|stored| self.whole_value(stored) < end);
         }
         // Every x86-64 has a vector instruction for the greatest of signed numbers only.
         const SIGN: u16 = 1 << 15;
         let signed = |stored: &Stored| (u16::from_le_bytes(*stored) ^ SIGN).cast_signed();
-        let most = self.values().iter().map(signed).fold(i16::MIN, i16::max).cast_unsigned() ^ SIGN;
+        let most = values.iter().map(signed).fold(i16::MIN, i16::max).cast_unsigned() ^ SIGN;
         self.pages().value(&most.to_le_bytes()) < end
     }
 
     fn references_are_below(&self, end: u32) -> bool {
-        self.entries().all(|entry| {
+        let holds = |entry: Entry<'_>| {
             let targets = entry.operands().filter_map(Operand::target);
             targets.chain(entry.ty()).all(|target| target.position() < end)
-        })
+        };
+        // Only the runs that have a large value need to be read.
+        let mut rows = (0..self.len()).step_by(MARK_ROWS).zip(self.marks).peekable();
+        while let Some((row, start)) = rows.next() {
+            let stop = rows.peek().map_or(self.values().len(), |&(_, mark)| mark as usize);
+            let values = &self.values()[start as usize..stop];
+            let mut entries = self.entries_in(row, self.len().min(row + MARK_ROWS as u32));
+            if !self.are_below(values, end) && !entries.all(holds) {
+                return false;
+            }
+        }
+        true
     }
 
     fn shares_long_strings(&self) -> bool {
@@ -79,9 +105,9 @@ impl Block {
         used > self.columns.bytes(Role::Strings).len() as u64
     }
 
-    /// Whether writing these instructions, in a module of this length, gives this block.
-    pub(in crate::module) fn is_canonical(&self, module_len: usize) -> Result<bool> {
-        let mut writer = BlockWriter::new(self.len() as usize, module_len);
+    /// Whether writing these instructions gives this block.
+    pub(in crate::module) fn is_canonical(&self) -> Result<bool> {
+        let mut writer = BlockWriter::with_capacity(self.len() as usize);
         for (row, operands) in self.rows() {
             operands.for_each(|operand| writer.operand(operand));
             writer.end_row(row);

@@ -1,10 +1,11 @@
 //! A run of instructions: the unit that is checked and read in place.
 //!
 //! Each instruction is the *code* of a [shape] and some *values*. The values of all instructions lie
-//! end to end in one column, so a walk needs no offsets. Those are worked out at the first jump into
-//! the block.
+//! end to end in one column, so a walk needs no offsets. Those for a jump into the block are worked
+//! out from the shapes.
 
 mod check;
+mod column_writer;
 mod columns;
 mod operands;
 mod pages;
@@ -25,11 +26,13 @@ pub use operands::Operands;
 use pages::Pages;
 use shape::{Bounds, Shape, Shapes, Type};
 pub use writer::BlockWriter;
-pub(crate) use writer::Descendants;
 
 /// Instructions in every block but the last.
 #[doc(hidden)]
 pub const BLOCK_LEN: usize = 2048;
+
+/// A walk that starts inside a block adds up the values of fewer instructions than this.
+const MARK_ROWS: usize = 32;
 
 /// A value as its column has it. In a large module it needs its [page](pages) too, or its high half.
 type Stored = [u8; 2];
@@ -46,7 +49,9 @@ pub struct Block {
     /// What to add to the numbers of these two columns, where 0 means none.
     native_id_base: u32,
     location_base: u32,
-    /// Where each instruction's values start in their column.
+    /// Where the values of every [`MARK_ROWS`]th instruction start in their column.
+    marks: [u32; BLOCK_LEN / MARK_ROWS],
+    /// The same for each instruction, once one is read by itself.
     starts: OnceLock<Box<[u32]>>,
 }
 
@@ -60,6 +65,7 @@ pub struct Row {
     pub descendants: u32,
     pub native_id: Option<NonZeroU32>,
     pub location: Option<u32>,
+    pub column: Option<u32>,
 }
 
 pub(crate) fn check_size(bytes: u64) -> Result<()> {
@@ -102,8 +108,9 @@ impl Block {
             let read = Pages::new(columns.numbers(Role::Pages)).filter(|_| !bounds.has_high_halves);
             pages = Some(read.ok_or_else(|| Error::malformed("the pages are out of order"))?);
         }
+        let marks = check::marks(&columns, &shapes.list)?;
         let starts = OnceLock::new();
-        Ok(Self { columns, shapes, pages, native_id_base, location_base, starts })
+        Ok(Self { columns, shapes, pages, native_id_base, location_base, marks, starts })
     }
 
     /// The block as a file holds it.
@@ -115,6 +122,10 @@ impl Block {
     #[expect(clippy::len_without_is_empty, reason = "nothing asks")]
     pub fn len(&self) -> u32 {
         self.columns.column(Role::Codes).len
+    }
+
+    pub(crate) fn has_source_columns(&self) -> bool {
+        self.columns.column(Role::SourceColumns).len > 0
     }
 
     /// At least the number of operands and types.
@@ -218,10 +229,13 @@ impl Block {
         self.entries_in(0, self.len())
     }
 
-    /// The instructions from row `start` up to `end`.
+    /// The instructions from row `start`, which is in the block, up to `end`.
     #[inline]
-    pub(super) fn entries_in(&self, start: u32, end: u32) -> Entries<'_> {
-        let first_value = if start == 0 { 0 } else { self.start(start) };
+    pub(crate) fn entries_in(&self, start: u32, end: u32) -> Entries<'_> {
+        let mark = start as usize / MARK_ROWS;
+        let (skipped, shapes) = self.codes_from((mark * MARK_ROWS) as u32, start);
+        let skipped: u32 = skipped.iter().map(|&code| shapes[usize::from(code)].values).sum();
+        let first_value = (self.marks[mark] + skipped) as usize;
         let (codes, shapes) = self.codes_from(start, end);
         Entries {
             block: self,
@@ -246,6 +260,7 @@ impl Block {
                     descendants: entry.descendants(),
                     native_id: entry.native_id(),
                     location: entry.location(),
+                    column: entry.column(),
                 };
                 (fields, entry.operands())
             },
@@ -327,6 +342,11 @@ impl<'a> Entry<'a> {
     }
 
     #[inline(always)]
+    pub fn column(self) -> Option<u32> {
+        Some(self.block.columns.get(Role::SourceColumns, self.row)?.checked_sub(1)? as u32)
+    }
+
+    #[inline(always)]
     pub fn operands(self) -> Operands<'a> {
         Operands::new(self)
     }
@@ -355,7 +375,7 @@ impl<'a> Entries<'a> {
 
     /// The next instruction of those whose codes are at hand.
     #[inline(always)]
-    pub(super) fn next_at_hand(&mut self) -> Option<Entry<'a>> {
+    pub(crate) fn next_at_hand(&mut self) -> Option<Entry<'a>> {
         let row = self.codes_end - self.len_at_hand();
         let shape = &self.shapes[usize::from(*self.codes.next()?)];
         let values = self.values;

@@ -132,8 +132,11 @@ impl Block {
     }
 
     #[inline(always)]
-    fn wide_literal(&self, index: u32) -> u64 {
-        self.columns.get(Role::WideLiterals, index).unwrap_or(0)
+    fn wide_literal(&self, value: u32) -> u64 {
+        match value % 2 {
+            0 => self.columns.get(Role::WideLiterals, value / 2).unwrap_or(0),
+            _ => !u64::from(value / 2),
+        }
     }
 
     #[inline]

@@ -11,7 +11,7 @@ use crate::wire::{Reader, put_bytes, put_number};
 // The kinds of operand, in two bits each. A list of numbers is all zeros, which are not stored.
 pub(super) const LITERAL: u8 = 0;
 pub(super) const REFERENCE: u8 = 1;
-/// The value is an index into the wide literals.
+/// The value is twice an index into the wide literals, or if it is odd, a small negative number.
 pub(super) const WIDE_LITERAL: u8 = INDIRECT;
 /// The value is the number of a string, from 1, or 0 for a null operand.
 pub(super) const BYTES: u8 = INDIRECT | 1;

@@ -1,24 +1,22 @@
 //! Making a block. Equal instructions give equal bytes.
 
-use std::hash::BuildHasher;
-use std::num::NonZeroU32;
-
-use foldhash::fast::RandomState;
-use hashbrown::HashTable;
-
-use super::columns::{ColumnWriter, Role};
+use super::column_writer::ColumnWriter;
+use super::columns::Role;
 use super::shape::{self, FIRST_KINDS, FLAG_BITS, KINDS_PER_BYTE, NewShape, NewShapes};
 use super::{Block, LONGEST_SHARED_STRING, Row, pages};
 use crate::error::Result;
+use crate::hash_index::HashIndex;
 use crate::module::Operand;
 use crate::wire::put_number;
+
+/// Literals from here up go in a column of their own, so that one does not widen every value.
+const FIRST_WIDE_LITERAL: u64 = 1 << 16;
+/// Down to minus this, a negative literal needs no place in that column.
+const MOST_NEGATIVE: u64 = 1 << 15;
 
 /// Collects the instructions of one block: first an instruction's operands, then its row.
 #[doc(hidden)]
 pub struct BlockWriter {
-    /// Literals from here up go in a column of their own. So one does not widen every value, and a
-    /// reader can hold all values against the length of the module at once.
-    first_wide_literal: u64,
     shapes: NewShapes,
     codes: Vec<u16>,
     values: Vec<u32>,
@@ -26,26 +24,28 @@ pub struct BlockWriter {
     first_value: usize,
     first_kinds: u32,
     later_kinds: Vec<u8>,
+    /// These three are by row, with 0 for none. Each stays empty until a row has one.
     native_ids: Vec<u32>,
-    /// Each plus 1, up to the last row that has one.
+    /// Each plus 1.
     locations: Vec<u64>,
+    source_columns: Vec<u64>,
     wide_literals: Vec<u64>,
     strings: Strings,
 }
 
 impl BlockWriter {
-    /// For `rows` of the instructions of a module that has `module_len`.
-    pub fn new(rows: usize, module_len: usize) -> Self {
+    /// With room for `rows` instructions.
+    pub fn with_capacity(rows: usize) -> Self {
         Self {
-            first_wide_literal: module_len.min(1 << 16) as u64,
             shapes: NewShapes::new(rows),
             codes: Vec::with_capacity(rows),
             values: Vec::with_capacity(4 * rows),
             first_value: 0,
             first_kinds: 0,
             later_kinds: Vec::new(),
-            native_ids: Vec::with_capacity(rows),
+            native_ids: Vec::new(),
             locations: Vec::new(),
+            source_columns: Vec::new(),
             wide_literals: Vec::with_capacity(32),
             strings: Strings::new(rows / 3),
         }
@@ -55,11 +55,14 @@ impl BlockWriter {
     pub fn operand(&mut self, operand: Operand<'_>) {
         match operand {
             Operand::Ref(target) => self.put(shape::REFERENCE, target.position()),
-            Operand::Literal(value) if value < self.first_wide_literal => {
+            Operand::Literal(value) if value < FIRST_WIDE_LITERAL => {
                 self.values.push(value as u32);
             }
+            Operand::Literal(value) if !value < MOST_NEGATIVE => {
+                self.put(shape::WIDE_LITERAL, 2 * !value as u32 + 1);
+            }
             Operand::Literal(value) => {
-                self.put(shape::WIDE_LITERAL, self.wide_literals.len() as u32);
+                self.put(shape::WIDE_LITERAL, 2 * self.wide_literals.len() as u32);
                 self.wide_literals.push(value);
             }
             Operand::Null => self.put(shape::BYTES, 0),
@@ -100,11 +103,15 @@ impl BlockWriter {
             form |= shape::HAS_CHILDREN;
             self.values.push(row.descendants);
         }
-        if let Some(location) = row.location {
-            self.locations.resize(self.codes.len(), 0);
-            self.locations.push(u64::from(location) + 1);
+        if let Some(id) = row.native_id {
+            set_last(&mut self.native_ids, &self.codes, id.get());
         }
-        self.native_ids.push(row.native_id.map_or(0, NonZeroU32::get));
+        if let Some(location) = row.location {
+            set_last(&mut self.locations, &self.codes, u64::from(location) + 1);
+        }
+        if let Some(column) = row.column {
+            set_last(&mut self.source_columns, &self.codes, u64::from(column) + 1);
+        }
 
         let shape = NewShape { op: row.op, form, first_kinds: self.first_kinds };
         let code = self.shapes.code(shape, &mut self.later_kinds);
@@ -113,14 +120,22 @@ impl BlockWriter {
         self.first_kinds = 0;
     }
 
-    /// Where the last row has its number of descendants, if it has any.
-    pub(crate) fn last_descendants(&self) -> Descendants {
-        Descendants(self.values.len() - 1)
+    #[inline]
+    pub(crate) fn row_count(&self) -> usize {
+        self.codes.len()
     }
 
-    /// Corrects a number that was not known when its row was written. It is not 0.
-    pub(crate) fn set_descendants(&mut self, place: Descendants, descendants: u32) {
-        self.values[place.0] = descendants;
+    /// How many values there are so far. Those of a row are its operands, and then its type and its
+    /// number of descendants, if it has them.
+    #[inline]
+    pub(crate) fn value_count(&self) -> u32 {
+        self.values.len() as u32
+    }
+
+    /// Corrects a reference or a number of descendants that was not known when its row was written.
+    #[inline]
+    pub(crate) fn set_value(&mut self, index: u32, value: u32) {
+        self.values[index as usize] = value;
     }
 
     /// Each row's op.
@@ -136,9 +151,9 @@ impl BlockWriter {
     pub fn finish(mut self) -> Result<Block> {
         let rows = self.codes.len();
         super::check_size(self.values.len().max(self.strings.bytes.len()) as u64)?;
-        if !self.locations.is_empty() {
-            self.locations.resize(rows, 0);
-        }
+        fill_up(&mut self.native_ids, rows);
+        fill_up(&mut self.locations, rows);
+        fill_up(&mut self.source_columns, rows);
         let id_base = rebase(&mut self.native_ids);
         let location_base = rebase(&mut self.locations);
         let mut table = Vec::with_capacity(16 + 4 * self.shapes.list.len());
@@ -174,13 +189,27 @@ impl BlockWriter {
         add(&mut columns, Role::WideLiterals, &self.wide_literals);
         add(&mut columns, Role::StringEnds, &self.strings.ends);
         columns.add_bytes(Role::Strings, &self.strings.bytes);
+        add(&mut columns, Role::SourceColumns, &self.source_columns);
         Block::over(columns.finish()?, usize::MAX)
     }
 }
 
-/// Where a [`BlockWriter`] has one row's number of descendants.
-#[derive(Clone, Copy)]
-pub(crate) struct Descendants(usize);
+/// Sets the number for the row that comes after `codes`.
+#[inline(always)]
+fn set_last<T: Copy + Default>(numbers: &mut Vec<T>, codes: &Vec<u16>, number: T) {
+    if numbers.len() <= codes.len() {
+        std::hint::cold_path();
+        numbers.resize(codes.capacity().max(codes.len() + 1), T::default());
+    }
+    numbers[codes.len()] = number;
+}
+
+/// Gives a column that is in use one number for each row.
+fn fill_up<T: Copy + Default>(numbers: &mut Vec<T>, rows: usize) {
+    if !numbers.is_empty() {
+        numbers.resize(rows, T::default());
+    }
+}
 
 fn bits<T: Copy + Into<u64> + std::ops::BitOr<Output = T> + Default>(numbers: &[T]) -> u64 {
     numbers.iter().fold(T::default(), |all, &number| all | number).into()
@@ -193,15 +222,13 @@ where
     columns.add(role, bits(numbers), numbers.iter().map(|&number| number.into()));
 }
 
-/// Lowers the numbers that are not 0 so that the least is 1, and gives what it took off. If all are
-/// 0, none is left.
-fn rebase<T>(numbers: &mut Vec<T>) -> T
+/// Lowers the numbers that are not 0 so that the least is 1, and gives what it took off.
+fn rebase<T>(numbers: &mut [T]) -> T
 where
     T: Copy + Ord + From<u8> + std::ops::Sub<Output = T>,
 {
     let zero = T::from(0);
     let Some(least) = numbers.iter().copied().filter(|&number| number != zero).min() else {
-        numbers.clear();
         return zero;
     };
     let base = least - T::from(1);
@@ -217,40 +244,34 @@ struct Strings {
     ends: Vec<u32>,
     /// How many to make room for, once there is one.
     likely: usize,
-    hasher: RandomState,
-    /// The hash and the index of each short one.
-    short: HashTable<(u64, u32)>,
+    short: HashIndex,
 }
 
 impl Strings {
     fn new(likely: usize) -> Self {
-        let hasher = RandomState::default();
-        Self { bytes: Vec::new(), ends: Vec::new(), likely, hasher, short: HashTable::new() }
+        Self { bytes: Vec::new(), ends: Vec::new(), likely, short: HashIndex::default() }
     }
 
     fn add(&mut self, string: &[u8]) -> u32 {
-        let new = self.ends.len() as u32;
+        let Self { bytes, ends, likely, short } = self;
+        let new = ends.len() as u32;
         if new == 0 {
-            self.bytes.reserve(12 * self.likely);
-            self.ends.reserve(self.likely);
-            self.short.reserve(self.likely, |entry| entry.0);
+            bytes.reserve(12 * *likely);
+            ends.reserve(*likely);
+            short.reserve(*likely);
         }
-        if string.len() <= LONGEST_SHARED_STRING {
-            let hash = self.hasher.hash_one(string);
-            let is_same = |&(its_hash, index): &_| its_hash == hash && self.get(index) == string;
-            if let Some(&(_, index)) = self.short.find(hash, is_same) {
-                return index;
-            }
-            self.short.insert_unique(hash, (hash, new), |entry| entry.0);
+        let is_same = |index: u32| {
+            let start = index.checked_sub(1).map_or(0, |before| ends[before as usize]);
+            bytes[start as usize..ends[index as usize] as usize] == *string
+        };
+        if string.len() <= LONGEST_SHARED_STRING
+            && let Some(index) = short.find_or_add(string, is_same, new)
+        {
+            return index;
         }
-        self.bytes.extend_from_slice(string);
+        bytes.extend_from_slice(string);
         // A block that is too large for this is refused when it is finished.
-        self.ends.push(u32::try_from(self.bytes.len()).unwrap_or(u32::MAX));
+        ends.push(u32::try_from(bytes.len()).unwrap_or(u32::MAX));
         new
-    }
-
-    fn get(&self, index: u32) -> &[u8] {
-        let start = index.checked_sub(1).map_or(0, |before| self.ends[before as usize]);
-        &self.bytes[start as usize..self.ends[index as usize] as usize]
     }
 }

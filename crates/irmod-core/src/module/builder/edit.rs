@@ -22,7 +22,8 @@ impl Module {
         for (row, operands) in self.blocks()?.into_iter().flat_map(|block| block.rows()) {
             let parent = ancestors.last().map(|ancestor| ancestor.0);
             let inst = builder.push_slot(parent, table.ops().len() as u32 + row.op);
-            let inst = inst.ty(row.ty).native_id(row.native_id).location(row.location);
+            let inst =
+                inst.ty(row.ty).native_id(row.native_id).location(row.location).column(row.column);
             let id = inst.operands(operands).id();
             ancestors.push((id, id.position() + row.descendants));
             while ancestors.pop_if(|ancestor| ancestor.1 == id.position()).is_some() {}

@@ -139,10 +139,10 @@ impl Builder<'_> {
                         other => block.operand(other),
                     }
                 }
-                let Details { ty, native_id, location } =
+                let Details { ty, native_id, location, column } =
                     self.details.get(id).copied().unwrap_or_default();
                 let (ty, descendants) = (ty.map(follow).transpose()?, descendants[position]);
-                block.end_row(Row { op, ty, descendants, native_id, location });
+                block.end_row(Row { op, ty, descendants, native_id, location, column });
             }
             Ok(())
         })?;

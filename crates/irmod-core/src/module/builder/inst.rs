@@ -90,6 +90,13 @@ impl InstMut<'_, '_> {
         self
     }
 
+    /// Sets the column in the source. The [`location`](Self::location) is then the line.
+    #[inline]
+    pub fn column(mut self, column: impl Into<Option<u32>>) -> Self {
+        self.set(column.into(), |details| &mut details.column);
+        self
+    }
+
     /// Sets the source location.
     #[inline]
     pub fn location(mut self, location: impl Into<Option<u32>>) -> Self {

@@ -69,6 +69,7 @@ struct Details {
     ty: Option<InstId>,
     native_id: Option<NonZeroU32>,
     location: Option<u32>,
+    column: Option<u32>,
 }
 
 /// Where the references to a replaced instruction are to go.

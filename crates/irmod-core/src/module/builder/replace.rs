@@ -6,7 +6,7 @@
 use foldhash::{HashMap, HashSet};
 
 use super::jumps::{self, Jumps};
-use super::{Builder, InstMut, Successors};
+use super::{Builder, Details, InstMut, Successors};
 use crate::error::{Error, Result};
 use crate::module::{InstId, Operand, StoredOp, SymbolKind};
 use crate::schema::{OpDef, Table};
@@ -131,11 +131,13 @@ impl<'t> Builder<'t> {
 
     /// Hands the old instruction's location on to its successors.
     fn succeed(&mut self, old: InstId, insts: &[InstId]) -> Successors {
-        let location = self.details_of(old).location;
+        let Details { location, column, .. } = self.details_of(old);
         let mut used = HashSet::default();
         for &id in insts {
             let own = self.details_of(id);
-            self.inst(id).location(own.location.or(location));
+            if own.location.is_none() {
+                self.inst(id).location(location).column(own.column.or(column));
+            }
             used.extend(own.ty);
             used.extend(self.inst(id).current_operands().filter_map(Operand::target));
         }

@@ -43,7 +43,13 @@ pub(super) struct DeclaredOp<'a> {
 
 impl DeclaredOp<'_> {
     pub fn stored(&self) -> StoredOp<'_> {
-        StoredOp { name: self.name.as_deref(), id: self.id, revision: self.revision, raw: self.raw }
+        StoredOp {
+            name: self.name.as_deref(),
+            id: self.id,
+            revision: self.revision,
+            raw: self.raw,
+            signature: None,
+        }
     }
 }
 
