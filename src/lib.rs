@@ -39,19 +39,27 @@ pub mod store;
 pub mod typed;
 
 pub use dialects::Registry;
+pub use irmod_core::ir::{Ir, Label, Lazy, Location, Unknown};
+pub use irmod_core::ir::{from_bytes, from_module, to_bytes, to_module};
 pub use irmod_core::{
     Builder, Digest, Inst, InstId, Module, Op, Operand, OwnedView, SymbolKind, View,
 };
 pub use irmod_core::{Encoding, Loader, Migrator, OpEnum, Schema, Strictness, Table, validate};
 pub use irmod_core::{Error, ErrorKind, MissingOp, Place, Result};
 use irmod_core::{error, files};
-pub use irmod_core::{format, include_ops, limits, module, schema, text, threads};
+pub use irmod_core::{format, include_ops, ir, limits, module, schema, text, threads};
+/// Lets a struct or an enum be stored in a module. See [`irmod_core::Ir`](macro@irmod_core::Ir) for its attributes.
+pub use irmod_derive::IrOfIrmod as Ir;
 pub use store::Store;
 pub use typed::Dialect;
 
 #[cfg(doctest)]
 #[doc = include_str!("../docs/codegen.md")]
 struct CodegenPage;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/derive.md")]
+struct DerivePage;
 
 #[cfg(doctest)]
 #[doc = include_str!("../docs/native-modules.md")]

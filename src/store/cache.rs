@@ -11,41 +11,46 @@ use super::handle::Store;
 use super::key::Key;
 use super::object::Object;
 use crate::error::{Error, ErrorKind, InFile, Result};
+use crate::ir::AsModule;
 use crate::module::{AttachmentSlot, Binding, Header, Module, OpList, Parts};
 
 /// The dialect of a [`Blob`], and the name of its one attachment.
 const BLOB: &str = "blob";
 
 impl Store {
-    /// The module cached under `key`, or else the result of `compile`, which is then cached.
+    /// The value cached under `key`, or else the result of `compile`, which is then cached. It is a
+    /// [`Module`], or a [derived](crate::ir) type. An entry that no longer fits that type is a miss.
     ///
     /// Of several threads or processes that miss at once, one compiles and the others wait for it:
     /// for up to a minute, or a few seconds if it is suspended. Then they compile too.
     ///
     /// Only `compile` can make this fail: trouble with the store is a miss and a
     /// [warning](super::Options::on_warning).
-    pub fn get_or_insert_with<E>(
+    pub fn get_or_insert_with<T: AsModule, E>(
         &self,
         key: Key,
-        compile: impl FnOnce() -> Result<Module, E>,
-    ) -> Result<Module, E> {
-        let hit = |(module, cost)| {
+        compile: impl FnOnce() -> Result<T, E>,
+    ) -> Result<T, E> {
+        let hit = |(module, cost): (Module, Duration)| {
+            let value = T::from_module(&module).ok()?;
             self.count_hit(cost);
-            Ok(module)
+            Some(value)
         };
         // Quietly, since the second look meets the same trouble.
-        if let Ok(Some(found)) = self.try_entry(key) {
-            return hit(found);
+        if let Some(value) = self.try_entry(key).ok().flatten().and_then(hit) {
+            return Ok(value);
         }
         let _lock = self.lock_key(key);
-        if let Some(found) = self.entry(key) {
-            return hit(found);
+        if let Some(value) = self.entry(key).and_then(hit) {
+            return Ok(value);
         }
         self.count_miss();
         let start = Instant::now();
-        let module = compile()?;
-        self.options.tolerate(self.insert_entries(&[(key, module.clone())], start.elapsed()));
-        Ok(self.try_entry(key).ok().flatten().map_or(module, |(mapped, _)| mapped))
+        let value = compile()?;
+        let cost = start.elapsed();
+        let module = value.to_module().map_err(not_cached);
+        self.options.tolerate(module.and_then(|it| self.insert_entries(&[(key, it)], cost)));
+        Ok(value.or_mapped(|| self.try_entry(key).ok().flatten().map(|(mapped, _)| mapped)))
     }
 
     /// The module cached under `key`. Every part of it has been checked: a damaged entry is a miss

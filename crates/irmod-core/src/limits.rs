@@ -20,6 +20,8 @@ pub const ATTACHMENTS: u64 = 1 << 16;
 pub const BLOCK_BYTES: u64 = 1 << 30;
 /// Levels of nesting among instructions.
 pub const DEPTH: u64 = 1024;
+/// Bytes of stack that reading or writing one derived value may take.
+pub const STACK_BYTES: u64 = 768 << 10;
 /// Bytes in a schema or an upstream op table.
 pub const TABLE_BYTES: u64 = 64 << 20;
 /// Levels of nesting in an upstream op table or a native container.

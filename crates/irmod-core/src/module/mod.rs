@@ -49,9 +49,9 @@ pub use view::View;
 
 #[doc(hidden)]
 pub use attachment::{AttachmentSlot, Label};
-pub(crate) use block::check_size as check_block_size;
 #[doc(hidden)]
 pub use block::{BLOCK_LEN, Block, BlockWriter, Entry, Row};
+pub(crate) use block::{Entries, aligned_copy, check_size as check_block_size};
 pub(crate) use builder::Jumps;
 #[doc(hidden)]
 pub use digest::{Identity, digest_of_lines};

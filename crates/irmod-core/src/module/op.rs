@@ -176,6 +176,13 @@ impl OpList {
         Some(())
     }
 
+    /// The op that has this name, and nothing else.
+    pub(crate) fn find_name(&self, name: &str) -> Option<usize> {
+        let wanted = StoredOp::new(Some(name), None, 0);
+        let may_be = |index: &usize| self.entries[*index].name.len() == name.len();
+        (0..self.len()).filter(may_be).find(|&index| self.get(index) == wanted)
+    }
+
     /// The ID of an op that its preset name says all about.
     #[inline]
     pub(crate) fn preset_id(&self, index: usize) -> Option<u32> {

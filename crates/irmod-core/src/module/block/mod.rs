@@ -17,10 +17,11 @@ use std::sync::OnceLock;
 
 use bytes::Bytes;
 
-use super::{InstId, Module};
+use super::{InstId, Module, Operand};
 use crate::error::{Error, Result};
 use crate::wire::Reader;
 use crate::{limits, threads};
+pub(crate) use columns::aligned_copy;
 use columns::{Columns, Role};
 pub use operands::Operands;
 use pages::Pages;
@@ -122,6 +123,11 @@ impl Block {
     #[expect(clippy::len_without_is_empty, reason = "nothing asks")]
     pub fn len(&self) -> u32 {
         self.columns.column(Role::Codes).len
+    }
+
+    /// The bytes of an operand, as a handle that keeps the block's.
+    pub(crate) fn share(&self, bytes: &[u8]) -> Bytes {
+        self.columns.data.slice_ref(bytes)
     }
 
     pub(crate) fn has_source_columns(&self) -> bool {
@@ -349,6 +355,17 @@ impl<'a> Entry<'a> {
     #[inline(always)]
     pub fn operands(self) -> Operands<'a> {
         Operands::new(self)
+    }
+
+    #[inline(always)]
+    pub(crate) fn operand_count(self) -> usize {
+        self.shape.operands as usize
+    }
+
+    /// `index` is less than the number of operands.
+    #[inline(always)]
+    pub(crate) fn operand(self, index: usize) -> Operand<'a> {
+        Operands::at(self, index)
     }
 }
 

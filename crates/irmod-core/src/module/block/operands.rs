@@ -32,6 +32,15 @@ impl<'a> Operands<'a> {
         Self { block, shape, pages, values, index: 0, kinds: shape.quick_kinds, owner: Owner::ANY }
     }
 
+    /// The operand at an index that is known to be in range.
+    #[inline(always)]
+    pub(super) fn at(entry: Entry<'a>, index: usize) -> Operand<'a> {
+        let Entry { block, shape, pages, values, .. } = entry;
+        let kinds = shape.quick_kinds >> (2 * index.min(FIRST_KINDS as usize));
+        let mut rest = Self { block, shape, pages, values, index, kinds, owner: Owner::ANY };
+        rest.next().expect("the operand is there")
+    }
+
     #[inline(always)]
     pub(in crate::module) fn owned_by(self, owner: Owner) -> Self {
         Self { owner, ..self }

@@ -1,0 +1,74 @@
+//! The static description of a type.
+
+use proc_macro2::TokenStream;
+use quote::{quote, quote_spanned};
+use syn::Ident;
+use syn::spanned::Spanned;
+
+use crate::attributes::Role;
+use crate::model::{Field, Type, Variant};
+
+/// `arguments` are the generic parameters that are stored.
+pub fn ty(ty: &Type<'_>, arguments: &[&Ident]) -> TokenStream {
+    let name = ty.name();
+    let former_names = &ty.attributes.former_names;
+    let variants = ty.variants.iter().map(variant);
+    let finds = ty.variants.iter().enumerate().map(|(index, Variant { name, former_names, .. })| {
+        quote!(#name #(| #former_names)* => ::core::option::Option::Some(#index))
+    });
+    let old_shapes = ty.attributes.old_shapes.iter();
+    let old_shapes =
+        old_shapes.map(|old| quote_spanned!(old.span()=> <#old as __ir::Record>::TYPE));
+    let is_labelled = |field: &Field<'_>| field.role == Some(Role::Labelled);
+    let labelled_field =
+        match ty.variants.first().and_then(|it| it.operands().position(is_labelled)) {
+            Some(index) => quote!(::core::option::Option::Some(#index)),
+            None => quote!(::core::option::Option::None),
+        };
+    quote! {
+        __ir::Type {
+            name: #name,
+            former_names: &[#(#former_names),*],
+            arguments: &[#(<#arguments as __ir::Ir>::KIND),*],
+            variants: &[#(#variants),*],
+            find_variant: |name| match name {
+                #(#finds,)*
+                _ => ::core::option::Option::None,
+            },
+            old_shapes: &[#(#old_shapes),*],
+            labelled_field: #labelled_field,
+        }
+    }
+}
+
+fn variant(variant: &Variant<'_>) -> TokenStream {
+    let Variant { name, former_names, .. } = variant;
+    let fields = variant.operands().map(field);
+    let skipped = variant.fields.iter().filter(|field| field.role == Some(Role::Skip));
+    let skipped = skipped.map(|Field { name, former_names, .. }| quote!(#name #(, #former_names)*));
+    quote! {
+        __ir::Variant {
+            name: #name,
+            former_names: &[#(#former_names),*],
+            fields: &[#(#fields),*],
+            skipped: &[#(#skipped),*],
+        }
+    }
+}
+
+fn field(field: &Field<'_>) -> TokenStream {
+    let Field { name, former_names, ty, .. } = field;
+    let has_default = field.default.is_some();
+    let kind = match field.role {
+        Some(Role::Serde) => quote!(__ir::SERDE),
+        _ => quote_spanned!(ty.span()=> <#ty as __ir::Ir>::KIND),
+    };
+    quote! {
+        __ir::Field {
+            name: #name,
+            former_names: &[#(#former_names),*],
+            kind: #kind,
+            has_default: #has_default,
+        }
+    }
+}

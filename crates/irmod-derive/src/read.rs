@@ -1,0 +1,134 @@
+//! The items of `ReadRecord` and `FromIr`. The module lives for `'__a`.
+
+use proc_macro2::TokenStream;
+use quote::{quote, quote_spanned};
+use syn::spanned::Spanned;
+
+use crate::attributes::{Role, default_of_type};
+use crate::model::{Field, Type, Variant};
+
+pub fn record_items(ty: &Type<'_>) -> TokenStream {
+    let unknown = ty.unknown.map(|(ident, field)| {
+        let variant = quote_spanned!(field.span()=> ::core::option::Option::Some(Self::#ident));
+        quote!(const UNKNOWN: ::core::option::Option<fn(__ir::Unknown) -> Self> = #variant;)
+    });
+    // A closure for each variant keeps the frame small in a build with no optimisation.
+    let arms = ty
+        .variants
+        .iter()
+        .map(construct)
+        .enumerate()
+        .map(|(index, value)| quote!(#index => (|| ::core::result::Result::Ok(#value))()));
+    let convert = convert(ty);
+    quote! {
+        #unknown
+
+        #[inline]
+        fn read_variant<'__m>(
+            __index: usize,
+            __stored: __ir::Stored<'__m, impl __ir::Fields<'__m>>,
+            __reader: &mut __ir::Reader<'__a, '__m>,
+        ) -> __ir::Result<Self> {
+            match __index { #(#arms,)* _ => ::core::unreachable!() }
+        }
+
+        #convert
+    }
+}
+
+fn construct(variant: &Variant<'_>) -> TokenStream {
+    let path = &variant.path;
+    let mut next_operand = 0..;
+    let fields = variant.fields.iter().map(|field| {
+        let member = &field.member;
+        let value = match field.is_operand() {
+            true => read_operand(field, next_operand.next().expect("the range has no end")),
+            false => without_operand(field),
+        };
+        quote!(#member: #value)
+    });
+    let fields = Vec::from_iter(fields);
+    quote!(#path { #(#fields),* })
+}
+
+fn read_operand(field: &Field<'_>, index: usize) -> TokenStream {
+    let ty = field.ty;
+    let value = match field.role {
+        Some(Role::Serde) => {
+            quote_spanned!(ty.span()=> __stored.field::<__ir::Foreign<#ty>>(#index, __reader)?.0)
+        }
+        _ => quote_spanned!(ty.span()=> __stored.field::<#ty>(#index, __reader)?),
+    };
+    match &field.default {
+        Some(default) => quote!(if __stored.has(#index) { #value } else { #default }),
+        None => value,
+    }
+}
+
+fn without_operand(field: &Field<'_>) -> TokenStream {
+    let ty = field.ty;
+    if field.role == Some(Role::Location) {
+        return quote_spanned!(ty.span()=> __stored.location::<#ty>(__reader)?);
+    }
+    let default = field.default.clone().unwrap_or_else(|| default_of_type(ty.span()));
+    quote!(#default)
+}
+
+fn convert(ty: &Type<'_>) -> Option<TokenStream> {
+    let old_shapes = Some(&ty.attributes.old_shapes).filter(|shapes| !shapes.is_empty())?;
+    let arms = old_shapes.iter().enumerate().map(|(index, old)| {
+        quote_spanned! {old.span()=>
+            #index => __reading
+                .read::<#old>(__fields, __reader)
+                .map(<Self as ::core::convert::From<#old>>::from)
+        }
+    });
+    Some(quote! {
+        fn convert<'__m>(
+            __old_shape: usize,
+            __reading: &'__m __ir::Reading,
+            __fields: impl __ir::Fields<'__m>,
+            __reader: &mut __ir::Reader<'__a, '__m>,
+        ) -> __ir::Result<Self> {
+            match __old_shape { #(#arms,)* _ => ::core::unreachable!() }
+        }
+    })
+}
+
+pub fn from_ir_items(ty: &Type<'_>) -> TokenStream {
+    let unwrapped = ty.newtype_field().map(|field| {
+        let Field { member, ty: inner, .. } = field;
+        let value = quote_spanned!(inner.span()=> <#inner as __ir::FromIr<'__a>>::read(__operand, __reader)?);
+        let skipped = ty.fields().filter(|other| !other.is_operand()).map(|other| {
+            let (member, value) = (&other.member, without_operand(other));
+            quote!(#member: #value)
+        });
+        quote! {
+            if !<Self as __ir::Ir>::CLASS.is_record() {
+                return ::core::result::Result::Ok(Self { #member: #value, #(#skipped),* });
+            }
+        }
+    });
+    let read_columns = (!ty.is_enum).then(|| {
+        quote! {
+            fn read_columns<'__m>(
+                __list: __ir::Entry<'__m>,
+                __reader: &mut __ir::Reader<'__a, '__m>,
+            ) -> __ir::Result<::std::vec::Vec<Self>> {
+                __ir::read_columns(__list, __reader)
+            }
+        }
+    });
+    quote! {
+        #[inline]
+        fn read<'__m>(
+            __operand: __ir::Operand<'__m>,
+            __reader: &mut __ir::Reader<'__a, '__m>,
+        ) -> __ir::Result<Self> {
+            #unwrapped
+            __ir::read_record(__operand, __reader)
+        }
+
+        #read_columns
+    }
+}

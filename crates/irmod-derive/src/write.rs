@@ -1,0 +1,147 @@
+//! The items of `Record` and `Ir`.
+
+use proc_macro2::TokenStream;
+use quote::{quote, quote_spanned};
+use syn::spanned::Spanned;
+
+use crate::attributes::Role;
+use crate::model::{Field, Type, Variant};
+
+pub fn record_methods(ty: &Type<'_>) -> TokenStream {
+    let operands = ty.variants.iter().enumerate().map(|(index, it)| write_operands(index, it));
+    let children = ty.variants.iter().map(write_children);
+    let unknown_arm =
+        ty.unknown.map(|(ident, _)| quote!(Self::#ident(_) => ::core::unreachable!(),));
+    let as_unknown = ty.unknown.map(|(ident, field)| {
+        let unknown = quote_spanned!(field.span()=> ::core::option::Option::Some(unknown));
+        quote! {
+            #[inline(always)]
+            fn as_unknown(&self) -> ::core::option::Option<&__ir::Unknown> {
+                match self {
+                    Self::#ident(unknown) => #unknown,
+                    _ => ::core::option::Option::None,
+                }
+            }
+        }
+    });
+    // A reference to an enum with no variants is not known to be impossible.
+    let value =
+        if ty.variants.is_empty() && ty.unknown.is_none() { quote!(*self) } else { quote!(self) };
+    quote! {
+        #[inline]
+        fn write_operands(&self, __writer: &mut __ir::Writer) -> usize {
+            match #value { #(#operands)* #unknown_arm }
+        }
+
+        fn write_children(
+            &self,
+            __writer: &mut __ir::Writer,
+            __open: &__ir::Open,
+        ) -> __ir::Result<()> {
+            match #value { #(#children)* #unknown_arm }
+        }
+
+        #as_unknown
+    }
+}
+
+fn write_operands(index: usize, variant: &Variant<'_>) -> TokenStream {
+    let fields = || variant.fields.iter().filter(|field| field.role != Some(Role::Skip));
+    let pattern = variant.pattern(fields());
+    let writes = fields().map(|Field { binding, ty, role, .. }| match role {
+        Some(Role::Serde) => {
+            quote_spanned!(ty.span()=> __ir::write_foreign::<#ty>(#binding, __writer);)
+        }
+        Some(Role::Location) => quote_spanned!(ty.span()=> __writer.locate::<#ty>(#binding);),
+        _ => quote_spanned!(ty.span()=> <#ty as __ir::Ir>::write_operand(#binding, __writer);),
+    });
+    quote!(#pattern => { #(#writes)* #index })
+}
+
+fn write_children(variant: &Variant<'_>) -> TokenStream {
+    let fields = || variant.operands().enumerate().filter(|(_, field)| field.is_ir());
+    let pattern = variant.pattern(fields().map(|(_, field)| field));
+    let writes = fields().map(|(index, Field { binding, ty, .. })| {
+        quote_spanned!(ty.span()=> __writer.field_child::<#ty>(__open, #index, #binding)?;)
+    });
+    // A closure for each variant keeps the frame small in a build with no optimisation.
+    quote!(#pattern => (|| { #(#writes)* ::core::result::Result::Ok(()) })(),)
+}
+
+pub fn ir_items(ty: &Type<'_>) -> TokenStream {
+    let flat = flat_items(ty);
+    let Some(Field { member, ty: inner, .. }) = ty.newtype_field() else {
+        return quote! {
+            const KIND: &'static __ir::Kind = &__ir::Kind::Record(__ir::type_of::<Self>);
+            const CLASS: __ir::Class = __ir::Class::Record;
+
+            #[inline]
+            fn write_operand(&self, __writer: &mut __ir::Writer) {
+                __writer.reference();
+            }
+
+            #[inline]
+            fn has_child(&self) -> bool {
+                true
+            }
+
+            #[inline]
+            fn write_child(&self, __writer: &mut __ir::Writer) -> __ir::Result<()> {
+                __ir::write_record(self, __writer)
+            }
+
+            #flat
+        };
+    };
+    let inner = quote_spanned!(inner.span()=> <#inner as __ir::Ir>);
+    quote! {
+        const KIND: &'static __ir::Kind = &match <Self as __ir::Ir>::CLASS.is_record() {
+            true => __ir::Kind::Record(__ir::type_of::<Self>),
+            false => __ir::Kind::Newtype(__ir::type_of::<Self>),
+        };
+        const CLASS: __ir::Class = #inner::CLASS.wrapped();
+
+        #[inline]
+        fn write_operand(&self, __writer: &mut __ir::Writer) {
+            match <Self as __ir::Ir>::CLASS.is_record() {
+                true => __writer.reference(),
+                false => #inner::write_operand(&self.#member, __writer),
+            }
+        }
+
+        #[inline]
+        fn has_child(&self) -> bool {
+            <Self as __ir::Ir>::CLASS.is_record()
+        }
+
+        #[inline]
+        fn write_child(&self, __writer: &mut __ir::Writer) -> __ir::Result<()> {
+            __ir::write_record(self, __writer)
+        }
+
+        #[inline]
+        fn number(&self) -> u64 {
+            #inner::number(&self.#member)
+        }
+    }
+}
+
+/// For a struct that is flat if the types of its fields turn out to be numbers.
+fn flat_items(ty: &Type<'_>) -> Option<TokenStream> {
+    let may_be_flat = ty.fields().all(|field| matches!(field.role, None | Some(Role::Skip)));
+    let variant = ty.variants.first().filter(|_| may_be_flat && !ty.is_enum)?;
+    let as_ir = |Field { ty, .. }: &Field<'_>| quote_spanned!(ty.span()=> <#ty as __ir::Ir>);
+    let types = variant.operands().map(as_ir);
+    let numbers = variant.operands().enumerate().map(|(index, field)| {
+        let (ty, member) = (as_ir(field), &field.member);
+        quote!(#index => #ty::number(&self.#member))
+    });
+    Some(quote! {
+        const IS_FLAT: bool = __ir::Class::are_flat(&[#(#types::CLASS),*]);
+
+        #[inline(always)]
+        fn field_number(&self, field: usize) -> u64 {
+            match field { #(#numbers,)* _ => 0 }
+        }
+    })
+}
