@@ -248,7 +248,7 @@ fn large_numbers_of_descendants_in_a_block_with_pages_and_many_shapes() {
 #[test]
 fn more_strings_and_wide_literals_in_a_block_than_a_value_can_number() {
     let strings = (0..65_600u32).map(|index| Value::Bytes(index.to_le_bytes().into()));
-    let literals = (0..65_600).map(|index| Value::Literal(1000 + index));
+    let literals = (0..65_600).map(|index| Value::Literal(100_000 + index));
     let blocks = check(&forest([node(strings), node(literals), node(mixed(20))]));
     for role in [Role::StringEnds, Role::WideLiterals, Role::HighHalves] {
         assert!(blocks.column(0, role).len() > 65_536);
@@ -256,14 +256,38 @@ fn more_strings_and_wide_literals_in_a_block_than_a_value_can_number() {
 }
 
 #[test]
-fn a_literal_is_wide_from_the_length_of_the_module() {
+fn whether_a_literal_is_wide_does_not_depend_on_the_length_of_the_module() {
+    let wide = [65_536, -32_769, i64::MIN].map(i64::cast_unsigned);
     for len in [1, 255, 256, 257, 3000] {
-        let literals = [0, 255, 256, 257, len - 1, len, len + 1, 16_383, 16_384, 65_535, 65_536];
+        let narrow = [0, 255, 256, 257, len - 1, len, len + 1, 16_383, 16_384, 65_535, -1, -32_768];
+        let literals = narrow.map(i64::cast_unsigned).into_iter().chain(wide);
         let mut forest = forest((0..len).map(|_| node([])));
         forest.nodes[0] = node(literals.map(Value::Literal));
-        let wide = literals.into_iter().filter(|&literal| literal >= len);
-        assert_eq!(check(&forest).column(0, Role::WideLiterals), Vec::from_iter(wide));
+        assert_eq!(check(&forest).column(0, Role::WideLiterals), wide);
     }
+}
+
+#[test]
+fn source_columns_as_far_apart_as_they_can_be_and_in_only_one_block() {
+    let mut forest = forest((0..2051).map(|_| node([])));
+    forest.nodes[2048].column = Some(u32::MAX);
+    forest.nodes[2049].column = Some(0);
+    let blocks = check(&forest);
+    assert_eq!(blocks.column(0, Role::SourceColumns), [0u64; 0]);
+    assert_eq!(blocks.column(1, Role::SourceColumns), [u64::from(u32::MAX) + 1, 1, 0]);
+}
+
+#[test]
+fn ops_that_differ_only_in_their_signatures() {
+    let signatures = [Some("b:u8"), None, Some("a:u8,b:u8"), Some("a:u8"), Some("b:u8")];
+    let signed = |it: Option<&str>| Node { signature: it.map(str::to_owned), ..node([]) };
+    let forest = forest(signatures.map(signed));
+    check(&forest);
+    let module = forest.build(false);
+    assert_eq!(
+        Vec::from_iter(module.ops().map(|(op, count)| (op.signature, count))),
+        [(None, 1), (Some("a:u8"), 1), (Some("a:u8,b:u8"), 1), (Some("b:u8"), 2)]
+    );
 }
 
 #[test]
@@ -317,7 +341,9 @@ fn preset_names_serve_any_dialect_and_change_no_digest() {
     let forest = Forest::of(&module).unwrap();
     let file = module.to_bytes(Encoding::Plain).unwrap();
     assert_eq!(plain::read(&file), forest);
-    let is_spelled = |name: &str| file.windows(name.len()).any(|it| it == name.as_bytes());
+    // A name is stored without the start that it shares with the one before.
+    let is_stored = |text: &str| file.windows(text.len()).any(|it| it == text.as_bytes());
+    let is_spelled = |name: &str| is_stored(name.trim_start_matches("Op").trim_start_matches('S'));
     let preset = forest.nodes.iter().map(|node| &node.op[..]).filter(|name| !is_spelled(name));
     assert_eq!(Vec::from_iter(preset), ["#9", "OpName"]);
 

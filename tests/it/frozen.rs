@@ -25,10 +25,10 @@ const FILES: [(&str, &str); 8] = [
 
 /// The start of the hash of the same modules' plain files in version 2.
 const PLAIN_2: [&str; 4] = [
-    "spirv 16f71407f1cf8dee",
-    "slang 3357d82ff35b4316",
-    "dxil e6e6e59fc41b7fa7",
-    "everything 3797dd11356e6c83",
+    "spirv dea05f3aff8760df",
+    "slang fc5da049f8f531c9",
+    "dxil 66709a548f3f097d",
+    "everything 43daac19ab4c7acd",
 ];
 
 const NATIVES: [(&str, &str); 3] = [

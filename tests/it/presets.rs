@@ -25,8 +25,8 @@ fn compressed(module: &Module) -> Vec<u8> {
 #[test]
 fn what_is_part_of_the_format_does_not_change() {
     for (path, hash) in [
-        ("format/compress/presets/0.bin", "d4bf84070df4417f"),
-        ("format/compress/presets/1.bin", "0b809cbeba687f82"),
+        ("format/compress/presets/0.bin", "1cee48c10ecab293"),
+        ("format/compress/presets/1.bin", "bbdb2a80ac422764"),
         ("schema/preset_names.txt", "73db2015d922393a"),
     ] {
         let bytes = std::fs::read(repository(&format!("crates/irmod-core/src/{path}"))).unwrap();
@@ -77,7 +77,7 @@ fn an_op_that_is_listed_twice_is_refused() {
     let (preset_ops, preset_shapes) = preset_lens();
     let open = |second_name: u8| {
         let number = |value: usize| postcard::to_stdvec(&value).unwrap();
-        let ops = [2, b'a', second_name, 2, 0, 1, 0, 0, 0, 1, 0, 0].to_vec();
+        let ops = [&[2, b'a', second_name, 2][..], &[0, 0, 1, 0, 0].repeat(2)].concat();
         let shape = |op| [number(preset_ops + op), vec![0, 0]].concat();
         let shapes = [vec![2], shape(0), shape(1)].concat();
         // Their number, the depth of scopes, their shapes, and no symbols.
@@ -98,8 +98,11 @@ fn preset_lens() -> (usize, usize) {
     let ((_dialect, _names, ops), mut rest): ((&str, &str, usize), _) =
         postcard::take_from_bytes(preset).unwrap();
     for _ in 0..ops {
-        // Each of these ops has an ID, and so four numbers.
-        rest = postcard::take_from_bytes::<[u32; 4]>(rest).unwrap().1;
+        rest = match rest[0] {
+            0 => unreachable!("each of these ops has an ID"),
+            1 => postcard::take_from_bytes::<[u32; 7]>(rest).unwrap().1,
+            _ => postcard::take_from_bytes::<[u32; 2]>(rest).unwrap().1,
+        };
     }
     (ops, postcard::from_bytes(rest).unwrap())
 }

@@ -10,6 +10,11 @@ use crate::support::forest::{Forest, Node, SCHEMA, Value, forests};
 use crate::support::{irm, irm_1, native_fixtures, plain, plain_1, seeded};
 
 pub fn check_every_form(forest: &Forest) {
+    let old_forest = forest.for_version_1();
+    let fits_version_1 = old_forest == *forest;
+    if !fits_version_1 {
+        check_every_form(&old_forest);
+    }
     let module = forest.build(false);
     assert_eq!(&Forest::of(&module).unwrap(), forest);
     let plain = module.to_bytes(Encoding::Plain).unwrap();
@@ -19,7 +24,7 @@ pub fn check_every_form(forest: &Forest) {
     let version_1 = plain_1::write(forest);
     let digest = irm_1::root_hash(&version_1);
     assert_eq!(module.digest().unwrap().as_bytes(), digest);
-    for file in [&plain, &compressed, &version_1] {
+    for file in [&plain, &compressed].into_iter().chain(fits_version_1.then_some(&version_1)) {
         let read = Module::from_bytes(file.clone()).unwrap();
         assert_eq!(&Forest::of(&read).unwrap(), forest);
         assert_eq!(read.digest().unwrap().as_bytes(), digest);

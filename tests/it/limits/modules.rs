@@ -32,7 +32,7 @@ impl Version {
     fn op(self, name_len: u64, instructions: u64) -> Vec<u8> {
         match self {
             Self::One => numbers(&[name_len, 0, instructions]),
-            Self::Two => numbers(&[0, name_len, 0, instructions]),
+            Self::Two => numbers(&[0, 0, name_len, 0, instructions]),
         }
     }
 

@@ -3,7 +3,7 @@
 use std::num::NonZeroU32;
 use std::sync::LazyLock;
 
-use irmod::module::Binding;
+use irmod::module::{Binding, StoredOp};
 use irmod::{Builder, Inst, InstId, Module, Op, Operand, Schema, SymbolKind, Table};
 use proptest::collection::{btree_map, vec};
 use proptest::option;
@@ -29,11 +29,13 @@ pub struct Forest {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Node {
     pub op: String,
+    pub signature: Option<String>,
     pub depth: usize,
     pub ty: Option<usize>,
     pub operands: Vec<Value>,
     pub native_id: Option<NonZeroU32>,
     pub location: Option<u32>,
+    pub column: Option<u32>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -59,11 +61,13 @@ impl Node {
     pub fn of(inst: Inst<'_, Op<'_>>, depth: usize) -> Self {
         Self {
             op: inst.stored_op().to_string(),
+            signature: inst.stored_op().signature.map(str::to_owned),
             depth,
             ty: inst.ty().map(InstId::index),
             operands: inst.operands().map(Value::of).collect(),
             native_id: inst.native_id(),
             location: inst.location(),
+            column: inst.column(),
         }
     }
 
@@ -106,7 +110,15 @@ impl Forest {
         let mut ids = vec![None; self.nodes.len()];
         for index in order {
             let parent: Option<InstId> = parents[index].and_then(|parent: usize| ids[parent]);
-            ids[index] = Some(builder.push(parent, table.op(&self.nodes[index].op).unwrap()).id());
+            let node = &self.nodes[index];
+            let op = table.op(&node.op).unwrap();
+            let mut stored = StoredOp::of(op);
+            stored.signature = node.signature.as_deref();
+            let inst = match node.signature {
+                Some(_) => builder.push_stored(parent, stored),
+                None => builder.push(parent, op),
+            };
+            ids[index] = Some(inst.id());
         }
         let id = |index: usize| ids[index].unwrap();
         for (index, node) in self.nodes.iter().enumerate() {
@@ -117,7 +129,7 @@ impl Forest {
                 Value::Bytes(bytes) => Operand::Bytes(bytes),
             });
             let inst = builder.inst(id(index)).ty(node.ty.map(id)).operands(operands);
-            inst.native_id(node.native_id).location(node.location);
+            inst.native_id(node.native_id).location(node.location).column(node.column);
         }
         self.symbols
             .iter()
@@ -126,6 +138,12 @@ impl Forest {
             builder.attach(name, Binding::Independent, bytes.clone());
         }
         builder.finish().unwrap()
+    }
+
+    /// Without what a file of version 1 cannot hold.
+    pub fn for_version_1(&self) -> Self {
+        let plain = |node: &Node| Node { signature: None, column: None, ..node.clone() };
+        Self { nodes: self.nodes.iter().map(plain).collect(), ..self.clone() }
     }
 
     /// How many each instruction has.
@@ -173,6 +191,7 @@ pub fn forests(len: usize) -> impl Strategy<Value = Forest> {
         4 => step().prop_map(Value::Ref),
         1 => Just(Value::Null),
         2 => edgy(u64::MAX).prop_map(Value::Literal),
+        1 => prop_oneof![-40..0i64, -32_770..-32_766i64].prop_map(|it| Value::Literal(it as u64)),
         1 => bytes().prop_map(Value::Bytes),
     ];
     // A shape holds the kinds of 16 operands in one number, and those of the rest apart.
@@ -191,6 +210,7 @@ pub fn forests(len: usize) -> impl Strategy<Value = Forest> {
             operands,
             native_id,
             location,
+            ..Node::default()
         },
     );
     let symbols = vec((bytes(), proptest::sample::select(&SYMBOL_KINDS), step()), 0..=len / 8 + 2);

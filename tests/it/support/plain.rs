@@ -22,6 +22,7 @@ pub enum Role {
     WideLiterals,
     StringEnds,
     Strings,
+    SourceColumns,
 }
 
 pub fn read(file: &[u8]) -> Forest {
@@ -86,7 +87,7 @@ fn text(bytes: &[u8]) -> String {
 
 #[derive(Default)]
 struct Manifest {
-    ops: Vec<String>,
+    ops: Vec<Op>,
     instructions: usize,
     shards: usize,
     attachments: Vec<String>,
@@ -100,9 +101,10 @@ impl Manifest {
         if input.number() != 0 {
             let _digest = input.take(32);
         }
-        let mut names = Input(input.string());
+        let mut texts = Input(input.string());
+        let mut last_name = Vec::new();
         for _ in 0..input.number() {
-            manifest.ops.push(read_op(&mut input, &mut names));
+            manifest.ops.push(Op::read(&mut input, &mut texts, &mut last_name));
             manifest.instructions += input.number();
         }
         manifest.shards = input.number();
@@ -111,7 +113,7 @@ impl Manifest {
             let name = input.string();
             manifest.attachments.push(if is_tag { String::new() } else { text(name) });
         }
-        assert!(input.0.is_empty() && names.0.is_empty());
+        assert!(input.0.is_empty() && texts.0.is_empty());
         manifest
     }
 }
@@ -127,15 +129,26 @@ fn skip_header(input: &mut Input<'_>) {
     }
 }
 
-/// The op as a [`Node`] spells it.
-fn read_op(input: &mut Input<'_>, names: &mut Input<'_>) -> String {
-    if let Some(id) = input.number().checked_sub(1) {
-        return PRESET_NAMES.lines().nth(id).unwrap().into();
+/// An op as a [`Node`] spells it.
+struct Op {
+    name: String,
+    signature: Option<String>,
+}
+
+impl Op {
+    fn read(input: &mut Input<'_>, texts: &mut Input<'_>, last_name: &mut Vec<u8>) -> Self {
+        let way = input.number();
+        if let Some(id) = way.checked_sub(2) {
+            return Self { name: PRESET_NAMES.lines().nth(id).unwrap().into(), signature: None };
+        }
+        last_name.truncate(input.number());
+        last_name.extend(texts.take(input.number()));
+        let signature = Some(text(texts.take(input.number()))).filter(|it| !it.is_empty());
+        let has_id = way == 1 && input.number() & 1 != 0;
+        let id = if has_id { input.number().to_string() } else { "?".into() };
+        let name = if last_name.is_empty() { format!("#{id}") } else { text(last_name) };
+        Self { name, signature }
     }
-    let name = names.take(input.number());
-    let has_id = input.number() & 1 != 0;
-    let id = if has_id { input.number().to_string() } else { "?".into() };
-    if name.is_empty() { format!("#{id}") } else { text(name) }
 }
 
 /// A column of a block.
@@ -205,7 +218,7 @@ fn strings(block: &[u8]) -> Vec<&[u8]> {
 }
 
 /// Each instruction, but for its depth, and its number of descendants.
-fn read_block(block: &[u8], ops: &[String]) -> Vec<(Node, usize)> {
+fn read_block(block: &[u8], ops: &[Op]) -> Vec<(Node, usize)> {
     let mut input = Input(&block[column(block, Role::Shapes).place]);
     let id_base = input.number() as u64;
     let location_base = input.number() as u64;
@@ -214,13 +227,15 @@ fn read_block(block: &[u8], ops: &[String]) -> Vec<(Node, usize)> {
 
     let ids = column(block, Role::NativeIds).numbers;
     let locations = column(block, Role::Locations).numbers;
+    let source_columns = column(block, Role::SourceColumns).numbers;
     let stated = |column: &[u64], row: usize| column.get(row).copied().filter(|&it| it != 0);
     let wide_literals = column(block, Role::WideLiterals).numbers;
     let strings = strings(block);
     let operand = |(kind, value): (&u8, usize)| match kind {
         0 => Value::Literal(value as u64),
         1 => Value::Ref(value),
-        2 => Value::Literal(wide_literals.get(value).copied().unwrap_or(0)),
+        2 if value % 2 == 1 => Value::Literal((value as u64).div_ceil(2).wrapping_neg()),
+        2 => Value::Literal(wide_literals.get(value / 2).copied().unwrap_or(0)),
         _ => match value.checked_sub(1).and_then(|index| strings.get(index)) {
             Some(string) => Value::Bytes(string.to_vec()),
             None => Value::Null,
@@ -232,12 +247,14 @@ fn read_block(block: &[u8], ops: &[String]) -> Vec<(Node, usize)> {
     for (row, code) in column(block, Role::Codes).numbers.into_iter().enumerate() {
         let shape = &shapes[code as usize];
         let node = Node {
-            op: ops[shape.op].clone(),
+            op: ops[shape.op].name.clone(),
+            signature: ops[shape.op].signature.clone(),
             depth: 0,
             operands: shape.kinds.iter().zip(&mut values).map(operand).collect(),
             ty: shape.has_type.then(|| values.next().unwrap()),
             native_id: stated(&ids, row).and_then(|id| NonZeroU32::new((id + id_base) as u32)),
             location: stated(&locations, row).map(|it| (it + location_base - 1) as u32),
+            column: stated(&source_columns, row).map(|it| (it - 1) as u32),
         };
         let descendants = if shape.has_children { values.next().unwrap() } else { 0 };
         nodes.push((node, descendants));

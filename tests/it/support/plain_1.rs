@@ -8,11 +8,18 @@ use super::irm_1::{self, REQUIRED, Section};
 use super::numbers;
 use super::plain::shard_of;
 
-/// The file for what [`Forest::build`] makes.
+/// An op's name and signature.
+type Op<'a> = (&'a str, Option<&'a str>);
+
+fn op_of(node: &Node) -> Op<'_> {
+    (&node.op, node.signature.as_deref())
+}
+
+/// The file for what [`Forest::build`] makes. With a signature or a column, it only gives the digest.
 pub fn write(forest: &Forest) -> Vec<u8> {
     let mut counts = BTreeMap::new();
     for node in &forest.nodes {
-        *counts.entry(node.op.as_str()).or_default() += 1;
+        *counts.entry(op_of(node)).or_default() += 1;
     }
     let ops: Vec<_> = counts.keys().copied().collect();
     let shards = forest.symbols.len().div_ceil(256);
@@ -21,6 +28,10 @@ pub fn write(forest: &Forest) -> Vec<u8> {
     let mut sections = vec![Section::new(b"MANI", REQUIRED, manifest(forest, &counts, shards))];
     for (nodes, descendants) in forest.nodes.chunks(2048).zip(descendants.chunks(2048)) {
         sections.push(Section::new(b"INST", REQUIRED, block(nodes, descendants, &ops)));
+    }
+    if forest.nodes.iter().any(|node| node.column.is_some()) {
+        let section = |nodes| Section::new(b"COLS", REQUIRED, source_columns(nodes));
+        sections.extend(forest.nodes.chunks(2048).map(section));
     }
     for index in 0..shards {
         sections.push(Section::new(b"SYMB", REQUIRED, shard(forest, index, shards)));
@@ -31,25 +42,30 @@ pub fn write(forest: &Forest) -> Vec<u8> {
     irm_1::assemble(&sections)
 }
 
-fn string(text: &str) -> Vec<u8> {
-    [&numbers(&[text.len() as u64]), text.as_bytes()].concat()
+fn string(text: impl AsRef<[u8]>) -> Vec<u8> {
+    [&numbers(&[text.as_ref().len() as u64]), text.as_ref()].concat()
 }
 
-fn manifest(forest: &Forest, counts: &BTreeMap<&str, u64>, shards: usize) -> Vec<u8> {
+fn whole_name(&(name, signature): &Op<'_>) -> Vec<u8> {
+    let parts = [name].into_iter().chain(signature).map(str::as_bytes);
+    Vec::from_iter(parts).join(&0xff)
+}
+
+fn manifest(forest: &Forest, counts: &BTreeMap<Op<'_>, u64>, shards: usize) -> Vec<u8> {
     let mut bytes = string("forest");
     // A release is the only other field of the header, and no digest is stated.
     bytes.extend([&[1][..], &string("unreleased"), &[0]].concat());
-    bytes.extend(string(&String::from_iter(counts.keys().copied())));
+    bytes.extend(string(Vec::from_iter(counts.keys().flat_map(whole_name))));
     bytes.extend(numbers(&[counts.len() as u64]));
-    for (name, &count) in counts {
-        bytes.extend(numbers(&[name.len() as u64, 0, count]));
+    for (op, &count) in counts {
+        bytes.extend(numbers(&[whole_name(op).len() as u64, 0, count]));
     }
     bytes.extend(numbers(&[shards as u64, forest.attachments.len() as u64]));
     bytes.extend(forest.attachments.iter().flat_map(|(name, _)| string(name)));
     bytes
 }
 
-fn block(nodes: &[Node], descendants: &[usize], ops: &[&str]) -> Vec<u8> {
+fn block(nodes: &[Node], descendants: &[usize], ops: &[Op<'_>]) -> Vec<u8> {
     let mut records = Vec::new();
     let mut operands = Vec::new();
     let mut wide_literals = Vec::new();
@@ -58,7 +74,7 @@ fn block(nodes: &[Node], descendants: &[usize], ops: &[&str]) -> Vec<u8> {
     for (node, &descendants) in nodes.iter().zip(descendants) {
         records.push([
             operands.len() as u64,
-            ops.binary_search(&node.op.as_str()).unwrap() as u64,
+            ops.binary_search(&op_of(node)).unwrap() as u64,
             node.ty.map_or(0, |ty| ty as u64 + 1),
             descendants as u64,
             node.native_id.map_or(0, NonZeroU32::get).into(),
@@ -83,6 +99,11 @@ fn block(nodes: &[Node], descendants: &[usize], ops: &[&str]) -> Vec<u8> {
     }
     records.push([operands.len() as u64, 0, 0, 0, 0, 0]);
     sheet(&records, &[operands, wide_literals, offsets], &heap)
+}
+
+fn source_columns(nodes: &[Node]) -> Vec<u8> {
+    let record = |node: &Node| [node.column.map_or(0, |column| u64::from(column) + 1)];
+    sheet(&Vec::from_iter(nodes.iter().map(record)), &[], &[])
 }
 
 fn shard(forest: &Forest, index: usize, shards: usize) -> Vec<u8> {
