@@ -7,6 +7,7 @@ mod checks;
 mod commands;
 mod compile;
 mod corpus;
+mod derived;
 mod formats;
 mod memory;
 mod own_ir;
@@ -28,7 +29,8 @@ const GROUPS: &[Group] = &[
     ("compress", "Compressing", formats::compress),
     ("commands", "Commands, as whole processes", commands::against_peers),
     ("tenfold", "Commands, at ten times the size", commands::at_ten_times_the_size),
-    ("own-ir", "Your own IR", own_ir::measure),
+    ("derive", "Your own types, by the derive", derived::measure),
+    ("own-ir", "Your own IR, by a schema", own_ir::measure),
     ("tables", "Checking a release", tables::diff),
     ("modules-check", "Checking modules", checks::check),
     ("modules-diff", "Comparing modules", checks::diff),
@@ -42,7 +44,7 @@ const GROUPS: &[Group] = &[
 fn main() {
     irmod::threads::set_limit(std::num::NonZeroUsize::MIN);
     let arguments: Vec<String> = std::env::args().skip(1).collect();
-    if memory::serve(&arguments) {
+    if memory::serve(&arguments) || derived::serve(&arguments) {
         return;
     }
     let filters: Vec<_> = arguments.iter().filter(|argument| !argument.starts_with("--")).collect();

@@ -3,10 +3,9 @@
 use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
 use syn::Ident;
-use syn::spanned::Spanned;
 
 use crate::attributes::Role;
-use crate::model::{Field, Type, Variant};
+use crate::model::{Field, Type, Variant, at};
 
 /// `arguments` are the generic parameters that are stored.
 pub fn ty(ty: &Type<'_>, arguments: &[&Ident]) -> TokenStream {
@@ -18,7 +17,7 @@ pub fn ty(ty: &Type<'_>, arguments: &[&Ident]) -> TokenStream {
     });
     let old_shapes = ty.attributes.old_shapes.iter();
     let old_shapes =
-        old_shapes.map(|old| quote_spanned!(old.span()=> <#old as __ir::Record>::TYPE));
+        old_shapes.map(|old| quote_spanned!(at(old)=> <#old as __ir::Record>::TYPE));
     let is_labelled = |field: &Field<'_>| field.role == Some(Role::Labelled);
     let labelled_field =
         match ty.variants.first().and_then(|it| it.operands().position(is_labelled)) {
@@ -61,7 +60,7 @@ fn field(field: &Field<'_>) -> TokenStream {
     let has_default = field.default.is_some();
     let kind = match field.role {
         Some(Role::Serde) => quote!(__ir::SERDE),
-        _ => quote_spanned!(ty.span()=> <#ty as __ir::Ir>::KIND),
+        _ => quote_spanned!(at(ty)=> <#ty as __ir::Ir>::KIND),
     };
     quote! {
         __ir::Field {

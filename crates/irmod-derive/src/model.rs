@@ -208,3 +208,9 @@ impl Names {
         Ok(())
     }
 }
+
+/// The span for generated code whose errors should point at `ty`. Its names are still the derive's
+/// own, even if the type came through a `macro_rules!`.
+pub fn at(ty: &syn::Type) -> Span {
+    Span::call_site().located_at(ty.span())
+}

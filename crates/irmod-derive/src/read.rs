@@ -2,14 +2,13 @@
 
 use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
-use syn::spanned::Spanned;
 
 use crate::attributes::{Role, default_of_type};
-use crate::model::{Field, Type, Variant};
+use crate::model::{Field, Type, Variant, at};
 
 pub fn record_items(ty: &Type<'_>) -> TokenStream {
     let unknown = ty.unknown.map(|(ident, field)| {
-        let variant = quote_spanned!(field.span()=> ::core::option::Option::Some(Self::#ident));
+        let variant = quote_spanned!(at(field)=> ::core::option::Option::Some(Self::#ident));
         quote!(const UNKNOWN: ::core::option::Option<fn(__ir::Unknown) -> Self> = #variant;)
     });
     // A closure for each variant keeps the frame small in a build with no optimisation.
@@ -55,9 +54,9 @@ fn read_operand(field: &Field<'_>, index: usize) -> TokenStream {
     let ty = field.ty;
     let value = match field.role {
         Some(Role::Serde) => {
-            quote_spanned!(ty.span()=> __stored.field::<__ir::Foreign<#ty>>(#index, __reader)?.0)
+            quote_spanned!(at(ty)=> __stored.field::<__ir::Foreign<#ty>>(#index, __reader)?.0)
         }
-        _ => quote_spanned!(ty.span()=> __stored.field::<#ty>(#index, __reader)?),
+        _ => quote_spanned!(at(ty)=> __stored.field::<#ty>(#index, __reader)?),
     };
     match &field.default {
         Some(default) => quote!(if __stored.has(#index) { #value } else { #default }),
@@ -68,16 +67,16 @@ fn read_operand(field: &Field<'_>, index: usize) -> TokenStream {
 fn without_operand(field: &Field<'_>) -> TokenStream {
     let ty = field.ty;
     if field.role == Some(Role::Location) {
-        return quote_spanned!(ty.span()=> __stored.location::<#ty>(__reader)?);
+        return quote_spanned!(at(ty)=> __stored.location::<#ty>(__reader)?);
     }
-    let default = field.default.clone().unwrap_or_else(|| default_of_type(ty.span()));
+    let default = field.default.clone().unwrap_or_else(|| default_of_type(at(ty)));
     quote!(#default)
 }
 
 fn convert(ty: &Type<'_>) -> Option<TokenStream> {
     let old_shapes = Some(&ty.attributes.old_shapes).filter(|shapes| !shapes.is_empty())?;
     let arms = old_shapes.iter().enumerate().map(|(index, old)| {
-        quote_spanned! {old.span()=>
+        quote_spanned! {at(old)=>
             #index => __reading
                 .read::<#old>(__fields, __reader)
                 .map(<Self as ::core::convert::From<#old>>::from)
@@ -98,7 +97,7 @@ fn convert(ty: &Type<'_>) -> Option<TokenStream> {
 pub fn from_ir_items(ty: &Type<'_>) -> TokenStream {
     let unwrapped = ty.newtype_field().map(|field| {
         let Field { member, ty: inner, .. } = field;
-        let value = quote_spanned!(inner.span()=> <#inner as __ir::FromIr<'__a>>::read(__operand, __reader)?);
+        let value = quote_spanned!(at(inner)=> <#inner as __ir::FromIr<'__a>>::read(__operand, __reader)?);
         let skipped = ty.fields().filter(|other| !other.is_operand()).map(|other| {
             let (member, value) = (&other.member, without_operand(other));
             quote!(#member: #value)

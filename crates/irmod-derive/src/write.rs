@@ -2,10 +2,9 @@
 
 use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
-use syn::spanned::Spanned;
 
 use crate::attributes::Role;
-use crate::model::{Field, Type, Variant};
+use crate::model::{Field, Type, Variant, at};
 
 pub fn record_methods(ty: &Type<'_>) -> TokenStream {
     let operands = ty.variants.iter().enumerate().map(|(index, it)| write_operands(index, it));
@@ -13,7 +12,7 @@ pub fn record_methods(ty: &Type<'_>) -> TokenStream {
     let unknown_arm =
         ty.unknown.map(|(ident, _)| quote!(Self::#ident(_) => ::core::unreachable!(),));
     let as_unknown = ty.unknown.map(|(ident, field)| {
-        let unknown = quote_spanned!(field.span()=> ::core::option::Option::Some(unknown));
+        let unknown = quote_spanned!(at(field)=> ::core::option::Option::Some(unknown));
         quote! {
             #[inline(always)]
             fn as_unknown(&self) -> ::core::option::Option<&__ir::Unknown> {
@@ -50,10 +49,10 @@ fn write_operands(index: usize, variant: &Variant<'_>) -> TokenStream {
     let pattern = variant.pattern(fields());
     let writes = fields().map(|Field { binding, ty, role, .. }| match role {
         Some(Role::Serde) => {
-            quote_spanned!(ty.span()=> __ir::write_foreign::<#ty>(#binding, __writer);)
+            quote_spanned!(at(ty)=> __ir::write_foreign::<#ty>(#binding, __writer);)
         }
-        Some(Role::Location) => quote_spanned!(ty.span()=> __writer.locate::<#ty>(#binding);),
-        _ => quote_spanned!(ty.span()=> <#ty as __ir::Ir>::write_operand(#binding, __writer);),
+        Some(Role::Location) => quote_spanned!(at(ty)=> __writer.locate::<#ty>(#binding);),
+        _ => quote_spanned!(at(ty)=> <#ty as __ir::Ir>::write_operand(#binding, __writer);),
     });
     quote!(#pattern => { #(#writes)* #index })
 }
@@ -62,7 +61,7 @@ fn write_children(variant: &Variant<'_>) -> TokenStream {
     let fields = || variant.operands().enumerate().filter(|(_, field)| field.is_ir());
     let pattern = variant.pattern(fields().map(|(_, field)| field));
     let writes = fields().map(|(index, Field { binding, ty, .. })| {
-        quote_spanned!(ty.span()=> __writer.field_child::<#ty>(__open, #index, #binding)?;)
+        quote_spanned!(at(ty)=> __writer.field_child::<#ty>(__open, #index, #binding)?;)
     });
     // A closure for each variant keeps the frame small in a build with no optimisation.
     quote!(#pattern => (|| { #(#writes)* ::core::result::Result::Ok(()) })(),)
@@ -93,7 +92,7 @@ pub fn ir_items(ty: &Type<'_>) -> TokenStream {
             #flat
         };
     };
-    let inner = quote_spanned!(inner.span()=> <#inner as __ir::Ir>);
+    let inner = quote_spanned!(at(inner)=> <#inner as __ir::Ir>);
     quote! {
         const KIND: &'static __ir::Kind = &match <Self as __ir::Ir>::CLASS.is_record() {
             true => __ir::Kind::Record(__ir::type_of::<Self>),
@@ -130,7 +129,7 @@ pub fn ir_items(ty: &Type<'_>) -> TokenStream {
 fn flat_items(ty: &Type<'_>) -> Option<TokenStream> {
     let may_be_flat = ty.fields().all(|field| matches!(field.role, None | Some(Role::Skip)));
     let variant = ty.variants.first().filter(|_| may_be_flat && !ty.is_enum)?;
-    let as_ir = |Field { ty, .. }: &Field<'_>| quote_spanned!(ty.span()=> <#ty as __ir::Ir>);
+    let as_ir = |Field { ty, .. }: &Field<'_>| quote_spanned!(at(ty)=> <#ty as __ir::Ir>);
     let types = variant.operands().map(as_ir);
     let numbers = variant.operands().enumerate().map(|(index, field)| {
         let (ty, member) = (as_ir(field), &field.member);
