@@ -16,8 +16,7 @@ pub fn ty(ty: &Type<'_>, arguments: &[&Ident]) -> TokenStream {
         quote!(#name #(| #former_names)* => ::core::option::Option::Some(#index))
     });
     let old_shapes = ty.attributes.old_shapes.iter();
-    let old_shapes =
-        old_shapes.map(|old| quote_spanned!(at(old)=> <#old as __ir::Record>::TYPE));
+    let old_shapes = old_shapes.map(|old| quote_spanned!(at(old)=> <#old as __ir::Record>::TYPE));
     let is_labelled = |field: &Field<'_>| field.role == Some(Role::Labelled);
     let labelled_field =
         match ty.variants.first().and_then(|it| it.operands().position(is_labelled)) {

@@ -214,3 +214,8 @@ impl Names {
 pub fn at(ty: &syn::Type) -> Span {
     Span::call_site().located_at(ty.span())
 }
+
+/// One variant's work, in a frame of its own unless the build is optimised.
+pub fn apart(work: &TokenStream) -> TokenStream {
+    quote!(__ir::call(#[cfg_attr(not(debug_assertions), inline(always))] || #work))
+}

@@ -4,25 +4,22 @@ use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
 
 use crate::attributes::{Role, default_of_type};
-use crate::model::{Field, Type, Variant, at};
+use crate::model::{Field, Type, Variant, apart, at};
 
 pub fn record_items(ty: &Type<'_>) -> TokenStream {
     let unknown = ty.unknown.map(|(ident, field)| {
         let variant = quote_spanned!(at(field)=> ::core::option::Option::Some(Self::#ident));
         quote!(const UNKNOWN: ::core::option::Option<fn(__ir::Unknown) -> Self> = #variant;)
     });
-    // A closure for each variant keeps the frame small in a build with no optimisation.
-    let arms = ty
-        .variants
-        .iter()
-        .map(construct)
-        .enumerate()
-        .map(|(index, value)| quote!(#index => (|| ::core::result::Result::Ok(#value))()));
+    let arms = ty.variants.iter().map(construct).enumerate().map(|(index, value)| {
+        let work = apart(&quote!(::core::result::Result::Ok(#value)));
+        quote!(#index => #work)
+    });
     let convert = convert(ty);
     quote! {
         #unknown
 
-        #[inline]
+        #[inline(always)]
         fn read_variant<'__m>(
             __index: usize,
             __stored: __ir::Stored<'__m, impl __ir::Fields<'__m>>,
@@ -97,14 +94,28 @@ fn convert(ty: &Type<'_>) -> Option<TokenStream> {
 pub fn from_ir_items(ty: &Type<'_>) -> TokenStream {
     let unwrapped = ty.newtype_field().map(|field| {
         let Field { member, ty: inner, .. } = field;
-        let value = quote_spanned!(at(inner)=> <#inner as __ir::FromIr<'__a>>::read(__operand, __reader)?);
-        let skipped = ty.fields().filter(|other| !other.is_operand()).map(|other| {
-            let (member, value) = (&other.member, without_operand(other));
-            quote!(#member: #value)
-        });
+        let value =
+            quote_spanned!(at(inner)=> <#inner as __ir::FromIr<'__a>>::read(__operand, __reader)?);
+        let skipped = skipped_fields(ty);
         quote! {
             if !<Self as __ir::Ir>::CLASS.is_record() {
-                return ::core::result::Result::Ok(Self { #member: #value, #(#skipped),* });
+                return ::core::result::Result::Ok(Self { #member: #value, #skipped });
+            }
+        }
+    });
+    let small = ty.newtype_field().map(|Field { member, ty: inner, .. }| {
+        let skipped = skipped_fields(ty);
+        let inner = quote_spanned!(at(inner)=> <#inner as __ir::FromIr<'__a>>);
+        quote! {
+            const MAY_BE_NEGATIVE: bool = #inner::MAY_BE_NEGATIVE;
+
+            #[inline(always)]
+            fn from_small_literal(__literal: i64) -> ::core::option::Option<Self> {
+                if !<Self as __ir::Ir>::CLASS.is_number() {
+                    return ::core::option::Option::None;
+                }
+                let __value = #inner::from_small_literal(__literal)?;
+                ::core::option::Option::Some(Self { #member: __value, #skipped })
             }
         }
     });
@@ -128,6 +139,23 @@ pub fn from_ir_items(ty: &Type<'_>) -> TokenStream {
             __ir::read_record(__operand, __reader)
         }
 
+        fn read_children(
+            __values: &mut ::std::vec::Vec<Self>,
+            __reader: &mut __ir::Reader<'__a, '_>,
+        ) -> __ir::Result<()> {
+            __ir::read_children(__values, __reader)
+        }
+
+        #small
         #read_columns
     }
+}
+
+/// The rest of a newtype's fields, with their defaults.
+fn skipped_fields(ty: &Type<'_>) -> TokenStream {
+    let fields = ty.fields().filter(|field| !field.is_operand()).map(|field| {
+        let (member, value) = (&field.member, without_operand(field));
+        quote!(#member: #value)
+    });
+    quote!(#(#fields),*)
 }

@@ -4,7 +4,7 @@ use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
 
 use crate::attributes::Role;
-use crate::model::{Field, Type, Variant, at};
+use crate::model::{Field, Type, Variant, apart, at};
 
 pub fn record_methods(ty: &Type<'_>) -> TokenStream {
     let operands = ty.variants.iter().enumerate().map(|(index, it)| write_operands(index, it));
@@ -63,8 +63,8 @@ fn write_children(variant: &Variant<'_>) -> TokenStream {
     let writes = fields().map(|(index, Field { binding, ty, .. })| {
         quote_spanned!(at(ty)=> __writer.field_child::<#ty>(__open, #index, #binding)?;)
     });
-    // A closure for each variant keeps the frame small in a build with no optimisation.
-    quote!(#pattern => (|| { #(#writes)* ::core::result::Result::Ok(()) })(),)
+    let work = apart(&quote!({ #(#writes)* ::core::result::Result::Ok(()) }));
+    quote!(#pattern => #work,)
 }
 
 pub fn ir_items(ty: &Type<'_>) -> TokenStream {

@@ -122,7 +122,15 @@ fn read_numbers<'a, 'm, T: FromIr<'a>>(
         return Ok(values);
     }
     let numbers = numbers_in(operand, reader.integers())?;
-    read_each(numbers.iter().map(Operand::Literal), reader)
+    let integers = reader.integers();
+    let mut values = Vec::with_capacity(numbers.len());
+    for number in numbers.iter() {
+        values.push(match integers.small::<T>(number) {
+            Some(value) => value,
+            None => T::read(Operand::Literal(number), reader)?,
+        });
+    }
+    Ok(values)
 }
 
 #[inline(always)]
@@ -161,14 +169,22 @@ fn read_children<'a, 'm, T: FromIr<'a>>(
 ) -> Result<Vec<T>> {
     /// Lists nest, so a false number in each must not reserve much.
     const MOST_RESERVED_BYTES: usize = 1 << 20;
-    let (mut position, end) = (reader.scope.start, reader.scope.end);
     // It is only a hint, since an edit of the module may have added or removed children.
     let stated = list.operands().next().and_then(Operand::literal).unwrap_or(0);
-    let likely = stated.min((end - position).into()) as usize;
+    let likely = stated.min((reader.scope.end - reader.scope.start).into()) as usize;
     let mut values = Vec::with_capacity(likely.min(MOST_RESERVED_BYTES / size_of::<T>().max(1)));
-    while position < end {
+    T::read_children(&mut values, reader)?;
+    Ok(values)
+}
+
+pub(super) fn read_each_child<'a, T: FromIr<'a>>(
+    values: &mut Vec<T>,
+    reader: &mut Reader<'a, '_>,
+) -> Result<()> {
+    let mut position = reader.scope.start;
+    while position < reader.scope.end {
         values.push(T::read(Operand::Ref(InstId::at(position)), reader)?);
         position = reader.last_end;
     }
-    Ok(values)
+    Ok(())
 }

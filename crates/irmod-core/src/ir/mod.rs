@@ -74,7 +74,7 @@ pub mod derived {
     pub use super::plan::{Reading, Slot};
     pub use super::reader::Reader;
     pub use super::record::{Fields, ReadRecord, Record, Stored};
-    pub use super::record::{read_columns, read_record, write_record};
+    pub use super::record::{call, read_children, read_columns, read_record, write_record};
     pub use super::writer::{Open, Writer};
     pub use super::{FromIr, Ir, Root, Unknown};
     pub use crate::__irmod_with_serde as with_serde;
@@ -139,6 +139,24 @@ pub trait Ir {
 pub trait FromIr<'a>: Ir + Sized {
     #[doc(hidden)]
     fn read<'m>(operand: Operand<'m>, reader: &mut Reader<'a, 'm>) -> Result<Self>;
+
+    /// The value for a literal, where that is quicker than [`read`](Self::read). It is never negative,
+    /// unless the type [may be](Self::MAY_BE_NEGATIVE) and the field was signed.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn from_small_literal(_: i64) -> Option<Self> {
+        None
+    }
+
+    /// False only spares unsigned numbers a test.
+    #[doc(hidden)]
+    const MAY_BE_NEGATIVE: bool = true;
+
+    /// Appends the children of the reader's scope.
+    #[doc(hidden)]
+    fn read_children(values: &mut Vec<Self>, reader: &mut Reader<'a, '_>) -> Result<()> {
+        list::read_each_child(values, reader)
+    }
 
     /// A list that was stored as a list for each field.
     #[doc(hidden)]

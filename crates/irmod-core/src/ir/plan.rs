@@ -2,6 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
+use super::FromIr;
 use super::describe::{COLUMNS_SUFFIX, Field, Form, Kind, LIST, Type, Variant};
 use super::unknown::Spelling;
 use crate::module::{Module, StoredOp};
@@ -46,17 +47,32 @@ pub struct Slot {
     pub field: u16,
     /// None if the field takes its default.
     pub operand: Option<u16>,
-    pub(super) integers: Integers,
+    pub integers: Integers,
 }
 
 /// How a field's integers were stored, which its operand alone does not show.
 #[derive(Clone, Copy, Default, PartialEq)]
-pub(super) enum Integers {
+pub enum Integers {
     #[default]
     Unsigned,
     Signed,
     /// In lists of plain bytes.
     Bytes,
+}
+
+impl Integers {
+    /// Whether a literal with its top bit set is one that [`FromIr::from_small_literal`] takes.
+    #[inline(always)]
+    pub fn may_be_negative<'a, T: FromIr<'a>>(self) -> bool {
+        T::MAY_BE_NEGATIVE && self == Self::Signed
+    }
+
+    /// The value for a literal, if there is a quick way to it.
+    #[inline(always)]
+    pub fn small<'a, T: FromIr<'a>>(self, literal: u64) -> Option<T> {
+        let literal = literal.cast_signed();
+        (literal >= 0 || self.may_be_negative::<T>()).then(|| T::from_small_literal(literal))?
+    }
 }
 
 impl Source {

@@ -105,6 +105,22 @@ impl<'a, 'm> Reader<'a, 'm> {
         Ok(self.entries.next_at_hand().expect("the position is in its block"))
     }
 
+    /// The instructions from `position`, which is in the module, as far as they are at hand.
+    #[inline(always)]
+    pub(super) fn entries_at(&mut self, position: u32) -> Result<Entries<'m>> {
+        if position != self.next {
+            self.seek(position)?;
+            self.next = position;
+        }
+        Ok(self.entries.clone())
+    }
+
+    /// `entries` are those from `position`.
+    #[inline(always)]
+    pub(super) fn go_on_from(&mut self, position: u32, entries: Entries<'m>) {
+        (self.next, self.entries) = (position, entries);
+    }
+
     #[inline(never)]
     fn seek(&mut self, position: u32) -> Result<()> {
         // After an error, nothing is at hand.

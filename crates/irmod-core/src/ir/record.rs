@@ -5,12 +5,12 @@ use super::describe::{Form, Type};
 use super::label::LabelledList;
 use super::list::numbers_in;
 use super::location::{Location, LocationField};
-use super::plan::{Reading, Slot};
+use super::plan::{Integers, Reading, Slot};
 use super::reader::{Reader, misfit};
 use super::unknown::Unknown;
 use super::writer::{Open, Writer};
 use crate::error::{Error, Result};
-use crate::module::{Entry, Numbers, Operand};
+use crate::module::{Entry, InstId, Numbers, Operand};
 
 /// What the derive says of a type, for writing it.
 #[doc(hidden)]
@@ -103,6 +103,67 @@ pub fn read_record<'a, 'm, T: ReadRecord<'a>>(
     Ok(value)
 }
 
+/// Appends the children of the reader's scope.
+pub fn read_children<'a, T: ReadRecord<'a>>(
+    values: &mut Vec<T>,
+    reader: &mut Reader<'a, '_>,
+) -> Result<()> {
+    let mut position = reader.scope.start;
+    while position < reader.scope.end {
+        if const { T::TYPE.labelled_field.is_none() } {
+            position = read_leaves(position, values, reader)?;
+        }
+        if position < reader.scope.end {
+            values.push(read_other(position, reader)?);
+            position = reader.last_end;
+        }
+    }
+    Ok(())
+}
+
+/// Reads elements from `start` for as long as there is nothing special to them, and gives the position
+/// of the next. Most of a VM's instructions go through this loop, which needs no scope for each.
+#[inline(always)]
+fn read_leaves<'a, T: ReadRecord<'a>>(
+    start: u32,
+    values: &mut Vec<T>,
+    reader: &mut Reader<'a, '_>,
+) -> Result<u32> {
+    let (source, scope) = (reader.source, reader.scope);
+    let mut entries = reader.entries_at(start)?;
+    let end = scope.end.min(start.saturating_add(reader.budget));
+    // A leaf has no descendants to refer to. Its strings are in the block of the first.
+    (reader.scope.start, reader.scope.end) = (start + 1, start + 1);
+    let mut position = start;
+    while position < end {
+        let mut rest = entries.clone();
+        let Some(entry) = rest.next_at_hand().filter(|entry| !entry.has_children()) else { break };
+        let reading = source.reading(entry.op(), T::TYPE, Form::Row);
+        let Reading::Variant { index, slots, operands } = reading else { break };
+        if *operands != entry.operand_count() {
+            break;
+        }
+        match T::read_variant(*index, Stored { fields: entry, slots }, reader) {
+            Ok(value) => values.push(value),
+            // The general way finds it again, and knows what to make of it.
+            Err(_) => {
+                reader.failure = Default::default();
+                break;
+            }
+        }
+        (entries, position) = (rest, position + 1);
+    }
+    reader.scope = scope;
+    reader.budget -= position - start;
+    reader.go_on_from(position, entries);
+    Ok(position)
+}
+
+#[inline(never)]
+fn read_other<'a, T: ReadRecord<'a>>(position: u32, reader: &mut Reader<'a, '_>) -> Result<T> {
+    read_record(Operand::Ref(InstId::at(position)), reader)
+}
+
 /// A list of `T` from the scope's instruction, which has a list of numbers for each field.
 pub fn read_columns<'a, 'm, T: ReadRecord<'a>>(
     entry: Entry<'m>,
@@ -132,10 +193,28 @@ pub fn read_columns<'a, 'm, T: ReadRecord<'a>>(
         return Err(reader.mismatch(format_args!("no field of `{}` is stored", T::TYPE.name)));
     };
     let mut values = Vec::with_capacity(rows);
+    let direct = match reading {
+        Reading::Variant { slots, operands, .. } if *operands == count => Some(slots),
+        _ => None,
+    };
     for row in 0..rows {
-        values.push(reading.read(Cells { columns, row }, reader)?);
+        let fields = Cells { columns, row };
+        values.push(match direct {
+            Some(slots) => T::read_variant(0, Stored { fields, slots }, reader)
+                .map_err(|error| name_field(error, T::TYPE, 0, reader))?,
+            None => read_converted(reading, fields, reader)?,
+        });
     }
     Ok(values)
+}
+
+#[cold]
+fn read_converted<'a, 'm, T: ReadRecord<'a>>(
+    reading: &'m Reading,
+    cells: Cells<'_>,
+    reader: &mut Reader<'a, 'm>,
+) -> Result<T> {
+    reading.read(cells, reader)
 }
 
 impl Reading {
@@ -209,6 +288,8 @@ pub trait Fields<'m>: Copy {
     fn len(self) -> usize;
     /// `index` is less than the length.
     fn get(self, index: usize) -> Operand<'m>;
+    /// The same as a value, if there is a quick way to it.
+    fn small<'a, T: FromIr<'a>>(self, index: usize, integers: Integers) -> Option<T>;
     fn location(self) -> Option<Location>;
 }
 
@@ -221,6 +302,11 @@ impl<'m> Fields<'m> for Entry<'m> {
     #[inline(always)]
     fn get(self, index: usize) -> Operand<'m> {
         self.operand(index)
+    }
+
+    #[inline(always)]
+    fn small<'a, T: FromIr<'a>>(self, index: usize, integers: Integers) -> Option<T> {
+        T::from_small_literal(self.small_literal(index, integers.may_be_negative::<T>())?)
     }
 
     #[inline]
@@ -247,6 +333,11 @@ impl<'m> Fields<'m> for Cells<'_> {
         self.columns[index].get(self.row).map_or(Operand::Null, Operand::Literal)
     }
 
+    #[inline(always)]
+    fn small<'a, T: FromIr<'a>>(self, index: usize, integers: Integers) -> Option<T> {
+        integers.small(self.columns.get(index)?.get(self.row)?)
+    }
+
     fn location(self) -> Option<Location> {
         None
     }
@@ -263,6 +354,19 @@ impl<'m, F: Fields<'m>> Stored<'m, F> {
     #[inline(always)]
     pub fn field<'a, T: FromIr<'a>>(self, field: usize, reader: &mut Reader<'a, 'm>) -> Result<T> {
         let slot = self.slots[field];
+        match self.fields.small(slot.operand.unwrap_or_default().into(), slot.integers) {
+            Some(value) => Ok(value),
+            None => {
+                if T::CLASS.is_number() {
+                    std::hint::cold_path();
+                }
+                self.read(slot, reader)
+            }
+        }
+    }
+
+    #[inline(never)]
+    fn read<'a, T: FromIr<'a>>(self, slot: Slot, reader: &mut Reader<'a, 'm>) -> Result<T> {
         reader.scope.slot = slot;
         T::read(self.fields.get(slot.operand.unwrap_or_default().into()), reader)
     }
@@ -278,4 +382,11 @@ impl<'m, F: Fields<'m>> Stored<'m, F> {
         reader.scope.slot.field = u16::MAX;
         T::of(self.fields.location()).ok_or_else(|| misfit("the module has no location for it"))
     }
+}
+
+/// Derived code puts each variant's work in a closure, which it inlines only when optimising. That
+/// keeps the frames of a deep value small in any other build.
+#[inline(always)]
+pub fn call<T>(work: impl FnOnce() -> T) -> T {
+    work()
 }

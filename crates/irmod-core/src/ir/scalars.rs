@@ -121,6 +121,13 @@ macro_rules! read_integers {
             fn read<'m>(operand: Operand<'m>, reader: &mut Reader<'a, 'm>) -> Result<Self> {
                 read_integer(operand, reader)
             }
+
+            const MAY_BE_NEGATIVE: bool = <$ty>::MIN != 0;
+
+            #[inline(always)]
+            fn from_small_literal(literal: i64) -> Option<Self> {
+                literal.try_into().ok()
+            }
         }
     )*};
 }
@@ -131,6 +138,13 @@ impl<'a> FromIr<'a> for u8 {
     #[inline(always)]
     fn read<'m>(operand: Operand<'m>, reader: &mut Reader<'a, 'm>) -> Result<Self> {
         read_integer(operand, reader)
+    }
+
+    const MAY_BE_NEGATIVE: bool = false;
+
+    #[inline(always)]
+    fn from_small_literal(literal: i64) -> Option<Self> {
+        literal.try_into().ok()
     }
 
     #[inline]
@@ -146,6 +160,11 @@ macro_rules! read_literals {
             #[inline]
             fn read<'m>(operand: Operand<'m>, _: &mut Reader<'a, 'm>) -> Result<Self> {
                 operand.literal().and_then($value).ok_or_else(|| unexpected(operand, $what))
+            }
+
+            #[inline(always)]
+            fn from_small_literal(literal: i64) -> Option<Self> {
+                $value(literal.cast_unsigned())
             }
         }
     )*};

@@ -135,4 +135,9 @@ impl<'a, T: FromIr<'a>> FromIr<'a> for Option<T> {
             Err(_) => Err(misfit("an option holds other than one value")),
         }
     }
+
+    #[inline(always)]
+    fn from_small_literal(literal: i64) -> Option<Self> {
+        T::from_small_literal(literal).filter(|_| !is_nullable::<T>()).map(Some)
+    }
 }

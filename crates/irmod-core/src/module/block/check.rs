@@ -4,6 +4,7 @@ use super::columns::{Columns, Role};
 use super::shape::Shape;
 use super::{BLOCK_LEN, Block, BlockWriter, Entry, LONGEST_SHARED_STRING, MARK_ROWS, Stored};
 use crate::error::{Error, Result};
+use crate::limits;
 use crate::module::{Module, Operand};
 
 /// Where the values of every [`MARK_ROWS`]th instruction start, if the shapes use every value.
@@ -54,8 +55,8 @@ impl Block {
             self.are_below(self.values(), len) || self.references_are_below(len),
             "an operand or a type refers to something that is not there",
         )?;
-        let may_share = longest_string > Some(LONGEST_SHARED_STRING as u64);
-        require(!(may_share && self.shares_long_strings()), "operands share a long string")
+        let may_explode = longest_string.is_some_and(|longest| self.may_explode(longest));
+        require(!(may_explode && self.shares_long_strings()), "operands share a long string")
     }
 
     /// None unless the strings fill their column.
@@ -96,6 +97,17 @@ impl Block {
             }
         }
         true
+    }
+
+    /// Whether copies of a string this long, for all operands that may be strings, would be more than
+    /// the block is allowed to stand for. It is far quicker than looking at each operand.
+    fn may_explode(&self, longest: u64) -> bool {
+        if longest <= LONGEST_SHARED_STRING as u64 {
+            return false;
+        }
+        let users = |shape: &Shape| if shape.is_direct { 0 } else { u64::from(shape.operands) };
+        let users: u64 = self.entries().map(|entry| users(entry.shape)).sum();
+        longest * users > limits::EXPANSION * self.bytes().len() as u64
     }
 
     fn shares_long_strings(&self) -> bool {

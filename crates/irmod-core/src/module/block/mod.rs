@@ -84,7 +84,8 @@ impl Block {
 
     fn over(columns: Columns, op_count: usize) -> Result<Self> {
         let (codes, values) = (columns.column(Role::Codes), columns.column(Role::Values));
-        if codes.len as usize > BLOCK_LEN
+        if columns.column(Role::StringEnds).width > 4
+            || codes.len as usize > BLOCK_LEN
             || codes.width > 2
             || (values.len > 0 && values.width != 2)
         {
@@ -150,14 +151,19 @@ impl Block {
     }
 
     /// `stored` is in this block's column.
-    #[inline]
+    #[inline(always)]
     fn whole_value(&self, stored: &Stored) -> u32 {
         let low = self.pages().value(stored);
         if !self.has_high_halves() {
             return low;
         }
+        low | self.high_half(stored) << 16
+    }
+
+    #[cold]
+    fn high_half(&self, stored: &Stored) -> u32 {
         let index = self.values().element_offset(stored).expect("the value is in its column");
-        low | (self.columns.get(Role::HighHalves, index as u32).unwrap_or(0) as u32) << 16
+        self.columns.get(Role::HighHalves, index as u32).unwrap_or(0) as u32
     }
 
     #[inline(always)]
@@ -360,6 +366,22 @@ impl<'a> Entry<'a> {
     #[inline(always)]
     pub(crate) fn operand_count(self) -> usize {
         self.shape.operands as usize
+    }
+
+    #[inline(always)]
+    pub(crate) fn has_children(self) -> bool {
+        self.shape.has_children()
+    }
+
+    /// The operand at `index`, if it is one of the first and is a literal that is its own value. With
+    /// `or_negative`, a small negative one too.
+    #[inline(always)]
+    pub(crate) fn small_literal(self, index: usize, or_negative: bool) -> Option<i64> {
+        let kind = self.shape.quick_kinds.checked_shr(2 * index as u32)? as u8 & 3;
+        let value = i64::from(self.pages.value(self.values.get(index)?));
+        let is_negative = or_negative && kind == shape::WIDE_LITERAL && value % 2 == 1;
+        let literal = std::hint::select_unpredictable(is_negative, !(value / 2), value);
+        (is_negative | (kind == shape::LITERAL)).then_some(literal)
     }
 
     /// `index` is less than the number of operands.

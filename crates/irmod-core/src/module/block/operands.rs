@@ -148,7 +148,7 @@ impl Block {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn kind(&self, shape: &Shape, index: u32) -> u8 {
         let Some(later) = index.checked_sub(FIRST_KINDS) else {
             return (shape.first_kinds >> (2 * index)) as u8 & 3;
@@ -160,11 +160,21 @@ impl Block {
     }
 
     /// Strings are numbered from 1. None for any other number.
-    #[inline]
+    #[inline(always)]
     fn string(&self, number: u32) -> Option<&[u8]> {
-        let end_of = |number: u32| self.columns.get(Role::StringEnds, number.checked_sub(1)?);
-        let end = end_of(number)?;
-        let start = end_of(number - 1).unwrap_or(0);
-        Some(&self.columns.bytes(Role::Strings)[start as usize..end as usize])
+        let index = (number as usize).checked_sub(1)?;
+        let ends = self.columns.bytes(Role::StringEnds);
+        let (start, end) = match self.columns.column(Role::StringEnds).width {
+            1 => span(ends, index, |end| end.into())?,
+            2 => span(ends.as_chunks().0, index, |end| u16::from_le_bytes(end).into())?,
+            _ => span(ends.as_chunks().0, index, |end| u32::from_le_bytes(end) as usize)?,
+        };
+        Some(&self.columns.bytes(Role::Strings)[start..end])
     }
+}
+
+#[inline(always)]
+fn span<T: Copy>(ends: &[T], index: usize, offset: impl Fn(T) -> usize) -> Option<(usize, usize)> {
+    let end = offset(*ends.get(index)?);
+    Some((index.checked_sub(1).map_or(0, |before| offset(ends[before])), end))
 }
