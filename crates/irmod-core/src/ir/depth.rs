@@ -3,6 +3,7 @@
 use crate::error::Result;
 use crate::limits;
 
+#[derive(Clone, Copy)]
 pub(super) struct Depth {
     levels: u64,
     stack_start: usize,

@@ -50,7 +50,7 @@ pub(super) struct Scope {
 }
 
 /// What is known of the error that is on its way out.
-#[derive(Default)]
+#[derive(Clone, Copy, Default)]
 pub(super) struct Failure {
     /// It comes of a change to the types, so an enum may take the instruction as unknown.
     pub is_mismatch: bool,
@@ -173,6 +173,19 @@ impl<'a, 'm> Reader<'a, 'm> {
             Origin::Nowhere => return None,
         };
         whole.get(bytes.as_ptr().addr().checked_sub(address)?..)?.get(..bytes.len())
+    }
+
+    /// Reads a value that must not borrow from the module.
+    pub fn without_lending<T>(&mut self, read: impl FnOnce(&mut Reader<'static, 'm>) -> T) -> T {
+        let mut inner = Reader {
+            origin: Origin::Nowhere,
+            entries: self.entries.clone(),
+            labelled: self.labelled.take(),
+            ..*self
+        };
+        let value = read(&mut inner);
+        *self = Reader { origin: self.origin, ..inner };
+        value
     }
 
     /// An error that comes of a change to the types.
