@@ -113,7 +113,8 @@ fn workload<F: Function>(report: &mut Report, name: &str, functions: &[F]) {
     report.race([ALL, input, "postcard"], Target::Faster(1.6), || load::<F>(&ours), from_postcard);
 
     let save = || irmod::to_bytes(&library).unwrap();
-    report.race(["Save", input, "bitcode"], Target::Faster(0.8), save, || bitcode::encode(functions));
+    report
+        .race(["Save", input, "bitcode"], Target::Faster(0.8), save, || bitcode::encode(functions));
     let sizes = [ours.len(), by_bitcode.len()].map(|len| Figure::Bytes(len as u64));
     let target = Target::AtMost(if is_small { 1.6 } else { 1.0 });
     report.add(["Bytes", input, "bitcode"], target, sizes);

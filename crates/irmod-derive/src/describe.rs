@@ -2,13 +2,12 @@
 
 use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
-use syn::Ident;
 
 use crate::attributes::Role;
 use crate::model::{Field, Type, Variant, at};
 
 /// `arguments` are the generic parameters that are stored.
-pub fn ty(ty: &Type<'_>, arguments: &[&Ident]) -> TokenStream {
+pub fn ty(ty: &Type<'_>, arguments: &[TokenStream]) -> TokenStream {
     let name = ty.name();
     let former_names = &ty.attributes.former_names;
     let variants = ty.variants.iter().map(variant);
@@ -16,8 +15,7 @@ pub fn ty(ty: &Type<'_>, arguments: &[&Ident]) -> TokenStream {
         quote!(#name #(| #former_names)* => ::core::option::Option::Some(#index))
     });
     let old_shapes = ty.attributes.old_shapes.iter();
-    let old_shapes =
-        old_shapes.map(|old| quote_spanned!(at(old)=> <#old as __ir::Record>::TYPE));
+    let old_shapes = old_shapes.map(|old| quote_spanned!(at(old)=> <#old as __ir::Record>::TYPE));
     let is_labelled = |field: &Field<'_>| field.role == Some(Role::Labelled);
     let labelled_field =
         match ty.variants.first().and_then(|it| it.operands().position(is_labelled)) {
@@ -30,7 +28,7 @@ pub fn ty(ty: &Type<'_>, arguments: &[&Ident]) -> TokenStream {
             former_names: &[#(#former_names),*],
             arguments: &[#(<#arguments as __ir::Ir>::KIND),*],
             variants: &[#(#variants),*],
-            find_variant: |name| match name {
+            find_variant: |__name| match __name {
                 #(#finds,)*
                 _ => ::core::option::Option::None,
             },

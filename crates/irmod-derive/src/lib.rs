@@ -4,8 +4,10 @@
 //! `irmod_core::ir`.
 
 mod attributes;
+mod bounds;
 mod describe;
 mod expand;
+mod library;
 mod model;
 mod read;
 mod write;
@@ -30,12 +32,7 @@ use syn::{DeriveInput, Path, parse_macro_input, parse_quote};
 /// | | `location` | It is the `Location` of the value's own instruction |
 #[proc_macro_derive(Ir, attributes(irmod))]
 pub fn derive(input: TokenStream) -> TokenStream {
-    // `irmod-core` may have been given the short name in a `Cargo.toml`.
-    let path = proc_macro::Span::call_site().source_text();
-    match path.is_some_and(|path| path.trim_start_matches("::").starts_with("irmod::")) {
-        true => derive_in(parse_quote!(::irmod), input),
-        false => derive_in(parse_quote!(::irmod_core), input),
-    }
+    derive_in(library::core(), input)
 }
 
 /// The same as [`Ir`], for a program that depends on `irmod` and not on `irmod-core`.

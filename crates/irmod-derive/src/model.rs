@@ -6,7 +6,9 @@ use proc_macro2::{Span, TokenStream};
 use quote::{format_ident, quote};
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
-use syn::{Data, DeriveInput, Error, Expr, Fields, Generics, Ident, LitStr, Member, Result};
+use syn::{
+    Data, DeriveInput, Error, Expr, Fields, Generics, Ident, LitStr, Member, Result, TypePath,
+};
 
 use crate::attributes::{FieldAttributes, Role, TypeAttributes, VariantAttributes};
 
@@ -71,6 +73,10 @@ impl<'a> Type<'a> {
     fn add_variant(&mut self, variant: &'a syn::Variant, names: &mut Names) -> Result<()> {
         let attributes = VariantAttributes::parse(&variant.attrs)?;
         if let Some(span) = attributes.unknown {
+            if let Some(name) = attributes.former_names.first() {
+                let problem = "the `unknown` variant's name is never stored, so it needs no `was`";
+                return Err(Error::new(name.span(), problem));
+            }
             return self.set_unknown(variant, span);
         }
         names.add(
@@ -175,6 +181,10 @@ impl Field<'_> {
         !matches!(self.role, Some(Role::Skip | Role::Location))
     }
 
+    pub fn is_serde(&self) -> bool {
+        self.role == Some(Role::Serde)
+    }
+
     /// Whether it goes through its own `Ir`.
     pub fn is_ir(&self) -> bool {
         matches!(self.role, None | Some(Role::Labelled))
@@ -182,8 +192,14 @@ impl Field<'_> {
 }
 
 fn is_phantom(ty: &syn::Type) -> bool {
-    let syn::Type::Path(path) = ty else { return false };
-    path.path.segments.last().is_some_and(|segment| segment.ident == "PhantomData")
+    match ty {
+        syn::Type::Path(TypePath { path, .. }) => {
+            path.segments.last().is_some_and(|segment| segment.ident == "PhantomData")
+        }
+        // As a `macro_rules!` passes a type on.
+        syn::Type::Group(group) => is_phantom(&group.elem),
+        _ => false,
+    }
 }
 
 /// The names that a module may have for the variants of one enum, or the fields of one variant.

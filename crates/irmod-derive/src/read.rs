@@ -4,6 +4,7 @@ use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
 
 use crate::attributes::{Role, default_of_type};
+use crate::bounds::mentions;
 use crate::model::{Field, Type, Variant, at};
 
 pub fn record_items(ty: &Type<'_>) -> TokenStream {
@@ -24,7 +25,7 @@ pub fn record_items(ty: &Type<'_>) -> TokenStream {
 
         #[inline]
         fn read_variant<'__m>(
-            __index: usize,
+            __index: ::core::primitive::usize,
             __stored: __ir::Stored<'__m, impl __ir::Fields<'__m>>,
             __reader: &mut __ir::Reader<'__a, '__m>,
         ) -> __ir::Result<Self> {
@@ -50,17 +51,26 @@ fn construct(variant: &Variant<'_>) -> TokenStream {
     quote!(#path { #(#fields),* })
 }
 
-fn read_operand(field: &Field<'_>, index: usize) -> TokenStream {
+fn read_operand(field: &Field<'_>, index: ::core::primitive::usize) -> TokenStream {
     let ty = field.ty;
     let value = match field.role {
         Some(Role::Serde) => {
             quote_spanned!(at(ty)=> __stored.field::<__ir::Foreign<#ty>>(#index, __reader)?.0)
         }
-        _ => quote_spanned!(at(ty)=> __stored.field::<#ty>(#index, __reader)?),
+        _ => unborrowed(ty, quote_spanned!(at(ty)=> __stored.field::<#ty>(#index, __reader))),
     };
     match &field.default {
         Some(default) => quote!(if __stored.has(#index) { #value } else { #default }),
         None => value,
+    }
+}
+
+/// The value that `read` gives. A type such as `Cow<'static, str>` outlives the module, and so gets a
+/// reader that lends nothing.
+fn unborrowed(ty: &syn::Type, read: TokenStream) -> TokenStream {
+    match mentions(ty, "static") {
+        true => quote!(__reader.without_lending(|__reader| #read)?),
+        false => quote!(#read?),
     }
 }
 
@@ -84,7 +94,7 @@ fn convert(ty: &Type<'_>) -> Option<TokenStream> {
     });
     Some(quote! {
         fn convert<'__m>(
-            __old_shape: usize,
+            __old_shape: ::core::primitive::usize,
             __reading: &'__m __ir::Reading,
             __fields: impl __ir::Fields<'__m>,
             __reader: &mut __ir::Reader<'__a, '__m>,
@@ -97,7 +107,9 @@ fn convert(ty: &Type<'_>) -> Option<TokenStream> {
 pub fn from_ir_items(ty: &Type<'_>) -> TokenStream {
     let unwrapped = ty.newtype_field().map(|field| {
         let Field { member, ty: inner, .. } = field;
-        let value = quote_spanned!(at(inner)=> <#inner as __ir::FromIr<'__a>>::read(__operand, __reader)?);
+        let read =
+            quote_spanned!(at(inner)=> <#inner as __ir::FromIr<'_>>::read(__operand, __reader));
+        let value = unborrowed(inner, read);
         let skipped = ty.fields().filter(|other| !other.is_operand()).map(|other| {
             let (member, value) = (&other.member, without_operand(other));
             quote!(#member: #value)
@@ -108,7 +120,9 @@ pub fn from_ir_items(ty: &Type<'_>) -> TokenStream {
             }
         }
     });
-    let read_columns = (!ty.is_enum).then(|| {
+    // An enum may have been a struct.
+    let may_meet_columns = !ty.is_enum || !ty.attributes.old_shapes.is_empty();
+    let read_columns = may_meet_columns.then(|| {
         quote! {
             fn read_columns<'__m>(
                 __list: __ir::Entry<'__m>,

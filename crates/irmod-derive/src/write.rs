@@ -12,12 +12,12 @@ pub fn record_methods(ty: &Type<'_>) -> TokenStream {
     let unknown_arm =
         ty.unknown.map(|(ident, _)| quote!(Self::#ident(_) => ::core::unreachable!(),));
     let as_unknown = ty.unknown.map(|(ident, field)| {
-        let unknown = quote_spanned!(at(field)=> ::core::option::Option::Some(unknown));
+        let unknown = quote_spanned!(at(field)=> ::core::option::Option::Some(__unknown));
         quote! {
             #[inline(always)]
             fn as_unknown(&self) -> ::core::option::Option<&__ir::Unknown> {
                 match self {
-                    Self::#ident(unknown) => #unknown,
+                    Self::#ident(__unknown) => #unknown,
                     _ => ::core::option::Option::None,
                 }
             }
@@ -28,7 +28,7 @@ pub fn record_methods(ty: &Type<'_>) -> TokenStream {
         if ty.variants.is_empty() && ty.unknown.is_none() { quote!(*self) } else { quote!(self) };
     quote! {
         #[inline]
-        fn write_operands(&self, __writer: &mut __ir::Writer) -> usize {
+        fn write_operands(&self, __writer: &mut __ir::Writer) -> ::core::primitive::usize {
             match #value { #(#operands)* #unknown_arm }
         }
 
@@ -63,8 +63,19 @@ fn write_children(variant: &Variant<'_>) -> TokenStream {
     let writes = fields().map(|(index, Field { binding, ty, .. })| {
         quote_spanned!(at(ty)=> __writer.field_child::<#ty>(__open, #index, #binding)?;)
     });
-    // A closure for each variant keeps the frame small in a build with no optimisation.
-    quote!(#pattern => (|| { #(#writes)* ::core::result::Result::Ok(()) })(),)
+    let any = variant.pattern(std::iter::empty());
+    // With no optimisation, whatever an arm binds or captures would add to the frame of every level.
+    quote! {
+        #any => {
+            let __write: fn(&Self, &mut __ir::Writer, &__ir::Open) -> __ir::Result<()> =
+                |__value, __writer, __open| {
+                    let #pattern = __value else { ::core::unreachable!() };
+                    #(#writes)*
+                    ::core::result::Result::Ok(())
+                };
+            __write(self, __writer, __open)
+        }
+    }
 }
 
 pub fn ir_items(ty: &Type<'_>) -> TokenStream {
@@ -80,7 +91,7 @@ pub fn ir_items(ty: &Type<'_>) -> TokenStream {
             }
 
             #[inline]
-            fn has_child(&self) -> bool {
+            fn has_child(&self) -> ::core::primitive::bool {
                 true
             }
 
@@ -109,7 +120,7 @@ pub fn ir_items(ty: &Type<'_>) -> TokenStream {
         }
 
         #[inline]
-        fn has_child(&self) -> bool {
+        fn has_child(&self) -> ::core::primitive::bool {
             <Self as __ir::Ir>::CLASS.is_record()
         }
 
@@ -119,7 +130,7 @@ pub fn ir_items(ty: &Type<'_>) -> TokenStream {
         }
 
         #[inline]
-        fn number(&self) -> u64 {
+        fn number(&self) -> ::core::primitive::u64 {
             #inner::number(&self.#member)
         }
     }
@@ -136,11 +147,11 @@ fn flat_items(ty: &Type<'_>) -> Option<TokenStream> {
         quote!(#index => #ty::number(&self.#member))
     });
     Some(quote! {
-        const IS_FLAT: bool = __ir::Class::are_flat(&[#(#types::CLASS),*]);
+        const IS_FLAT: ::core::primitive::bool = __ir::Class::are_flat(&[#(#types::CLASS),*]);
 
         #[inline(always)]
-        fn field_number(&self, field: usize) -> u64 {
-            match field { #(#numbers,)* _ => 0 }
+        fn field_number(&self, __field: ::core::primitive::usize) -> ::core::primitive::u64 {
+            match __field { #(#numbers,)* _ => 0 }
         }
     })
 }
