@@ -33,7 +33,7 @@ impl Depth {
         self.levels
     }
 
-    /// Goes back to a level after an error.
+    /// Goes back to a level, after an error or to read a lazy field.
     pub fn return_to(&mut self, levels: u64) {
         self.levels = levels;
     }

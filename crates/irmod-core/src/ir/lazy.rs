@@ -44,6 +44,8 @@ pub struct Lazy<T> {
 struct Stored<T> {
     source: Arc<Source>,
     scope: Scope,
+    /// How deep the field is, since the limit on nesting is on the whole value.
+    levels: u64,
     labelled: Option<LabelledList>,
     operand: Kept,
     read: for<'m> fn(Operand<'m>, &mut Reader<'static, 'm>) -> Result<T>,
@@ -95,6 +97,7 @@ impl<T> Stored<T> {
         };
         let read = || {
             let mut reader = Reader::new(&self.source, Origin::Nowhere, self.scope, position)?;
+            reader.depth.return_to(self.levels);
             reader.labelled = self.labelled.clone();
             (self.read)(operand, &mut reader)
         };
@@ -144,10 +147,14 @@ impl<'a, T: for<'b> FromIr<'b>> FromIr<'a> for Lazy<T> {
             }
             _ => return T::read(operand, reader).map(Self::new),
         };
-        let source = reader.source.clone();
-        let labelled = reader.labelled.clone();
-        let stored =
-            Stored { source, scope, labelled, operand, read: |it, reader| T::read(it, reader) };
+        let stored = Stored {
+            source: reader.source.clone(),
+            scope,
+            levels: reader.depth.levels(),
+            labelled: reader.labelled.clone(),
+            operand,
+            read: |it, reader| T::read(it, reader),
+        };
         Ok(Self { value: OnceLock::new(), stored: Some(stored.into()) })
     }
 

@@ -101,3 +101,19 @@ fn an_unknown_variant_is_written_back_as_far_as_a_module_may_nest() {
 struct Link {
     next: Option<Lazy<Link>>,
 }
+
+#[test]
+fn lazy_fields_nest_no_deeper_than_others() {
+    with_2_mb_of_stack(|| {
+        let first: Link = from_bytes(&chain("Link", "next:option<Link>", 100_000)).unwrap();
+        let (mut link, mut levels) = (Ok(&first), 0);
+        while let Ok(Link { next: Some(next) }) = link {
+            link = next.get();
+            levels += 1;
+        }
+        assert_past_limit(link);
+        assert_eq!(levels, limits::DEPTH - 1);
+        // Hashing and dropping both go through every level that can be read.
+        assert_eq!(HashSet::from([first]).len(), 1);
+    });
+}
