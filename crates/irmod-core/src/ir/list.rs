@@ -159,13 +159,14 @@ fn read_children<'a, 'm, T: FromIr<'a>>(
     list: Entry<'m>,
     reader: &mut Reader<'a, 'm>,
 ) -> Result<Vec<T>> {
-    /// Lists nest, so a false number in each must not reserve much.
+    /// Lists nest, so a false number in each must not reserve much. Deeper ones get less.
     const MOST_RESERVED_BYTES: usize = 1 << 20;
     let (mut position, end) = (reader.scope.start, reader.scope.end);
     // It is only a hint, since an edit of the module may have added or removed children.
     let stated = list.operands().next().and_then(Operand::literal).unwrap_or(0);
     let likely = stated.min((end - position).into()) as usize;
-    let mut values = Vec::with_capacity(likely.min(MOST_RESERVED_BYTES / size_of::<T>().max(1)));
+    let most_bytes = MOST_RESERVED_BYTES >> (reader.depth.levels() / 8).min(10);
+    let mut values = Vec::with_capacity(likely.min(most_bytes / size_of::<T>().max(1)));
     while position < end {
         values.push(T::read(Operand::Ref(InstId::at(position)), reader)?);
         position = reader.last_end;

@@ -135,6 +135,22 @@ fn the_columns_of_a_list_have_one_length() {
     assert!(error.to_string().ends_with("the fields of a list have different lengths"));
 }
 
+#[test]
+fn false_lengths_of_nested_lists_reserve_little() {
+    let mut lines = Vec::new();
+    for _ in 0..100 {
+        let position = lines.len();
+        lines.push((position.checked_sub(1), LIST, vec![To(position + 1)]));
+        lines.push((Some(position), "list", vec![Is(Operand::Literal(u64::MAX))]));
+    }
+    lines.extend(vec![(Some(199), "Tree.Leaf", vec![]); 30_000]);
+    let module = module(&lines);
+    let memory = allocation_counter::measure(|| {
+        assert!(matches!(from_module(&module), Ok(Tree::List(list)) if list.len() == 1));
+    });
+    assert!(memory.bytes_max < 16 << 20, "{memory:?}");
+}
+
 #[derive(Ir, Clone, Debug, PartialEq)]
 enum Op {
     Jump(Label),
