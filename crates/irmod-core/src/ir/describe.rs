@@ -5,6 +5,9 @@ use super::record::Record;
 /// The op of a list that is neither empty nor of numbers.
 pub const LIST: &str = "list";
 
+/// The name of every tuple's type.
+pub(super) const TUPLE: &str = "tuple";
+
 /// What follows a struct's name in the op that holds a list of it, as a list for each field.
 pub(super) const COLUMNS_SUFFIX: &str = "[]";
 

@@ -1,7 +1,7 @@
 //! Structs, enums and tuples. A value of one is an instruction, with an operand for each field.
 
 use super::FromIr;
-use super::describe::{Form, Type};
+use super::describe::{Form, TUPLE, Type};
 use super::label::LabelledList;
 use super::list::numbers_in;
 use super::location::{Location, LocationField};
@@ -91,6 +91,7 @@ pub fn read_record<'a, 'm, T: ReadRecord<'a>>(
         Err(error) => {
             std::hint::cold_path();
             let Some(variant) = T::UNKNOWN.filter(|_| reader.failure.is_mismatch) else {
+                reader.scope.slot = outer.slot;
                 return Err(error);
             };
             (reader.scope, reader.budget) = (scope, budget);
@@ -189,12 +190,13 @@ impl Reading {
     }
 }
 
-/// Says in which field an error arose, unless it names an inner one.
+/// Says in which field an error arose, unless it names an inner one. That of a tuple is not enough.
 #[cold]
 fn name_field(error: Error, ty: &Type, variant: usize, reader: &mut Reader<'_, '_>) -> Error {
-    if std::mem::replace(&mut reader.failure.names_its_field, true) {
+    if reader.failure.names_its_field {
         return error;
     }
+    reader.failure.names_its_field = ty.name != TUPLE;
     let mut name = String::new();
     ty.spell_op(variant, Form::Row, &mut name);
     match ty.variants[variant].fields.get(usize::from(reader.scope.slot.field)) {

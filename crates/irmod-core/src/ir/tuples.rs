@@ -1,6 +1,6 @@
 //! Tuples, which are records with the name `tuple` and numbers for fields.
 
-use super::describe::{Class, Field, Kind, Type, Variant, type_of};
+use super::describe::{Class, Field, Kind, TUPLE, Type, Variant, type_of};
 use super::reader::Reader;
 use super::record::{Fields, ReadRecord, Record, Stored, read_columns, read_record, write_record};
 use super::writer::{Open, Writer};
@@ -17,7 +17,7 @@ macro_rules! tuples {
         #[allow(unused_variables, reason = "the empty tuple has no fields")]
         impl<$($element: Ir),*> Record for ($($element,)*) {
             const TYPE: &'static Type = &Type {
-                name: "tuple",
+                name: TUPLE,
                 former_names: &[],
                 arguments: &[$($element::KIND),*],
                 variants: &[Variant {

@@ -60,6 +60,19 @@ where
 }
 
 #[test]
+fn any_integer_reads_as_any_other_that_holds_its_value() {
+    let mut rng = Rng::with_seed(1);
+    macro_rules! each_pair {
+        ($($old:ty)*) => { $(each_pair!($old => u8 u32 u64 u128 i8 i16 i64 i128);)* };
+        ($old:ty => $($new:ty)*) => { $(check_integers::<$old, $new>(&mut rng);)* };
+    }
+    each_pair!(u8 u16 u64 u128 i8 i32 i64 i128);
+    assert!(
+        refusal::<i128>(u128::MAX).ends_with(&format!("{} does not fit in a `i128`", u128::MAX))
+    );
+}
+
+#[test]
 fn no_kind_is_taken_for_another() {
     macro_rules! kinds {
         ($($ty:ty = $value:expr,)*) => {
@@ -293,6 +306,22 @@ fn a_value_that_does_not_fit_is_an_error_and_is_not_unknown() {
     assert_eq!(
         refusal::<Vec<new::Op>>([old::Op::Narrowed(256)]),
         "in the field `0` of `Op.Narrowed`: 256 does not fit in a `u8`"
+    );
+}
+
+#[test]
+fn an_error_in_a_map_names_the_field_that_has_the_map() {
+    #[derive(Ir, Debug)]
+    struct Table<T> {
+        size: u8,
+        name: u8,
+        slots: BTreeMap<String, T>,
+    }
+
+    assert_eq!(
+        refusal::<Table<u8>>(Table { size: 0, name: 0, slots: [("a".into(), 300u32)].into() }),
+        "in the field `slots` of `Table<u8>`: in the field `1` of `tuple<string;u8>`: \
+         300 does not fit in a `u8`"
     );
 }
 
