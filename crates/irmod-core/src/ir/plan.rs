@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
-use super::describe::{COLUMNS_SUFFIX, Field, Form, Kind, LIST, Type, Variant};
+use super::describe::{COLUMNS_SUFFIX, Field, Form, Kind, LIST, TUPLE, Type, Variant};
 use super::unknown::Spelling;
 use crate::module::{Module, StoredOp};
 use crate::threads;
@@ -224,12 +224,37 @@ fn fit(kind: &Kind, stored: &str) -> Option<Integers> {
         Kind::Plain(name) => (*name == stored).then(Integers::default),
         Kind::List(element) => fit_list(element, stored),
         Kind::Option(inner) => fit(inner, between("option<", ">")?),
-        Kind::Record(ty) => ty().answers_to(split_at_byte(stored, b'<').0).then(Integers::default),
+        Kind::Record(ty) => fits_record(ty(), stored).then(Integers::default),
         Kind::Newtype(ty) => {
             let (name, inner) = split_at_byte(stored.strip_suffix(')')?, b'(');
             fit(ty().inner_kind(), inner).filter(|_| ty().answers_to(name))
         }
     }
+}
+
+/// The arguments of a tuple or a generic struct are matched here too, unless it has a conversion of
+/// its own. A change in them can then be converted by the type that has it as a field.
+fn fits_record(ty: &Type, stored: &str) -> bool {
+    let (name, arguments) = split_at_byte(stored, b'<');
+    let is_struct = matches!(ty.variants, [only] if only.name.is_empty());
+    if arguments.is_empty() || !is_struct || !ty.old_shapes.is_empty() {
+        return ty.answers_to(name);
+    }
+    let arguments = split_arguments(arguments.strip_suffix('>').unwrap_or(arguments));
+    if arguments.clone().count() != ty.arguments.len() {
+        // A struct may have gained or lost a parameter.
+        return ty.answers_to(name) && name != TUPLE;
+    }
+    ty.answers_to(name) && arguments.zip(ty.arguments).all(|(it, own)| fit(own, it).is_some())
+}
+
+/// The kinds in a text such as `u8;tuple<u8;char>`.
+fn split_arguments(text: &str) -> impl Iterator<Item = &str> + Clone {
+    let mut depth = 0;
+    text.split(move |character| {
+        depth += i32::from(character == '<') - i32::from(character == '>');
+        character == ';' && depth == 0
+    })
 }
 
 fn fit_list(element: &Kind, stored: &str) -> Option<Integers> {

@@ -431,6 +431,39 @@ fn each_old_shape_is_tried_in_turn() {
 }
 
 #[test]
+fn a_change_inside_a_tuple_or_a_generic_type_can_be_converted() {
+    #[derive(Ir, Debug, PartialEq)]
+    struct Spanned<T> {
+        node: T,
+    }
+    #[derive(Ir, Debug, PartialEq)]
+    #[irmod(was = "OldOp", from = OldOp)]
+    enum Op {
+        Table(BTreeMap<u8, String>),
+        Name(Spanned<String>),
+    }
+    #[derive(Ir)]
+    enum OldOp {
+        Table(BTreeMap<u8, char>),
+        Name(Spanned<char>),
+    }
+    impl From<OldOp> for Op {
+        fn from(old: OldOp) -> Self {
+            match old {
+                OldOp::Table(map) => {
+                    Self::Table(map.iter().map(|(&k, &v)| (k, v.into())).collect())
+                }
+                OldOp::Name(name) => Self::Name(Spanned { node: name.node.into() }),
+            }
+        }
+    }
+
+    let stored = [OldOp::Table([(1, 'a')].into()), OldOp::Name(Spanned { node: 'b' })];
+    let expected = [Op::Table([(1, "a".into())].into()), Op::Name(Spanned { node: "b".into() })];
+    assert_eq!(reread::<[Op; 2]>(stored).unwrap(), expected);
+}
+
+#[test]
 fn a_newtype_may_be_renamed_and_widened() {
     #[derive(Ir, Debug, PartialEq)]
     #[irmod(was = "Register")]
