@@ -13,12 +13,10 @@ pub fn record_items(ty: &Type<'_>) -> TokenStream {
         quote!(const UNKNOWN: ::core::option::Option<fn(__ir::Unknown) -> Self> = #variant;)
     });
     // A closure for each variant keeps the frame small in a build with no optimisation.
-    let arms = ty
-        .variants
-        .iter()
-        .map(construct)
-        .enumerate()
-        .map(|(index, value)| quote!(#index => (|| ::core::result::Result::Ok(#value))()));
+    let arms = ty.variants.iter().map(construct).enumerate().map(|(index, value)| {
+        let read = quote!(|__stored, __reader| ::core::result::Result::Ok(#value));
+        quote!(#index => __stored.with(__reader, #read))
+    });
     let convert = convert(ty);
     quote! {
         #unknown

@@ -1,4 +1,7 @@
 //! Keeps the recursion through a value within the limit on nesting, and within the stack.
+//!
+//! With no optimisation, the locals of an inlined function add to its caller's frame, and so to every
+//! level. That is why some of the reader's functions are inlined only without `debug_assertions`.
 
 use crate::error::Result;
 use crate::limits;

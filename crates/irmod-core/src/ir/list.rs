@@ -125,7 +125,7 @@ fn read_numbers<'a, 'm, T: FromIr<'a>>(
     read_each(numbers.iter().map(Operand::Literal), reader)
 }
 
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn read_each<'a, 'm, T: FromIr<'a>>(
     operands: impl ExactSizeIterator<Item = Operand<'m>>,
     reader: &mut Reader<'a, 'm>,

@@ -74,7 +74,7 @@ impl Source {
         threads::get_or_race(&self.spellings, || self.module.ops().map(spell).collect())[op].clone()
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn reading(&self, op: usize, ty: &'static Type, form: Form) -> &Reading {
         match self.plans[op].get() {
             Some(plan) if plan.is_for(ty, form) => &plan.reading,

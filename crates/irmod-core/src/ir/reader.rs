@@ -115,7 +115,7 @@ impl<'a, 'm> Reader<'a, 'm> {
     }
 
     /// Makes the target of `operand` the scope, and gives it with the scope to go back to.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn enter(&mut self, operand: Operand<'_>) -> Result<(Entry<'m>, Scope)> {
         let outer = self.scope;
         let position = match operand {
@@ -139,7 +139,7 @@ impl<'a, 'm> Reader<'a, 'm> {
         Ok((entry, outer))
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn leave(&mut self, outer: Scope) {
         if self.scope.end > self.scope.start {
             self.depth.ascend();

@@ -220,7 +220,7 @@ impl<'m> Fields<'m> for Entry<'m> {
         self.operand_count()
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn get(self, index: usize) -> Operand<'m> {
         self.operand(index)
     }
@@ -267,6 +267,17 @@ impl<'m, F: Fields<'m>> Stored<'m, F> {
         let slot = self.slots[field];
         reader.scope.slot = slot;
         T::read(self.fields.get(slot.operand.unwrap_or_default().into()), reader)
+    }
+
+    /// Calls `read`, which then need capture nothing. With no optimisation, the captures of every
+    /// variant would add to the frame of every level.
+    #[inline]
+    pub fn with<'a, T>(
+        &self,
+        reader: &mut Reader<'a, 'm>,
+        read: impl FnOnce(&Self, &mut Reader<'a, 'm>) -> T,
+    ) -> T {
+        read(self, reader)
     }
 
     /// False if the field takes its default.

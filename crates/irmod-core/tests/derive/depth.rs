@@ -70,6 +70,16 @@ fn assert_past_limit<T>(result: Result<T>) {
 }
 
 #[test]
+fn hundreds_of_levels_work_with_no_optimisation() {
+    with_2_mb_of_stack(|| {
+        for tree in [boxes(250), lists(125)] {
+            let file = file_of(&tree);
+            assert!(to_bytes(&from_bytes::<Tree>(&file).unwrap()).unwrap() == file);
+        }
+    });
+}
+
+#[test]
 fn a_very_deep_value_is_not_written() {
     with_2_mb_of_stack(|| {
         for tree in [boxes(100_000), lists(100_000)] {
