@@ -87,7 +87,9 @@ fn print(report: &FileSummary, out: &mut dyn Write) -> io::Result<()> {
     for op in &summary.ops {
         let id = op.id.map_or("-".to_owned(), |id| id.to_string());
         let name = plain(op.name.as_deref().unwrap_or("(no name)"));
-        writeln!(out, "  {:>9} {id:>6}  {name}{}", op.count, remark(op))?;
+        let signature = op.signature.as_deref().map(|it| format!("({})", plain(it)));
+        let signature = signature.unwrap_or_default();
+        writeln!(out, "  {:>9} {id:>6}  {name}{signature}{}", op.count, remark(op))?;
     }
     Ok(())
 }

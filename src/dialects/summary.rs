@@ -72,6 +72,8 @@ pub struct OpUse {
     pub stable_name: Option<String>,
     /// The operand revision that the module has.
     pub revision: u32,
+    /// What the writer called each operand and its kind, as in `index:u32,name:string`.
+    pub signature: Option<String>,
     /// Its number in the reader's native format.
     pub reader_id: Option<u32>,
     /// For an op that the reader lacks, the first release that has it.
@@ -116,6 +118,7 @@ impl Registry {
                     recognized: known.is_some(),
                     stable_name: stored.name.map(str::to_owned),
                     revision: stored.revision,
+                    signature: stored.signature.map(str::to_owned),
                     reader_id: known.and_then(|op| op.id()),
                     first_release: lacking.and_then(|name| first_release(name, stored.revision)),
                 }

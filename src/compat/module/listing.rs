@@ -212,9 +212,27 @@ impl<'l, 'p, 'o, 'a> Listing<'l, 'p, 'o, 'a> {
         if revision != self.revision(side.other(), row) {
             attributes.push(format!("revision {revision}"));
         }
+        if let Some(signature) = self.changed_signature(side, row) {
+            attributes.push(format!("signature {signature:?}"));
+        }
         attributes.extend(outline.pinned_id(line).map(|id| format!("id {id}")));
-        attributes.extend(outline.location(line).map(|location| format!("at {location}")));
+        attributes.extend(match (outline.location(line), outline.column(line)) {
+            (Some(location), Some(column)) => Some(format!("at {location}:{column}")),
+            (Some(location), None) => Some(format!("at {location}")),
+            (None, column) => column.map(|column| format!("at :{column}")),
+        });
         attributes
+    }
+
+    /// The signature on one side of a row, if the other module has the op with another or with none.
+    fn changed_signature(&self, side: Side, row: usize) -> Option<&'a str> {
+        let op = self.outline(side).op(&self.lines[side][self.rows[row][side]?]);
+        let signature = op.signature?;
+        // The ops are sorted by name.
+        let others = &self.outline(side.other()).ops;
+        let from_name = &others[others.partition_point(|other| other.name < op.name)..];
+        let mut namesakes = from_name.iter().take_while(|other| other.name == op.name);
+        namesakes.any(|other| other.signature != op.signature).then_some(signature)
     }
 
     /// The revision of the op on one side of a row, or 0 if the row has no line there.

@@ -212,8 +212,11 @@ impl<'r> Differ<'r> {
         let had: foldhash::HashSet<_> = old.ops().map(|(op, _)| key(op)).collect();
         let added = new.ops().map(|(op, _)| op).filter(|&op| !had.contains(&key(op)));
         let finding = |op: StoredOp<'_>| {
-            let message =
-                format!("op `{op}` is newly needed, and with no schema it may need any release");
+            let signature = op.signature.map(|it| format!("({})", it.escape_debug()));
+            let message = format!(
+                "op `{op}{}` is newly needed, and with no schema it may need any release",
+                signature.unwrap_or_default()
+            );
             let finding =
                 Finding::new(&rules::RELEASE_NEEDED, message).about(&op.to_string(), op.id);
             finding.help(ADD_SCHEMA)

@@ -38,7 +38,7 @@ pub(super) struct Outline<'a> {
 pub(super) struct Line {
     /// The instruction's position in the module.
     pub position: u32,
-    /// A hash of all but its references and its location.
+    /// A hash of all but its references, its location and its column.
     pub shape: u32,
     pub unit: u32,
     /// The line after its last descendant.
@@ -151,6 +151,10 @@ impl<'a> Outline<'a> {
         if self.ignore_debug { None } else { self.inst(line).location() }
     }
 
+    pub fn column(&self, line: &Line) -> Option<u32> {
+        if self.ignore_debug { None } else { self.inst(line).column() }
+    }
+
     /// A line's native ID, if its number counts.
     #[inline]
     pub fn pinned_id(&self, line: &Line) -> Option<u32> {
@@ -213,6 +217,7 @@ impl<'a> Outline<'a> {
             && a.is_annotation == b.is_annotation
             && old.pinned_id(a) == new.pinned_id(b)
             && old.location(a) == new.location(b)
+            && old.column(a) == new.column(b)
             && old.symbol_names(a).eq(new.symbol_names(b))
             && Self::same_operation([old, new], [a, b], same_target)
     }

@@ -102,6 +102,10 @@ fn ir(module: &Module, schema: &Schema) -> Result<Vec<u8>> {
     let mut position = 0;
     for block in &blocks {
         for (row, mut operands) in block.rows() {
+            if row.column.is_some() {
+                let problem = "has a column, which a Slang module cannot hold";
+                return Err(module.unwritable(InstId::at(position), problem));
+            }
             let (id, payload) = ops[row.op as usize];
             match take_payload(&mut operands, payload) {
                 Some(Operand::Literal(value)) => writer.literals(&value.to_le_bytes()),
@@ -201,6 +205,10 @@ fn native_id(
     writer: Option<&Table>,
     schema: &Schema,
 ) -> Result<u32> {
+    if op.signature.is_some() {
+        let message = format_args!("`{op}` has a signature, which a Slang module cannot hold");
+        return Err(Error::invalid(message));
+    }
     let header = module.header();
     let id = match (op.name, writer) {
         _ if module.native_digest().is_some() => op.id,

@@ -59,6 +59,11 @@ fn undefined_types(module: &Module) -> Result<HashMap<u32, Word>> {
 
 #[inline]
 fn opcode(op: StoredOp<'_>, id: Option<u32>) -> Result<u32> {
+    if op.signature.is_some() {
+        return Err(Error::invalid(format_args!(
+            "`{op}` has a signature, which SPIR-V cannot hold"
+        )));
+    }
     id.filter(|&id| id <= 0xffff)
         .ok_or_else(|| Error::invalid(format_args!("`{op}` has no SPIR-V opcode")))
 }
@@ -92,6 +97,9 @@ impl Encoder<'_> {
                 return Err(
                     self.refusal(position, "has a location, for which SPIR-V uses `OpLine`")
                 );
+            }
+            if row.column.is_some() {
+                return Err(self.refusal(position, "has a column, for which SPIR-V uses `OpLine`"));
             }
             let id = &mut self.ids[position];
             if let Some(op) = definitions[row.op as usize] {
