@@ -396,6 +396,7 @@ proptest! {
         // Units that look alike are the hard ones to pair.
         for node in old.nodes.iter_mut().filter(|_| is_plain) {
             (node.op, node.location) = ("op0".into(), None);
+            (node.signature, node.column) = (None, None);
             node.operands.retain(|operand| matches!(operand, Value::Ref(_)));
             node.operands.truncate(1);
         }

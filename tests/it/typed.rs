@@ -74,6 +74,7 @@ fn generate(ops: &str) -> irmod::Result<String> {
 fn a_schema_that_would_not_compile_is_refused_with_its_line() {
     let cases = [
         ("b = { operands = ['x: itn'] }", "the operand `x: itn` is of an unknown kind"),
+        ("b = { operands = ['x: [string]'] }", "generated code has no type for `x: [string]`"),
         ("b = { operands = ['x*', 'y'] }", "the operands of `b` must be the required ones"),
         ("b = { operands = ['x-y', 'x_y'] }", "both `x-y` and `x_y` would be `x_y` in Rust"),
         ("b = { parents = ['fnuc'] }", "`b` lists the unknown parent `fnuc`"),

@@ -5,8 +5,8 @@ use std::fmt::Write;
 use foldhash::HashSet;
 
 use crate::error::{Error, Result};
-use crate::module::{Inst, Module, Op, Operand, Operands};
-use crate::schema::model::is_positional;
+use crate::module::{Inst, Module, Numbers, Op, Operand, Operands};
+use crate::schema::model::{Integer, is_positional};
 use crate::schema::{Kind, Members, OpDef, OperandDef, Quantifier, Table};
 
 /// How many problems an error spells out.
@@ -84,7 +84,7 @@ impl<'t> Rules<'t> {
 
     fn operand_problem(&self, inst: Inst<'_, Op<'_>>) -> Result<Option<String>> {
         let Some(signature) = &self.signature else { return Ok(None) };
-        if let Some(problem) = signature.problem(inst.operands()) {
+        if let Some(problem) = signature.problem(inst) {
             return Ok(Some(problem));
         }
         for (index, operand) in signature.positions(inst.operands()) {
@@ -149,7 +149,8 @@ impl<'t> Signature<'t> {
         })
     }
 
-    pub fn problem(&self, operands: Operands<'_>) -> Option<String> {
+    pub fn problem(&self, inst: Inst<'_, Op<'_>>) -> Option<String> {
+        let operands = inst.operands();
         let found = operands.len();
         if found < self.least || self.most.is_some_and(|most| found > most) {
             let takes = match self.most {
@@ -162,7 +163,8 @@ impl<'t> Signature<'t> {
         }
         self.positions(operands).find_map(|(index, operand)| {
             let (listed, kind) = self.kinds[index];
-            (!fits(kind, operand)).then(|| format!("has {} as `{listed}`", operand.describe()))
+            let is_allowed = fits(kind, operand) || is_derived_label(inst, kind, operand);
+            (!is_allowed).then(|| format!("has {} as `{listed}`", describe(kind, operand)))
         })
     }
 
@@ -178,17 +180,52 @@ impl<'t> Signature<'t> {
 }
 
 fn fits(kind: Kind<'_>, operand: Operand<'_>) -> bool {
+    if operand == Operand::Null && kind.allows_null() {
+        return true;
+    }
+    let kind = kind.stored();
+    if let Some(item) = kind.packed_item() {
+        let numbers = operand.bytes().and_then(Numbers::read);
+        return numbers.is_some_and(|numbers| numbers.iter().all(|number| item.holds(number)));
+    }
     match (kind, operand) {
         (Kind::Any | Kind::Other, _)
-        | (Kind::Ref, Operand::Ref(_))
-        | (Kind::Int | Kind::Uint | Kind::Float, Operand::Literal(_))
-        | (Kind::Bool, Operand::Literal(0 | 1))
-        | (Kind::Bytes, Operand::Bytes(_)) => true,
+        | (Kind::Ref | Kind::Label | Kind::Generic { .. }, Operand::Ref(_))
+        | (Kind::List(_), Operand::Ref(_) | Operand::Literal(0))
+        | (Kind::Bytes | Kind::Serde, Operand::Bytes(_)) => true,
+        (Kind::Integer(Integer { bits: 128, .. }), Operand::Bytes(bytes)) => {
+            bytes.len() == Integer::WIDE_BYTES
+        }
         (Kind::String, Operand::Bytes(bytes)) => str::from_utf8(bytes).is_ok(),
         (Kind::Enum(values), Operand::Literal(value)) => u32::try_from(value).is_ok_and(|value| {
             let all = || values.enumerants().iter().fold(0, |all, it| all | it.value());
             if values.is_bits() { value & !all() == 0 } else { values.enumerant(value).is_some() }
         }),
+        (_, Operand::Literal(value)) => kind.holds(value),
         _ => false,
+    }
+}
+
+/// A derived type may have an index as a label.
+fn is_derived_label(inst: Inst<'_, Op<'_>>, kind: Kind<'_>, operand: Operand<'_>) -> bool {
+    matches!((kind.stored(), operand), (Kind::Label, Operand::Literal(_)))
+        && inst.stored_op().signature.is_some()
+}
+
+/// What a message calls an operand that is not of this kind.
+fn describe(kind: Kind<'_>, operand: Operand<'_>) -> String {
+    match (kind.stored().packed_item(), operand) {
+        (Some(item), Operand::Bytes(bytes)) => {
+            let misfit =
+                Numbers::read(bytes).and_then(|all| all.iter().find(|&it| !item.holds(it)));
+            match misfit {
+                Some(number) => format!("a list with {}", describe(item, number.into())),
+                None => "bytes that are not a list".to_owned(),
+            }
+        }
+        (_, Operand::Literal(value)) if matches!(kind.stored(), Kind::Integer(_)) => {
+            format!("the number {}", value.cast_signed())
+        }
+        _ => operand.describe(),
     }
 }

@@ -68,9 +68,9 @@ comes, goes or is of another kind; or the op's revision has changed. So is an
 operand kind that is read in another way, as when a set of bits becomes one
 value. Add a new op or kind instead, or raise the minimum module version.
 
-Otherwise it is a warning. That covers an appended optional operand, and every
-change in Slang, which does not enforce its operand lists and often only
-respells them. New names for the same operands are not reported.";
+Otherwise it is a warning. That covers an appended optional operand, a wider
+integer, and every change in Slang, which does not enforce its operand lists and
+often only respells them. New names for the same operands are not reported.";
 
     FLAGS_CHANGED = "flags-changed", Warning, "An op has other flags or attributes.",
 "Modules still load, but passes may treat the op differently: an old module may

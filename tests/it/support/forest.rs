@@ -3,7 +3,7 @@
 use std::num::NonZeroU32;
 use std::sync::LazyLock;
 
-use irmod::module::{Binding, StoredOp};
+use irmod::module::{Binding, Numbers, StoredOp};
 use irmod::{Builder, Inst, InstId, Module, Op, Operand, Schema, SymbolKind, Table};
 use proptest::collection::{btree_map, vec};
 use proptest::option;
@@ -173,6 +173,26 @@ fn bytes() -> impl Strategy<Value = Vec<u8>> {
     prop_oneof![vec(any::<u8>(), 0..20), vec(b'a'..b'c', 0..3), vec(0..2u8, 0..4)]
 }
 
+/// Packed lists of numbers.
+fn lists() -> impl Strategy<Value = Vec<u8>> {
+    vec(edgy(u64::MAX), 0..4).prop_map(|numbers| {
+        let mut bytes = Vec::new();
+        Numbers::pack(numbers.into_iter(), &mut bytes);
+        bytes
+    })
+}
+
+/// Signatures that need not suit their operands, and some that are no signatures.
+fn signatures() -> impl Strategy<Value = String> {
+    const KINDS: &str = "u8 i32 i128 f32 f64 bool char string serde label [i8] [u64] [f32] [f64] \
+        [bool] [Op] option<i8> Id([i16]) Pair<u8;f32> [ ()";
+    let kind = proptest::sample::select(Vec::from_iter(KINDS.split(' ')));
+    let named = |(index, kind)| format!("{index}:{kind}");
+    let joined =
+        move |kinds: Vec<_>| Vec::from_iter(kinds.into_iter().enumerate().map(named)).join(",");
+    prop_oneof![8 => vec(kind, 1..6).prop_map(joined), 1 => "[\"\\\\\né:,<(\\[\\])>a]{1,8}"]
+}
+
 fn edgy<T: Arbitrary + Clone + From<u16> + 'static>(max: T) -> impl Strategy<Value = T> {
     prop_oneof![
         (0..40u16).prop_map(T::from),
@@ -192,7 +212,7 @@ pub fn forests(len: usize) -> impl Strategy<Value = Forest> {
         1 => Just(Value::Null),
         2 => edgy(u64::MAX).prop_map(Value::Literal),
         1 => prop_oneof![-40..0i64, -32_770..-32_766i64].prop_map(|it| Value::Literal(it as u64)),
-        1 => bytes().prop_map(Value::Bytes),
+        1 => prop_oneof![bytes(), lists()].prop_map(Value::Bytes),
     ];
     // A shape holds the kinds of 16 operands in one number, and those of the rest apart.
     let operands = prop_oneof![
@@ -201,16 +221,19 @@ pub fn forests(len: usize) -> impl Strategy<Value = Forest> {
         1 => vec((0..256u64).prop_map(Value::Literal), 14..40),
     ];
     let op = prop_oneof![0..4, 0..300].prop_map(|index| format!("op{index}"));
-    let numbers = (edgy(u32::MAX).prop_map(NonZeroU32::new), option::of(edgy(u32::MAX)));
+    let op = (op, option::weighted(0.3, signatures()));
+    let native_id = edgy(u32::MAX).prop_map(NonZeroU32::new);
+    let numbers = (native_id, option::of(edgy(u32::MAX)), option::weighted(0.2, edgy(u32::MAX)));
     let node = (op, 0..6usize, option::of(step()), operands, numbers).prop_map(
-        |(op, depth, ty, operands, (native_id, location))| Node {
+        |((op, signature), depth, ty, operands, (native_id, location, column))| Node {
             op,
+            signature,
             depth,
             ty,
             operands,
             native_id,
             location,
-            ..Node::default()
+            column,
         },
     );
     let symbols = vec((bytes(), proptest::sample::select(&SYMBOL_KINDS), step()), 0..=len / 8 + 2);

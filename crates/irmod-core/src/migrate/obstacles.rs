@@ -76,15 +76,14 @@ pub fn of_operands(schema: &Schema, target: &Table, view: &View<Op<'_>>) -> Resu
     let mut problems = BTreeMap::new();
     for inst in view.instructions()? {
         let (index, op) = (inst.op_index(), inst.stored_op());
-        let Some(problem) = signatures[index].as_ref().and_then(|it| it.problem(inst.operands()))
-        else {
+        let Some(problem) = signatures[index].as_ref().and_then(|it| it.problem(inst)) else {
             continue;
         };
         let accepts = |table: &&Table| {
             let own = op.name.and_then(|name| table.by_stable_name(name));
             let own = own.filter(|own| own.revision() == op.revision);
             own.and_then(|own| Signature::of(table, own))
-                .is_some_and(|signature| signature.problem(inst.operands()).is_none())
+                .is_some_and(|signature| signature.problem(inst).is_none())
         };
         problems.entry(index).or_insert_with(|| {
             let mut tables = (0..schema.history().releases.len()).map(|it| schema.table_at(it));

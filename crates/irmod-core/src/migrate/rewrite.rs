@@ -59,7 +59,8 @@ impl<'s> Mapping<'s> {
     /// Whether every instruction can go down, because the operands have only changed places.
     pub fn is_permutation(self) -> bool {
         let only_moved = |(source, new): (&OperandSource, &OperandDef)| {
-            source.operand.is_some_and(|index| self.old[index].quantifier() == new.quantifier())
+            let old = source.operand.map(|index| &self.old[index]);
+            old.is_some_and(|old| old.quantifier() == new.quantifier() && old.kind() == new.kind())
         };
         self.old.len() == self.new.len()
             && !self.renumbers()
@@ -112,7 +113,7 @@ fn renumber<'a>(
 fn operand(constant: &Constant) -> Operand<'_> {
     match constant {
         Constant::Literal(bits) => Operand::Literal(*bits),
-        Constant::Text(text) => text.as_str().into(),
+        Constant::Bytes(bytes) => Operand::Bytes(bytes),
     }
 }
 

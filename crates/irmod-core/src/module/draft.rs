@@ -12,7 +12,7 @@ use foldhash::{HashMap, HashSet};
 use super::{AttachmentSlot, Binding, Label, Module, OpList, StoredOp};
 use crate::error::{Error, Result};
 use crate::schema::model::{Fit, UNRELEASED};
-use crate::schema::{EnumDef, Enumerant, OpDef, OperandDef, Table};
+use crate::schema::{EnumDef, Enumerant, Kind, OpDef, OperandDef, Table};
 
 #[doc(hidden)]
 pub const ATTACHMENT: &str = "irmod.unreleased";
@@ -110,7 +110,11 @@ impl<'a> Record<'a> {
 
     fn is_misread_as(&self, known: &OpDef, table: &Table) -> bool {
         // If either list only extends the other, what they share still means the same.
-        let breaks = |old, new| Fit::of_parameters(old, new) == Fit::Broken;
+        let kinds = |old: &str, new: &str| match old == new {
+            true => Fit::Same,
+            false => Fit::of_kinds(kind_of(old, known, table), kind_of(new, known, table)),
+        };
+        let breaks = |old, new| Fit::of_lists(old, new, kinds) == Fit::Broken;
         if breaks(&self.operands, known.operands()) && breaks(known.operands(), &self.operands) {
             return true;
         }
@@ -132,6 +136,16 @@ impl<'a> Record<'a> {
         let is_renumbered = |now: &Enumerant| before(now).is_some_and(|&it| it != now.value());
         let is_taken_over = |value| kind.enumerant(value).is_some_and(|now| before(now).is_none());
         kind.enumerants().iter().any(is_renumbered) || recorded().any(|it| is_taken_over(it.1))
+    }
+}
+
+/// What a kind means that `op` has, or had when it was recorded. The table may since have lost its
+/// last operand of that kind, and so no longer adopt it.
+fn kind_of<'t>(name: &'t str, op: &OpDef, table: &'t Table) -> Kind<'t> {
+    let is_current = op.operands().iter().any(|operand| operand.kind() == name);
+    match table.kind(name) {
+        Kind::Other if !is_current && table.op(name).is_err() => Kind::parse(name),
+        kind => kind,
     }
 }
 

@@ -31,15 +31,24 @@ impl<'a> Members<'a> {
 
     /// Why no reader could tell what an operand holds, if its kind means nothing in the table.
     pub fn unknown_kind(&self, operand: &OperandDef) -> Option<String> {
-        let kind = operand.kind();
-        let is_known =
-            !matches!(self.table.kind(kind), Kind::Other) || self.get(kind).next().is_some();
-        (!is_known).then(|| {
+        let name = operand.kind();
+        (!self.is_known(name, self.table.kind(name))).then(|| {
             format!(
                 "the operand `{operand}` is of an unknown kind; expected one of: ref, int, uint, \
-                 float, bool, string, bytes, any, or the name of an enum, op or class"
+                 float, bool, string, bytes, any, label, u8 to u64, i8 to i64, f32, f64, a list \
+                 such as [u32], or the name of an enum, op or class"
             )
         })
+    }
+
+    fn is_known(&self, name: &str, kind: Kind<'_>) -> bool {
+        match kind {
+            Kind::List(inner) | Kind::Option(inner) | Kind::Newtype { inner, .. } => {
+                self.is_known(inner, Kind::parse(inner))
+            }
+            Kind::Other => self.get(name).next().is_some(),
+            _ => true,
+        }
     }
 
     /// Whether any of `names` stands for `op`.

@@ -265,6 +265,7 @@ fn table_of(
     table.release.clone_from(&release.name);
     table.native = native;
     table.conventions = history.conventions;
+    table.kinds = history.kinds.clone();
     table.versions = snapshot.versions;
     table.slots = snapshot.slots;
     table.enums = snapshot.enums.into_values().collect();

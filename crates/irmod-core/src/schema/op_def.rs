@@ -115,13 +115,13 @@ impl OpDef {
 
     /// Its class, such as `Terminator.Branch`. By default that is its name up to the last dot.
     pub fn class(&self) -> Option<&str> {
-        self.op.traits.class.as_deref().or_else(|| Some(self.name().rsplit_once('.')?.0))
+        self.op.class()
     }
 
     /// Its class, and each that this is nested in.
     #[doc(hidden)]
     pub fn classes(&self) -> impl Iterator<Item = &str> {
-        std::iter::successors(self.class(), |class| Some(class.rsplit_once('.')?.0))
+        self.op.classes()
     }
 
     /// Whether its class is `class`, or is nested in it.

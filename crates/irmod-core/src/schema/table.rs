@@ -9,7 +9,7 @@ use std::sync::{Arc, OnceLock};
 use foldhash::fast::RandomState;
 use foldhash::{HashMap, HashSet};
 
-use super::model::{Conventions, EnumDef, Kind, Op, Slot, SlotKind, Spot};
+use super::model::{AdoptedKinds, Conventions, EnumDef, Kind, Op, Slot, SlotKind, Spot};
 use super::op_def::OpDef;
 use super::preset_names;
 use super::source::{Location, Source};
@@ -36,6 +36,8 @@ pub struct Table {
     /// Sorted by kind.
     #[doc(hidden)]
     pub enums: Vec<Arc<EnumDef>>,
+    #[doc(hidden)]
+    pub kinds: Arc<AdoptedKinds>,
     /// How each operand kind with no named values is read, if the source says.
     #[doc(hidden)]
     pub plain_kinds: BTreeMap<String, (String, Spot)>,
@@ -118,6 +120,7 @@ impl Table {
             versions: None,
             slots: Vec::new(),
             enums: Vec::new(),
+            kinds: Arc::default(),
             plain_kinds: BTreeMap::new(),
             provisional: HashSet::default(),
             sources: Vec::new(),
@@ -262,8 +265,8 @@ impl Table {
     }
 
     #[doc(hidden)]
-    pub fn kind(&self, name: &str) -> Kind<'_> {
-        Kind::named(name, self.declared_enum(name))
+    pub fn kind<'a>(&'a self, name: &'a str) -> Kind<'a> {
+        Kind::named(name, self.declared_enum(name), &self.kinds)
     }
 
     /// Even one whose values have all been removed.

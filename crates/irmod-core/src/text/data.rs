@@ -10,10 +10,10 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer, de, ser};
 use super::syntax::{hex_bytes, push_hex_digits};
 use super::{Printer, seal};
 use crate::error::{Error, Result};
-use crate::format;
 use crate::module::{AttachmentSlot, Binding, Builder, Digest, Header, Identity, Inst, InstId};
 use crate::module::{Label, Module, Op, Operand, StoredOp, SymbolKind};
 use crate::schema::Table;
+use crate::{format, limits};
 
 #[derive(Serialize, Deserialize)]
 struct Document<'a, Instructions> {
@@ -42,6 +42,7 @@ struct OpData<'a> {
     id: Option<u32>,
     revision: u32,
     raw: bool,
+    signature: Option<Cow<'a, str>>,
     /// Absent if there is no reader.
     recognized: Option<bool>,
 }
@@ -56,6 +57,7 @@ struct InstData<'a> {
     operands: Vec<OperandData<'a>>,
     native_id: Option<NonZeroU32>,
     location: Option<u32>,
+    column: Option<u32>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -140,6 +142,7 @@ impl Serialize for Listing<'_> {
                     operands: inst.operands().map(OperandData::of).collect(),
                     native_id: inst.native_id(),
                     location: inst.location(),
+                    column: inst.column(),
                 })?;
                 ancestors.push(inst);
             }
@@ -221,6 +224,7 @@ impl Printer<'_> {
             id: stored.id,
             revision: stored.revision,
             raw: stored.raw,
+            signature: stored.signature.map(Cow::Borrowed),
             recognized: self.has_reader().then_some(op.known().is_some()),
         });
         ops.collect()
@@ -249,15 +253,13 @@ impl Document<'_, Vec<InstData<'_>>> {
         let mut builder = Builder::new(&no_ops);
         *builder.header_mut() = self.header;
         let mut slots = HashMap::new();
-        for OpData { name, stable_name, id, revision, raw, .. } in &self.ops {
+        for OpData { name, stable_name, id, revision, raw, signature, .. } in &self.ops {
             let stable_name = stable_name.as_deref().filter(|name| !name.is_empty());
-            let op = StoredOp {
-                name: stable_name,
-                id: *id,
-                revision: *revision,
-                raw: *raw,
-                signature: None,
-            };
+            let signature = signature.as_deref().filter(|signature| !signature.is_empty());
+            limits::check_op_name(stable_name.unwrap_or_default())?;
+            limits::check_signature(signature.unwrap_or_default())?;
+            let op =
+                StoredOp { name: stable_name, id: *id, revision: *revision, raw: *raw, signature };
             if slots.insert(name, builder.stored_op_slot(op)).is_some() {
                 return Err(Error::malformed(format_args!("the op {name:?} is listed twice")));
             }
@@ -270,7 +272,7 @@ impl Document<'_, Vec<InstData<'_>>> {
                 *slots.get(&inst.op).ok_or_else(|| refuse("has an op that is not listed", id))?;
             let new =
                 builder.push_slot(inst.parent.map(InstId::at), op).ty(inst.ty.map(InstId::at));
-            let new = new.native_id(inst.native_id).location(inst.location);
+            let new = new.native_id(inst.native_id).location(inst.location).column(inst.column);
             new.operands(inst.operands.iter().map(OperandData::operand));
         }
         for SymbolData { name, kind, target } in &self.symbols {

@@ -19,6 +19,7 @@ mod data;
 mod parse;
 mod print;
 mod seal;
+mod style;
 mod syntax;
 
 pub use parse::parse;

@@ -4,6 +4,7 @@ use std::fmt;
 use std::iter::FusedIterator;
 use std::marker::PhantomData;
 
+use super::Number;
 use crate::error::{Error, Result};
 use crate::module::{Inst, InstId, Module, Operand, Operands};
 
@@ -34,13 +35,19 @@ macro_rules! fields {
 fields! {
     Operand<'a>: Some, std::convert::identity;
     InstId: Operand::target, Operand::Ref;
-    u64: Operand::literal, Operand::Literal;
-    i64: |it: Operand<'_>| it.literal().map(u64::cast_signed), |it: i64| it.cast_unsigned().into();
-    f64: |it: Operand<'_>| it.literal().map(f64::from_bits), |it: f64| it.to_bits().into();
-    bool: |it: Operand<'_>| it.literal()?.try_into().ok(), |it| u64::from(it).into();
     &'a [u8]: Operand::bytes, Operand::Bytes;
     &'a str: |it: Operand<'a>| str::from_utf8(it.bytes()?).ok(), Operand::from;
 }
+
+macro_rules! number_fields {
+    ($($ty:ty),*) => {
+        fields! {$(
+            $ty: |it: Operand<'_>| <$ty>::from_literal(it.literal()?), |it: $ty| it.to_literal().into();
+        )*}
+    };
+}
+
+number_fields!(u8, u16, u32, u64, i8, i16, i32, i64, f32, f64, bool, char);
 
 /// Reads the operands of an instruction in order, and fails if they are not of the kinds asked for.
 ///

@@ -2,6 +2,7 @@
 
 mod dialect;
 mod fields;
+mod list;
 
 #[doc(hidden)]
 pub use dialect::fingerprint;
@@ -9,3 +10,4 @@ pub use dialect::{Dialect, OpEnum};
 #[doc(hidden)]
 pub use fields::trailing;
 pub use fields::{Field, Fields, Many};
+pub use list::{List, ListBuf, ListIter, Number};

@@ -31,12 +31,7 @@ pub(super) fn write(code: &mut Code, plan: &Plan<'_>) {
 }
 
 fn method(code: &mut Code, op: &Op<'_>) {
-    let parameter = |field: &Field<'_>| match field.def.quantifier() {
-        Quantifier::Variadic => {
-            format!(", {}: impl IntoIterator<Item = {}>", field.name, field.item)
-        }
-        _ => format!(", {}: {}", field.name, field.ty()),
-    };
+    let parameter = |field: &Field<'_>| format!(", {}: {}", field.name, parameter_type(field));
     let parameters: String = op.fields.iter().map(parameter).collect();
     let lifetime = if parameters.contains("'a") { "<'a>" } else { "" };
     let operands = |quantifier, spell: fn(&str) -> String| {
@@ -64,7 +59,41 @@ fn method(code: &mut Code, op: &Op<'_>) {
     code.block(
         format_args!("pub fn {}{lifetime}(&mut self{parameters}) -> InstId", op.method),
         |code| {
+            op.fields.iter().for_each(|field| pack_lists(code, field));
             code.line(format_args!("self.builder{call}.id()"));
         },
     );
+}
+
+fn parameter_type(field: &Field<'_>) -> String {
+    match (field.def.quantifier(), &field.listed) {
+        (Quantifier::One | Quantifier::Optional, None) => field.ty(),
+        (Quantifier::Variadic, None) => format!("impl IntoIterator<Item = {}>", field.item),
+        (Quantifier::One, Some(number)) => {
+            format!("impl IntoIterator<Item = impl ::core::borrow::Borrow<{number}>>")
+        }
+        // These are slices, so that `None` and `[]` need no type.
+        (Quantifier::Optional, Some(number)) => format!("Option<&[{number}]>"),
+        (Quantifier::Variadic, Some(number)) => format!("impl IntoIterator<Item = &'a [{number}]>"),
+    }
+}
+
+/// Shadows a parameter that has lists by one that has them packed, and so has fields.
+fn pack_lists(code: &mut Code, field: &Field<'_>) {
+    let Some(number) = &field.listed else { return };
+    let name = &field.name;
+    let buffer = format!("{}::typed::ListBuf::<{number}>", code.runtime);
+    let (packed, borrowed) = match field.def.quantifier() {
+        Quantifier::One => (format!("{buffer}::new({name})"), format!("{name}.as_list()")),
+        Quantifier::Optional => (
+            format!("{name}.map({buffer}::new)"),
+            format!("{name}.as_ref().map({buffer}::as_list)"),
+        ),
+        Quantifier::Variadic => (
+            format!("{name}.into_iter().map({buffer}::new).collect::<::std::vec::Vec<_>>()"),
+            format!("{name}.iter().map({buffer}::as_list)"),
+        ),
+    };
+    code.line(format_args!("let {name} = {packed};"));
+    code.line(format_args!("let {name} = {borrowed};"));
 }

@@ -77,7 +77,7 @@ impl Generator {
     pub fn source(&self, path: &Path) -> Result<String> {
         let schema = Schema::read(path)?;
         check_faults(&schema).in_file(path)?;
-        let plan = Plan::of(schema.latest()).in_file(path)?;
+        let plan = Plan::of(schema.latest(), self.runtime).in_file(path)?;
         let stem = path.file_stem().unwrap_or_default().to_string_lossy();
         let Some(module) = names::snake(&stem) else {
             return Err(Error::invalid("the file's name cannot name a Rust module").in_file(path));

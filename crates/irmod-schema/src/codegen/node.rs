@@ -95,7 +95,8 @@ fn accessors<'p>(plan: &'p Plan<'p>) -> Vec<Accessor<'p>> {
         for ((_, repeats), mut accessor) in by_type {
             if is_ambiguous {
                 let (name, kind) = (&accessor.name, accessor.field.def.kind());
-                let longer = format!("{name} {kind}{}", if repeats { " list" } else { "" });
+                let lists = usize::from(repeats) + usize::from(accessor.field.listed.is_some());
+                let longer = format!("{name} {kind}{}", " list".repeat(lists));
                 accessor.name = names::snake(&longer).unwrap_or(accessor.name);
             }
             while !taken.insert(accessor.name.clone()) {

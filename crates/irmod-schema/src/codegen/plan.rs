@@ -3,6 +3,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use irmod_core::schema::model::Integer;
 use irmod_core::schema::{EnumDef, Kind, Location, Members, OpDef, OperandDef, Quantifier, Table};
 use irmod_core::{Error, Result};
 
@@ -34,6 +35,8 @@ pub(super) struct Field<'t> {
     pub name: String,
     /// The type of one value. It may borrow for `'a`.
     pub item: String,
+    /// If one value is a list, the type of its numbers.
+    pub listed: Option<String>,
 }
 
 pub(super) struct ValueSet<'t> {
@@ -48,11 +51,12 @@ pub(super) fn mistake(location: Option<Location>, message: &str) -> Error {
 }
 
 impl<'t> Plan<'t> {
-    pub fn of(table: &'t Table) -> Result<Self> {
+    /// `runtime` is the path of the crate that the code calls.
+    pub fn of(table: &'t Table, runtime: &str) -> Result<Self> {
         let mut types = Scope::new(names::camel, TYPES);
         let value_sets = table.enumerations().map(|def| ValueSet::of(table, def, &mut types));
         let value_sets: Vec<_> = value_sets.collect::<Result<_>>()?;
-        let kinds = Kinds { table, members: Members::of(table), value_sets: &value_sets };
+        let kinds = Kinds { table, members: Members::of(table), value_sets: &value_sets, runtime };
 
         let mut variants = Scope::new(names::camel, "Unrecognized");
         let mut methods = Scope::new(names::snake, "");
@@ -130,6 +134,7 @@ struct Kinds<'a, 't> {
     table: &'t Table,
     members: Members<'t>,
     value_sets: &'a [ValueSet<'t>],
+    runtime: &'a str,
 }
 
 impl<'t> Kinds<'_, 't> {
@@ -142,18 +147,21 @@ impl<'t> Kinds<'_, 't> {
         let field = |(index, def): (usize, &'t OperandDef)| {
             let numbered = format!("operand {index}");
             let name = scope.add(if def.name().is_empty() { &numbered } else { def.name() })?;
-            Ok(Field { def, name, item: self.rust_type(def).to_owned() })
+            let kind = self.table.kind(def.kind());
+            let item = self.rust_type(kind).ok_or_else(|| {
+                format!(
+                    "generated code has no type for `{def}`: its integers have up to 64 bits, its \
+                     lists are of numbers, and a final `?` or `*` makes an operand optional or repeated"
+                )
+            })?;
+            Ok(Field { def, name, item, listed: listed_type(kind) })
         };
         op.operands().iter().enumerate().map(field).collect()
     }
 
-    fn rust_type(&self, operand: &OperandDef) -> &str {
-        match self.table.kind(operand.kind()) {
-            Kind::Ref | Kind::Other => "InstId",
-            Kind::Int => "i64",
-            Kind::Uint => "u64",
-            Kind::Float => "f64",
-            Kind::Bool => "bool",
+    fn rust_type(&self, kind: Kind<'_>) -> Option<String> {
+        let name = match kind {
+            Kind::Ref | Kind::Label | Kind::Other => "InstId",
             Kind::String => "&'a str",
             Kind::Bytes => "&'a [u8]",
             Kind::Any => "Operand<'a>",
@@ -161,6 +169,29 @@ impl<'t> Kinds<'_, 't> {
                 let values = self.value_sets.iter().find(|it| it.def.kind() == def.kind());
                 &values.expect("every enumeration has a type").name
             }
-        }
+            Kind::List(_) => {
+                return Some(format!("{}::typed::List<'a, {}>", self.runtime, listed_type(kind)?));
+            }
+            _ => return number_type(kind),
+        };
+        Some(name.to_owned())
     }
+}
+
+fn number_type(kind: Kind<'_>) -> Option<String> {
+    match kind {
+        Kind::Integer(Integer { bits: bits @ ..=64, is_signed }) => {
+            Some(format!("{}{bits}", if is_signed { 'i' } else { 'u' }))
+        }
+        Kind::Float32 => Some("f32".into()),
+        Kind::Float64 => Some("f64".into()),
+        Kind::Bool => Some("bool".into()),
+        Kind::Char => Some("char".into()),
+        _ => None,
+    }
+}
+
+/// The type of each number, if the kind is a list of them.
+fn listed_type(kind: Kind<'_>) -> Option<String> {
+    number_type(kind.packed_item()?)
 }

@@ -16,6 +16,8 @@ pub(super) struct Heading<'a> {
     /// The parent, if it is not the newest stable release.
     pub after: Option<&'a str>,
     pub preview: bool,
+    /// The kinds that it is the first to use with irmod's meaning.
+    pub kinds: Vec<&'a str>,
 }
 
 impl Heading<'_> {
@@ -29,6 +31,9 @@ impl Heading<'_> {
         }
         if self.preview {
             text += "preview = true\n";
+        }
+        if !self.kinds.is_empty() {
+            text += &format!("kinds = {}\n", list(&self.kinds));
         }
         text
     }

@@ -89,7 +89,9 @@ impl Comparison<'_> {
         let revised = from_schemas && old.revision() != new.revision();
         let is_enforced = self.both(|table| table.conventions.exact_operands);
         let fit = if is_enforced {
-            Fit::of(&old.op.traits, &new.op.traits, |before, after| self.is_one_op(before, after))
+            Fit::of(&old.op.traits, &new.op.traits, |before, after| {
+                self.fit_of_kinds(before, after)
+            })
         } else {
             Fit::Same
         };
@@ -119,6 +121,13 @@ impl Comparison<'_> {
             finding = finding.breaking(Files::NONE, Files::ALL);
         }
         self.push(finding);
+    }
+
+    fn fit_of_kinds(&self, before: &str, after: &str) -> Fit {
+        if self.is_one_op(before, after) {
+            return Fit::Same;
+        }
+        Fit::of_kinds(self.old.kind(before), self.new.kind(after))
     }
 
     /// Whether an old operand kind and a new one are two names of one op.

@@ -65,6 +65,7 @@ pub fn import(
         tag: release.tag.as_deref().filter(|tag| *tag != release.name),
         after: release.after.as_ref().map(|_| base.release()),
         preview: release.preview,
+        kinds: Vec::new(),
     };
     let text = append(&text, &heading, base, &table)?;
     Ok(match history {
@@ -96,9 +97,9 @@ pub fn release(
     known: &dyn KnownDialects,
 ) -> Result<String> {
     let refuse = |kind, cause: String| Err(Error::new(kind, cause).in_file(&schema.source().name));
-    if schema.working_index().is_none() {
+    let Some(working) = schema.working_index() else {
         return refuse(ErrorKind::Invalid, "the schema has no `[ops]` table to release".into());
-    }
+    };
     if schema.releases().any(|known| known.name() == name) {
         return refuse(ErrorKind::Invalid, format!("the schema already has a release `{name}`"));
     }
@@ -113,7 +114,8 @@ pub fn release(
     }
     let empty = Table::empty(schema.dialect());
     let base = schema.history().stable_tip().map_or(&empty, |parent| schema.table_at(parent));
-    let heading = Heading { name, ..Heading::default() };
+    let kinds = schema.history().kinds_adopted_by(working);
+    let heading = Heading { name, kinds, ..Heading::default() };
     let text = append(&with_revisions(schema)?, &heading, base, schema.latest())?;
     Ok(schema.source().in_same_style(&text))
 }

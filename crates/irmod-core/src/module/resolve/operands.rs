@@ -1,11 +1,12 @@
 //! Instructions whose op the reader has, but whose operands only another release allows.
 //!
-//! An optional operand or a named value comes with no new revision, so the op list cannot show it.
+//! An optional operand, a named value or a wider integer comes with no new revision, so the op list
+//! cannot show it.
 
 use crate::error::Result;
 use crate::module::view::Split;
-use crate::module::{Inst, InstId, Module, Op, Operand, Operands, View};
-use crate::schema::model::{UNRELEASED, is_positional};
+use crate::module::{Inst, InstId, Module, Numbers, Op, Operand, Operands, View};
+use crate::schema::model::{Fit, Integer, UNRELEASED, is_positional};
 use crate::schema::{EnumDef, Kind, Members, OpDef, OperandDef, Quantifier, Schema, Table};
 
 /// How deep the parameters of named values are followed.
@@ -17,6 +18,7 @@ enum Novelty<'t> {
     ExtraOperand,
     LeftOut(&'t OperandDef),
     Value(&'t EnumDef, u64),
+    TooWide(&'t OperandDef),
 }
 
 // `written` is the module before any migration, since that would put the reader in its header.
@@ -54,6 +56,9 @@ impl<'t> View<Op<'t>> {
                 }
                 Novelty::Value(values, value) => {
                     format!("`{op}` has the {} {value}, which {table} lacks", values.kind())
+                }
+                Novelty::TooWide(operand) => {
+                    format!("`{op}` has a number that does not fit `{operand}` in {table}")
                 }
             };
         })?;
@@ -142,38 +147,53 @@ impl<'t> View<Op<'t>> {
 fn with_kinds<'t>(
     table: &'t Table,
     listed: &'t [OperandDef],
-) -> impl Iterator<Item = (&'t OperandDef, Option<&'t EnumDef>)> {
-    listed.iter().map(|operand| match table.kind(operand.kind()) {
-        Kind::Enum(values) => (operand, Some(values)),
-        _ => (operand, None),
-    })
+) -> impl Iterator<Item = (&'t OperandDef, Kind<'t>)> {
+    listed.iter().map(|operand| (operand, table.kind(operand.kind())))
+}
+
+/// Whether only a wider kind of integer could hold the operand, or all the numbers in it.
+fn is_too_wide(kind: Kind<'_>, operand: Operand<'_>) -> bool {
+    match (kind.stored(), operand) {
+        (Kind::Integer(integer), Operand::Literal(value)) => !integer.holds(value),
+        (Kind::Integer(integer), Operand::Bytes(bytes)) => {
+            integer.bits <= 64 && bytes.len() == Integer::WIDE_BYTES
+        }
+        (list, Operand::Bytes(bytes)) => match list.packed_item() {
+            Some(Kind::Integer(integer)) => {
+                Numbers::read(bytes).is_some_and(|all| all.iter().any(|it| !integer.holds(it)))
+            }
+            _ => false,
+        },
+        _ => false,
+    }
 }
 
 /// Passes over the operands that a list accounts for. One of a wrong sort is no novelty, since no
 /// release could have allowed it.
 fn skip<'t>(
     table: &'t Table,
-    listed: impl Iterator<Item = (&'t OperandDef, Option<&'t EnumDef>)>,
+    listed: impl Iterator<Item = (&'t OperandDef, Kind<'t>)>,
     operands: &mut Operands<'_>,
     depth: u32,
 ) -> Result<(), Novelty<'t>> {
-    for (def, values) in listed {
+    for (def, kind) in listed {
         let is_required = def.quantifier() == Quantifier::One;
         if is_required && operands.len() == 0 {
             return Err(Novelty::LeftOut(def));
         }
         while let Some(operand) = operands.next() {
-            match (operand, values) {
-                (Operand::Null, _) if is_required && def.kind() != "any" => {
+            match (operand, kind) {
+                (Operand::Null, _) if is_required && !kind.allows_null() => {
                     return Err(Novelty::LeftOut(def));
                 }
-                (Operand::Literal(value), Some(values)) if depth < MAX_DEPTH => {
+                (Operand::Literal(value), Kind::Enum(values)) if depth < MAX_DEPTH => {
                     let novelty = Novelty::Value(values, value);
                     for part in values.parts(u32::try_from(value).map_err(|_| novelty)?) {
                         let parameters = values.named(part).ok_or(novelty)?.parameters();
                         skip(table, with_kinds(table, parameters), operands, depth + 1)?;
                     }
                 }
+                _ if is_too_wide(kind, operand) => return Err(Novelty::TooWide(def)),
                 _ => {}
             }
             if def.quantifier() != Quantifier::Variadic {
@@ -203,8 +223,13 @@ fn includes(
             })
         })
     };
+    let is_narrower = |taken: &str, given: &str| {
+        taken != given && Fit::of_kinds(reader.kind(taken), writer.kind(given)) == Fit::Wider
+    };
     appended.iter().all(|it| it.quantifier() != Quantifier::One)
         && takes.iter().zip(gives).all(|(taken, given)| {
-            taken.quantifier() >= given.quantifier() && has_values(given.kind())
+            taken.quantifier() >= given.quantifier()
+                && has_values(given.kind())
+                && !is_narrower(taken.kind(), given.kind())
         })
 }

@@ -5,6 +5,7 @@ use std::cell::OnceCell;
 
 use foldhash::HashSet;
 
+use super::kind::{Kind, split_arguments};
 use super::op::Traits;
 use super::operand::{OperandDef, Quantifier};
 
@@ -19,12 +20,13 @@ pub enum Fit {
 }
 
 impl Fit {
-    /// `is_one_op` says whether an old kind and a new one are two names of one op.
-    pub fn of(old: &Traits, new: &Traits, is_one_op: impl Fn(&str, &str) -> bool) -> Self {
+    /// `of_names` gives the fit of an old kind and a new one that are spelled differently.
+    pub fn of(old: &Traits, new: &Traits, of_names: impl Fn(&str, &str) -> Self) -> Self {
         let sets = OnceCell::new();
-        let kinds = |before: &String, after: &String| {
-            if before == after || is_one_op(before, after) {
-                return Self::Same;
+        let kinds = |before: &str, after: &str| {
+            let fit = if before == after { Self::Same } else { of_names(before, after) };
+            if fit != Self::Broken {
+                return fit;
             }
             let [old, new] = sets.get_or_init(|| [old, new].map(overload_sets));
             let (had, has, kept) = (types(before, old), types(after, new), types(before, new));
@@ -34,7 +36,8 @@ impl Fit {
             if had.is_subset(&has) || went_with_overloads() { Self::Same } else { Self::Broken }
         };
         let result = match (&old.result, &new.result) {
-            (Some(before), Some(after)) => kinds(before, after),
+            // The users of a result would not expect a wider one.
+            (Some(before), Some(after)) if kinds(before, after) == Self::Same => Self::Same,
             (None, None) => Self::Same,
             _ => Self::Broken,
         };
@@ -45,10 +48,51 @@ impl Fit {
         Self::of_lists(old, new, |old, new| if old == new { Self::Same } else { Self::Broken })
     }
 
-    fn of_lists(
+    /// The fit of two kinds whose spellings differ.
+    pub fn of_kinds(old: Kind<'_>, new: Kind<'_>) -> Self {
+        use Kind::*;
+        match (old, new) {
+            (Ref | Label, Ref | Label) | (Float64, Float64) => Self::Same,
+            (Integer(before), Integer(after)) if before == after => Self::Same,
+            (Integer(before), Integer(after)) if after.includes(before) => Self::Wider,
+            (List(_), List(_)) if old.packed_item().is_some() != new.packed_item().is_some() => {
+                Self::Broken
+            }
+            (List(before), List(after)) | (Option(before), Option(after)) => {
+                Self::of_spellings(before, after)
+            }
+            (Newtype { name, inner }, Newtype { name: new_name, inner: new_inner })
+                if name == new_name =>
+            {
+                Self::of_spellings(inner, new_inner)
+            }
+            (Generic { name, arguments }, Generic { name: new_name, arguments: new_arguments })
+                if name == new_name =>
+            {
+                Self::of_arguments(arguments, new_arguments)
+            }
+            _ => Self::Broken,
+        }
+    }
+
+    /// The fit of two kinds as signatures spell them.
+    pub fn of_spellings(old: &str, new: &str) -> Self {
+        if old == new { Self::Same } else { Self::of_kinds(Kind::parse(old), Kind::parse(new)) }
+    }
+
+    fn of_arguments(old: &str, new: &str) -> Self {
+        if split_arguments(old).count() != split_arguments(new).count() {
+            return Self::Broken;
+        }
+        let pairs = split_arguments(old).zip(split_arguments(new));
+        pairs.map(|(old, new)| Self::of_spellings(old, new)).fold(Self::Same, Self::max)
+    }
+
+    /// `kinds` gives the fit of an old operand's kind and a new one's.
+    pub fn of_lists(
         old: &[OperandDef],
         new: &[OperandDef],
-        kinds: impl Fn(&String, &String) -> Self,
+        kinds: impl Fn(&str, &str) -> Self,
     ) -> Self {
         if old == new {
             return Self::Same;

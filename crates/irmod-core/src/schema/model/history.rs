@@ -4,9 +4,11 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::enums::EnumDef;
+use super::kind::AdoptedKinds;
 use super::migration::Migration;
 use super::op::{Op, Spot};
-use super::packed::{pack_fields, pack_variants};
+use super::packed::{Pack, pack_fields, pack_variants};
+use crate::wire::Reader;
 
 /// The release name of a working table that differs from the last release.
 pub const UNRELEASED: &str = "unreleased";
@@ -23,6 +25,7 @@ pub struct History {
     /// Parents come before their children. The working table, if any, is last.
     pub releases: Vec<Release>,
     pub migrations: Vec<Migration>,
+    pub kinds: Arc<AdoptedKinds>,
 }
 
 /// What a dialect's tables promise.
@@ -188,6 +191,12 @@ impl History {
         Some(names)
     }
 
+    /// The kinds that a release is the first to adopt, sorted.
+    pub fn kinds_adopted_by(&self, release: usize) -> Vec<&str> {
+        let adopted = self.kinds.iter().filter(|&(_, &first)| first == release);
+        adopted.map(|(kind, _)| kind.as_str()).collect()
+    }
+
     /// The newest frozen release that is not a preview.
     pub fn stable_tip(&self) -> Option<usize> {
         self.releases.iter().rposition(|release| !release.preview && !release.working)
@@ -201,7 +210,36 @@ impl History {
     }
 }
 
-pack_fields!(History { dialect, conventions, next_id, releases, migrations });
+/// The kinds come last, and only if there are any, so that code which was generated for a schema with
+/// none stays as it is.
+impl Pack for History {
+    fn pack(&self, out: &mut Vec<u8>) {
+        let Self { dialect, conventions, next_id, releases, migrations, kinds } = self;
+        dialect.pack(out);
+        conventions.pack(out);
+        next_id.pack(out);
+        releases.pack(out);
+        migrations.pack(out);
+        for (kind, release) in kinds.iter() {
+            kind.pack(out);
+            release.pack(out);
+        }
+    }
+
+    fn unpack(from: &mut Reader<'static>) -> Self {
+        let next_kind =
+            |from: &mut Reader<'static>| (!from.0.is_empty()).then(|| Pack::unpack(from));
+        Self {
+            dialect: Pack::unpack(from),
+            conventions: Pack::unpack(from),
+            next_id: Pack::unpack(from),
+            releases: Pack::unpack(from),
+            migrations: Pack::unpack(from),
+            kinds: Arc::new(std::iter::from_fn(|| next_kind(from)).collect()),
+        }
+    }
+}
+
 pack_fields!(Conventions { exact_operands, version_bumps });
 pack_fields!(Release {
     name,

@@ -1,7 +1,7 @@
 //! How the ops that the next release changes carry over.
 
 use super::packed::{Pack, pack_fields};
-use crate::wire::Reader;
+use crate::wire::{Reader, put_bytes};
 
 /// What leads from one release to the next.
 pub struct Migration {
@@ -39,7 +39,7 @@ pub struct Renumbering {
 #[derive(Clone)]
 pub enum Constant {
     Literal(u64),
-    Text(String),
+    Bytes(Vec<u8>),
 }
 
 pack_fields!(Migration { release, rules });
@@ -51,12 +51,17 @@ impl Pack for Constant {
     fn pack(&self, out: &mut Vec<u8>) {
         match self {
             Self::Literal(bits) => (false, *bits).pack(out),
-            Self::Text(text) => (true, text.clone()).pack(out),
+            Self::Bytes(bytes) => {
+                true.pack(out);
+                put_bytes(out, bytes);
+            }
         }
     }
 
     fn unpack(from: &mut Reader<'static>) -> Self {
-        let is_text = bool::unpack(from);
-        if is_text { Self::Text(Pack::unpack(from)) } else { Self::Literal(Pack::unpack(from)) }
+        match bool::unpack(from) {
+            true => Self::Bytes(<&[u8]>::unpack(from).to_vec()),
+            false => Self::Literal(Pack::unpack(from)),
+        }
     }
 }

@@ -15,7 +15,7 @@ pub use enums::{EnumDef, Enumerant};
 pub use fit::{Fit, overload_position};
 pub use history::{Change, Conventions, History, Release, Slot, SlotKind, Snapshot};
 pub use history::{RELEASED, UNRELEASED};
-pub use kind::Kind;
+pub use kind::{AdoptedKinds, Integer, Kind, split_arguments, split_signature};
 pub use migration::{Constant, Migration, OperandSource, Renumbering, Rewrite};
 pub use op::{Availability, SpecVersion};
 pub use op::{Op, Spot, Traits};

@@ -48,6 +48,14 @@ impl Op {
         Self { stable_name, renamed: None, id, revision: 0, at, id_at: at, traits }
     }
 
+    pub fn class(&self) -> Option<&str> {
+        self.traits.class.as_deref().or_else(|| Some(self.name().rsplit_once('.')?.0))
+    }
+
+    pub fn classes(&self) -> impl Iterator<Item = &str> {
+        std::iter::successors(self.class(), |class| Some(class.rsplit_once('.')?.0))
+    }
+
     pub fn name(&self) -> &str {
         self.renamed.as_ref().unwrap_or(&self.stable_name)
     }

@@ -4,11 +4,12 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
+use super::defaults::constant;
 use super::value::{Node, Parsed};
+use crate::schema::model::{AdoptedKinds, Fit, History, Kind, Migration, Op, OperandDef};
 use crate::schema::model::{
-    Constant, History, Migration, Op, OperandDef, OperandSource, Quantifier,
+    OperandSource, Quantifier, Renumbering, Rewrite, Snapshot, is_positional,
 };
-use crate::schema::model::{Renumbering, Rewrite, Snapshot, is_positional};
 
 pub(super) fn parse(history: &History, table: Node<'_>) -> Parsed<Vec<Migration>> {
     let migration = |node: Node<'_>| {
@@ -17,7 +18,7 @@ pub(super) fn parse(history: &History, table: Node<'_>) -> Parsed<Vec<Migration>
         let release = named.ok_or_else(unknown)?;
         let last = || node.mistake(format_args!("nothing follows release `{}`", node.key));
         let next = history.successor(release).ok_or_else(last)?;
-        let [old, new] = [release, next].map(|index| Side::new(history.snapshot(Some(index))));
+        let [old, new] = [release, next].map(|index| Side::new(history, index));
         let rules = node.entries()?.into_iter().map(|entry| rule(entry, &old, &new));
         Ok(Migration { release, rules: rules.collect::<Parsed<_>>()? })
     };
@@ -27,17 +28,24 @@ pub(super) fn parse(history: &History, table: Node<'_>) -> Parsed<Vec<Migration>
 /// A release, with its ops by name and by stable name.
 struct Side {
     table: Snapshot,
+    kinds: Arc<AdoptedKinds>,
     names: HashMap<String, Arc<Op>>,
     stable_names: HashMap<String, Arc<Op>>,
 }
 
 impl Side {
-    fn new(table: Snapshot) -> Self {
+    fn new(history: &History, release: usize) -> Self {
+        let table = history.snapshot(Some(release));
         let index = |key: fn(&Op) -> &str| {
             table.ops.iter().flatten().map(|op| (key(op).to_owned(), op.clone())).collect()
         };
         let (names, stable_names) = (index(Op::name), index(|op| &op.stable_name));
-        Self { table, names, stable_names }
+        Self { table, kinds: history.kinds.clone(), names, stable_names }
+    }
+
+    fn kind<'a>(&'a self, operand: &'a OperandDef) -> Kind<'a> {
+        let name = operand.kind();
+        Kind::named(name, self.table.enums.get(name).map(Arc::as_ref), &self.kinds)
     }
 }
 
@@ -128,7 +136,8 @@ impl Keys<'_> {
         }
         for &node in &self.defaults {
             let index = position(new, node.key, node)?;
-            sources[index].default = Some(constant(node, &after[index], side)?);
+            let operand = &after[index];
+            sources[index].default = Some(constant(node, operand, side.kind(operand))?);
         }
         for (source, operand) in sources.iter_mut().zip(after) {
             let namesake = |index: &usize| {
@@ -138,7 +147,8 @@ impl Keys<'_> {
             };
             source.operand = source.operand.or_else(|| (0..before.len()).find(namesake));
             let old = source.operand.map(|index| &before[index]);
-            check_source(old, operand, source.default.is_some()).map_err(|it| entry.mistake(it))?;
+            check_source(old, operand, source.default.is_some(), side)
+                .map_err(|it| entry.mistake(it))?;
         }
         sources.iter().filter_map(|it| it.operand).for_each(|index| is_placed[index] = true);
         match is_placed.iter().position(|placed| !placed) {
@@ -151,11 +161,19 @@ impl Keys<'_> {
     }
 }
 
-fn check_source(old: Option<&OperandDef>, new: &OperandDef, default: bool) -> Result<(), String> {
+fn check_source(
+    old: Option<&OperandDef>,
+    new: &OperandDef,
+    default: bool,
+    side: &Side,
+) -> Result<(), String> {
+    let is_misread = |old: &OperandDef| {
+        old.kind() != new.kind() && Fit::of_kinds(side.kind(old), side.kind(new)) == Fit::Broken
+    };
     let is_variadic = |it: &OperandDef| it.quantifier() == Quantifier::Variadic;
     let is_always_there = old.is_some_and(|old| old.quantifier() == Quantifier::One);
     match old {
-        Some(old) if old.kind() != new.kind() || (is_variadic(old) && !is_variadic(new)) => {
+        Some(old) if is_misread(old) || (is_variadic(old) && !is_variadic(new)) => {
             Err(format!("only a hook can turn the operand `{old}` into `{new}`"))
         }
         _ if is_always_there && default => Err(format!("the default of `{new}` is never used")),
@@ -164,29 +182,4 @@ fn check_source(old: Option<&OperandDef>, new: &OperandDef, default: bool) -> Re
         }
         _ => Ok(()),
     }
-}
-
-fn constant(node: Node<'_>, operand: &OperandDef, side: &Side) -> Parsed<Constant> {
-    let bits = match (operand.kind(), side.table.enums.get(operand.kind())) {
-        ("string" | "bytes", _) => return node.string().map(Constant::Text),
-        ("bool", _) => node.bool()?.into(),
-        ("int", _) => node.signed()?.cast_unsigned(),
-        ("uint" | "any", _) => node.number()?,
-        ("float", _) => node.float()?.to_bits(),
-        (kind, Some(values)) => {
-            let mut bits = 0;
-            for name in if values.is_bits() { node.strings()? } else { vec![node.string()?] } {
-                let found = values.enumerants().iter().find(|it| it.name() == name);
-                let unknown = || node.mistake(format_args!("`{kind}` has no value `{name}`"));
-                bits |= u64::from(found.ok_or_else(unknown)?.value());
-            }
-            bits
-        }
-        (_, None) => {
-            return Err(node.mistake(format_args!(
-                "`{operand}` can have no default: make it optional, or use a hook"
-            )));
-        }
-    };
-    Ok(Constant::Literal(bits))
 }

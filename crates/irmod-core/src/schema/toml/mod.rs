@@ -1,5 +1,6 @@
 //! A schema as TOML.
 
+mod defaults;
 mod fields;
 mod migrate_from;
 mod parse;

@@ -24,6 +24,7 @@ pub fn frozen_digest(schema: &Schema, index: usize) -> String {
         "{dialect}@{name} after {parent}: {preview} {exact_operands} {version_bumps}"
     )];
     lines.extend(release.migrated.iter().map(|ops| format!("migrated {}", list(ops))));
+    lines.extend(schema.history().kinds_adopted_by(index).iter().map(|it| format!("kind {it}")));
     lines.extend(release.versions.map(|([oldest, newest], _)| format!("{oldest} to {newest}")));
     for change in &release.changes {
         let state = op_change(None, change.op.as_ref()).unwrap_or_else(|| REMOVED.into());

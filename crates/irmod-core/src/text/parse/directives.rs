@@ -16,6 +16,8 @@ use crate::{format, limits};
 const KNOWN: &str = ".dialect, .release, .version, .name, .producer, .native, .seal, .native-ids, \
     .op, .value, .attachment, .section, .begin or .end";
 
+const OP_ATTRIBUTES: &str = "`stable`, `unnamed`, `id`, `revision`, `raw` or `signature`";
+
 pub(super) struct Directives<'a> {
     pub header: Header,
     pub native: Option<Digest>,
@@ -39,6 +41,7 @@ pub(super) struct DeclaredOp<'a> {
     id: Option<u32>,
     revision: u32,
     raw: bool,
+    signature: Option<Cow<'a, str>>,
 }
 
 impl DeclaredOp<'_> {
@@ -48,7 +51,7 @@ impl DeclaredOp<'_> {
             id: self.id,
             revision: self.revision,
             raw: self.raw,
-            signature: None,
+            signature: self.signature.as_deref(),
         }
     }
 }
@@ -164,19 +167,22 @@ impl<'a> Directives<'a> {
     fn op(&mut self, lexer: &mut Lexer<'a>) -> Result<()> {
         let (at, spelling) = (lexer.at, lexer.name("an op")?);
         let mut op = DeclaredOp { name: Some(spelling.clone()), ..DeclaredOp::default() };
-        lexer.attributes("`stable`, `unnamed`, `id`, `revision` or `raw`", |lexer, keyword| {
+        lexer.attributes(OP_ATTRIBUTES, |lexer, keyword| {
             match keyword {
                 "stable" => op.name = Some(lexer.name("a stable name")?),
                 "unnamed" => op.name = None,
                 "id" => op.id = Some(lexer.number()?),
                 "revision" => op.revision = lexer.number()?,
                 "raw" => op.raw = true,
+                "signature" => op.signature = Some(signature(lexer)?),
                 _ => return Ok(false),
             }
             Ok(true)
         })?;
         op.name.take_if(|name| name.is_empty());
+        op.signature.take_if(|signature| signature.is_empty());
         limits::check_op_name(op.name.as_deref().unwrap_or_default())
+            .and_then(|()| limits::check_signature(op.signature.as_deref().unwrap_or_default()))
             .map_err(|error| error.at(lexer.place(at)))?;
         if self.ops.insert(spelling, op).is_some() {
             return Err(lexer.error_at(at, "this op is declared twice"));
@@ -204,6 +210,13 @@ impl<'a> Directives<'a> {
         self.attachments.push(AttachmentSlot { label, binding, bytes: Bytes::from(bytes).into() });
         limits::check("attachments", self.attachments.len() as u64, limits::ATTACHMENTS)
             .map_err(|error| error.at(lexer.place(at)))
+    }
+}
+
+fn signature<'a>(lexer: &mut Lexer<'a>) -> Result<Cow<'a, str>> {
+    match lexer.token {
+        Token::String(_) => lexer.name("a signature"),
+        _ => Err(lexer.expected("a signature in double quotes")),
     }
 }
 

@@ -7,10 +7,10 @@ use foldhash::HashMap;
 
 use super::Directives;
 use super::lexer::{Lexer, Quoted, Token};
-use super::numbers::Written;
+use super::numbers::{Form, Written};
 use crate::error::{Error, Result};
 use crate::limits;
-use crate::module::{Builder, InstId, Operand, StoredOp, SymbolKind};
+use crate::module::{Builder, InstId, Numbers, Operand, StoredOp, SymbolKind};
 use crate::schema::{Enumerant, Table};
 use crate::text::syntax;
 
@@ -51,8 +51,8 @@ struct Reader<'a, 'r, 't> {
     directives: &'r Directives<'a>,
     table: Result<&'r Table>,
     builder: &'r mut Builder<'t>,
-    /// For each spelling, the builder's slot and whether the text declares it.
-    ops: HashMap<Cow<'a, str>, (u32, bool)>,
+    /// For each spelling, the builder's slot and whether its operands' kinds are known.
+    ops: HashMap<Cow<'a, str>, (u32, Spelling)>,
     /// Until the end, a reference holds a label's number in place of its instruction.
     label_numbers: HashMap<&'a str, InstId>,
     labels: Vec<Label>,
@@ -60,6 +60,15 @@ struct Reader<'a, 'r, 't> {
     /// The instructions whose `{` has not been closed, and where that is.
     open: Vec<(InstId, usize)>,
     numbers: Vec<Written<'a>>,
+}
+
+/// Whether the numbers of an op must be spelled as their kinds ask.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Spelling {
+    Checked,
+    /// The op is declared with no signature. A printer with no schema writes each of its literals
+    /// as a whole number.
+    Free,
 }
 
 struct Label {
@@ -84,7 +93,7 @@ impl<'a> Reader<'a, '_, '_> {
             label = Some((name, self.label(name)?));
             self.lexer.expect(Token::Mark(b'='))?;
         }
-        let (op, is_declared) = self.op()?;
+        let (op, spelling) = self.op()?;
         let id = self.builder.push_slot(self.open.last().map(|parent| parent.0), op).id();
         limits::check("instructions", u64::from(id.position()) + 1, limits::INSTRUCTIONS)?;
         if let Some((name, number)) = label {
@@ -97,10 +106,10 @@ impl<'a> Reader<'a, '_, '_> {
             }
         }
         if !matches!(self.lexer.token, Token::Mark(_) | Token::LineEnd | Token::End) {
-            self.operand(id, is_declared)?;
+            self.operand(id, spelling)?;
             while self.lexer.eat(Token::Mark(b','))? {
                 while self.lexer.eat(Token::LineEnd)? {}
-                self.operand(id, is_declared)?;
+                self.operand(id, spelling)?;
             }
         }
         if self.lexer.eat(Token::Mark(b':'))? {
@@ -123,34 +132,27 @@ impl<'a> Reader<'a, '_, '_> {
         }
     }
 
-    fn op(&mut self) -> Result<(u32, bool)> {
-        let (at, spelling) = (self.lexer.at, self.lexer.name("an op")?);
-        if let Some(&slot) = self.ops.get(&spelling) {
+    fn op(&mut self) -> Result<(u32, Spelling)> {
+        let (at, name) = (self.lexer.at, self.lexer.name("an op")?);
+        if let Some(&slot) = self.ops.get(&name) {
             return Ok(slot);
         }
-        let op = match self.directives.ops.get(&spelling) {
+        let op = match self.directives.ops.get(&name) {
             Some(declared) => declared.stored(),
             None => {
-                let table = self.table(at, &spelling)?;
-                let message = format_args!("{table} has no op {}", Quoted(&spelling));
-                StoredOp::of(table.op(&spelling).map_err(|_| self.lexer.error_at(at, message))?)
+                let table = self.table(at, &name)?;
+                let message = format_args!("{table} has no op {}", Quoted(&name));
+                StoredOp::of(table.op(&name).map_err(|_| self.lexer.error_at(at, message))?)
             }
         };
-        let slot = (self.builder.stored_op_slot(op), self.directives.ops.contains_key(&spelling));
-        self.ops.insert(spelling, slot);
+        let is_free = self.directives.ops.contains_key(&name) && op.signature.is_none();
+        let spelling = if is_free { Spelling::Free } else { Spelling::Checked };
+        let slot = (self.builder.stored_op_slot(op), spelling);
+        self.ops.insert(name, slot);
         Ok(slot)
     }
 
-    fn operand(&mut self, id: InstId, is_declared: bool) -> Result<()> {
-        // A printer with no schema writes every literal as a whole number.
-        if !is_declared
-            && let Token::Word(word) = self.lexer.token
-            && is_number(word)
-            && !word.contains("0x")
-        {
-            let operand = self.builder.inst(id).current_operands().len();
-            self.numbers.push(Written { inst: id, operand, word, at: self.lexer.at });
-        }
+    fn operand(&mut self, id: InstId, spelling: Spelling) -> Result<()> {
         let bytes;
         let operand = match self.lexer.token {
             Token::Label(name) => Operand::Ref(self.label(name)?),
@@ -159,7 +161,12 @@ impl<'a> Reader<'a, '_, '_> {
                 Operand::Bytes(&bytes)
             }
             Token::Word("null") => self.lexer.advance().map(|()| Operand::Null)?,
+            Token::Word(word) if word.starts_with('(') => {
+                bytes = self.list(id, spelling)?.into();
+                Operand::Bytes(&bytes)
+            }
             _ => {
+                self.note_number(id, spelling, Form::Number);
                 let mut bits = self.literal()?;
                 while self.lexer.eat(Token::Mark(b'|'))? {
                     bits |= self.literal()?;
@@ -169,6 +176,56 @@ impl<'a> Reader<'a, '_, '_> {
         };
         self.builder.inst(id).operand(operand);
         Ok(())
+    }
+
+    /// Reads `(1, 2, 3)`, which may have line ends and a last comma, and gives it packed.
+    fn list(&mut self, id: InstId, spelling: Spelling) -> Result<Vec<u8>> {
+        self.note(id, spelling, Form::List);
+        self.lexer.split_at_parenthesis();
+        self.lexer.advance()?;
+        let mut numbers = Vec::new();
+        while !self.ends_list()? {
+            if !matches!(self.lexer.token, Token::Word(_)) {
+                return Err(self.lexer.expected("a number or `)`"));
+            }
+            self.note_number(id, spelling, Form::Item);
+            numbers.push(self.literal()?);
+            if self.ends_list()? {
+                break;
+            }
+            if !self.lexer.eat(Token::Mark(b','))? {
+                return Err(self.lexer.expected("`,` or `)`"));
+            }
+        }
+        let mut bytes = Vec::new();
+        Numbers::pack(numbers.into_iter(), &mut bytes);
+        Ok(bytes)
+    }
+
+    /// Passes any line ends, and then a `)` if it is there.
+    fn ends_list(&mut self) -> Result<bool> {
+        while self.lexer.eat(Token::LineEnd)? {}
+        self.lexer.split_at_parenthesis();
+        self.lexer.eat(Token::Mark(b')'))
+    }
+
+    /// Keeps the token to be checked, if it is a decimal number.
+    #[inline]
+    fn note_number(&mut self, id: InstId, spelling: Spelling, form: fn(&'a str) -> Form<'a>) {
+        if spelling == Spelling::Checked
+            && let Token::Word(word) = self.lexer.token
+            && is_number(word)
+            && !word.contains("0x")
+        {
+            self.note(id, spelling, form(word));
+        }
+    }
+
+    fn note(&mut self, id: InstId, spelling: Spelling, form: Form<'a>) {
+        if spelling == Spelling::Checked {
+            let operand = self.builder.inst(id).current_operands().len();
+            self.numbers.push(Written { inst: id, operand, form, at: self.lexer.at });
+        }
     }
 
     fn literal(&mut self) -> Result<u64> {
@@ -203,7 +260,10 @@ impl<'a> Reader<'a, '_, '_> {
         let Self { lexer, builder, symbols, .. } = self;
         lexer.attributes(ATTRIBUTES, |lexer, keyword| {
             match (keyword, syntax::symbol_kind(keyword)) {
-                ("at", _) => drop(builder.inst(id).location(lexer.number::<u32>()?)),
+                ("at", _) => {
+                    let (location, column) = source_place(lexer)?;
+                    builder.inst(id).location(location).column(column);
+                }
                 ("id", _) => {
                     let (at, number) = (lexer.at, NonZeroU32::new(lexer.number()?));
                     let number = number.ok_or_else(|| lexer.error_at(at, "an ID cannot be 0"))?;
@@ -260,6 +320,14 @@ impl<'r> Reader<'_, 'r, '_> {
             Error::new(cause.kind(), message).at(self.lexer.place(at))
         })
     }
+}
+
+/// Reads `12`, `12:5` or `:5`, as a location and a column.
+fn source_place(lexer: &mut Lexer<'_>) -> Result<(Option<u32>, Option<u32>)> {
+    let colon = Token::Mark(b':');
+    let location = if lexer.token == colon { None } else { Some(lexer.number()?) };
+    let column = if lexer.eat(colon)? { Some(lexer.number()?) } else { None };
+    Ok((location, column))
 }
 
 fn is_number(word: &str) -> bool {

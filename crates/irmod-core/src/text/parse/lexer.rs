@@ -102,6 +102,17 @@ impl<'a> Lexer<'a> {
         }
     }
 
+    /// Ends a word before any parenthesis, or makes the one that starts it a mark. They are marks
+    /// only around a list, since elsewhere a name may have them.
+    pub fn split_at_parenthesis(&mut self) {
+        let Token::Word(word) = self.token else { return };
+        (self.token, self.next) = match word.find(['(', ')']) {
+            None => return,
+            Some(0) => (Token::Mark(word.as_bytes()[0]), self.at + 1),
+            Some(len) => (Token::Word(&word[..len]), self.at + len),
+        };
+    }
+
     /// Passes the token if it is this one.
     #[inline]
     pub fn eat(&mut self, token: Token<'_>) -> Result<bool> {

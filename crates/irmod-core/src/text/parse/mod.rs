@@ -56,8 +56,8 @@ pub fn read<'s>(
     let written = instructions::read(text, &directives, table, &mut builder)?;
     directives.attachments.drain(..).for_each(|attachment| builder.attach_slot(attachment));
     let module = builder.finish()?;
-    if let Some(table) = known.filter(|_| !written.is_empty()) {
-        numbers::check(&written, &Lexer::new(text, 0)?, &module, table)?;
+    if !written.is_empty() {
+        numbers::check(&written, &Lexer::new(text, 0)?, &module, known.unwrap_or(&no_ops))?;
     }
     let native = seal::open(&module, directives.seal, directives.native)
         .map_err(|error| error.at(lexer::place_after(&text[..directives.sealed_at])))?;

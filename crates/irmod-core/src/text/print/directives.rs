@@ -7,8 +7,8 @@ use super::labels::Labels;
 use super::literals::NamedValues;
 use crate::error::Result;
 use crate::module::{Attachment, Binding, Label, Module};
-use crate::native::Notation;
 use crate::text::seal;
+use crate::text::style::Style;
 use crate::text::syntax::{push_hex, push_name, push_string};
 
 const HEX_LINE_BYTES: usize = 48;
@@ -20,7 +20,7 @@ pub(super) struct OpStyle<'t> {
     /// The name, in quotes if it needs them.
     pub spelling: String,
     /// By operand. The last one repeats.
-    pub notations: Vec<Notation<'t>>,
+    pub operands: Vec<Style<'t>>,
 }
 
 pub(super) fn header(module: &Module) -> Result<String> {
@@ -61,12 +61,18 @@ pub(super) fn declarations(
     for ((op, _), style) in module.ops().zip(styles) {
         let mut stable = String::from("stable ");
         push_name(&mut stable, op.name.unwrap_or_default());
+        let signature = op.signature.map(|signature| {
+            let mut attribute = String::from("signature ");
+            push_string(&mut attribute, signature.as_bytes());
+            attribute
+        });
         let attributes = [
             op.name.is_none().then(|| "unnamed".to_owned()),
             op.name.is_some_and(|name| name != style.name).then_some(stable),
             op.id.map(|id| format!("id {id}")),
             (op.revision != 0).then(|| format!("revision {}", op.revision)),
             op.raw.then(|| "raw".to_owned()),
+            signature,
         ];
         let attributes: Vec<_> = attributes.into_iter().flatten().collect();
         let _ = match attributes.is_empty() {

@@ -135,7 +135,7 @@ impl<'a> Labels<'a> {
         }
     }
 
-    /// All that the label does not say already: symbols, the native ID and the location.
+    /// All that the label does not say already: symbols, the native ID, the location and the column.
     #[inline]
     pub fn push_attributes(&self, inst: Inst<'_, Op<'_>>, out: &mut String) {
         let entry = self.entry(inst.id()).copied().unwrap_or_default();
@@ -159,9 +159,15 @@ impl<'a> Labels<'a> {
             start(out, "id ");
             push_number(out, id.get());
         }
-        if let Some(location) = inst.location() {
+        if inst.location().is_some() || inst.column().is_some() {
             start(out, "at ");
-            push_number(out, location);
+            if let Some(location) = inst.location() {
+                push_number(out, location);
+            }
+            if let Some(column) = inst.column() {
+                out.push(':');
+                push_number(out, column);
+            }
         }
         if separator == ", " {
             out.push(']');

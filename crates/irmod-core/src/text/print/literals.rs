@@ -1,45 +1,45 @@
-//! How a literal is spelled. Every spelling reads back as the same bits, so a wrong guess at an
-//! operand's meaning costs only clarity.
+//! How a literal is spelled, and a list of them.
 
 use std::collections::BTreeMap;
 use std::fmt::Write;
 
-use crate::module::{Inst, Op};
+use crate::module::Numbers;
 use crate::native::Notation;
-use crate::schema::{EnumDef, Enumerant, Kind, OpDef, OperandDef, Quantifier, Table};
-use crate::text::syntax::{is_plain_word, push_number};
+use crate::schema::{EnumDef, Enumerant, OperandDef};
+use crate::text::style::{BytesStyle, Style};
+use crate::text::syntax::{is_plain_word, push_hex, push_number, push_string};
 
-impl<'t> Notation<'t> {
-    /// By operand. The last one repeats.
-    pub(in crate::text) fn of_operands(table: &'t Table, op: &OpDef) -> Vec<Self> {
-        if let Some(notation) = table.native_format().and_then(|format| format.notation_of_op(op)) {
-            return vec![notation];
+impl Style<'_> {
+    #[inline]
+    pub(super) fn push_bytes(self, bytes: &[u8], out: &mut String) {
+        match self.bytes {
+            BytesStyle::Unknown | BytesStyle::String => push_string(out, bytes),
+            BytesStyle::Hex => push_hex(out, bytes),
+            BytesStyle::List => match canonical_list(bytes) {
+                Some(numbers) => self.notation.push_list(numbers, out),
+                None => push_hex(out, bytes),
+            },
         }
-        let mut notations = Vec::new();
-        for operand in table.stored_operands(op) {
-            notations.push(Self::of(table, operand));
-            if operand.quantifier() == Quantifier::Variadic {
-                return notations;
-            }
-        }
-        notations.push(Self::Bits);
-        notations
     }
+}
 
-    pub(in crate::text) fn of_type(table: Option<&Table>, ty: Inst<'_, Op<'_>>) -> Self {
-        let format = table.and_then(|table| table.native_format());
-        format.map_or(Self::Bits, |format| format.notation_of_type(ty))
-    }
+/// The numbers in these bytes, if to pack them would give the same bytes again.
+fn canonical_list(bytes: &[u8]) -> Option<Numbers<'_>> {
+    let numbers = Numbers::read(bytes)?;
+    let mut packed = Vec::with_capacity(bytes.len());
+    Numbers::pack(numbers.iter(), &mut packed);
+    (packed == bytes).then_some(numbers)
+}
 
-    pub(super) fn of(table: &'t Table, operand: &OperandDef) -> Self {
-        match table.kind(operand.kind()) {
-            Kind::Int => Self::Signed,
-            Kind::Float => Self::Float64,
-            Kind::Bool => Self::Bool,
-            Kind::Enum(kind) => Self::Enum(kind),
-            Kind::Uint => Self::Unsigned,
-            _ => Self::Bits,
+impl Notation<'_> {
+    fn push_list(self, numbers: Numbers<'_>, out: &mut String) {
+        out.push('(');
+        let mut separator = "";
+        for number in numbers.iter() {
+            out.push_str(std::mem::replace(&mut separator, ", "));
+            self.push(number, out);
         }
+        out.push(')');
     }
 
     #[inline]

@@ -13,7 +13,8 @@ use directives::OpStyle;
 use labels::{Labels, Names};
 use literals::NamedValues;
 
-use super::syntax::{push_name, push_number, push_string};
+use super::style::{BytesStyle, Style, notation_of_type};
+use super::syntax::{push_name, push_number};
 use crate::error::Result;
 use crate::module::{BLOCK_LEN, Inst, InstId, Module, Op, Operand, View};
 use crate::native::Notation;
@@ -59,12 +60,10 @@ impl<'t> Printer<'t> {
             }
             names[index] = name;
         }
-        let style = |((_, op, _), name): ((_, Op<'t>, _), String)| {
-            let notations =
-                table.zip(op.known()).map(|(table, op)| Notation::of_operands(table, op));
+        let style = |((stored, op, _), name): ((_, Op<'t>, _), String)| {
             let mut spelling = String::new();
             push_name(&mut spelling, &name);
-            OpStyle { name, spelling, notations: notations.unwrap_or_default() }
+            OpStyle { name, spelling, operands: Style::of_operands(stored, op, table) }
         };
         let ops = view.ops().zip(names).map(style).collect();
         Ok(Self { view, table, ops })
@@ -190,31 +189,36 @@ impl<'t> Printer<'t> {
         values: &mut NamedValues<'t>,
         out: &mut String,
     ) {
-        let style = &self.ops[inst.op_index()];
-        out.push_str(&style.spelling);
-        let mut listed = style.notations.iter().copied();
+        let op = &self.ops[inst.op_index()];
+        out.push_str(&op.spelling);
+        let mut listed = op.operands.iter().copied();
+        let repeated = op.operands.last().copied().unwrap_or(Style::UNKNOWN);
         // Those of the operands that an enumerant brings with it, in reverse.
         let mut parameters = Vec::new();
         let mut separator = " ";
         for operand in inst.operands() {
             out.push_str(std::mem::replace(&mut separator, ", "));
-            let notation = parameters.pop().or_else(|| listed.next());
-            match (operand, notation.or(style.notations.last().copied())) {
+            let style = parameters.pop().or_else(|| listed.next()).unwrap_or(repeated);
+            match (operand, style.notation) {
                 (Operand::Ref(target), _) => label(target, out),
                 (Operand::Null, _) => out.push_str("null"),
-                (Operand::Bytes(bytes), _) => push_string(out, bytes),
-                (Operand::Literal(value), None) => push_number(out, value),
-                (Operand::Literal(value), Some(Notation::Enum(kind))) => {
-                    let brought = values.push(kind, value, out);
-                    let notation = |operand| Some(Notation::of(self.table?, operand));
-                    parameters.extend(brought.into_iter().rev().filter_map(notation));
+                (Operand::Bytes(bytes), _) => style.push_bytes(bytes, out),
+                // Only hexadecimal suits an operand that should have been a list.
+                (Operand::Literal(value), _) if style.bytes == BytesStyle::List => {
+                    out.push_str(&format!("{value:#x}"));
                 }
-                (Operand::Literal(value), Some(Notation::OfType)) => {
+                (Operand::Literal(value), Notation::Bits) => push_number(out, value),
+                (Operand::Literal(value), Notation::Enum(kind)) => {
+                    let brought = values.push(kind, value, out);
+                    let style = |operand| Some(Style::of(self.table?, operand));
+                    parameters.extend(brought.into_iter().rev().filter_map(style));
+                }
+                (Operand::Literal(value), Notation::OfType) => {
                     let ty = inst.ty().and_then(|ty| self.view.get(ty).ok());
-                    ty.map_or(Notation::Bits, |ty| Notation::of_type(self.table, ty))
+                    ty.map_or(Notation::Bits, |ty| notation_of_type(self.table, ty))
                         .push(value, out);
                 }
-                (Operand::Literal(value), Some(notation)) => notation.push(value, out),
+                (Operand::Literal(value), notation) => notation.push(value, out),
             }
         }
         if let Some(ty) = inst.ty() {

@@ -1,5 +1,6 @@
 //! From a schema's TOML to its history.
 
+mod kinds;
 mod names;
 mod parser;
 mod releases;

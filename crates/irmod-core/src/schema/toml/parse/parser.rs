@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use crate::schema::model::{History, Op, Snapshot};
 
@@ -22,6 +22,8 @@ pub(super) struct Parser {
     pub copied: usize,
     /// The current release spells out its revisions, and none is worked out.
     pub is_frozen: bool,
+    /// The kinds that the schema could have adopted, but has used with a meaning of its own.
+    pub own_kinds: HashSet<String>,
     /// The stable name of each op of the working table.
     pub working_names: HashMap<String, String>,
 }

@@ -16,8 +16,8 @@ use crate::schema::toml::weight::weight;
 
 const TOP_KEYS: &str = "dialect, module_versions, ops, enums, bits, reserved, next_id, release, \
     migrate_from, exact_operands, version_bumps";
-const RELEASE_KEYS: &str = "name, tag, after, preview, frozen, migrated, module_versions, ops, \
-    enums, bits, reserved, undefined, shadowed";
+const RELEASE_KEYS: &str = "name, tag, after, preview, frozen, kinds, migrated, module_versions, \
+    ops, enums, bits, reserved, undefined, shadowed";
 
 /// What a table holds for each op, slot and enumeration, and for each release before it.
 const ENTRY_BYTES: usize = 32;
@@ -33,6 +33,7 @@ impl Parser {
                 "tag" => release.tag = Some(field.string()?),
                 "preview" => release.preview = field.bool()?,
                 "frozen" => release.frozen = Some(field.string()?),
+                "kinds" => self.adopt_listed_kinds(field)?,
                 "migrated" => release.migrated = Some(field.strings()?),
                 "after" => {
                     let parent = self.release_names.get(field.str()?).copied();
@@ -81,6 +82,7 @@ impl Parser {
             self.revise_for_enums(&mut release);
         }
         self.table.apply(&release);
+        self.settle_kinds(&release);
         if self.table.ops.iter().all(Option::is_none) {
             return Err(node.mistake("this table has no ops"));
         }

@@ -48,7 +48,15 @@ impl Parser {
 
     fn reads_instructions_of(&self, new: &Op, old: &Op) -> bool {
         !self.history.conventions.exact_operands
-            || Fit::of(&old.traits, &new.traits, |old, new| self.is_one_op(old, new)) != Fit::Broken
+            || Fit::of(&old.traits, &new.traits, |old, new| self.fit_of_kinds(old, new))
+                != Fit::Broken
+    }
+
+    fn fit_of_kinds(&self, old: &str, new: &str) -> Fit {
+        if self.is_one_op(old, new) {
+            return Fit::Same;
+        }
+        Fit::of_kinds(self.settled_kind(old), self.expected_kind(new))
     }
 
     /// Whether a kind of the last release and one of the working table name the same op.
@@ -62,7 +70,7 @@ impl Parser {
 
     /// A kind such as `int`, or one that has named values, hides any op of that name.
     fn may_name_an_op(&self, kind: &str) -> bool {
-        matches!(Kind::named(kind, self.table.enums.get(kind).map(Arc::as_ref)), Kind::Other)
+        matches!(self.settled_kind(kind), Kind::Other)
     }
 
     /// While an op is gone, nothing raises its revision for its enumerants.
