@@ -2,6 +2,7 @@
 
 mod apply;
 mod hook;
+mod labels;
 mod native;
 #[doc(hidden)]
 pub mod obstacles;
@@ -69,7 +70,7 @@ pub enum Plan {
 impl<'s> Migrator<'s> {
     /// A migrator with the schema's declared steps, and no hooks.
     pub fn new(schema: &'s Schema) -> Self {
-        Self { schema, hooks: Vec::new(), jumps: None }
+        Self { schema, hooks: Vec::new(), jumps: labels::jumps_of(schema) }
     }
 
     /// Says which operands are jumps, for hooks that turn one instruction into several. Each is the

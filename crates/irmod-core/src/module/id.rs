@@ -6,6 +6,10 @@ use std::hash::{Hash, Hasher};
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use super::Digest;
+use crate::limits;
+
+/// The position of a builder's first label. No instruction has it, and a builder's operand holds it.
+const FIRST_LABEL: u32 = 2 * limits::INSTRUCTIONS as u32;
 
 /// An instruction of one module: its position in preorder.
 ///
@@ -40,6 +44,17 @@ impl InstId {
     #[doc(hidden)]
     pub fn position(self) -> u32 {
         self.position
+    }
+
+    pub(super) fn label(number: u32) -> Self {
+        Self::at(FIRST_LABEL + number)
+    }
+
+    /// Which of a builder's [labels](super::Builder::label) this is, if it is one.
+    #[inline]
+    pub(super) fn label_number(self) -> Option<usize> {
+        let number = self.position.checked_sub(FIRST_LABEL)?;
+        (u64::from(number) < limits::INSTRUCTIONS).then_some(number as usize)
     }
 
     #[inline]
@@ -109,6 +124,9 @@ impl Hash for InstId {
 
 impl fmt::Debug for InstId {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "%{}", self.position)
+        match self.label_number() {
+            Some(number) => write!(f, "label {number}"),
+            None => write!(f, "%{}", self.position),
+        }
     }
 }

@@ -23,6 +23,12 @@ fn main() -> irmod::Result<()> {
         at.finish(&[255], Operand::Null, Option_::Self_, Access::READ | Access::WRITE_BACK);
     let matches = [at.match_(exit, None, None, []), at.match_(exit, None, Some("x"), [-1, 2])];
     let (own, optional) = (at.unrecognized(), at.at(None, Some(exit)));
+    let end = builder.label();
+    let sized = builder.at(None).sized(255, -2, 0.5, 'é', end, Some(7));
+    builder.bind_next(end);
+    let mut at = builder.at(None);
+    let lists = at.lists(&[1, 70_000][..], Some(&[0.5]), [&[-1, 2][..], &[]]);
+    let ranged = at.lists(0..3, None, []);
     let module = builder.finish()?;
     DIALECT.validate(&module)?;
 
@@ -43,6 +49,18 @@ fn main() -> irmod::Result<()> {
     assert_eq!(full.value_int_list().unwrap().collect::<Vec<_>>(), [-1, 2]);
     assert_eq!(view.get(own)?.op(), Op::Unrecognized_);
     assert_eq!(view.get(optional)?.parent(), Some(exit));
+    let Node::Sized { a: 255u8, b: -2i16, c: 0.5f32, d: 'é', to, value: Some(7u32) } =
+        view.get(sized)?.decode()?
+    else {
+        panic!()
+    };
+    assert_eq!(to, lists);
+    assert_eq!(
+        format!("{:?}", view.get(lists)?.decode()?),
+        "Lists { value: [1, 70000], weights: Some([0.5]), rows: [[-1, 2], []] }"
+    );
+    let ranged = view.get(ranged)?;
+    assert_eq!((ranged.value_u32_list().unwrap().to_vec(), ranged.value_u32()), (vec![0, 1, 2], None));
 
     let parse = |line: &str| {
         text::parse(format!(".dialect awkward\n.op new\n%a = {line}"), DIALECT.schema())
@@ -72,6 +90,8 @@ fn main() -> irmod::Result<()> {
         "finish \"\", 0, 1, 1",
         "finish \"\", 0, 0, 2",
         "match %a, null, null, 1, %a",
+        "sized 256, 0, 0.0f32, 0, %a",
+        "lists (), null, (1), (128)",
     ];
     for line in misfits {
         assert!(

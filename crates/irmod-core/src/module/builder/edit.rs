@@ -75,16 +75,21 @@ impl Builder<'_> {
         }
     }
 
-    /// Redirects every type, operand and symbol through `target`, in one pass.
+    /// Redirects every type, operand and symbol through `target`, in one pass. It is never given a
+    /// [`label`](Self::label), but is given what one is bound to.
     pub fn replace_uses(&mut self, mut target: impl FnMut(InstId) -> InstId) {
         self.is_changed = true;
         let owners = &mut self.owners;
         let mut target = |id: InstId| {
+            if id.label_number().is_some() {
+                return id;
+            }
             let new = target(id.owned_by(owners.own));
             owners.note(new.into());
             new
         };
         self.operands.redirect(&mut target);
+        self.labels.redirect(self.nodes.len(), &mut target);
         let types = self.details.iter_mut().filter_map(|details| details.ty.as_mut());
         let symbols = self.symbols.iter_mut().map(|symbol| &mut symbol.2);
         types.chain(symbols).for_each(|id| *id = target(*id));

@@ -19,8 +19,8 @@ enum Numbering {
 impl Builder<'_> {
     /// Makes the module. Equal content gives equal bytes, in whatever order it was built.
     ///
-    /// Fails if a removed instruction is still in use, or if this is an edit of a module with an
-    /// attachment that is bound to its instructions.
+    /// Fails if a removed instruction or an unbound [`label`](Self::label) is still in use, or if this
+    /// is an edit of a module with an attachment that is bound to its instructions.
     pub fn finish(mut self) -> Result<Module> {
         if let Some(original) = self.original.take() {
             if !self.is_changed {
@@ -88,6 +88,7 @@ impl Builder<'_> {
         }
         limits::check("instructions", self.nodes.len() as u64, limits::INSTRUCTIONS)?;
         self.operands.check_len()?;
+        self.follow_labels();
         let Order { descendants, moves } = self.forest.order()?;
         if let Some(moves) = moves.as_ref().filter(|_| !self.replaced.is_empty()) {
             self.follow_replacements(&moves.positions)?;
@@ -131,8 +132,10 @@ impl Builder<'_> {
                 let id = node_at(position);
                 let node = &self.nodes[id];
                 let op = op_indexes[node.op as usize];
-                let follow =
-                    |target| position_of(target).ok_or_else(|| dangling(id, &ops, op, target));
+                let follow = |target| {
+                    position_of(target)
+                        .ok_or_else(|| self.dangling(id, ops.get(op as usize), target))
+                };
                 for operand in self.operands_of(node) {
                     match operand {
                         Operand::Ref(target) => block.operand(Operand::Ref(follow(target)?)),
@@ -151,10 +154,4 @@ impl Builder<'_> {
         });
         Ok((ops, blocks, shard_symbols(symbols.collect())?))
     }
-}
-
-#[cold]
-fn dangling(id: usize, ops: &OpList, op: u32, target: InstId) -> Error {
-    let op = ops.get(op as usize);
-    Error::invalid(format_args!("%{id} (`{op}`) refers to {target:?}, which is not in the module"))
 }

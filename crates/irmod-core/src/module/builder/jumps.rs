@@ -1,10 +1,12 @@
-//! Which operands are jumps. To a schema, a jump and the use of a value are both just references.
+//! Which operands are jumps. Unless its kind is `label`, a jump is just a reference, as is the use of
+//! a value.
 
 use std::ops::RangeInclusive;
 
 use crate::error::{Error, ErrorKind, Result};
 use crate::module::StoredOp;
-use crate::schema::{OpDef, OperandDef, Quantifier, Table};
+use crate::schema::model::split_signature;
+use crate::schema::{Kind, OpDef, OperandDef, Quantifier, Table};
 
 /// The operands that the user has declared to be jumps.
 #[derive(Clone)]
@@ -18,9 +20,24 @@ struct JumpOperand {
 }
 
 impl Jumps {
-    /// Finds each pair of an op's name and its operand's name, in every table that has it.
-    pub fn in_tables(tables: &[&Table], names: &[(&str, &str)]) -> Result<Self> {
+    /// The operands of the kind `label`. A table that has any has declared its jumps.
+    pub fn of_labels(tables: &[&Table]) -> Option<Self> {
         let mut operands = Vec::new();
+        for table in tables {
+            for op in table.ops() {
+                let is_label =
+                    |it: &OperandDef| matches!(table.kind(it.kind()).stored(), Kind::Label);
+                let labels = op.operands().iter().enumerate().filter(|(_, it)| is_label(it));
+                operands.extend(labels.map(|(position, _)| JumpOperand::at(op, position)));
+            }
+        }
+        (!operands.is_empty()).then_some(Self(operands))
+    }
+
+    /// Finds each pair of an op's name and its operand's name, in every table that has it, and adds
+    /// the labels.
+    pub fn in_tables(tables: &[&Table], names: &[(&str, &str)]) -> Result<Self> {
+        let mut operands = Self::of_labels(tables).map_or_else(Vec::new, |labels| labels.0);
         for &(op_name, operand_name) in names {
             let named = tables.iter().filter_map(|table| table.op(op_name).ok());
             let mut stable_names: Vec<_> = named.map(OpDef::stable_name).collect();
@@ -78,6 +95,12 @@ impl JumpOperand {
             positions: first..=if repeats { usize::MAX } else { first },
         }
     }
+}
+
+/// Whether an op's own signature says that an operand is a jump, if it has a signature.
+pub(super) fn is_jump_by_signature(op: StoredOp<'_>, position: usize) -> Option<bool> {
+    let (_, kind) = split_signature(op.signature?).nth(position)?;
+    Some(matches!(Kind::parse(kind).stored(), Kind::Label))
 }
 
 /// An instruction's op, if the table has it.

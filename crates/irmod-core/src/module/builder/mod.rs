@@ -6,6 +6,7 @@ mod forest;
 mod held;
 mod inst;
 mod jumps;
+mod labels;
 mod owners;
 mod replace;
 
@@ -18,6 +19,7 @@ use forest::{Forest, NONE};
 use held::Pool;
 pub use inst::InstMut;
 pub(crate) use jumps::Jumps;
+use labels::Labels;
 use owners::Owners;
 pub use replace::Replacement;
 
@@ -48,6 +50,7 @@ pub struct Builder<'t> {
     /// The instructions whose users [`finish`](Self::finish) has yet to redirect.
     replaced: HashMap<InstId, Successors>,
     jumps: Option<Jumps>,
+    labels: Labels,
     owners: Owners,
     /// The first op of another dialect that was given.
     stray_op: Option<OpDef>,
@@ -102,6 +105,7 @@ impl<'t> Builder<'t> {
             stale: Vec::new(),
             replaced: HashMap::default(),
             jumps: None,
+            labels: Labels::default(),
             owners: Owners::new(),
             stray_op: None,
             original: None,
@@ -168,7 +172,9 @@ impl<'t> Builder<'t> {
     #[track_caller]
     fn node_of(&self, id: InstId) -> u32 {
         let is_here = self.owners.accepts(id) && id.index() < self.nodes.len();
-        assert!(is_here, "{id:?} is from another module or builder");
+        if !is_here {
+            refuse(id);
+        }
         id.position()
     }
 
@@ -212,6 +218,15 @@ impl<'t> Builder<'t> {
         let pool = &self.operands;
         let held = &pool.held[node.operands.start as usize..node.operands.end as usize];
         held.iter().map(|&held| pool.get(held))
+    }
+}
+
+#[cold]
+#[track_caller]
+fn refuse(id: InstId) -> ! {
+    match id.label_number() {
+        Some(_) => panic!("{id:?} can only be an operand or a type"),
+        None => panic!("{id:?} is from another module or builder"),
     }
 }
 

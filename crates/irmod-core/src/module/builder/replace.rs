@@ -39,8 +39,8 @@ impl<'t> Replacement<'_, 't> {
 impl<'t> Builder<'t> {
     /// Replaces an instruction by those that `fill` pushes, of which there must be at least one.
     ///
-    /// - Jumps to the old instruction go to the first. [`declare_jumps`](Self::declare_jumps) says
-    ///   which operands are jumps.
+    /// - Jumps to the old instruction go to the first. They are the operands of the kind `label`,
+    ///   and those that [`declare_jumps`](Self::declare_jumps) names.
     /// - All other references go to the last, which also takes over the children and, unless it has
     ///   its own, the type.
     /// - Each that has no location gets that of the old instruction.
@@ -90,7 +90,8 @@ impl<'t> Builder<'t> {
     /// Says which operands are jumps, each as the name of an op and that of its operand. Every other
     /// reference then takes a value, so an IR with no jumps gives an empty list.
     ///
-    /// Without this, [`finish`](Self::finish) fails if a reference to an instruction that was
+    /// An operand of the kind `label` is always a jump, and a table that has one needs no call.
+    /// Otherwise, [`finish`](Self::finish) fails if a reference to an instruction that was
     /// [replaced](Self::replace) by several might be a jump.
     pub fn declare_jumps(&mut self, operands: &[(&str, &str)]) -> Result<()> {
         self.jumps = Some(Jumps::in_tables(&[self.table], operands)?);
@@ -149,15 +150,17 @@ impl<'t> Builder<'t> {
     /// Sends each reference to a replaced instruction to its successor.
     pub(super) fn follow_replacements(&mut self, positions: &[u32]) -> Result<()> {
         let replaced = Chains(std::mem::take(&mut self.replaced));
+        let declared = self.jumps.take().or_else(|| Jumps::of_labels(&[self.table]));
         let references = self.references_in(positions);
         let forward_operands = self.forward_operands(&references, &replaced, positions);
         for reference in references {
             let Some(successors) = replaced.resolve(reference.target) else { continue };
             let op = self.stored_op(reference.user);
-            let is_jump = match &self.jumps {
+            let is_jump = match (jumps::is_jump_by_signature(op, reference.position), &declared) {
                 _ if successors.first == successors.last => false,
-                Some(jumps) => jumps.contains(op, reference.position),
-                None => {
+                (Some(is_jump), _) => is_jump,
+                (None, Some(jumps)) => jumps.contains(op, reference.position),
+                (None, None) => {
                     let might_jump = !successors.is_expression
                         || forward_operands.contains(&self.operand_key(reference))
                         || jumps::is_named_like_a_jump(self.table, op, reference.position);
