@@ -12,6 +12,8 @@ mod editing;
 mod frozen;
 mod guide;
 mod hooks;
+mod kinds;
+mod labels;
 #[cfg(target_os = "linux")]
 mod limits;
 mod loading;
@@ -20,6 +22,7 @@ mod module_diff;
 mod presets;
 mod round_trip;
 mod run;
+mod signatures;
 mod slang;
 mod spirv;
 mod store;
