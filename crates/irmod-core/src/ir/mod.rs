@@ -59,8 +59,8 @@ use crate::error::Result;
 use crate::module::{Entry, Operand};
 use describe::{Class, Kind};
 use reader::Reader;
-use record::{ReadRecord, Record};
-use writer::Writer;
+use record::{Fields, ReadRecord, Record, Stored};
+use writer::{Open, Writer};
 
 /// What derived code and the release check use. It may change in any release.
 #[doc(hidden)]
@@ -114,6 +114,16 @@ pub trait Ir {
         Ok(())
     }
 
+    /// Derived code calls this and not the writer, so that a type which is not `Ir` is one error.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn write_field_child(&self, writer: &mut Writer, open: &Open, index: usize) -> Result<()>
+    where
+        Self: Sized,
+    {
+        writer.field_child(open, index, self)
+    }
+
     /// The literal, for the class of numbers.
     #[doc(hidden)]
     #[inline]
@@ -146,6 +156,17 @@ pub trait FromIr<'a>: Ir + Sized {
         Err(reader.mismatch("the list is of a struct, and this type is not one"))
     }
 
+    /// Derived code calls this, for the same reason as [`Ir::write_field_child`].
+    #[doc(hidden)]
+    #[inline(always)]
+    fn read_field<'m>(
+        stored: &Stored<'m, impl Fields<'m>>,
+        index: usize,
+        reader: &mut Reader<'a, 'm>,
+    ) -> Result<Self> {
+        stored.field(index, reader)
+    }
+
     /// A list that was stored as plain bytes, if copying them is enough.
     #[doc(hidden)]
     #[inline]
@@ -167,6 +188,10 @@ pub trait Root: Record {
 }
 
 /// A [`Root`] that can be read from a module that lives for `'a`.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be loaded as a whole module",
+    note = "derive `Ir` for it, and give it `#[irmod(dialect = \"NAME\")]`"
+)]
 pub trait FromModule<'a>: Root + ReadRecord<'a> {}
 
 impl<'a, T: Root + ReadRecord<'a>> FromModule<'a> for T {}
