@@ -2,8 +2,9 @@
 
 use proc_macro2::Span;
 use syn::meta::ParseNestedMeta;
+use syn::parse::Parse;
 use syn::spanned::Spanned;
-use syn::{Attribute, Error, Expr, LitInt, LitStr, Path, Result, parse_quote_spanned};
+use syn::{Attribute, Error, Expr, LitInt, LitStr, Path, Result, Token, parse_quote_spanned};
 
 #[derive(Default)]
 pub struct TypeAttributes {
@@ -41,10 +42,10 @@ impl TypeAttributes {
         let mut all = Self::default();
         each(attributes, |key, meta| match key {
             "dialect" => set_once(&mut all.dialect, dialect(meta)?, meta),
-            "version" => set_once(&mut all.version, meta.value()?.parse()?, meta),
-            "crate" => set_once(&mut all.library, meta.value()?.parse()?, meta),
+            "version" => set_once(&mut all.version, version(meta)?, meta),
+            "crate" => set_once(&mut all.library, value(meta, "crate = path::to::irmod")?, meta),
             "was" => former_name(meta).map(|name| all.former_names.push(name)),
-            "from" => meta.value()?.parse().map(|old| all.old_shapes.push(old)),
+            "from" => value(meta, "from = OldType").map(|old| all.old_shapes.push(old)),
             _ => Err(meta.error("a type takes `dialect`, `version`, `was`, `from` or `crate`")),
         })?;
         if let (Some(version), None) = (&all.version, &all.dialect) {
@@ -101,7 +102,11 @@ fn each(
     for attribute in attributes.iter().filter(|attribute| attribute.path().is_ident("irmod")) {
         attribute.parse_nested_meta(|meta| {
             let key = meta.path.get_ident().map(ToString::to_string).unwrap_or_default();
-            take(&key, &meta)
+            take(&key, &meta)?;
+            if meta.input.peek(Token![=]) {
+                return Err(meta.error(format_args!("`{key}` takes no value")));
+            }
+            Ok(())
         })?;
     }
     Ok(())
@@ -114,17 +119,32 @@ fn set_once<T>(slot: &mut Option<T>, value: T, meta: &ParseNestedMeta<'_>) -> Re
     }
 }
 
+/// What follows the `=`.
+fn value<T: Parse>(meta: &ParseNestedMeta<'_>, example: &str) -> Result<T> {
+    let value = meta.value().and_then(|input| input.parse());
+    value.map_err(|_| Error::new(meta.path.span(), format_args!("write this as in `{example}`")))
+}
+
+fn version(meta: &ParseNestedMeta<'_>) -> Result<LitInt> {
+    let number: LitInt = value(meta, "version = 2")?;
+    match number.base10_parse::<u64>() {
+        Ok(_) => Ok(number),
+        Err(_) => Err(Error::new(number.span(), "a version must fit in a `u64`")),
+    }
+}
+
 fn dialect(meta: &ParseNestedMeta<'_>) -> Result<LitStr> {
-    word(meta, "_-", "a dialect's name has only letters, digits, `_` and `-`")
+    let name = value(meta, "dialect = \"name\"")?;
+    word(name, "_-", "a dialect's name has only letters, digits, `_` and `-`")
 }
 
 fn former_name(meta: &ParseNestedMeta<'_>) -> Result<LitStr> {
-    word(meta, "_", "give the name alone, as in `was = \"old_name\"`")
+    let name = value(meta, "was = \"old_name\"")?;
+    word(name, "_", "give the name alone, as in `was = \"old_name\"`")
 }
 
 /// A string of letters, digits and `marks`.
-fn word(meta: &ParseNestedMeta<'_>, marks: &str, problem: &str) -> Result<LitStr> {
-    let word: LitStr = meta.value()?.parse()?;
+fn word(word: LitStr, marks: &str, problem: &str) -> Result<LitStr> {
     let text = word.value();
     let is_word =
         !text.is_empty() && text.chars().all(|c| c.is_alphanumeric() || marks.contains(c));
@@ -132,7 +152,7 @@ fn word(meta: &ParseNestedMeta<'_>, marks: &str, problem: &str) -> Result<LitStr
 }
 
 fn default(meta: &ParseNestedMeta<'_>) -> Result<Expr> {
-    if meta.input.peek(syn::Token![=]) {
+    if meta.input.peek(Token![=]) {
         return meta.value()?.parse();
     }
     Ok(default_of_type(meta.path.span()))

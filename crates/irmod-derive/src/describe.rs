@@ -16,12 +16,7 @@ pub fn ty(ty: &Type<'_>, arguments: &[TokenStream]) -> TokenStream {
     });
     let old_shapes = ty.attributes.old_shapes.iter();
     let old_shapes = old_shapes.map(|old| quote_spanned!(at(old)=> <#old as __ir::Record>::TYPE));
-    let is_labelled = |field: &Field<'_>| field.role == Some(Role::Labelled);
-    let labelled_field =
-        match ty.variants.first().and_then(|it| it.operands().position(is_labelled)) {
-            Some(index) => quote!(::core::option::Option::Some(#index)),
-            None => quote!(::core::option::Option::None),
-        };
+    let labelled_field = labelled_field(ty);
     quote! {
         __ir::Type {
             name: #name,
@@ -34,6 +29,24 @@ pub fn ty(ty: &Type<'_>, arguments: &[TokenStream]) -> TokenStream {
             },
             old_shapes: &[#(#old_shapes),*],
             labelled_field: #labelled_field,
+        }
+    }
+}
+
+/// Its index, once the compiler has seen that its elements are instructions.
+fn labelled_field(ty: &Type<'_>) -> TokenStream {
+    let mut operands = ty.variants.iter().flat_map(Variant::operands).enumerate();
+    let Some((index, Field { ty, .. })) = operands.find(|(_, it)| it.role == Some(Role::Labelled))
+    else {
+        return quote!(::core::option::Option::None);
+    };
+    quote_spanned! {at(ty)=>
+        match <#ty as __ir::Ir>::KIND {
+            __ir::Kind::List(__ir::Kind::Record(_))
+            | __ir::Kind::Option(__ir::Kind::List(__ir::Kind::Record(_))) => {
+                ::core::option::Option::Some(#index)
+            }
+            _ => ::core::panic!("`labelled` is for a list of enums, structs or tuples"),
         }
     }
 }

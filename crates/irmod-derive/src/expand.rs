@@ -4,6 +4,7 @@ use proc_macro2::TokenStream;
 use quote::quote;
 use syn::Path;
 
+use crate::attributes::Role;
 use crate::model::{Field, Type};
 use crate::{bounds, describe, read, write};
 
@@ -53,6 +54,10 @@ pub fn all(ty: &Type<'_>, library: &Path) -> TokenStream {
 
         #root
     };
+    if ty.generics.params.is_empty() && ty.fields().any(|it| it.role == Some(Role::Labelled)) {
+        // So that `cargo check` finds a list that cannot be labelled.
+        impls.extend(quote!(const _: &__ir::Type = <#ident as __ir::Record>::TYPE;));
+    }
     if ty.fields().any(Field::is_serde) {
         impls = quote!(__ir::with_serde! { #impls });
     }

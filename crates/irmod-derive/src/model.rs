@@ -6,8 +6,10 @@ use proc_macro2::{Span, TokenStream};
 use quote::{format_ident, quote};
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
+use syn::visit::Visit;
 use syn::{
     Data, DeriveInput, Error, Expr, Fields, Generics, Ident, LitStr, Member, Result, TypePath,
+    TypeReference,
 };
 
 use crate::attributes::{FieldAttributes, Role, TypeAttributes, VariantAttributes};
@@ -54,6 +56,10 @@ impl<'a> Type<'a> {
             variants: Vec::new(),
             unknown: None,
         };
+        if let Some(old) = ty.attributes.old_shapes.iter().find(|old| is_named(old, ty.ident)) {
+            let problem = "`from` takes another type, which has the old fields or variants";
+            return Err(Error::new_spanned(old, problem));
+        }
         match &input.data {
             Data::Struct(data) => ty.variants.push(Variant::parse(None, &data.fields, Vec::new())?),
             Data::Enum(data) => {
@@ -78,6 +84,10 @@ impl<'a> Type<'a> {
                 return Err(Error::new(name.span(), problem));
             }
             return self.set_unknown(variant, span);
+        }
+        if let Some(field) = variant.fields.iter().find(|field| is_irmods_unknown(&field.ty)) {
+            let problem = "the variant that holds this needs `#[irmod(unknown)]`";
+            return Err(Error::new_spanned(&field.ty, problem));
         }
         names.add(
             variant.ident.unraw().to_string(),
@@ -142,6 +152,9 @@ impl<'a> Variant<'a> {
             };
             names.add(name.clone(), field.span(), &former_names)?;
             let role = role.map(|(role, _)| role).or(is_phantom(&field.ty).then_some(Role::Skip));
+            if matches!(role, None | Some(Role::Labelled)) {
+                check_loadable(&field.ty)?;
+            }
             let binding = format_ident!("__field_{index}");
             let ty = &field.ty;
             variant.fields.push(Field { member, binding, name, former_names, ty, default, role });
@@ -189,6 +202,36 @@ impl Field<'_> {
     pub fn is_ir(&self) -> bool {
         matches!(self.role, None | Some(Role::Labelled))
     }
+}
+
+/// A bare `Unknown` may be a type of the user's.
+fn is_irmods_unknown(ty: &syn::Type) -> bool {
+    let syn::Type::Path(TypePath { path, .. }) = ty else { return false };
+    let names = Vec::from_iter(path.segments.iter().map(|segment| segment.ident.to_string()));
+    names == ["irmod", "Unknown"] || names == ["irmod_core", "Unknown"]
+}
+
+fn is_named(ty: &syn::Type, ident: &Ident) -> bool {
+    matches!(ty, syn::Type::Path(it) if it.path.is_ident(ident) || it.path.is_ident("Self"))
+}
+
+/// Refuses a `&'static`, for which the compiler's own error is about a lifetime of the macro's.
+fn check_loadable(ty: &syn::Type) -> Result<()> {
+    struct Finder(Result<()>);
+
+    impl Visit<'_> for Finder {
+        fn visit_type_reference(&mut self, reference: &TypeReference) {
+            if reference.lifetime.as_ref().is_some_and(|lifetime| lifetime.ident == "static") {
+                let problem = "a `&'static` cannot be loaded; \
+                               give the type a lifetime, or use `Cow<'static, _>`";
+                self.0 = Err(Error::new_spanned(reference, problem));
+            }
+        }
+    }
+
+    let mut finder = Finder(Ok(()));
+    finder.visit_type(ty);
+    finder.0
 }
 
 fn is_phantom(ty: &syn::Type) -> bool {

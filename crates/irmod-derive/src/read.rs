@@ -55,7 +55,10 @@ fn read_operand(field: &Field<'_>, index: ::core::primitive::usize) -> TokenStre
         Some(Role::Serde) => {
             quote_spanned!(at(ty)=> __stored.field::<__ir::Foreign<#ty>>(#index, __reader)?.0)
         }
-        _ => unborrowed(ty, quote_spanned!(at(ty)=> __stored.field::<#ty>(#index, __reader))),
+        _ => {
+            let from_ir = quote_spanned!(at(ty)=> <#ty as __ir::FromIr<'_>>);
+            unborrowed(ty, quote!(#from_ir::read_field(__stored, #index, __reader)))
+        }
     };
     match &field.default {
         Some(default) => quote!(if __stored.has(#index) { #value } else { #default }),

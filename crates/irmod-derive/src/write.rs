@@ -61,7 +61,7 @@ fn write_children(variant: &Variant<'_>) -> TokenStream {
     let fields = || variant.operands().enumerate().filter(|(_, field)| field.is_ir());
     let pattern = variant.pattern(fields().map(|(_, field)| field));
     let writes = fields().map(|(index, Field { binding, ty, .. })| {
-        quote_spanned!(at(ty)=> __writer.field_child::<#ty>(__open, #index, #binding)?;)
+        quote_spanned!(at(ty)=> <#ty as __ir::Ir>::write_field_child(#binding, __writer, __open, #index)?;)
     });
     let any = variant.pattern(std::iter::empty());
     // With no optimisation, whatever an arm binds or captures would add to the frame of every level.
