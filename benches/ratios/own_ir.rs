@@ -3,14 +3,12 @@
 use std::process::{Command, Stdio};
 
 use irmod::{Encoding, Inst, InstId, Module, Operand, SymbolKind};
-use ops::{Build, DIALECT, Decode, Node};
 use serde::Serialize;
+use tally_language::v3::ops::{self, Build, DIALECT, Decode, Node};
 
 use crate::corpus::{Corpus, irmod_command};
 use crate::formats::visit_all;
 use crate::report::{Report, Target};
-
-include!("../../examples/tally/language/v3/ops.rs");
 
 /// Each statement is ten instructions.
 const STATEMENTS: u32 = 10;

@@ -7,14 +7,12 @@
 //! cargo run --example tally -- 3 run primes.irm
 //! ```
 
-mod language;
-
 use std::process::ExitCode;
 use std::{env, fs, io};
 
 use irmod::store::Store;
 use irmod::{Encoding, Module};
-use language::{Release, Result, v1::V1, v2::V2, v3::V3};
+use tally_language::{self as language, Release, Result, v1::V1, v2::V2, v3::V3};
 
 const USAGE: &str = "usage: tally 1|2|3 run SOURCE.tally|MODULE.irm
        tally 1|2|3 compile SOURCE.tally MODULE.irm";

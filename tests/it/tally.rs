@@ -1,16 +1,13 @@
 //! The example language: every release as a writer against every release as a reader.
 
-#[path = "../../examples/tally/language/mod.rs"]
-mod language;
-
 use std::fs;
 
 use irmod::store::Store;
-use irmod::{Encoding, Module, Operand, codegen};
-use language::v1::{self, V1};
-use language::v2::V2;
-use language::v3::V3;
-use language::{Release, compile, compile_cached};
+use irmod::{Encoding, Module, Operand};
+use tally_language::v1::{self, V1};
+use tally_language::v2::V2;
+use tally_language::v3::V3;
+use tally_language::{Release, compile, compile_cached};
 
 use crate::support::forest::Forest;
 use crate::support::{fixture, repository};
@@ -48,7 +45,7 @@ fn frozen(writer: u32, program: &str) -> Module {
 
 fn run<R: Release>(module: &Module) -> Result<String, String> {
     let mut out = Vec::new();
-    language::run::<R>(module, &mut out).map_err(|error| error.to_string())?;
+    tally_language::run::<R>(module, &mut out).map_err(|error| error.to_string())?;
     Ok(String::from_utf8(out).unwrap())
 }
 
@@ -156,7 +153,7 @@ fn releases_share_a_store_and_each_compiles_once() {
 #[test]
 fn each_schema_keeps_its_history_and_its_modules_are_valid() {
     fn check<R: Release>(release: u32) {
-        R::dialect().assert_compatible();
+        irmod_schema::assert_compatible(R::dialect());
         for (program, ..) in PROGRAMS.iter().filter(|program| program.1.contains(&release)) {
             R::dialect().validate(&frozen(release, program)).unwrap();
         }
@@ -176,16 +173,6 @@ fn code_that_the_first_irmod_generated_still_loads_modules() {
         let view = ops::DIALECT.load_whole(&frozen(1, program)).unwrap();
         assert!(matches!(view.symbol("main").unwrap().decode().unwrap(), ops::Node::Func { .. }));
         assert!(view.instructions().unwrap().all(|inst| inst.decode().is_ok()));
-    }
-}
-
-/// `SNAPSHOTS=overwrite cargo test generated_code` rewrites it.
-#[test]
-fn the_generated_code_is_up_to_date() {
-    for release in 1..=3 {
-        let schema = repository(&format!("examples/tally/language/v{release}/ops.toml"));
-        let committed = snapbox::Data::read_from(&schema.with_extension("rs"), None);
-        snapbox::assert_data_eq!(codegen::source(&schema).unwrap(), committed.raw());
     }
 }
 

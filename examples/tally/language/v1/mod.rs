@@ -1,12 +1,13 @@
 //! Release 1.
 
-use irmod::{Builder, Dialect, Inst, InstId};
+use irmod::{Builder, Inst, InstId};
+use irmod_core::Dialect;
 use ops::{Build, Decode, Node, Op};
 
 use super::machine::{Flow, Frame, number};
 use super::{Action, Release, Result};
 
-include!("ops.rs");
+irmod::include_ops!("v1/ops");
 
 pub struct V1;
 

@@ -1,13 +1,14 @@
 //! Release 2 sorts the ops, renames `plus` to `add`, adds `rem`, swaps the operands of `store`, and
 //! gives `print` another operand. The schema alone migrates all that.
 
-use irmod::{Builder, Dialect, Inst, InstId};
+use irmod::{Builder, Inst, InstId};
+use irmod_core::Dialect;
 use ops::{Build, Decode, Node, Op};
 
 use super::machine::{Flow, Frame, number};
 use super::{Action, Release, Result};
 
-include!("ops.rs");
+irmod::include_ops!("v2/ops");
 
 pub struct V2;
 

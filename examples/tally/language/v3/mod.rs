@@ -2,13 +2,14 @@
 //! migrations need a hook.
 
 use irmod::typed::Fields;
-use irmod::{Builder, Dialect, Inst, InstId};
+use irmod::{Builder, Inst, InstId};
+use irmod_core::Dialect;
 use ops::{Build, Decode, Node, Op};
 
 use super::machine::{Flow, Frame, number};
 use super::{Action, Release, Result};
 
-include!("ops.rs");
+irmod::include_ops!("v3/ops");
 
 pub struct V3;
 

@@ -1,5 +1,5 @@
-//! What the releases share. Each of `v1`, `v2` and `v3` adds its schema, the code generated from
-//! that, and the two functions that know its ops.
+//! What the releases share. Each of `v1`, `v2` and `v3` adds its schema, and the two functions
+//! that know its ops.
 
 mod compiler;
 mod machine;
@@ -9,7 +9,8 @@ pub mod v3;
 
 pub use compiler::compile;
 use irmod::store::{Key, Store};
-use irmod::{Builder, Dialect, Inst, InstId, Module, OpEnum};
+use irmod::{Builder, Inst, InstId, Module, OpEnum};
+use irmod_core::Dialect;
 pub use machine::run;
 use machine::{Flow, Frame};
 
