@@ -30,14 +30,18 @@ pub fn input_of(file: &[u8]) -> Vec<u8> {
 
 /// Reads the file that has these sections.
 pub fn sections(input: &[u8]) {
-    let file = match input.split_first() {
+    modules::file(&file_of(input));
+}
+
+/// The file that has these sections.
+pub fn file_of(input: &[u8]) -> Vec<u8> {
+    match input.split_first() {
         Some((&form @ ..=version_2::PRESET, rest)) => {
             let sections = split(rest, SEPARATOR).into_iter().map(<[u8]>::to_vec).collect();
             Container { form, sections }.assemble()
         }
         _ => assemble_version_1(input),
-    };
-    modules::file(&file);
+    }
 }
 
 fn assemble_version_1(input: &[u8]) -> Vec<u8> {
