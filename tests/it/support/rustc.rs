@@ -6,36 +6,51 @@ use std::path::{Path, PathBuf};
 use irmod::Digest;
 use snapbox::cmd::Command;
 
-/// A folder with a `build.rs`, an `ops.toml` and a `src/main.rs`.
-pub struct Crate<'a>(&'a Path);
+/// A folder with a `src/main.rs`, and perhaps a `build.rs` with its `ops.toml`.
+pub struct Crate<'a> {
+    folder: &'a Path,
+    /// The name that the crate has for each, and its own.
+    dependencies: Vec<(&'a str, &'a str)>,
+}
 
 impl<'a> Crate<'a> {
     pub fn at(folder: &'a Path) -> Self {
-        Self(folder)
+        let dependencies = ["irmod", "irmod_core", "irmod_schema"].map(|name| (name, name)).into();
+        Self { folder, dependencies }
+    }
+
+    /// With one dependency, which it knows by `name`.
+    pub fn with_only(self, name: &'a str, library: &'a str) -> Self {
+        Self { dependencies: vec![(name, library)], ..self }
     }
 
     /// What the build script prints.
     pub fn run_build_script(&self) -> String {
         let script = self.compile("build.rs", &[], &[]);
-        let output = Command::new(script).current_dir(self.0).env("OUT_DIR", self.out()).assert();
+        let output =
+            Command::new(script).current_dir(self.folder).env("OUT_DIR", self.out()).assert();
         String::from_utf8(output.success().get_output().stdout.clone()).unwrap()
     }
 
     /// The program, or its tests.
     pub fn build(&self, tests: bool) -> PathBuf {
+        let flags: &[&str] = if tests { &["--test"] } else { &[] };
+        if !self.folder.join("build.rs").exists() {
+            return self.compile("src/main.rs", &[], flags);
+        }
         assert_eq!(self.run_build_script(), "cargo::rerun-if-changed=ops.toml\n");
-        self.compile("src/main.rs", &["ops.toml"], if tests { &["--test"] } else { &[] })
+        self.compile("src/main.rs", &["ops.toml"], flags)
     }
 
     fn out(&self) -> PathBuf {
-        let out = self.0.join("out");
+        let out = self.folder.join("out");
         fs::create_dir_all(&out).unwrap();
         out
     }
 
     /// One file as a program. It is compiled again if that or an `included` file has changed.
     pub fn compile(&self, root: &str, included: &[&str], flags: &[&str]) -> PathBuf {
-        let read = |file: &&str| fs::read_to_string(self.0.join(file)).unwrap();
+        let read = |file: &&str| fs::read_to_string(self.folder.join(file)).unwrap();
         let inputs: String = included.iter().chain([&root]).map(read).collect();
         let key = Digest::of((inputs + &flags.concat()).as_bytes());
         let program = self.out().join(format!("{key}{}", std::env::consts::EXE_SUFFIX));
@@ -44,12 +59,14 @@ impl<'a> Crate<'a> {
             Command::new(Path::new(env!("CARGO")).with_file_name("rustc"))
                 .args([root, "--edition=2024", "-Dwarnings", "-Cstrip=debuginfo"])
                 .args(flags)
-                .arg(format!("--extern=irmod={}", library.display()))
-                .args(["irmod_core", "irmod_schema"].map(|name| extern_linked_by(&library, name)))
+                .args(self.dependencies.iter().map(|(name, own_name)| {
+                    format!("--extern={name}={}", linked_by(&library, own_name).display())
+                }))
                 .arg(format!("-Ldependency={}", library.parent().unwrap().display()))
                 .arg("-o")
                 .arg(&program)
-                .current_dir(self.0)
+                .current_dir(self.folder)
+                .env("CARGO_MANIFEST_DIR", self.folder)
                 .envs([("OUT_DIR", self.out()), ("CARGO_PKG_VERSION", "0.1.0".into())])
                 .assert()
                 .success();
@@ -64,13 +81,16 @@ fn newest_library() -> PathBuf {
     builds_of("irmod").into_iter().map(|(path, _)| path).max_by_key(modified).unwrap()
 }
 
-/// The flag for the build of a crate that `library` links. Others have other features.
-fn extern_linked_by(library: &Path, name: &str) -> String {
+/// The build of a crate that `library` links, or is. Others have other features.
+fn linked_by(library: &Path, name: &str) -> PathBuf {
+    if name == "irmod" {
+        return library.into();
+    }
     // A library's metadata has the suffix of each file that it depends on.
     let metadata = fs::read(library.with_extension("rmeta")).unwrap();
     let is_linked = |suffix: &str| memchr::memmem::find(&metadata, suffix.as_bytes()).is_some();
     let (path, _) = builds_of(name).into_iter().find(|(_, suffix)| is_linked(suffix)).unwrap();
-    format!("--extern={name}={}", path.display())
+    path
 }
 
 /// Each `libNAME-SUFFIX.rlib` beside this program, with its suffix.
