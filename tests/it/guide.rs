@@ -1,4 +1,4 @@
-//! Follows `docs/guide.md`, and the guide of the first release, in a folder outside the checkout.
+//! Follows the guides, and that of the first release, in a folder outside the checkout.
 
 #![cfg(unix)]
 
@@ -12,6 +12,7 @@ use crate::support::repository;
 use crate::support::rustc::Crate;
 
 const GUIDE: &str = "docs/guide.md";
+const TOML_GUIDE: &str = "docs/toml-guide.md";
 const RELEASED_GUIDE: &str = "compat-fixtures/frozen/guide-1.md";
 
 /// Writes and changes the files that a guide shows. `cargo` stands in for its Cargo commands.
@@ -66,7 +67,9 @@ fn patch(file: &Path, changes: &str) -> String {
 }
 
 fn shell(line: &str) -> Command {
-    Command::new("sh").args(["-c", &format!("exec 2>&1; {line}")]).env_remove("IRMOD_STORE")
+    let command = Command::new("sh").args(["-c", &format!("exec 2>&1; {line}")]);
+    // With `CI`, the release check would not write its schema.
+    command.env_remove("IRMOD_STORE").env_remove("CI")
 }
 
 fn rustc_as_cargo(folder: &Path, arguments: &str) -> Command {
@@ -93,6 +96,11 @@ fn the_guide_compiles_and_prints_what_it_shows() {
 }
 
 #[test]
+fn the_toml_guide_compiles_and_prints_what_it_shows() {
+    follow(TOML_GUIDE, rustc_as_cargo);
+}
+
+#[test]
 fn the_released_guide_still_works() {
     follow(RELEASED_GUIDE, rustc_as_cargo);
 }
@@ -101,5 +109,6 @@ fn the_released_guide_still_works() {
 #[ignore = "needs minutes, to build irmod again without its default features"]
 fn the_guides_work_with_cargo() {
     follow(GUIDE, real_cargo);
+    follow(TOML_GUIDE, real_cargo);
     follow(RELEASED_GUIDE, real_cargo);
 }

@@ -1,5 +1,5 @@
-//! From a schema to Rust that calls `irmod-core`. `docs/guide.md` shows it at work, and `docs/codegen.md` lists what it
-//! generates.
+//! From a schema to Rust that calls `irmod-core`. `docs/toml-guide.md` shows it at work, and
+//! `docs/codegen.md` lists what it generates.
 //!
 //! ```no_run
 //! // build.rs
