@@ -38,7 +38,10 @@ fn two_producers_keep_hitting_and_the_hits_are_counted() {
 #[test]
 fn a_failed_compile_is_passed_on_and_a_compile_may_ask_for_others() {
     let (_folder, store) = new_store();
-    assert_eq!(store.get_or_insert_with(key(0), || Err("syntax")).unwrap_err(), "syntax");
+    assert_eq!(
+        store.get_or_insert_with(key(0), || Err::<Module, _>("syntax")).unwrap_err(),
+        "syntax"
+    );
     let outer = store.get_or_insert_with(key(0), || {
         assert!((1..300).all(|seed| compile(&store, key(seed), seed)));
         Ok::<_, Infallible>(module(0))
