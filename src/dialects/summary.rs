@@ -101,16 +101,14 @@ impl Registry {
         let empty = Table::empty(dialect);
         let table = reader.unwrap_or(&empty);
         let view = self.name_ops(module, table)?.resolve_ops(table)?;
-        let first_release = |name, revision| {
-            self.schema(dialect).ok()?.first_release_with(name, revision).map(str::to_owned)
-        };
+        let first_release = |op| self.schema(dialect).ok()?.first_release_of(op).map(str::to_owned);
         let mut ops: Vec<_> = view
             .ops()
             .filter(|(_, op, _)| !op.known().is_some_and(OpDef::is_structural))
             .map(|(stored, op, count)| {
                 let known = op.known();
                 let reader_lacks_it = known.is_none() && !stored.raw;
-                let lacking = stored.name.filter(|_| reader_lacks_it);
+                let lacking = reader_lacks_it.then_some(stored);
                 OpUse {
                     name: known.map(|op| op.name()).or(stored.name).map(str::to_owned),
                     id: stored.id,
@@ -120,7 +118,7 @@ impl Registry {
                     revision: stored.revision,
                     signature: stored.signature.map(str::to_owned),
                     reader_id: known.and_then(|op| op.id()),
-                    first_release: lacking.and_then(|name| first_release(name, stored.revision)),
+                    first_release: lacking.and_then(first_release),
                 }
             })
             .collect();

@@ -16,8 +16,7 @@ pub fn ty(ty: &Type<'_>, arguments: &[&Ident]) -> TokenStream {
         quote!(#name #(| #former_names)* => ::core::option::Option::Some(#index))
     });
     let old_shapes = ty.attributes.old_shapes.iter();
-    let old_shapes =
-        old_shapes.map(|old| quote_spanned!(at(old)=> <#old as __ir::Record>::TYPE));
+    let old_shapes = old_shapes.map(|old| quote_spanned!(at(old)=> <#old as __ir::Record>::TYPE));
     let is_labelled = |field: &Field<'_>| field.role == Some(Role::Labelled);
     let labelled_field =
         match ty.variants.first().and_then(|it| it.operands().position(is_labelled)) {
@@ -27,6 +26,7 @@ pub fn ty(ty: &Type<'_>, arguments: &[&Ident]) -> TokenStream {
     quote! {
         __ir::Type {
             name: #name,
+            module_path: ::core::module_path!(),
             former_names: &[#(#former_names),*],
             arguments: &[#(<#arguments as __ir::Ir>::KIND),*],
             variants: &[#(#variants),*],
@@ -45,12 +45,19 @@ fn variant(variant: &Variant<'_>) -> TokenStream {
     let fields = variant.operands().map(field);
     let skipped = variant.fields.iter().filter(|field| field.role == Some(Role::Skip));
     let skipped = skipped.map(|Field { name, former_names, .. }| quote!(#name #(, #former_names)*));
+    let needs_location = match variant.fields.iter().find(|it| it.role == Some(Role::Location)) {
+        Some(Field { ty, .. }) => {
+            quote_spanned!(at(ty)=> <#ty as __ir::LocationField>::IS_REQUIRED)
+        }
+        None => quote!(false),
+    };
     quote! {
         __ir::Variant {
             name: #name,
             former_names: &[#(#former_names),*],
             fields: &[#(#fields),*],
             skipped: &[#(#skipped),*],
+            needs_location: #needs_location,
         }
     }
 }

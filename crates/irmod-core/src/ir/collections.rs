@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet, VecDeque};
 use std::hash::{BuildHasher, Hash};
 
-use super::describe::{Class, Kind};
+use super::describe::{Class, Kind, Limit};
 use super::list;
 use super::reader::{Reader, misfit};
 use super::writer::Writer;
@@ -13,9 +13,9 @@ use crate::module::Operand;
 
 /// Implements [`Ir`] for a collection, given its elements in order.
 macro_rules! lists {
-    ($([$($parameters:tt)*] $ty:ty: $element:ty, |$it:ident| $elements:expr;)*) => {$(
+    ($([$($parameters:tt)*] $ty:ty: $element:ty, $limit:ident, |$it:ident| $elements:expr;)*) => {$(
         impl<$($parameters)*> Ir for $ty {
-            const KIND: &'static Kind = &Kind::List(<$element>::KIND);
+            const KIND: &'static Kind = &Kind::List(<$element>::KIND, Limit::$limit);
             const CLASS: Class = Class::Other;
 
             #[inline]
@@ -42,12 +42,13 @@ macro_rules! lists {
 }
 
 lists! {
-    [T: Ir] [T]: T, |it| it.iter();
-    [T: Ir] VecDeque<T>: T, |it| it.iter();
-    [T: Ir] BTreeSet<T>: T, |it| it.iter();
-    [K: Ir, V: Ir] BTreeMap<K, V>: (K, V), |it| it.iter();
-    [T: Ir + Hash, S] HashSet<T, S>: T, |it| in_fixed_order(it, |key| key);
-    [K: Ir + Hash, V: Ir, S] HashMap<K, V, S>: (K, V), |it| in_fixed_order(it, |pair| pair.0);
+    [T: Ir] [T]: T, None, |it| it.iter();
+    [T: Ir] VecDeque<T>: T, None, |it| it.iter();
+    [T: Ir] BTreeSet<T>: T, DistinctElements, |it| it.iter();
+    [K: Ir, V: Ir] BTreeMap<K, V>: (K, V), DistinctKeys, |it| it.iter();
+    [T: Ir + Hash, S] HashSet<T, S>: T, DistinctElements, |it| in_fixed_order(it, |key| key);
+    [K: Ir + Hash, V: Ir, S] HashMap<K, V, S>: (K, V), DistinctKeys,
+        |it| in_fixed_order(it, |pair| pair.0);
 }
 
 /// So that equal collections give equal bytes, even if their keys have no order.

@@ -1,12 +1,10 @@
 //! Static descriptions of derived types, and how a module spells them.
 
 use super::record::Record;
-
-/// The op of a list that is neither empty nor of numbers.
-pub const LIST: &str = "list";
+pub use crate::schema::model::LIST;
 
 /// What follows a struct's name in the op that holds a list of it, as a list for each field.
-pub(super) const COLUMNS_SUFFIX: &str = "[]";
+pub const COLUMNS_SUFFIX: &str = "[]";
 
 /// What decides how a list of a type is stored.
 #[derive(Clone, Copy)]
@@ -56,11 +54,20 @@ pub enum Kind {
     Integer(&'static str),
     /// What matches only its own name.
     Plain(&'static str),
-    List(&'static Kind),
+    List(&'static Kind, Limit),
     Option(&'static Kind),
     Record(fn() -> &'static Type),
     /// A tuple struct that is stored as its one field.
     Newtype(fn() -> &'static Type),
+}
+
+/// What a kind of list asks of its elements. A module does not record it.
+#[derive(Clone, Copy)]
+pub enum Limit {
+    None,
+    Length(usize),
+    DistinctElements,
+    DistinctKeys,
 }
 
 /// For a [`Kind`].
@@ -71,6 +78,8 @@ pub fn type_of<T: Record>() -> &'static Type {
 /// A struct, an enum or a tuple.
 pub struct Type {
     pub name: &'static str,
+    /// The Rust module that defines it.
+    pub module_path: &'static str,
     pub former_names: &'static [&'static str],
     /// Its generic arguments.
     pub arguments: &'static [&'static Kind],
@@ -91,6 +100,8 @@ pub struct Variant {
     pub fields: &'static [Field],
     /// The names of the fields that are not stored. An older module may have them.
     pub skipped: &'static [&'static str],
+    /// Whether its instruction must have a location.
+    pub needs_location: bool,
 }
 
 pub struct Field {
@@ -127,7 +138,7 @@ impl Kind {
         match self {
             Self::Byte => out.push_str("u8"),
             Self::Integer(name) | Self::Plain(name) => out.push_str(name),
-            Self::List(element) => element.spell_list(out),
+            Self::List(element, _) => element.spell_list(out),
             Self::Option(inner) => inner.spell_between("option<", ">", out),
             Self::Record(ty) => ty().spell(out),
             Self::Newtype(ty) => {
@@ -150,7 +161,7 @@ impl Kind {
 
 impl Type {
     /// That of a newtype's one field.
-    pub(super) fn inner_kind(&self) -> &'static Kind {
+    pub fn inner_kind(&self) -> &'static Kind {
         self.variants[0].fields[0].kind
     }
 

@@ -17,11 +17,15 @@ pub struct Location {
     message = "`#[irmod(location)]` is for a `Location` or an `Option<Location>`, not `{Self}`"
 )]
 pub trait LocationField: Sized {
+    const IS_REQUIRED: bool;
+
     fn of(location: Option<Location>) -> Option<Self>;
     fn get(&self) -> Option<Location>;
 }
 
 impl LocationField for Location {
+    const IS_REQUIRED: bool = true;
+
     fn of(location: Option<Location>) -> Option<Self> {
         location
     }
@@ -33,6 +37,8 @@ impl LocationField for Location {
 }
 
 impl LocationField for Option<Location> {
+    const IS_REQUIRED: bool = false;
+
     fn of(location: Option<Location>) -> Option<Self> {
         Some(location)
     }

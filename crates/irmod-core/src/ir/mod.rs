@@ -34,6 +34,7 @@ mod foreign;
 mod label;
 mod lazy;
 mod list;
+#[doc(hidden)]
 mod location;
 mod op_table;
 #[doc(hidden)]
@@ -65,12 +66,14 @@ use writer::Writer;
 /// What derived code and the release check use. It may change in any release.
 #[doc(hidden)]
 pub mod derived {
-    pub use super::describe::{Class, Field, Form, Kind, LIST, Type, Variant, type_of};
+    pub use super::describe::{COLUMNS_SUFFIX, Class, Field, Form, Kind, LIST, Limit};
+    pub use super::describe::{Type, Variant, type_of};
     #[cfg(feature = "serde")]
     pub use super::foreign::{Foreign, SERDE, write_foreign};
     #[cfg(feature = "serde")]
     pub use serde::{Serialize, de::DeserializeOwned};
 
+    pub use super::location::LocationField;
     pub use super::plan::{Reading, Slot};
     pub use super::reader::Reader;
     pub use super::record::{Fields, ReadRecord, Record, Stored};

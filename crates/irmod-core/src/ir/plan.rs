@@ -107,7 +107,7 @@ impl Plan {
 impl Reading {
     /// How `ty` reads the instructions of `op`.
     pub fn of(op: StoredOp<'_>, ty: &Type, form: Form) -> Self {
-        let name = op.name.filter(|_| !op.raw).unwrap_or_default();
+        let name = op.name.filter(|_| !op.raw && op.revision == 0).unwrap_or_default();
         let name = match form {
             Form::Row => Some(name),
             Form::Columns => name.strip_suffix(COLUMNS_SUFFIX),
@@ -222,7 +222,7 @@ fn fit(kind: &Kind, stored: &str) -> Option<Integers> {
             _ => None,
         },
         Kind::Plain(name) => (*name == stored).then(Integers::default),
-        Kind::List(element) => fit_list(element, stored),
+        Kind::List(element, _) => fit_list(element, stored),
         Kind::Option(inner) => fit(inner, between("option<", ">")?),
         Kind::Record(ty) => ty().answers_to(split_at_byte(stored, b'<').0).then(Integers::default),
         Kind::Newtype(ty) => {

@@ -18,6 +18,7 @@ macro_rules! tuples {
         impl<$($element: Ir),*> Record for ($($element,)*) {
             const TYPE: &'static Type = &Type {
                 name: "tuple",
+                module_path: "core",
                 former_names: &[],
                 arguments: &[$($element::KIND),*],
                 variants: &[Variant {
@@ -30,6 +31,7 @@ macro_rules! tuples {
                         has_default: false,
                     }),*],
                     skipped: &[],
+                    needs_location: false,
                 }],
                 find_variant,
                 old_shapes: &[],

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use super::describe::{Class, Kind};
+use super::describe::{Class, Kind, Limit};
 use super::reader::{Reader, misfit};
 use super::writer::Writer;
 use super::{FromIr, Ir, list, scalars};
@@ -13,9 +13,11 @@ use crate::module::{Entry, Operand};
 
 /// Implements [`Ir`] for a type that is stored as another, which it can be borrowed as.
 macro_rules! stored_as {
-    ($([$($parameters:tt)*] $ty:ty: $target:ty;)*) => {$(
+    (@kind $target:ty) => { <$target>::KIND };
+    (@kind $target:ty, $own:expr) => { &$own };
+    ($([$($parameters:tt)*] $ty:ty: $target:ty $(, $kind:expr)?;)*) => {$(
         impl<$($parameters)*> Ir for $ty {
-            const KIND: &'static Kind = <$target>::KIND;
+            const KIND: &'static Kind = stored_as!(@kind $target $(, $kind)?);
             const CLASS: Class = <$target>::CLASS;
             const IS_FLAT: bool = <$target>::IS_FLAT;
 
@@ -54,7 +56,7 @@ stored_as! {
     [T: Ir + ?Sized] Arc<T>: T;
     [T: Ir + ToOwned + ?Sized] Cow<'_, T>: T;
     [T: Ir] Vec<T>: [T];
-    [T: Ir, const N: usize] [T; N]: [T];
+    [T: Ir, const N: usize] [T; N]: [T], Kind::List(T::KIND, Limit::Length(N));
     [] String: str;
 }
 

@@ -1,5 +1,8 @@
 //! Taking a module along a route.
 
+use foldhash::HashSet;
+
+use super::children;
 use super::hook::Direction;
 use super::route::{Route, Stage, Step};
 use crate::error::Result;
@@ -28,6 +31,9 @@ impl Route<'_> {
                     stamp(&mut builder, self.target);
                 }
                 module = builder.finish()?;
+                if stage.to.conventions.derived {
+                    module = children::put_in_order(&module, stage.to)?;
+                }
             }
         }
         Ok(module)
@@ -56,8 +62,10 @@ impl<'m> Stage<'m> {
         let steps: Vec<_> = module.ops().map(|(op, _)| self.steps_for(op)).collect();
         let mut builder = module.edit(self.to)?;
         builder.set_jumps(jumps.cloned());
+        let mut dropped = HashSet::default();
         for inst in view.instructions()? {
-            if steps[inst.op_index()].is_empty() || inst.op().known().is_none() {
+            let has_steps = !steps[inst.op_index()].is_empty() && inst.op().known().is_some();
+            if !has_steps || dropped.contains(&inst.id()) {
                 continue;
             }
             let operands: Vec<_> = inst.operands().collect();
@@ -71,6 +79,9 @@ impl<'m> Stage<'m> {
                     }
                 };
                 if let Some(operands) = operands {
+                    if self.to.conventions.derived {
+                        dropped.extend(children::remove_unheld(inst, &operands, &mut builder));
+                    }
                     builder.inst(inst.id()).op(op).clear_operands().operands(operands);
                     break;
                 }
@@ -82,8 +93,8 @@ impl<'m> Stage<'m> {
 
 /// Leaves a builder unchanged if its header says this already.
 fn stamp(builder: &mut Builder<'_>, table: &Table) {
-    let release = Some(table.release().to_owned());
-    let version = table.module_versions().map(|range| *range.end());
+    let release = table.written_release();
+    let version = table.written_version();
     if (&builder.header().release, builder.header().version) != (&release, version) {
         let header = builder.header_mut();
         (header.release, header.version) = (release, version);

@@ -1,6 +1,7 @@
 //! Rewriting a module for another release.
 
 mod apply;
+mod children;
 mod hook;
 mod labels;
 mod native;
@@ -143,10 +144,14 @@ impl<'s> Migrator<'s> {
     /// There is none if no step leads up from the module's version.
     pub(crate) fn lift(&self, module: &Module, table: &Table) -> Result<Option<Module>> {
         let route = self.route_to(table);
-        if module.header().version.is_some_and(|version| !route.lifts(version)) {
+        if module.version_under(table).is_some_and(|version| !route.lifts(version)) {
             return Ok(None);
         }
-        let lifted = route.travel(module, Steps::Upward, self.jumps.as_ref());
+        let mut lifted = route.travel(module, Steps::Upward, self.jumps.as_ref());
+        // Derived types read only their own version, and their modules name no release to go by.
+        if table.conventions.derived && module.version_fit(table) == VersionFit::Below {
+            lifted = lifted.and_then(|lifted| route.arrive(&lifted));
+        }
         lifted.map(Some).map_err(|error| module.blame(error))
     }
 

@@ -17,7 +17,7 @@ pub(super) fn refusal(module: &Module, target: &Table, problems: Vec<String>) ->
 }
 
 pub(super) fn of_version(schema: &Schema, route: &Route<'_>, module: &Module) -> Option<String> {
-    let version = module.header().version?;
+    let version = module.version_under(route.target)?;
     let ranges = schema.history().releases.iter().filter_map(|release| release.versions);
     if version > ranges.map(|([_, newest], _)| newest).max()? {
         return Some(format!("module version {version} is newer than any that the schema knows"));
@@ -80,9 +80,8 @@ pub fn of_operands(schema: &Schema, target: &Table, view: &View<Op<'_>>) -> Resu
             continue;
         };
         let accepts = |table: &&Table| {
-            let own = op.name.and_then(|name| table.by_stable_name(name));
-            let own = own.filter(|own| own.revision() == op.revision);
-            own.and_then(|own| Signature::of(table, own))
+            op.resolve_name(table)
+                .and_then(|own| Signature::of(table, own))
                 .is_some_and(|signature| signature.problem(inst).is_none())
         };
         problems.entry(index).or_insert_with(|| {

@@ -11,8 +11,8 @@ use crate::module::StoredOp;
 use crate::schema::model::Release;
 use crate::schema::{OpDef, Schema, Table};
 
-/// An op's stable name and operand revision.
-type State<'a> = (&'a str, u32);
+/// An op's name, operand revision and signature, as a module has them.
+type State<'a> = (&'a str, u32, Option<&'a str>);
 
 pub(super) struct Route<'m> {
     schema: &'m Schema,
@@ -101,6 +101,10 @@ impl<'m> Route<'m> {
             offers.push((hook.op, Some(Step::Hook(hook)), Reach::DependsOnOperands));
         }
         offers.retain(|(from, ..)| self.reach(state(from)) != Reach::Always);
+        if direction == Direction::Up && self.target.conventions.derived {
+            // A signature may come back, and then only the steps from its last release are for it.
+            offers.retain(|(from, ..)| !self.reach.contains_key(&state(from)));
+        }
 
         let mut steps = HashMap::<_, Vec<_>>::default();
         for (from, step, reach) in offers {
@@ -114,10 +118,10 @@ impl<'m> Route<'m> {
         self.stages.push(Stage { release, direction, from, to, steps });
     }
 
-    fn reach(&self, (name, revision): State<'m>) -> Reach<'m> {
-        match self.target.by_stable_name(name) {
-            Some(op) if op.revision() == revision => Reach::Always,
-            _ => self.reach.get(&(name, revision)).copied().unwrap_or(Reach::Never),
+    fn reach(&self, op: State<'m>) -> Reach<'m> {
+        match self.target.by_stored_name(op.0) {
+            Some(known) if state(known) == op => Reach::Always,
+            _ => self.reach.get(&op).copied().unwrap_or(Reach::Never),
         }
     }
 
@@ -126,8 +130,7 @@ impl<'m> Route<'m> {
     }
 
     pub fn target_has(&self, op: StoredOp<'_>) -> bool {
-        let known = op.name.and_then(|name| self.target.by_stable_name(name));
-        known.is_some_and(|known| known.revision() == op.revision)
+        op.resolve_name(self.target).is_some()
     }
 
     /// Whether upward steps, or hooks that the schema declares, take an op to the target.
@@ -192,9 +195,9 @@ impl<'m> Stage<'m> {
 }
 
 fn state(op: &OpDef) -> State<'_> {
-    (op.stable_name(), op.revision())
+    stored_state(StoredOp::of(op)).expect("a table's op has a name")
 }
 
 fn stored_state(op: StoredOp<'_>) -> Option<State<'_>> {
-    Some((op.name.filter(|_| !op.raw)?, op.revision))
+    Some((op.name.filter(|_| !op.raw)?, op.revision, op.signature))
 }

@@ -34,7 +34,9 @@ struct Record<'a> {
 
 /// Records how `table` reads those of `ops` that have no record yet.
 pub(super) fn record(table: &Table, ops: &OpList, attachments: &mut Vec<AttachmentSlot>) {
-    if table.release() != UNRELEASED || !table.conventions.exact_operands {
+    // A derived op has its operands in its signature.
+    let is_recorded = table.conventions.exact_operands && !table.conventions.derived;
+    if table.release() != UNRELEASED || !is_recorded {
         return;
     }
     let label = Label::Name(ATTACHMENT.to_owned());

@@ -44,6 +44,7 @@ pub use op::{Op, StoredOp};
 pub use operand::Operand;
 pub use owned::OwnedView;
 pub use resolve::VersionFit;
+pub(crate) use resolve::other_signature;
 pub use symbols::{Symbol, SymbolKind};
 pub use view::View;
 

@@ -47,7 +47,11 @@ pub struct StoredOp<'a> {
 impl<'a> StoredOp<'a> {
     /// How a module stores an op of a table.
     pub fn of(op: &'a OpDef) -> Self {
-        Self::new(Some(op.stable_name()), op.id(), op.revision())
+        let Some(signature) = op.signature.as_deref() else {
+            return Self::new(Some(op.stable_name()), op.id(), op.revision());
+        };
+        let signature = Some(signature).filter(|it| !it.is_empty());
+        Self { signature, ..Self::new(Some(op.name()), None, 0) }
     }
 
     /// An op that is in no table, or not in the one at hand.
@@ -73,11 +77,22 @@ impl<'a> StoredOp<'a> {
         }
     }
 
-    /// The op with this name and revision, even if this one is raw.
+    /// The op with this name, revision and signature, even if this one is raw.
     #[inline]
     #[doc(hidden)]
     pub fn resolve_name(self, table: &Table) -> Option<&OpDef> {
-        table.by_stable_name(self.name?).filter(|known| known.revision() == self.revision)
+        table.by_stored_name(self.name?).filter(|known| self.has_operands_of(known))
+    }
+
+    #[inline]
+    fn has_operands_of(self, known: &OpDef) -> bool {
+        let own = StoredOp::of(known);
+        let has_signature = match (self.signature, &known.signature) {
+            // A schema that was written by hand may list the ops of derived types too.
+            (Some(signature), None) => signature == known.op.signature(),
+            _ => self.signature == own.signature,
+        };
+        self.revision == own.revision && has_signature
     }
 }
 

@@ -44,7 +44,8 @@ impl Needs {
     /// Only the version and the ops. This reads no instruction.
     pub fn of_ops(module: &Module, reader: Reader<'_>, matching: Match) -> Result<Self> {
         let header = module.header();
-        let mut needs = Self { version: header.version.map(VersionNeed), ..Self::default() };
+        let version = module.version_under(reader.table).map(VersionNeed);
+        let mut needs = Self { version, ..Self::default() };
         let mut undecoded = BTreeSet::new();
         for (op, resolved, _) in module.resolve_ops(reader.table)?.ops() {
             if resolved.known().is_some_and(OpDef::is_structural) {

@@ -3,7 +3,7 @@
 use super::cause::{Cause, CauseKind, Subject};
 use super::need::Need;
 use super::reader::Reader;
-use crate::module::StoredOp;
+use crate::module::{StoredOp, other_signature};
 use crate::schema::{OpDef, Table};
 
 /// How a reader finds its own op for one that a module stores.
@@ -25,6 +25,7 @@ pub struct OpNeed {
     name: Option<Box<str>>,
     /// None if any will do.
     revision: Option<u32>,
+    signature: Option<Box<str>>,
     goes_by_id: bool,
     /// For an op with no name: the module's writer, which alone knows what the ID means.
     producer: Option<Box<str>>,
@@ -37,6 +38,7 @@ impl OpNeed {
             id: op.id,
             name: op.name.map(Box::from),
             revision: (matching != Match::IdInAnyRevision).then_some(op.revision),
+            signature: op.signature.map(Box::from),
             goes_by_id: matching != Match::Name && op.id.is_some(),
             producer: None,
         }
@@ -74,7 +76,8 @@ impl OpNeed {
         let Some(revision) = self.revision else {
             return self.find_in_any_revision(table);
         };
-        let stored = StoredOp::new(self.name(), self.id, revision);
+        let signature = self.signature.as_deref();
+        let stored = StoredOp { signature, ..StoredOp::new(self.name(), self.id, revision) };
         if self.goes_by_id {
             // Such a reader takes every file for one of its own.
             stored.resolve(table, Some(table.release())).filter(|op| op.id() == self.id)
@@ -99,7 +102,7 @@ impl Need for OpNeed {
 
     fn subject(&self, reader: Reader<'_>) -> Subject {
         let known = match self.name() {
-            Some(name) => reader.own_and_latest().find_map(|table| table.by_stable_name(name)),
+            Some(name) => reader.own_and_latest().find_map(|table| table.by_stored_name(name)),
             None => self.find(reader.table),
         };
         Subject::named("op", known.map(OpDef::name).or(self.name()), self.id)
@@ -111,7 +114,10 @@ impl Need for OpNeed {
             return (CauseKind::MissingOp, "has no name that its writer's release settles".into());
         }
         let needed_id = self.id.filter(|_| self.goes_by_id);
-        if let Some(namesake) = self.name().and_then(|name| table.by_stable_name(name)) {
+        if let Some(namesake) = self.name().and_then(|name| table.by_stored_name(name)) {
+            if table.conventions.derived || self.signature.is_some() {
+                return (CauseKind::Operands, other_signature(self.signature.as_deref(), namesake));
+            }
             if let (Some(needed), Some(moved)) = (needed_id, namesake.id())
                 && needed != moved
             {

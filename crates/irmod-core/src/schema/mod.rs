@@ -52,6 +52,7 @@ pub use table::Table;
 pub use table::{Flaw, Ids};
 
 use crate::error::{Error, ErrorKind, Result};
+use crate::module::StoredOp;
 
 /// Every release of a dialect. Clones share their data.
 #[derive(Clone)]
@@ -148,6 +149,16 @@ impl Schema {
             debuts
         });
         Some(&releases[*debuts.get(&(stable_name.to_owned(), revision))?].name)
+    }
+
+    /// Like [`first_release_with`](Self::first_release_with), for an op as a module has it.
+    #[doc(hidden)]
+    pub fn first_release_of(&self, op: StoredOp<'_>) -> Option<&str> {
+        if !self.history().conventions.derived {
+            return self.first_release_with(op.name?, op.revision);
+        }
+        let mut tables = (0..self.history().releases.len()).map(|index| self.table_at(index));
+        tables.find(|table| op.resolve_name(table).is_some()).map(Table::release)
     }
 
     /// The newest release before `table`, on its own line, that has this op at this revision.
@@ -250,6 +261,7 @@ fn table_of(
 ) -> Table {
     let (release, snapshot) = (&history.releases[index], history.snapshot(Some(index)));
     let mut table = Table::empty(&history.dialect);
+    table.conventions = history.conventions;
     if release.working {
         table.set_ops(release.changes.iter().filter_map(|change| change.op.clone()));
     } else {
@@ -264,7 +276,6 @@ fn table_of(
         || table.ops().iter().any(|op| op.availability().version.is_some());
     table.release.clone_from(&release.name);
     table.native = native;
-    table.conventions = history.conventions;
     table.kinds = history.kinds.clone();
     table.versions = snapshot.versions;
     table.slots = snapshot.slots;

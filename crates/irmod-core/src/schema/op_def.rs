@@ -9,6 +9,8 @@ use super::model::{Availability, Op, OperandDef, Spot, Traits, is_positional};
 pub struct OpDef {
     pub(super) index: usize,
     pub(crate) dialect: Arc<str>,
+    /// What a module holds of its operands, if it is of a derived type.
+    pub(crate) signature: Option<Arc<str>>,
     #[doc(hidden)]
     pub op: Arc<Op>,
 }
@@ -19,6 +21,7 @@ static STRUCTURAL: LazyLock<[OpDef; 2]> = LazyLock::new(|| {
     ["irmod.function", "irmod.type"].map(|name| OpDef {
         index: usize::MAX,
         dialect: "".into(),
+        signature: None,
         op: op(name),
     })
 });

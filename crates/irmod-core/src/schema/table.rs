@@ -9,7 +9,9 @@ use std::sync::{Arc, OnceLock};
 use foldhash::fast::RandomState;
 use foldhash::{HashMap, HashSet};
 
-use super::model::{AdoptedKinds, Conventions, EnumDef, Kind, Op, Slot, SlotKind, Spot};
+use super::model::{
+    AdoptedKinds, Conventions, EnumDef, Kind, NO_VERSION, Op, Slot, SlotKind, Spot,
+};
 use super::op_def::OpDef;
 use super::preset_names;
 use super::source::{Location, Source};
@@ -135,7 +137,10 @@ impl Table {
     #[doc(hidden)]
     pub fn set_ops(&mut self, ops: impl IntoIterator<Item = Arc<Op>>) {
         let dialect = Arc::<str>::from(self.dialect());
-        let define = |(index, op)| OpDef { index, dialect: dialect.clone(), op };
+        let define = |(index, op): (usize, Arc<Op>)| {
+            let signature = self.conventions.derived.then(|| op.signature().into());
+            OpDef { index, dialect: dialect.clone(), signature, op }
+        };
         self.ops = ops.into_iter().enumerate().map(define).collect();
         self.indexes = Indexes::default();
     }
@@ -173,6 +178,17 @@ impl Table {
     /// For SPIR-V and DXIL, a version is `100 * major + minor`.
     pub fn module_versions(&self) -> Option<RangeInclusive<u64>> {
         self.versions.map(|([oldest, newest], _)| oldest..=newest)
+    }
+
+    /// The version in the header of a module that this release writes.
+    pub(crate) fn written_version(&self) -> Option<u64> {
+        let newest = *self.module_versions()?.end();
+        (newest != NO_VERSION || !self.conventions.derived).then_some(newest)
+    }
+
+    /// The release in that header. Derived types do not know theirs.
+    pub(crate) fn written_release(&self) -> Option<String> {
+        (!self.conventions.derived).then(|| self.release.clone())
     }
 
     /// Every op.
@@ -219,6 +235,15 @@ impl Table {
         match names.find(stable_name, |index| has(index, stable_name)) {
             Some(index) => Some(&self.ops[index as usize]),
             None => OpDef::structural(stable_name),
+        }
+    }
+
+    /// The op that this release's modules hold under this name, whatever its operands.
+    #[inline]
+    pub(crate) fn by_stored_name(&self, name: &str) -> Option<&OpDef> {
+        match self.conventions.derived {
+            true => self.op(name).ok().filter(|op| op.name() == name),
+            false => self.by_stable_name(name),
         }
     }
 

@@ -88,8 +88,8 @@ impl<'t> Builder<'t> {
     /// An empty module of the table's dialect and release, with its newest module version.
     pub fn new(table: &'t Table) -> Self {
         let header = Header {
-            release: Some(table.release().to_owned()),
-            version: table.module_versions().map(|range| *range.end()),
+            release: table.written_release(),
+            version: table.written_version(),
             ..Header::new(table.dialect())
         };
         Self {

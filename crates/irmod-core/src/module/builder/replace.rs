@@ -159,6 +159,11 @@ impl<'t> Builder<'t> {
             let is_jump = match (jumps::is_jump_by_signature(op, reference.position), &declared) {
                 _ if successors.first == successors.last => false,
                 (Some(is_jump), _) => is_jump,
+                // A list has no signature, and holds either labels or its own children.
+                _ if self.table.conventions.derived => {
+                    self.forest.parent(successors.last.position())
+                        != Some(reference.user.position())
+                }
                 (None, Some(jumps)) => jumps.contains(op, reference.position),
                 (None, None) => {
                     let might_jump = !successors.is_expression

@@ -6,6 +6,7 @@ use std::fmt::Write;
 
 use super::{Module, Op, StoredOp, View};
 use crate::error::{Error, ErrorKind, MissingOp, Result};
+use crate::schema::model::NO_VERSION;
 use crate::schema::{OpDef, Schema, Table};
 
 /// How a module's version compares with the range that a reader supports.
@@ -46,9 +47,14 @@ impl Module {
         Err(self.blame(Error::invalid(cause)))
     }
 
+    /// The version to hold against `table`. For a derived module, to have none is a version too.
+    pub(crate) fn version_under(&self, table: &Table) -> Option<u64> {
+        self.header().version.or(table.conventions.derived.then_some(NO_VERSION))
+    }
+
     /// Compares the module's version with the range that `table` supports.
     pub fn version_fit(&self, table: &Table) -> VersionFit {
-        match (self.header().version, table.module_versions()) {
+        match (self.version_under(table), table.module_versions()) {
             (Some(version), Some(range)) if version < *range.start() => VersionFit::Below,
             (Some(version), Some(range)) if version > *range.end() => VersionFit::Above,
             _ => VersionFit::Within,
@@ -56,7 +62,7 @@ impl Module {
     }
 
     pub(crate) fn version_problem(&self, table: &Table) -> Option<String> {
-        let (version, range) = (self.header().version?, table.module_versions()?);
+        let (version, range) = (self.version_under(table)?, table.module_versions()?);
         let (low, high) = (range.start(), range.end());
         let problem =
             || format!("module version {version} is outside the reader's {low} to {high}");
@@ -81,8 +87,7 @@ impl View<Op<'_>> {
     /// The ops that the reader lacks, as an error gives them.
     pub(crate) fn missing_ops(&self, schema: Option<&Schema>) -> Vec<MissingOp> {
         let describe = |(op, instructions): (StoredOp<'_>, u32)| {
-            let first_release =
-                op.name.and_then(|name| schema?.first_release_with(name, op.revision));
+            let first_release = schema.and_then(|schema| schema.first_release_of(op));
             MissingOp {
                 name: op.name.map(str::to_owned),
                 id: op.id,
@@ -95,6 +100,13 @@ impl View<Op<'_>> {
     }
 }
 
+/// What is said of an op whose signature is not that of the reader's op with its name.
+pub(crate) fn other_signature(stored: Option<&str>, known: &OpDef) -> String {
+    let [stored, known] = [stored.unwrap_or_default(), &known.op.signature()]
+        .map(|signature| signature.escape_debug().to_string());
+    format!("has the fields ({stored}), and the reader's has ({known})")
+}
+
 #[doc(hidden)]
 pub fn why_unrecognized(op: StoredOp<'_>, schema: &Schema, table: &Table) -> String {
     let Some(name) = op.name else {
@@ -103,8 +115,11 @@ pub fn why_unrecognized(op: StoredOp<'_>, schema: &Schema, table: &Table) -> Str
     if op.raw {
         return format!("`{op}` has operands that do not fit it");
     }
-    let problem = match table.by_stable_name(name) {
+    let problem = match table.by_stored_name(name) {
         None => format!("`{op}` is missing"),
+        Some(known) if table.conventions.derived || op.signature.is_some() => {
+            format!("`{op}` {}", other_signature(op.signature, known))
+        }
         Some(known) if known.revision() == op.revision => {
             return format!("`{op}` was written while it was unreleased and had other operands");
         }
@@ -113,10 +128,12 @@ pub fn why_unrecognized(op: StoredOp<'_>, schema: &Schema, table: &Table) -> Str
             format!("`{op}` has operand revision {stored}, and the reader's is {known}")
         }
     };
-    if let Some(last) = schema.last_ancestor_with(table, name, op.revision) {
+    if !table.conventions.derived
+        && let Some(last) = schema.last_ancestor_with(table, name, op.revision)
+    {
         return format!("{problem}; it was last in {last}");
     }
-    match schema.first_release_with(name, op.revision) {
+    match schema.first_release_of(op) {
         Some(release) => format!("{problem}; it is first in {}@{release}", schema.dialect()),
         None => format!("{problem}; no known release has it"),
     }

@@ -69,6 +69,10 @@ impl<'t> View<Op<'t>> {
     /// Whether the header alone shows that `table` takes all that the writer could give these ops.
     #[doc(hidden)]
     pub fn is_written_for(&self, written: &Module, schema: &Schema, table: &Table) -> Result<bool> {
+        // Such an op is recognized only by its whole signature.
+        if table.conventions.derived {
+            return Ok(true);
+        }
         let release = written.header().release.as_deref();
         let mut writer = release.and_then(|name| schema.table(name).ok());
         // The working table may have been another when the module was written.

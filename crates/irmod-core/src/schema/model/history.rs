@@ -35,11 +35,13 @@ pub struct Conventions {
     pub exact_operands: bool,
     /// The module version rises whenever the ops change.
     pub version_bumps: bool,
+    /// The ops are those of derived types.
+    pub derived: bool,
 }
 
 impl Default for Conventions {
     fn default() -> Self {
-        Self { exact_operands: true, version_bumps: true }
+        Self { exact_operands: true, version_bumps: true, derived: false }
     }
 }
 
@@ -240,7 +242,19 @@ impl Pack for History {
     }
 }
 
-pack_fields!(Conventions { exact_operands, version_bumps });
+/// `derived` shares a byte, so that code which was generated for any other schema stays as it is.
+impl Pack for Conventions {
+    fn pack(&self, out: &mut Vec<u8>) {
+        (u8::from(self.exact_operands) | u8::from(self.derived) << 1).pack(out);
+        self.version_bumps.pack(out);
+    }
+
+    fn unpack(from: &mut Reader<'static>) -> Self {
+        let (bits, version_bumps) = <(u8, bool)>::unpack(from);
+        Self { exact_operands: bits & 1 != 0, version_bumps, derived: bits & 2 != 0 }
+    }
+}
+
 pack_fields!(Release {
     name,
     tag,

@@ -1,5 +1,6 @@
 //! A schema as plain data.
 
+mod derived;
 mod enums;
 mod fit;
 mod history;
@@ -11,6 +12,7 @@ mod operand;
 pub(crate) mod packed;
 mod parse_error;
 
+pub use derived::{LIST, NO_VERSION, carries_over};
 pub use enums::{EnumDef, Enumerant};
 pub use fit::{Fit, overload_position};
 pub use history::{Change, Conventions, History, Release, Slot, SlotKind, Snapshot};

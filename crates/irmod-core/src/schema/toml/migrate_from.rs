@@ -6,7 +6,9 @@ use foldhash::HashMap;
 
 use super::defaults::constant;
 use super::value::{Node, Parsed};
-use crate::schema::model::{AdoptedKinds, Fit, History, Kind, Migration, Op, OperandDef};
+use crate::schema::model::{
+    AdoptedKinds, Fit, History, Kind, Migration, Op, OperandDef, carries_over,
+};
 use crate::schema::model::{
     OperandSource, Quantifier, Renumbering, Rewrite, Snapshot, is_positional,
 };
@@ -29,6 +31,7 @@ pub(super) fn parse(history: &History, table: Node<'_>) -> Parsed<Vec<Migration>
 struct Side {
     table: Snapshot,
     kinds: Arc<AdoptedKinds>,
+    is_derived: bool,
     names: HashMap<String, Arc<Op>>,
     stable_names: HashMap<String, Arc<Op>>,
 }
@@ -40,7 +43,8 @@ impl Side {
             table.ops.iter().flatten().map(|op| (key(op).to_owned(), op.clone())).collect()
         };
         let (names, stable_names) = (index(Op::name), index(|op| &op.stable_name));
-        Self { table, kinds: history.kinds.clone(), names, stable_names }
+        let is_derived = history.conventions.derived;
+        Self { table, kinds: history.kinds.clone(), is_derived, names, stable_names }
     }
 
     fn kind<'a>(&'a self, operand: &'a OperandDef) -> Kind<'a> {
@@ -168,6 +172,9 @@ fn check_source(
     side: &Side,
 ) -> Result<(), String> {
     let is_misread = |old: &OperandDef| {
+        if side.is_derived {
+            return !carries_over(old.kind(), new.kind());
+        }
         old.kind() != new.kind() && Fit::of_kinds(side.kind(old), side.kind(new)) == Fit::Broken
     };
     let is_variadic = |it: &OperandDef| it.quantifier() == Quantifier::Variadic;

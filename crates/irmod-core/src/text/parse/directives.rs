@@ -108,10 +108,10 @@ impl<'a> Directives<'a> {
         // Printed text says exactly what the module did, even if it has no op to declare.
         let was_printed = !self.ops.is_empty() || self.given.contains(".begin");
         if !self.given.contains(".release") || (self.header.release.is_some() && !was_printed) {
-            self.header.release = Some(table.release().to_owned());
+            self.header.release = table.written_release();
         }
         if !self.given.contains(".version") {
-            self.header.version = table.module_versions().map(|range| *range.end());
+            self.header.version = table.written_version();
         }
         Ok(table)
     }

@@ -15,7 +15,7 @@ use crate::schema::toml::value::{Node, Parsed};
 use crate::schema::toml::weight::weight;
 
 const TOP_KEYS: &str = "dialect, module_versions, ops, enums, bits, reserved, next_id, release, \
-    migrate_from, exact_operands, version_bumps";
+    migrate_from, exact_operands, version_bumps, derived";
 const RELEASE_KEYS: &str = "name, tag, after, preview, frozen, kinds, migrated, module_versions, \
     ops, enums, bits, reserved, undefined, shadowed";
 
@@ -148,6 +148,10 @@ impl Parser {
         self.working_names = names.zip(stable_names.iter().cloned()).collect();
         let mut changes = Vec::with_capacity(entries.len());
         for (&entry, stable_name) in entries.iter().zip(stable_names) {
+            if let Some(key) = entry.get("revision").filter(|_| self.history.conventions.derived) {
+                let cause = "a derived module holds no revision: to change a meaning, rename";
+                return Err(key.mistake(cause));
+            }
             let mut op = Op::new("", None, entry.at, Traits::default());
             op.set_names(stable_name, fields::name(entry, entry.key)?);
             fields::patch_op(&mut op, entry, true)?;

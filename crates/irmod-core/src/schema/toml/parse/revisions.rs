@@ -47,6 +47,9 @@ impl Parser {
     }
 
     fn reads_instructions_of(&self, new: &Op, old: &Op) -> bool {
+        if self.history.conventions.derived {
+            return new.name() == old.name() && new.traits.operands == old.traits.operands;
+        }
         !self.history.conventions.exact_operands
             || Fit::of(&old.traits, &new.traits, |old, new| self.fit_of_kinds(old, new))
                 != Fit::Broken
