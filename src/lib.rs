@@ -50,6 +50,7 @@ use irmod_core::{error, files};
 pub use irmod_core::{format, include_ops, ir, limits, module, schema, text, threads};
 /// Lets a struct or an enum be stored in a module. See [`irmod_core::Ir`](macro@irmod_core::Ir) for its attributes.
 pub use irmod_derive::IrOfIrmod as Ir;
+pub use irmod_schema::assert_in_step;
 pub use store::Store;
 pub use typed::Dialect;
 

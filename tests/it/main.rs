@@ -5,6 +5,7 @@
 mod check;
 mod commands;
 mod damage;
+mod derive_schema;
 mod docs;
 mod dxil;
 mod edges;

@@ -13,6 +13,7 @@
 //! |---|---|
 //! | [`codegen`] | Rust from a schema |
 //! | [`assert_compatible`] | The release check as a one-line test |
+//! | [`assert_in_step`] | The same for derived types, with a schema that it keeps |
 //! | [`table`] | Comparing op tables, and adding releases and IDs to a schema |
 //! | [`upstream`] | Reading an op table as another project keeps it |
 //! | [`report`] | What a check found |
@@ -20,11 +21,13 @@
 mod assertion;
 pub mod codegen;
 mod decisions;
+#[doc(hidden)]
+pub mod derived;
 pub mod report;
 mod rules;
 pub mod table;
 pub mod upstream;
 
-pub use assertion::assert_compatible;
 #[doc(hidden)]
 pub use assertion::assert_keeps_history;
+pub use assertion::{assert_compatible, assert_in_step};

@@ -3,6 +3,7 @@
 use std::fmt::Display;
 
 use foldhash::HashSet;
+use irmod_core::module::StoredOp;
 use irmod_core::schema::model::Fit;
 use irmod_core::schema::{Kind, OpDef, OperandDef};
 
@@ -10,6 +11,7 @@ use super::capabilities::Subject;
 use super::comparison::Comparison;
 use super::effect::Effect;
 use super::wording::{change_of, label, list, overload_list, signature};
+use crate::derived::flags;
 use crate::report::{Files, Finding, Rule, Severity};
 use crate::rules::*;
 
@@ -86,7 +88,7 @@ impl Comparison<'_> {
 
     fn operands(&mut self, pair @ Pair { old, new }: Pair<'_>) {
         let from_schemas = self.both(|table| table.coverage.stable_names);
-        let revised = from_schemas && old.revision() != new.revision();
+        let revised = from_schemas && self.is_revised(pair);
         let is_enforced = self.both(|table| table.conventions.exact_operands);
         let fit = if is_enforced {
             Fit::of(&old.op.traits, &new.op.traits, |before, after| {
@@ -100,7 +102,9 @@ impl Comparison<'_> {
             return;
         }
         let (before, after) = (signature(old), signature(new));
-        let change = if before == after {
+        let change = if before == after && self.new.conventions.derived {
+            "is stored under another name".to_owned()
+        } else if before == after {
             format!(
                 "gave its operands a new meaning: revision {} is now {}",
                 old.revision(),
@@ -121,6 +125,14 @@ impl Comparison<'_> {
             finding = finding.breaking(Files::NONE, Files::ALL);
         }
         self.push(finding);
+    }
+
+    /// Whether a reader of one would not recognize the other.
+    fn is_revised(&self, Pair { old, new }: Pair<'_>) -> bool {
+        match self.new.conventions.derived {
+            true => StoredOp::of(old) != StoredOp::of(new),
+            false => old.revision() != new.revision(),
+        }
     }
 
     fn fit_of_kinds(&self, before: &str, after: &str) -> Fit {
@@ -149,7 +161,13 @@ impl Comparison<'_> {
                 list(before, "none"),
                 list(after, "none")
             );
-            self.push(self.finding(&FLAGS_CHANGED, pair, change));
+            let mut finding = self.finding(&FLAGS_CHANGED, pair, change);
+            // The flags of an op that is revised go with its operands, and so with its step.
+            let is_judged = self.new.conventions.derived && !self.is_revised(pair);
+            if is_judged && flags::unmet(self.old, old, new.flags()).is_some() {
+                finding = finding.severity(Severity::Error).breaking(Files::ALL, Files::NONE);
+            }
+            self.push(finding);
         }
     }
 

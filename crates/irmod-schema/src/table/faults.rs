@@ -212,6 +212,7 @@ pub(super) fn bad_operands(input: &Input, before: Option<&Table>) -> Vec<Finding
     // A native format has kinds of its own.
     let is_judged = table.release() == UNRELEASED
         && table.conventions.exact_operands
+        && !table.conventions.derived
         && !input.has_native_format;
     if !is_judged {
         return Vec::new();

@@ -38,7 +38,7 @@ impl<'a> Comparison<'a> {
             };
             let finding = Finding::new(&REMOVED, format!("{} was removed{kept}", label(op)));
             let mut finding = finding.about(op.name(), op.id()).at(old.location(op));
-            if may_be_renamed {
+            if may_be_renamed && !new.conventions.derived {
                 finding = finding.help(format!(
                     "if it has a new name, add to that op: was = {}",
                     quoted(op.name())

@@ -76,6 +76,9 @@ fn working_table(schema: &Schema) -> Result<Updated> {
 /// The schema's TOML, with each revision that rose by itself written in `[ops]`. Otherwise, to give
 /// an op a new meaning, someone could write the revision that it has already.
 pub(super) fn with_revisions(schema: &Schema) -> Result<String> {
+    if schema.history().conventions.derived {
+        return Ok(schema.text().to_owned());
+    }
     let mut document: DocumentMut = schema.text().parse().map_err(Error::malformed)?;
     for op in schema.latest().ops().iter().filter(|op| op.revision() > 0) {
         set_number(&mut document["ops"][op.name()], "revision", op.revision());

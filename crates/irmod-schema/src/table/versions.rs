@@ -41,7 +41,11 @@ impl Comparison<'_> {
             let shortfall = shortfall(demand.level, old, new, least);
             made = Some(shortfall.is_none());
             if let Some(finding) = shortfall {
-                self.push(finding.help(what_to_raise(new, least)).at(location.clone()));
+                let help = match self.new.conventions.derived {
+                    true => format!("give the root type `version = {}`", least.end()),
+                    false => what_to_raise(new, least),
+                };
+                self.push(finding.help(help).at(location.clone()));
             }
             if new.start() > old.start() {
                 let (from, to) = (old.start(), new.start());
@@ -70,7 +74,8 @@ impl Comparison<'_> {
                 {
                     finding.excuse(Excuse::Declared);
                 }
-            } else if breaks.new_modules_in_old_reader.any() {
+            } else if breaks.new_modules_in_old_reader.any() && !self.new.conventions.derived {
+                // Derived types read one version only, so an addition must not raise it.
                 demand.level = demand.level.max(Level::Minor);
             }
         }
