@@ -6,6 +6,7 @@ mod check;
 mod commands;
 mod damage;
 mod derive;
+mod derive_schema;
 mod docs;
 mod dxil;
 mod edges;
