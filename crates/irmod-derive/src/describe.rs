@@ -43,8 +43,8 @@ fn labelled_field(ty: &Type<'_>) -> TokenStream {
     };
     quote_spanned! {at(ty)=>
         match <#ty as __ir::Ir>::KIND {
-            __ir::Kind::List(__ir::Kind::Record(_))
-            | __ir::Kind::Option(__ir::Kind::List(__ir::Kind::Record(_))) => {
+            __ir::Kind::List(__ir::Kind::Record(_), _)
+            | __ir::Kind::Option(__ir::Kind::List(__ir::Kind::Record(_), _)) => {
                 ::core::option::Option::Some(#index)
             }
             _ => ::core::panic!("`labelled` is for a list of enums, structs or tuples"),

@@ -51,7 +51,9 @@ fn write_operands(index: usize, variant: &Variant<'_>) -> TokenStream {
         Some(Role::Serde) => {
             quote_spanned!(at(ty)=> __ir::write_foreign::<#ty>(#binding, __writer);)
         }
-        Some(Role::Location) => quote_spanned!(at(ty)=> __writer.locate::<#ty>(#binding);),
+        Some(Role::Location) => {
+            quote_spanned!(at(ty)=> __writer.locate(&<#ty as __ir::LocationField>::get(#binding));)
+        }
         _ => quote_spanned!(at(ty)=> <#ty as __ir::Ir>::write_operand(#binding, __writer);),
     });
     quote!(#pattern => { #(#writes)* #index })
