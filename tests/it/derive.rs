@@ -109,6 +109,18 @@ fn a_compressed_file_lends_its_strings_only_as_a_module() {
 }
 
 #[test]
+fn a_deep_foreign_value_is_an_error_and_does_not_overflow_the_stack() {
+    #[derive(Ir, Debug, PartialEq)]
+    #[irmod(dialect = "vm")]
+    struct Json(#[irmod(serde)] serde_json::Value);
+
+    let nested = |levels| Json((0..levels).fold(1.into(), |inner, _| vec![inner].into()));
+    let reread = |json: &Json| irmod::from_bytes::<Json>(&irmod::to_bytes(json)?);
+    assert_eq!(reread(&nested(127)).unwrap(), nested(127));
+    assert!(reread(&nested(1000)).is_err());
+}
+
+#[test]
 fn a_store_and_its_bundle_give_values_back() {
     let folder = tempfile::tempdir().unwrap();
     let store = Store::open(folder.path().join("store")).unwrap();

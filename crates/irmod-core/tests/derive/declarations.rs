@@ -56,6 +56,26 @@ fn an_associated_type_is_stored_and_its_owner_is_not() {
 }
 
 #[test]
+fn a_trait_may_declare_that_its_types_are_stored() {
+    trait Machine {
+        type Register: for<'a> FromIr<'a> + Debug + PartialEq;
+    }
+    #[derive(Ir, Debug, PartialEq)]
+    struct Small;
+    impl Machine for Small {
+        type Register = u8;
+    }
+    #[derive(Ir, Debug, PartialEq)]
+    enum Instruction<M: Machine> {
+        Clear(M::Register),
+    }
+    #[derive(Ir, Debug, PartialEq)]
+    struct Code<M: Machine>(Vec<Instruction<M>>);
+
+    round_trip(Code::<Small>(vec![Instruction::Clear(1)]));
+}
+
+#[test]
 fn a_parameter_may_be_declared_to_borrow_nothing() {
     #[derive(Ir, Debug, PartialEq)]
     struct Function<I> {

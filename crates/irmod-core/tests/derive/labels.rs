@@ -94,11 +94,11 @@ fn seeded_labels_come_back_and_survive_an_older_program() {
 fn an_unknown_jump_shows_its_index() {
     let jumps = [2, 3, 0, 4].map(|index| Op::Jump(Label(index)));
     let code: older::Code = reread(Code::of(jumps.into())).unwrap();
-    let operand = |op| match op {
-        &older::Op::Unknown(ref unknown) => unknown.operands().next().unwrap().1,
+    let ops = code.ops.into_inner().unwrap();
+    let operands = Vec::from_iter(ops.iter().map(|op| match op {
+        older::Op::Unknown(unknown) => unknown.operands().next().unwrap().1,
         older::Op::Stop => Operand::Null,
-    };
-    let operands = Vec::from_iter(code.ops.get().unwrap().iter().map(operand));
+    }));
     assert_eq!(operands, [2, 3, 0, 4].map(Operand::Literal));
 }
 

@@ -179,13 +179,15 @@ fn a_name_that_is_too_long_to_read_is_not_written() {
     assert_eq!(to_bytes(&Holder { value }).unwrap_err().kind(), ErrorKind::Limit);
 }
 
+type Row<'a, 'b> = (Option<&'a str>, Cow<'a, str>, Cow<'b, [u8]>);
+
 #[derive(Ir, Debug, PartialEq)]
 #[irmod(dialect = "test")]
 struct Borrowing<'a, 'b> {
     name: &'a str,
     bytes: &'b [u8],
     names: Vec<Newtype<&'a str>>,
-    rows: Vec<(Option<&'a str>, Cow<'a, str>, Cow<'b, [u8]>)>,
+    rows: Vec<Row<'a, 'b>>,
 }
 
 fn borrowing() -> Borrowing<'static, 'static> {
