@@ -72,6 +72,8 @@ pub struct OpUse {
     pub stable_name: Option<String>,
     /// The operand revision that the module has.
     pub revision: u32,
+    /// What the writer called each operand and its kind, as in `index:u32,name:string`.
+    pub signature: Option<String>,
     /// Its number in the reader's native format.
     pub reader_id: Option<u32>,
     /// For an op that the reader lacks, the first release that has it.
@@ -99,16 +101,14 @@ impl Registry {
         let empty = Table::empty(dialect);
         let table = reader.unwrap_or(&empty);
         let view = self.name_ops(module, table)?.resolve_ops(table)?;
-        let first_release = |name, revision| {
-            self.schema(dialect).ok()?.first_release_with(name, revision).map(str::to_owned)
-        };
+        let first_release = |op| self.schema(dialect).ok()?.first_release_of(op).map(str::to_owned);
         let mut ops: Vec<_> = view
             .ops()
             .filter(|(_, op, _)| !op.known().is_some_and(OpDef::is_structural))
             .map(|(stored, op, count)| {
                 let known = op.known();
                 let reader_lacks_it = known.is_none() && !stored.raw;
-                let lacking = stored.name.filter(|_| reader_lacks_it);
+                let lacking = reader_lacks_it.then_some(stored);
                 OpUse {
                     name: known.map(|op| op.name()).or(stored.name).map(str::to_owned),
                     id: stored.id,
@@ -116,8 +116,9 @@ impl Registry {
                     recognized: known.is_some(),
                     stable_name: stored.name.map(str::to_owned),
                     revision: stored.revision,
+                    signature: stored.signature.map(str::to_owned),
                     reader_id: known.and_then(|op| op.id()),
-                    first_release: lacking.and_then(|name| first_release(name, stored.revision)),
+                    first_release: lacking.and_then(first_release),
                 }
             })
             .collect();

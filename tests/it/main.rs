@@ -5,6 +5,8 @@
 mod check;
 mod commands;
 mod damage;
+mod derive;
+mod derive_schema;
 mod docs;
 mod dxil;
 mod edges;
@@ -12,6 +14,8 @@ mod editing;
 mod frozen;
 mod guide;
 mod hooks;
+mod kinds;
+mod labels;
 #[cfg(target_os = "linux")]
 mod limits;
 mod loading;
@@ -20,6 +24,7 @@ mod module_diff;
 mod presets;
 mod round_trip;
 mod run;
+mod signatures;
 mod slang;
 mod spirv;
 mod store;

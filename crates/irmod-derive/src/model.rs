@@ -6,7 +6,11 @@ use proc_macro2::{Span, TokenStream};
 use quote::{format_ident, quote};
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
-use syn::{Data, DeriveInput, Error, Expr, Fields, Generics, Ident, LitStr, Member, Result};
+use syn::visit::Visit;
+use syn::{
+    Data, DeriveInput, Error, Expr, Fields, Generics, Ident, LitStr, Member, Result, TypePath,
+    TypeReference,
+};
 
 use crate::attributes::{FieldAttributes, Role, TypeAttributes, VariantAttributes};
 
@@ -52,6 +56,10 @@ impl<'a> Type<'a> {
             variants: Vec::new(),
             unknown: None,
         };
+        if let Some(old) = ty.attributes.old_shapes.iter().find(|old| is_named(old, ty.ident)) {
+            let problem = "`from` takes another type, which has the old fields or variants";
+            return Err(Error::new_spanned(old, problem));
+        }
         match &input.data {
             Data::Struct(data) => ty.variants.push(Variant::parse(None, &data.fields, Vec::new())?),
             Data::Enum(data) => {
@@ -71,7 +79,15 @@ impl<'a> Type<'a> {
     fn add_variant(&mut self, variant: &'a syn::Variant, names: &mut Names) -> Result<()> {
         let attributes = VariantAttributes::parse(&variant.attrs)?;
         if let Some(span) = attributes.unknown {
+            if let Some(name) = attributes.former_names.first() {
+                let problem = "the `unknown` variant's name is never stored, so it needs no `was`";
+                return Err(Error::new(name.span(), problem));
+            }
             return self.set_unknown(variant, span);
+        }
+        if let Some(field) = variant.fields.iter().find(|field| is_irmods_unknown(&field.ty)) {
+            let problem = "the variant that holds this needs `#[irmod(unknown)]`";
+            return Err(Error::new_spanned(&field.ty, problem));
         }
         names.add(
             variant.ident.unraw().to_string(),
@@ -136,6 +152,9 @@ impl<'a> Variant<'a> {
             };
             names.add(name.clone(), field.span(), &former_names)?;
             let role = role.map(|(role, _)| role).or(is_phantom(&field.ty).then_some(Role::Skip));
+            if matches!(role, None | Some(Role::Labelled)) {
+                check_loadable(&field.ty)?;
+            }
             let binding = format_ident!("__field_{index}");
             let ty = &field.ty;
             variant.fields.push(Field { member, binding, name, former_names, ty, default, role });
@@ -175,15 +194,55 @@ impl Field<'_> {
         !matches!(self.role, Some(Role::Skip | Role::Location))
     }
 
+    pub fn is_serde(&self) -> bool {
+        self.role == Some(Role::Serde)
+    }
+
     /// Whether it goes through its own `Ir`.
     pub fn is_ir(&self) -> bool {
         matches!(self.role, None | Some(Role::Labelled))
     }
 }
 
+/// A bare `Unknown` may be a type of the user's.
+fn is_irmods_unknown(ty: &syn::Type) -> bool {
+    let syn::Type::Path(TypePath { path, .. }) = ty else { return false };
+    let names = Vec::from_iter(path.segments.iter().map(|segment| segment.ident.to_string()));
+    names == ["irmod", "Unknown"] || names == ["irmod_core", "Unknown"]
+}
+
+fn is_named(ty: &syn::Type, ident: &Ident) -> bool {
+    matches!(ty, syn::Type::Path(it) if it.path.is_ident(ident) || it.path.is_ident("Self"))
+}
+
+/// Refuses a `&'static`, for which the compiler's own error is about a lifetime of the macro's.
+fn check_loadable(ty: &syn::Type) -> Result<()> {
+    struct Finder(Result<()>);
+
+    impl Visit<'_> for Finder {
+        fn visit_type_reference(&mut self, reference: &TypeReference) {
+            if reference.lifetime.as_ref().is_some_and(|lifetime| lifetime.ident == "static") {
+                let problem = "a `&'static` cannot be loaded; \
+                               give the type a lifetime, or use `Cow<'static, _>`";
+                self.0 = Err(Error::new_spanned(reference, problem));
+            }
+        }
+    }
+
+    let mut finder = Finder(Ok(()));
+    finder.visit_type(ty);
+    finder.0
+}
+
 fn is_phantom(ty: &syn::Type) -> bool {
-    let syn::Type::Path(path) = ty else { return false };
-    path.path.segments.last().is_some_and(|segment| segment.ident == "PhantomData")
+    match ty {
+        syn::Type::Path(TypePath { path, .. }) => {
+            path.segments.last().is_some_and(|segment| segment.ident == "PhantomData")
+        }
+        // As a `macro_rules!` passes a type on.
+        syn::Type::Group(group) => is_phantom(&group.elem),
+        _ => false,
+    }
 }
 
 /// The names that a module may have for the variants of one enum, or the fields of one variant.
@@ -213,9 +272,4 @@ impl Names {
 /// own, even if the type came through a `macro_rules!`.
 pub fn at(ty: &syn::Type) -> Span {
     Span::call_site().located_at(ty.span())
-}
-
-/// One variant's work, in a frame of its own unless the build is optimised.
-pub fn apart(work: &TokenStream) -> TokenStream {
-    quote!(__ir::call(#[cfg_attr(not(debug_assertions), inline(always))] || #work))
 }

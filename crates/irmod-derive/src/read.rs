@@ -4,24 +4,29 @@ use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
 
 use crate::attributes::{Role, default_of_type};
-use crate::model::{Field, Type, Variant, apart, at};
+use crate::bounds::mentions;
+use crate::model::{Field, Type, Variant, at};
 
 pub fn record_items(ty: &Type<'_>) -> TokenStream {
     let unknown = ty.unknown.map(|(ident, field)| {
         let variant = quote_spanned!(at(field)=> ::core::option::Option::Some(Self::#ident));
         quote!(const UNKNOWN: ::core::option::Option<fn(__ir::Unknown) -> Self> = #variant;)
     });
+    // A closure for each variant keeps the frame small in a build with no optimisation.
     let arms = ty.variants.iter().map(construct).enumerate().map(|(index, value)| {
-        let work = apart(&quote!(::core::result::Result::Ok(#value)));
-        quote!(#index => #work)
+        let read = quote! {
+            #[cfg_attr(not(debug_assertions), inline(always))]
+            |__stored, __reader| ::core::result::Result::Ok(#value)
+        };
+        quote!(#index => __stored.with(__reader, #read))
     });
     let convert = convert(ty);
     quote! {
         #unknown
 
-        #[inline(always)]
+        #[cfg_attr(not(debug_assertions), inline(always))]
         fn read_variant<'__m>(
-            __index: usize,
+            __index: ::core::primitive::usize,
             __stored: __ir::Stored<'__m, impl __ir::Fields<'__m>>,
             __reader: &mut __ir::Reader<'__a, '__m>,
         ) -> __ir::Result<Self> {
@@ -53,11 +58,23 @@ fn read_operand(field: &Field<'_>, index: usize) -> TokenStream {
         Some(Role::Serde) => {
             quote_spanned!(at(ty)=> __stored.field::<__ir::Foreign<#ty>>(#index, __reader)?.0)
         }
-        _ => quote_spanned!(at(ty)=> __stored.field::<#ty>(#index, __reader)?),
+        _ => {
+            let from_ir = quote_spanned!(at(ty)=> <#ty as __ir::FromIr<'_>>);
+            unborrowed(ty, quote!(#from_ir::read_field(__stored, #index, __reader)))
+        }
     };
     match &field.default {
         Some(default) => quote!(if __stored.has(#index) { #value } else { #default }),
         None => value,
+    }
+}
+
+/// The value that `read` gives. A type such as `Cow<'static, str>` outlives the module, and so gets a
+/// reader that lends nothing.
+fn unborrowed(ty: &syn::Type, read: TokenStream) -> TokenStream {
+    match mentions(ty, "static") {
+        true => quote!(__reader.without_lending(|__reader| #read)?),
+        false => quote!(#read?),
     }
 }
 
@@ -81,7 +98,7 @@ fn convert(ty: &Type<'_>) -> Option<TokenStream> {
     });
     Some(quote! {
         fn convert<'__m>(
-            __old_shape: usize,
+            __old_shape: ::core::primitive::usize,
             __reading: &'__m __ir::Reading,
             __fields: impl __ir::Fields<'__m>,
             __reader: &mut __ir::Reader<'__a, '__m>,
@@ -94,8 +111,9 @@ fn convert(ty: &Type<'_>) -> Option<TokenStream> {
 pub fn from_ir_items(ty: &Type<'_>) -> TokenStream {
     let unwrapped = ty.newtype_field().map(|field| {
         let Field { member, ty: inner, .. } = field;
-        let value =
-            quote_spanned!(at(inner)=> <#inner as __ir::FromIr<'__a>>::read(__operand, __reader)?);
+        let read =
+            quote_spanned!(at(inner)=> <#inner as __ir::FromIr<'_>>::read(__operand, __reader));
+        let value = unborrowed(inner, read);
         let skipped = skipped_fields(ty);
         quote! {
             if !<Self as __ir::Ir>::CLASS.is_record() {
@@ -105,12 +123,12 @@ pub fn from_ir_items(ty: &Type<'_>) -> TokenStream {
     });
     let small = ty.newtype_field().map(|Field { member, ty: inner, .. }| {
         let skipped = skipped_fields(ty);
-        let inner = quote_spanned!(at(inner)=> <#inner as __ir::FromIr<'__a>>);
+        let inner = quote_spanned!(at(inner)=> <#inner as __ir::FromIr<'_>>);
         quote! {
-            const MAY_BE_NEGATIVE: bool = #inner::MAY_BE_NEGATIVE;
+            const MAY_BE_NEGATIVE: ::core::primitive::bool = #inner::MAY_BE_NEGATIVE;
 
             #[inline(always)]
-            fn from_small_literal(__literal: i64) -> ::core::option::Option<Self> {
+            fn from_small_literal(__literal: ::core::primitive::i64) -> ::core::option::Option<Self> {
                 if !<Self as __ir::Ir>::CLASS.is_number() {
                     return ::core::option::Option::None;
                 }
@@ -119,7 +137,9 @@ pub fn from_ir_items(ty: &Type<'_>) -> TokenStream {
             }
         }
     });
-    let read_columns = (!ty.is_enum).then(|| {
+    // An enum may have been a struct.
+    let may_meet_columns = !ty.is_enum || !ty.attributes.old_shapes.is_empty();
+    let read_columns = may_meet_columns.then(|| {
         quote! {
             fn read_columns<'__m>(
                 __list: __ir::Entry<'__m>,

@@ -1,8 +1,12 @@
 //! Keeps the recursion through a value within the limit on nesting, and within the stack.
+//!
+//! With no optimisation, the locals of an inlined function add to its caller's frame, and so to every
+//! level. That is why some of the reader's functions are inlined only without `debug_assertions`.
 
 use crate::error::Result;
 use crate::limits;
 
+#[derive(Clone, Copy)]
 pub(super) struct Depth {
     levels: u64,
     stack_start: usize,
@@ -32,7 +36,7 @@ impl Depth {
         self.levels
     }
 
-    /// Goes back to a level after an error.
+    /// Goes back to a level, after an error or to read a lazy field.
     pub fn return_to(&mut self, levels: u64) {
         self.levels = levels;
     }

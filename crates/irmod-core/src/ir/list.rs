@@ -133,7 +133,7 @@ fn read_numbers<'a, 'm, T: FromIr<'a>>(
     Ok(values)
 }
 
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn read_each<'a, 'm, T: FromIr<'a>>(
     operands: impl ExactSizeIterator<Item = Operand<'m>>,
     reader: &mut Reader<'a, 'm>,
@@ -167,12 +167,13 @@ fn read_children<'a, 'm, T: FromIr<'a>>(
     list: Entry<'m>,
     reader: &mut Reader<'a, 'm>,
 ) -> Result<Vec<T>> {
-    /// Lists nest, so a false number in each must not reserve much.
+    /// Lists nest, so a false number in each must not reserve much. Deeper ones get less.
     const MOST_RESERVED_BYTES: usize = 1 << 20;
     // It is only a hint, since an edit of the module may have added or removed children.
     let stated = list.operands().next().and_then(Operand::literal).unwrap_or(0);
     let likely = stated.min((reader.scope.end - reader.scope.start).into()) as usize;
-    let mut values = Vec::with_capacity(likely.min(MOST_RESERVED_BYTES / size_of::<T>().max(1)));
+    let most_bytes = MOST_RESERVED_BYTES >> (reader.depth.levels() / 8).min(10);
+    let mut values = Vec::with_capacity(likely.min(most_bytes / size_of::<T>().max(1)));
     T::read_children(&mut values, reader)?;
     Ok(values)
 }

@@ -34,6 +34,7 @@ mod foreign;
 mod label;
 mod lazy;
 mod list;
+#[doc(hidden)]
 mod location;
 mod op_table;
 #[doc(hidden)]
@@ -59,22 +60,24 @@ use crate::error::Result;
 use crate::module::{Entry, Operand};
 use describe::{Class, Kind};
 use reader::Reader;
-use record::{ReadRecord, Record};
-use writer::Writer;
+use record::{Fields, ReadRecord, Record, Stored};
+use writer::{Open, Writer};
 
 /// What derived code and the release check use. It may change in any release.
 #[doc(hidden)]
 pub mod derived {
-    pub use super::describe::{Class, Field, Form, Kind, LIST, Type, Variant, type_of};
+    pub use super::describe::{COLUMNS_SUFFIX, Class, Field, Form, Kind, LIST, Limit};
+    pub use super::describe::{Type, Variant, type_of};
     #[cfg(feature = "serde")]
     pub use super::foreign::{Foreign, SERDE, write_foreign};
     #[cfg(feature = "serde")]
     pub use serde::{Serialize, de::DeserializeOwned};
 
+    pub use super::location::LocationField;
     pub use super::plan::{Reading, Slot};
     pub use super::reader::Reader;
     pub use super::record::{Fields, ReadRecord, Record, Stored};
-    pub use super::record::{call, read_children, read_columns, read_record, write_record};
+    pub use super::record::{read_children, read_columns, read_record, write_record};
     pub use super::writer::{Open, Writer};
     pub use super::{FromIr, Ir, Root, Unknown};
     pub use crate::__irmod_with_serde as with_serde;
@@ -112,6 +115,16 @@ pub trait Ir {
     #[inline]
     fn write_child(&self, _: &mut Writer) -> Result<()> {
         Ok(())
+    }
+
+    /// Derived code calls this and not the writer, so that a type which is not `Ir` is one error.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn write_field_child(&self, writer: &mut Writer, open: &Open, index: usize) -> Result<()>
+    where
+        Self: Sized,
+    {
+        writer.field_child(open, index, self)
     }
 
     /// The literal, for the class of numbers.
@@ -164,6 +177,17 @@ pub trait FromIr<'a>: Ir + Sized {
         Err(reader.mismatch("the list is of a struct, and this type is not one"))
     }
 
+    /// Derived code calls this, for the same reason as [`Ir::write_field_child`].
+    #[doc(hidden)]
+    #[inline(always)]
+    fn read_field<'m>(
+        stored: &Stored<'m, impl Fields<'m>>,
+        index: usize,
+        reader: &mut Reader<'a, 'm>,
+    ) -> Result<Self> {
+        stored.field(index, reader)
+    }
+
     /// A list that was stored as plain bytes, if copying them is enough.
     #[doc(hidden)]
     #[inline]
@@ -185,6 +209,10 @@ pub trait Root: Record {
 }
 
 /// A [`Root`] that can be read from a module that lives for `'a`.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be loaded as a whole module",
+    note = "derive `Ir` for it, and give it `#[irmod(dialect = \"NAME\")]`"
+)]
 pub trait FromModule<'a>: Root + ReadRecord<'a> {}
 
 impl<'a, T: Root + ReadRecord<'a>> FromModule<'a> for T {}

@@ -3,7 +3,7 @@
 use std::sync::{Arc, OnceLock};
 
 use super::FromIr;
-use super::describe::{COLUMNS_SUFFIX, Field, Form, Kind, LIST, Type, Variant};
+use super::describe::{COLUMNS_SUFFIX, Field, Form, Kind, LIST, TUPLE, Type, Variant};
 use super::unknown::Spelling;
 use crate::module::{Module, StoredOp};
 use crate::threads;
@@ -90,7 +90,7 @@ impl Source {
         threads::get_or_race(&self.spellings, || self.module.ops().map(spell).collect())[op].clone()
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn reading(&self, op: usize, ty: &'static Type, form: Form) -> &Reading {
         match self.plans[op].get() {
             Some(plan) if plan.is_for(ty, form) => &plan.reading,
@@ -123,7 +123,7 @@ impl Plan {
 impl Reading {
     /// How `ty` reads the instructions of `op`.
     pub fn of(op: StoredOp<'_>, ty: &Type, form: Form) -> Self {
-        let name = op.name.filter(|_| !op.raw).unwrap_or_default();
+        let name = op.name.filter(|_| !op.raw && op.revision == 0).unwrap_or_default();
         let name = match form {
             Form::Row => Some(name),
             Form::Columns => name.strip_suffix(COLUMNS_SUFFIX),
@@ -238,14 +238,39 @@ fn fit(kind: &Kind, stored: &str) -> Option<Integers> {
             _ => None,
         },
         Kind::Plain(name) => (*name == stored).then(Integers::default),
-        Kind::List(element) => fit_list(element, stored),
+        Kind::List(element, _) => fit_list(element, stored),
         Kind::Option(inner) => fit(inner, between("option<", ">")?),
-        Kind::Record(ty) => ty().answers_to(split_at_byte(stored, b'<').0).then(Integers::default),
+        Kind::Record(ty) => fits_record(ty(), stored).then(Integers::default),
         Kind::Newtype(ty) => {
             let (name, inner) = split_at_byte(stored.strip_suffix(')')?, b'(');
             fit(ty().inner_kind(), inner).filter(|_| ty().answers_to(name))
         }
     }
+}
+
+/// The arguments of a tuple or a generic struct are matched here too, unless it has a conversion of
+/// its own. A change in them can then be converted by the type that has it as a field.
+fn fits_record(ty: &Type, stored: &str) -> bool {
+    let (name, arguments) = split_at_byte(stored, b'<');
+    let is_struct = matches!(ty.variants, [only] if only.name.is_empty());
+    if arguments.is_empty() || !is_struct || !ty.old_shapes.is_empty() {
+        return ty.answers_to(name);
+    }
+    let arguments = split_arguments(arguments.strip_suffix('>').unwrap_or(arguments));
+    if arguments.clone().count() != ty.arguments.len() {
+        // A struct may have gained or lost a parameter.
+        return ty.answers_to(name) && name != TUPLE;
+    }
+    ty.answers_to(name) && arguments.zip(ty.arguments).all(|(it, own)| fit(own, it).is_some())
+}
+
+/// The kinds in a text such as `u8;tuple<u8;char>`.
+fn split_arguments(text: &str) -> impl Iterator<Item = &str> + Clone {
+    let mut depth = 0;
+    text.split(move |character| {
+        depth += i32::from(character == '<') - i32::from(character == '>');
+        character == ';' && depth == 0
+    })
 }
 
 fn fit_list(element: &Kind, stored: &str) -> Option<Integers> {

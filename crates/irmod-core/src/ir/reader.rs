@@ -50,7 +50,7 @@ pub(super) struct Scope {
 }
 
 /// What is known of the error that is on its way out.
-#[derive(Default)]
+#[derive(Clone, Copy, Default)]
 pub(super) struct Failure {
     /// It comes of a change to the types, so an enum may take the instruction as unknown.
     pub is_mismatch: bool,
@@ -131,7 +131,7 @@ impl<'a, 'm> Reader<'a, 'm> {
     }
 
     /// Makes the target of `operand` the scope, and gives it with the scope to go back to.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn enter(&mut self, operand: Operand<'_>) -> Result<(Entry<'m>, Scope)> {
         let outer = self.scope;
         let position = match operand {
@@ -155,7 +155,7 @@ impl<'a, 'm> Reader<'a, 'm> {
         Ok((entry, outer))
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn leave(&mut self, outer: Scope) {
         if self.scope.end > self.scope.start {
             self.depth.ascend();
@@ -189,6 +189,19 @@ impl<'a, 'm> Reader<'a, 'm> {
             Origin::Nowhere => return None,
         };
         whole.get(bytes.as_ptr().addr().checked_sub(address)?..)?.get(..bytes.len())
+    }
+
+    /// Reads a value that must not borrow from the module.
+    pub fn without_lending<T>(&mut self, read: impl FnOnce(&mut Reader<'static, 'm>) -> T) -> T {
+        let mut inner = Reader {
+            origin: Origin::Nowhere,
+            entries: self.entries.clone(),
+            labelled: self.labelled.take(),
+            ..*self
+        };
+        let value = read(&mut inner);
+        *self = Reader { origin: self.origin, ..inner };
+        value
     }
 
     /// An error that comes of a change to the types.

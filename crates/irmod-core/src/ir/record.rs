@@ -1,7 +1,7 @@
 //! Structs, enums and tuples. A value of one is an instruction, with an operand for each field.
 
 use super::FromIr;
-use super::describe::{Form, Type};
+use super::describe::{Form, TUPLE, Type};
 use super::label::LabelledList;
 use super::list::numbers_in;
 use super::location::{Location, LocationField};
@@ -91,6 +91,7 @@ pub fn read_record<'a, 'm, T: ReadRecord<'a>>(
         Err(error) => {
             std::hint::cold_path();
             let Some(variant) = T::UNKNOWN.filter(|_| reader.failure.is_mismatch) else {
+                reader.scope.slot = outer.slot;
                 return Err(error);
             };
             (reader.scope, reader.budget) = (scope, budget);
@@ -194,14 +195,14 @@ pub fn read_columns<'a, 'm, T: ReadRecord<'a>>(
     };
     let mut values = Vec::with_capacity(rows);
     let direct = match reading {
-        Reading::Variant { slots, operands, .. } if *operands == count => Some(slots),
+        Reading::Variant { index, slots, operands } if *operands == count => Some((*index, slots)),
         _ => None,
     };
     for row in 0..rows {
         let fields = Cells { columns, row };
         values.push(match direct {
-            Some(slots) => T::read_variant(0, Stored { fields, slots }, reader)
-                .map_err(|error| name_field(error, T::TYPE, 0, reader))?,
+            Some((index, slots)) => T::read_variant(index, Stored { fields, slots }, reader)
+                .map_err(|error| name_field(error, T::TYPE, index, reader))?,
             None => read_converted(reading, fields, reader)?,
         });
     }
@@ -268,12 +269,13 @@ impl Reading {
     }
 }
 
-/// Says in which field an error arose, unless it names an inner one.
+/// Says in which field an error arose, unless it names an inner one. That of a tuple is not enough.
 #[cold]
 fn name_field(error: Error, ty: &Type, variant: usize, reader: &mut Reader<'_, '_>) -> Error {
-    if std::mem::replace(&mut reader.failure.names_its_field, true) {
+    if reader.failure.names_its_field {
         return error;
     }
+    reader.failure.names_its_field = ty.name != TUPLE;
     let mut name = String::new();
     ty.spell_op(variant, Form::Row, &mut name);
     match ty.variants[variant].fields.get(usize::from(reader.scope.slot.field)) {
@@ -299,7 +301,7 @@ impl<'m> Fields<'m> for Entry<'m> {
         self.operand_count()
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn get(self, index: usize) -> Operand<'m> {
         self.operand(index)
     }
@@ -371,6 +373,17 @@ impl<'m, F: Fields<'m>> Stored<'m, F> {
         T::read(self.fields.get(slot.operand.unwrap_or_default().into()), reader)
     }
 
+    /// Calls `read`, which then need capture nothing. With no optimisation, the captures of every
+    /// variant would add to the frame of every level.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn with<'a, T>(
+        &self,
+        reader: &mut Reader<'a, 'm>,
+        read: impl FnOnce(&Self, &mut Reader<'a, 'm>) -> T,
+    ) -> T {
+        read(self, reader)
+    }
+
     /// False if the field takes its default.
     #[inline(always)]
     pub fn has(self, field: usize) -> bool {
@@ -382,11 +395,4 @@ impl<'m, F: Fields<'m>> Stored<'m, F> {
         reader.scope.slot.field = u16::MAX;
         T::of(self.fields.location()).ok_or_else(|| misfit("the module has no location for it"))
     }
-}
-
-/// Derived code puts each variant's work in a closure, which it inlines only when optimising. That
-/// keeps the frames of a deep value small in any other build.
-#[inline(always)]
-pub fn call<T>(work: impl FnOnce() -> T) -> T {
-    work()
 }

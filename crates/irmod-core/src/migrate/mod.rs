@@ -1,7 +1,9 @@
 //! Rewriting a module for another release.
 
 mod apply;
+mod children;
 mod hook;
+mod labels;
 mod native;
 #[doc(hidden)]
 pub mod obstacles;
@@ -69,7 +71,7 @@ pub enum Plan {
 impl<'s> Migrator<'s> {
     /// A migrator with the schema's declared steps, and no hooks.
     pub fn new(schema: &'s Schema) -> Self {
-        Self { schema, hooks: Vec::new(), jumps: None }
+        Self { schema, hooks: Vec::new(), jumps: labels::jumps_of(schema) }
     }
 
     /// Says which operands are jumps, for hooks that turn one instruction into several. Each is the
@@ -142,10 +144,14 @@ impl<'s> Migrator<'s> {
     /// There is none if no step leads up from the module's version.
     pub(crate) fn lift(&self, module: &Module, table: &Table) -> Result<Option<Module>> {
         let route = self.route_to(table);
-        if module.header().version.is_some_and(|version| !route.lifts(version)) {
+        if module.version_under(table).is_some_and(|version| !route.lifts(version)) {
             return Ok(None);
         }
-        let lifted = route.travel(module, Steps::Upward, self.jumps.as_ref());
+        let mut lifted = route.travel(module, Steps::Upward, self.jumps.as_ref());
+        // Derived types read only their own version, and their modules name no release to go by.
+        if table.conventions.derived && module.version_fit(table) == VersionFit::Below {
+            lifted = lifted.and_then(|lifted| route.arrive(&lifted));
+        }
         lifted.map(Some).map_err(|error| module.blame(error))
     }
 

@@ -9,6 +9,8 @@ use super::model::{Availability, Op, OperandDef, Spot, Traits, is_positional};
 pub struct OpDef {
     pub(super) index: usize,
     pub(crate) dialect: Arc<str>,
+    /// What a module holds of its operands, if it is of a derived type.
+    pub(crate) signature: Option<Arc<str>>,
     #[doc(hidden)]
     pub op: Arc<Op>,
 }
@@ -19,6 +21,7 @@ static STRUCTURAL: LazyLock<[OpDef; 2]> = LazyLock::new(|| {
     ["irmod.function", "irmod.type"].map(|name| OpDef {
         index: usize::MAX,
         dialect: "".into(),
+        signature: None,
         op: op(name),
     })
 });
@@ -115,13 +118,13 @@ impl OpDef {
 
     /// Its class, such as `Terminator.Branch`. By default that is its name up to the last dot.
     pub fn class(&self) -> Option<&str> {
-        self.op.traits.class.as_deref().or_else(|| Some(self.name().rsplit_once('.')?.0))
+        self.op.class()
     }
 
     /// Its class, and each that this is nested in.
     #[doc(hidden)]
     pub fn classes(&self) -> impl Iterator<Item = &str> {
-        std::iter::successors(self.class(), |class| Some(class.rsplit_once('.')?.0))
+        self.op.classes()
     }
 
     /// Whether its class is `class`, or is nested in it.

@@ -9,7 +9,9 @@ use std::sync::{Arc, OnceLock};
 use foldhash::fast::RandomState;
 use foldhash::{HashMap, HashSet};
 
-use super::model::{Conventions, EnumDef, Kind, Op, Slot, SlotKind, Spot};
+use super::model::{
+    AdoptedKinds, Conventions, EnumDef, Kind, NO_VERSION, Op, Slot, SlotKind, Spot,
+};
 use super::op_def::OpDef;
 use super::preset_names;
 use super::source::{Location, Source};
@@ -36,6 +38,8 @@ pub struct Table {
     /// Sorted by kind.
     #[doc(hidden)]
     pub enums: Vec<Arc<EnumDef>>,
+    #[doc(hidden)]
+    pub kinds: Arc<AdoptedKinds>,
     /// How each operand kind with no named values is read, if the source says.
     #[doc(hidden)]
     pub plain_kinds: BTreeMap<String, (String, Spot)>,
@@ -118,6 +122,7 @@ impl Table {
             versions: None,
             slots: Vec::new(),
             enums: Vec::new(),
+            kinds: Arc::default(),
             plain_kinds: BTreeMap::new(),
             provisional: HashSet::default(),
             sources: Vec::new(),
@@ -132,7 +137,10 @@ impl Table {
     #[doc(hidden)]
     pub fn set_ops(&mut self, ops: impl IntoIterator<Item = Arc<Op>>) {
         let dialect = Arc::<str>::from(self.dialect());
-        let define = |(index, op)| OpDef { index, dialect: dialect.clone(), op };
+        let define = |(index, op): (usize, Arc<Op>)| {
+            let signature = self.conventions.derived.then(|| op.signature().into());
+            OpDef { index, dialect: dialect.clone(), signature, op }
+        };
         self.ops = ops.into_iter().enumerate().map(define).collect();
         self.indexes = Indexes::default();
     }
@@ -170,6 +178,17 @@ impl Table {
     /// For SPIR-V and DXIL, a version is `100 * major + minor`.
     pub fn module_versions(&self) -> Option<RangeInclusive<u64>> {
         self.versions.map(|([oldest, newest], _)| oldest..=newest)
+    }
+
+    /// The version in the header of a module that this release writes.
+    pub(crate) fn written_version(&self) -> Option<u64> {
+        let newest = *self.module_versions()?.end();
+        (newest != NO_VERSION || !self.conventions.derived).then_some(newest)
+    }
+
+    /// The release in that header. Derived types do not know theirs.
+    pub(crate) fn written_release(&self) -> Option<String> {
+        (!self.conventions.derived).then(|| self.release.clone())
     }
 
     /// Every op.
@@ -219,6 +238,15 @@ impl Table {
         }
     }
 
+    /// The op that this release's modules hold under this name, whatever its operands.
+    #[inline]
+    pub(crate) fn by_stored_name(&self, name: &str) -> Option<&OpDef> {
+        match self.conventions.derived {
+            true => self.op(name).ok().filter(|op| op.name() == name),
+            false => self.by_stable_name(name),
+        }
+    }
+
     /// The op whose stable name is the [preset name](preset_names) for an ID.
     #[inline]
     pub(crate) fn by_preset_name(&self, id: u32) -> Option<&OpDef> {
@@ -262,8 +290,8 @@ impl Table {
     }
 
     #[doc(hidden)]
-    pub fn kind(&self, name: &str) -> Kind<'_> {
-        Kind::named(name, self.declared_enum(name))
+    pub fn kind<'a>(&'a self, name: &'a str) -> Kind<'a> {
+        Kind::named(name, self.declared_enum(name), &self.kinds)
     }
 
     /// Even one whose values have all been removed.

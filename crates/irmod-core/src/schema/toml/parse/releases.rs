@@ -15,9 +15,9 @@ use crate::schema::toml::value::{Node, Parsed};
 use crate::schema::toml::weight::weight;
 
 const TOP_KEYS: &str = "dialect, module_versions, ops, enums, bits, reserved, next_id, release, \
-    migrate_from, exact_operands, version_bumps";
-const RELEASE_KEYS: &str = "name, tag, after, preview, frozen, migrated, module_versions, ops, \
-    enums, bits, reserved, undefined, shadowed";
+    migrate_from, exact_operands, version_bumps, derived";
+const RELEASE_KEYS: &str = "name, tag, after, preview, frozen, kinds, migrated, module_versions, \
+    ops, enums, bits, reserved, undefined, shadowed";
 
 /// What a table holds for each op, slot and enumeration, and for each release before it.
 const ENTRY_BYTES: usize = 32;
@@ -33,6 +33,7 @@ impl Parser {
                 "tag" => release.tag = Some(field.string()?),
                 "preview" => release.preview = field.bool()?,
                 "frozen" => release.frozen = Some(field.string()?),
+                "kinds" => self.adopt_listed_kinds(field)?,
                 "migrated" => release.migrated = Some(field.strings()?),
                 "after" => {
                     let parent = self.release_names.get(field.str()?).copied();
@@ -81,6 +82,7 @@ impl Parser {
             self.revise_for_enums(&mut release);
         }
         self.table.apply(&release);
+        self.settle_kinds(&release);
         if self.table.ops.iter().all(Option::is_none) {
             return Err(node.mistake("this table has no ops"));
         }
@@ -146,6 +148,10 @@ impl Parser {
         self.working_names = names.zip(stable_names.iter().cloned()).collect();
         let mut changes = Vec::with_capacity(entries.len());
         for (&entry, stable_name) in entries.iter().zip(stable_names) {
+            if let Some(key) = entry.get("revision").filter(|_| self.history.conventions.derived) {
+                let cause = "a derived module holds no revision: to change a meaning, rename";
+                return Err(key.mistake(cause));
+            }
             let mut op = Op::new("", None, entry.at, Traits::default());
             op.set_names(stable_name, fields::name(entry, entry.key)?);
             fields::patch_op(&mut op, entry, true)?;
