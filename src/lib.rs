@@ -35,6 +35,7 @@ pub mod cli;
 pub mod codegen;
 pub mod compat;
 pub mod dialects;
+pub mod fileset;
 pub mod store;
 pub mod typed;
 

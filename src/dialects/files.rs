@@ -7,10 +7,10 @@ use bytes::Bytes;
 use super::foreign;
 use super::form::Form;
 use super::registry::Registry;
-use crate::error::{InFile, Result};
+use crate::error::{ErrorKind, InFile, Result};
 use crate::format::{self, Encoding, Storage};
-use crate::module::{Identity, Module};
-use crate::schema::Table;
+use crate::module::{Digest, Identity, Module};
+use crate::schema::{Schema, Table};
 use crate::text::Printer;
 use crate::{files, limits, text};
 
@@ -37,6 +37,49 @@ impl Registry {
         self.read_storage(Storage::Memory(Bytes::from_owner(bytes)), None).map(|(module, _)| module)
     }
 
+    /// Like [`identify`](Self::identify), for the content of a file that errors call `path`.
+    pub(crate) fn identify_bytes(&self, bytes: Bytes, path: &Path) -> Result<(Module, Form)> {
+        self.read_storage(Storage::Memory(bytes), Some(path.display().to_string())).in_file(path)
+    }
+
+    /// The module that a store or a bundle keeps for any file, and from which
+    /// [`to_file`](Self::to_file) gives it back byte for byte. A sound native file is imported.
+    /// Anything else is [opaque](Module::opaque), an `.irm` and the text form included.
+    pub fn store_file(&self, file: impl Into<Bytes>) -> Result<Module> {
+        let file = file.into();
+        match self.importer_of(&file).map(|schema| schema.import(file.clone())) {
+            Some(Ok(module)) => Ok(module),
+            // Such as a lack of memory, which says nothing of the file.
+            Some(Err(error)) if matches!(error.kind(), ErrorKind::Io(_)) => Err(error),
+            Some(Err(_)) | None => Module::opaque(file),
+        }
+    }
+
+    /// The digest of [`store_file`](Self::store_file)'s module, for the cost of a hash. It is wrong
+    /// only for a native file that cannot be imported, and then no module has it.
+    pub fn likely_digest(&self, file: &Bytes) -> Result<Digest> {
+        match self.importer_of(file) {
+            Some(_) => Ok(Digest::of(file)),
+            None => Module::opaque(file.clone())?.digest(),
+        }
+    }
+
+    /// The file that a stored module stands for: a native or [opaque](Module::opaque) one, or else
+    /// its plain `.irm`.
+    pub fn to_file(&self, module: &Module) -> Result<Bytes> {
+        match module.opaque_bytes()? {
+            Some(bytes) => Ok(bytes),
+            None if module.native_digest().is_some() => Ok(self.to_native(module)?.into()),
+            None => Ok(self.to_irm(module, Encoding::Plain)?.into()),
+        }
+    }
+
+    fn importer_of(&self, file: &[u8]) -> Option<&Schema> {
+        let start = &file[..file.len().min(SIGNATURE_BYTES as usize)];
+        let (plugin, _) = self.native_formats().find(|(_, format)| format.matches(start))?;
+        Some(plugin.schema())
+    }
+
     /// Whether a file that starts with these bytes is meant as a module. Give 16 or more, and for
     /// the text form enough to pass any comments at its start.
     pub fn is_module(&self, start: &[u8]) -> bool {
@@ -48,6 +91,9 @@ impl Registry {
     /// The module as a native file. If it came from one, this is that file byte for byte, as its
     /// digest confirms.
     pub fn to_native(&self, module: &Module) -> Result<Vec<u8>> {
+        if let Some(bytes) = module.opaque_bytes()? {
+            return Ok(bytes.into());
+        }
         let schema = self.schema(&module.header().dialect).map_err(|error| module.blame(error))?;
         schema.export(module)
     }
@@ -108,9 +154,8 @@ impl Registry {
             return Ok((module, form));
         }
         let whole = || storage.read(0, storage.len());
-        if let Some((plugin, _)) = self.native_formats().find(|(_, format)| format.matches(&start))
-        {
-            return Ok((plugin.schema().import(whole()?)?, Form::Native));
+        if let Some(schema) = self.importer_of(&start) {
+            return Ok((schema.import(whole()?)?, Form::Native));
         }
         // Comments may run on past the start.
         if text::is_text(&start) != Some(false) {

@@ -7,7 +7,8 @@ use std::path::{Path, PathBuf};
 use super::files::SIGNATURE_BYTES;
 use super::form::Form;
 use super::registry::Registry;
-use crate::error::{Error, Result};
+use crate::error::Result;
+use crate::fileset::{Exclude, FileSet};
 use crate::threads;
 
 /// What a search of a folder found. Paths are sorted, and relative to the folder.
@@ -44,51 +45,21 @@ impl Registry {
 
     /// Like [`find_modules`](Self::find_modules), and also tells what was passed over.
     pub fn search(&self, folder: impl AsRef<Path>) -> Result<Found> {
-        let folder = folder.as_ref();
-        let files = self.files_in(folder)?;
-        let kinds = threads::try_map(files.len(), |index| Ok(self.kind_of(&files[index])))?;
+        let set = FileSet::on_disk(folder, &Exclude::default())?;
+        // A module that cannot be read is reported when it is opened.
+        let unreadable = set.broken_links().filter(|link| self.has_extension(link.name().as_ref()));
+        let mut files: Vec<_> = set.files().chain(unreadable).collect();
+        files.sort_by_key(|file| Path::new(file.name()));
+        let kinds = threads::try_map(files.len(), |index| Ok(self.kind_of(&files[index].path())))?;
         let mut found = Found::default();
-        for (path, kind) in files.into_iter().zip(kinds) {
-            let relative = path.strip_prefix(folder).unwrap_or(&path).to_owned();
+        for (file, kind) in files.into_iter().zip(kinds) {
             match kind {
-                FileKind::Module => found.modules.push(relative),
-                FileKind::Lookalike(what) => found.passed_over.push((relative, what)),
+                FileKind::Module => found.modules.push(file.name().into()),
+                FileKind::Lookalike(what) => found.passed_over.push((file.name().into(), what)),
                 FileKind::Other => {}
             }
         }
         Ok(found)
-    }
-
-    /// The files at any depth, in order.
-    fn files_in(&self, folder: &Path) -> Result<Vec<PathBuf>> {
-        let mut files = Vec::new();
-        for entry in walkdir::WalkDir::new(folder).follow_links(true).sort_by_file_name() {
-            let error = match entry {
-                Ok(entry) => {
-                    if entry.file_type().is_file() {
-                        files.push(entry.into_path());
-                    }
-                    continue;
-                }
-                Err(error) => error,
-            };
-            // What a loop of links leads to has been seen already.
-            if error.loop_ancestor().is_some() {
-                continue;
-            }
-            let path = error.path().unwrap_or(folder).to_owned();
-            if path == folder || path.is_dir() {
-                let cause = error.into_io_error().map(Error::from);
-                return Err(cause
-                    .unwrap_or_else(|| Error::invalid("cannot be read"))
-                    .in_file(path));
-            }
-            // A module that cannot be read is reported when it is opened.
-            if self.has_extension(&path) {
-                files.push(path);
-            }
-        }
-        Ok(files)
     }
 
     /// Such a file is meant as a module, so that a damaged one is reported and not skipped.

@@ -35,9 +35,14 @@ impl Form {
     pub fn for_output(path: impl AsRef<Path>, module: &Module, encoding: Encoding) -> Self {
         match Self::by_extension(path.as_ref()) {
             Some(Self::Text) => Self::Text,
-            None if module.native_digest().is_some() => Self::Native,
+            None if module.native_digest().is_some() || module.is_opaque() => Self::Native,
             _ => Self::Irm(encoding),
         }
+    }
+
+    /// The form of the file that a stored module stands for.
+    pub(crate) fn of_stored(module: &Module) -> Self {
+        if module.native_digest().is_some() { Self::Native } else { Self::Irm(Encoding::Plain) }
     }
 
     /// None unless the extension is one of irmod's own.

@@ -11,6 +11,7 @@ mod docs;
 mod dxil;
 mod edges;
 mod editing;
+mod filesets;
 mod frozen;
 mod guide;
 mod hooks;

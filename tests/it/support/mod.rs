@@ -1,6 +1,7 @@
 //! What several tests use.
 
 pub mod dxil;
+pub mod folders;
 pub mod forest;
 pub mod irm;
 pub mod irm_1;

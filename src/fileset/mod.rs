@@ -1,0 +1,23 @@
+//! A folder of files, wherever it is: on disk, in a bundle or in a store.
+//!
+//! ```
+//! use irmod::Registry;
+//! use irmod::fileset::{Exclude, FileSet};
+//! # let scratch = tempfile::tempdir()?;
+//! # let copy = scratch.path().join("copy");
+//!
+//! let files = FileSet::on_disk("compat-fixtures/spirv", &Exclude::globs(["*-debug.*"])?)?;
+//! assert!(files.file("blur.comp.spv").is_some());
+//! files.write(&Registry::new(), &copy)?;
+//! # Ok::<(), irmod::Error>(())
+//! ```
+
+mod exclude;
+mod mark;
+mod names;
+mod set;
+mod walk;
+mod write;
+
+pub use exclude::{Exclude, PassedOver};
+pub use set::{Content, File, FileSet, Source};

@@ -1,0 +1,215 @@
+//! The files of a folder, read as they are needed.
+
+use std::ffi::{OsStr, OsString};
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use bytes::Bytes;
+
+use super::exclude::{Exclude, PassedOver};
+use super::{walk, write};
+use crate::dialects::{Form, Registry};
+use crate::error::{Error, InFile, Result};
+use crate::module::{Digest, Module};
+use crate::{files, limits};
+
+/// Gives the files of a [`FileSet`] that is not on disk, by their places in its list of names.
+pub trait Source: Send + Sync {
+    /// One file, in whichever form is at hand.
+    fn read(&self, index: usize) -> Result<Content>;
+
+    /// The digest of its [stored form](File::to_stored), if that is known without reading it.
+    fn digest(&self, _index: usize) -> Option<Digest> {
+        None
+    }
+}
+
+/// What a [`Source`] has of a file.
+#[derive(Clone, Debug)]
+pub enum Content {
+    /// The file itself.
+    Bytes(Bytes),
+    /// Its module, which may be [opaque](Module::opaque). If that stands for no native file, the file
+    /// is its plain `.irm`.
+    Module(Module),
+}
+
+/// The names of a folder's files, and the means to read each. Threads can share it.
+pub struct FileSet<'a> {
+    origin: PathBuf,
+    /// Sorted, each with its index in the source.
+    names: Vec<(OsString, usize)>,
+    /// None for a folder on disk.
+    source: Option<Box<dyn Source + 'a>>,
+    broken_links: Vec<OsString>,
+    passed_over: PassedOver,
+}
+
+impl<'a> FileSet<'a> {
+    /// Every file at any depth in a folder, but those that are excluded. Links are followed.
+    pub fn on_disk(folder: impl AsRef<Path>, exclude: &Exclude) -> Result<Self> {
+        let folder = folder.as_ref();
+        let walk::Walked { files, broken_links, passed_over } = walk::walk(folder, exclude)?;
+        let names = sorted(files);
+        Ok(Self { origin: folder.to_owned(), names, source: None, broken_links, passed_over })
+    }
+
+    /// The files that `source` gives. Messages call them `ORIGIN/NAME`.
+    pub fn new(
+        origin: impl Into<PathBuf>,
+        names: impl IntoIterator<Item = String>,
+        source: impl Source + 'a,
+    ) -> Self {
+        Self {
+            origin: origin.into(),
+            names: sorted(names.into_iter().map(OsString::from)),
+            source: Some(Box::new(source)),
+            broken_links: Vec::new(),
+            passed_over: PassedOver::default(),
+        }
+    }
+
+    /// Without the files that the globs match.
+    #[must_use]
+    pub fn excluding(mut self, exclude: &Exclude) -> Self {
+        let before = self.names.len();
+        self.names.retain(|(name, _)| !exclude.matches(name));
+        self.passed_over.excluded += (before - self.names.len()) as u64;
+        self
+    }
+
+    /// The folder's path, or what else messages call it.
+    pub fn origin(&self) -> &Path {
+        &self.origin
+    }
+
+    /// How many files of the folder are not in the set.
+    pub fn passed_over(&self) -> PassedOver {
+        self.passed_over
+    }
+
+    /// Every file, in the order of the bytes of their names.
+    pub fn files(&self) -> impl ExactSizeIterator<Item = File<'_>> {
+        self.names.iter().map(|(name, index)| File { set: self, name, index: *index })
+    }
+
+    /// The file with this name.
+    pub fn file(&self, name: impl AsRef<OsStr>) -> Option<File<'_>> {
+        let place = self.names.binary_search_by(|(other, _)| (**other).cmp(name.as_ref())).ok()?;
+        let (name, index) = &self.names[place];
+        Some(File { set: self, name, index: *index })
+    }
+
+    /// The links that lead nowhere, as files that cannot be read.
+    pub(crate) fn broken_links(&self) -> impl Iterator<Item = File<'_>> {
+        self.broken_links.iter().map(|name| File { set: self, name, index: 0 })
+    }
+
+    /// Makes `folder` hold these files and no others. It appears whole or not at all, and nothing is
+    /// written outside it, whatever the names say.
+    ///
+    /// If the folder exists, it is replaced, but only if each file in it is as an earlier call left
+    /// it, or is the same as the one that takes its place. Otherwise nothing changes.
+    pub fn write(&self, registry: &Registry, folder: impl AsRef<Path>) -> Result<()> {
+        let files: Vec<_> = self.files().collect();
+        let names: Vec<_> = files.iter().map(|file| file.name).collect();
+        super::names::check_writable(&names).in_file(&self.origin)?;
+        write::write(folder.as_ref(), &names, |index| files[index].bytes(registry))
+    }
+}
+
+fn sorted(names: impl IntoIterator<Item = OsString>) -> Vec<(OsString, usize)> {
+    let mut names: Vec<_> = names.into_iter().zip(0..).collect();
+    names.sort_unstable();
+    names
+}
+
+impl fmt::Debug for FileSet<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("FileSet").field(&self.origin).finish()
+    }
+}
+
+/// One file of a [`FileSet`].
+#[derive(Clone, Copy, Debug)]
+pub struct File<'s> {
+    set: &'s FileSet<'s>,
+    name: &'s OsStr,
+    index: usize,
+}
+
+impl<'s> File<'s> {
+    /// Its path within the folder, with `/` on every system.
+    pub fn name(self) -> &'s OsStr {
+        self.name
+    }
+
+    /// The name as a store or a bundle keeps it.
+    pub fn stored_name(self) -> Result<&'s str> {
+        let not_text = || Error::invalid("the path is not UTF-8, so it cannot be a name");
+        let name = self.name.to_str().ok_or_else(not_text).in_file(self.path())?;
+        irmod_core::bundle::version::check_name(name).in_file(self.path())?;
+        Ok(name)
+    }
+
+    /// What messages call it. For a file on disk, that is where it is.
+    pub fn path(self) -> PathBuf {
+        if self.is_on_disk() {
+            return self.set.origin.join(self.name);
+        }
+        // Joining would drop the origin if the name starts with a slash.
+        [self.set.origin.as_os_str(), self.name].join("/".as_ref()).into()
+    }
+
+    /// Whether [`path`](Self::path) can be opened.
+    pub fn is_on_disk(self) -> bool {
+        self.set.source.is_none()
+    }
+
+    /// The file, in whichever form is at hand.
+    pub fn content(self) -> Result<Content> {
+        match &self.set.source {
+            Some(source) => source.read(self.index).map_err(|error| error.in_file(self.path())),
+            None => Ok(Content::Bytes(files::read(&self.path(), limits::MODULE_BYTES)?.into())),
+        }
+    }
+
+    /// The file, byte for byte.
+    pub fn bytes(self, registry: &Registry) -> Result<Bytes> {
+        match self.content()? {
+            Content::Bytes(bytes) => Ok(bytes),
+            Content::Module(module) => registry.to_file(&module).in_file(self.path()),
+        }
+    }
+
+    /// The module that a store or a bundle keeps for it. See [`Registry::store_file`].
+    pub fn to_stored(self, registry: &Registry) -> Result<Module> {
+        match self.content()? {
+            Content::Bytes(bytes) => registry.store_file(bytes).in_file(self.path()),
+            Content::Module(module) => Ok(module),
+        }
+    }
+
+    /// The digest of that module, if it is known without reading the file.
+    pub fn known_digest(self) -> Option<Digest> {
+        self.set.source.as_ref()?.digest(self.index)
+    }
+
+    /// Opens it as [`Registry::identify`] does a file on disk.
+    pub fn identify(self, registry: &Registry) -> Result<(Module, Form)> {
+        if self.is_on_disk() {
+            return registry.identify(self.path());
+        }
+        let bytes = match self.content()? {
+            Content::Bytes(bytes) => bytes,
+            Content::Module(module) => match module.opaque_bytes()? {
+                Some(bytes) => bytes,
+                None => {
+                    let form = Form::of_stored(&module);
+                    return Ok((module, form));
+                }
+            },
+        };
+        registry.identify_bytes(bytes, &self.path())
+    }
+}

@@ -1,0 +1,69 @@
+//! Listing the files in a folder on disk.
+
+use std::ffi::OsString;
+use std::path::Path;
+
+use super::exclude::{Exclude, PassedOver};
+use crate::error::{Error, InFile, Result};
+
+/// What a folder holds at any depth. Each name is a path within it, with `/` on every system.
+#[derive(Default)]
+pub(crate) struct Walked {
+    /// In no particular order.
+    pub files: Vec<OsString>,
+    /// The links that lead nowhere, which are also counted as special.
+    pub broken_links: Vec<OsString>,
+    pub passed_over: PassedOver,
+}
+
+/// Links are followed. A folder that cannot be read is an error, unless it is excluded.
+pub(crate) fn walk(folder: &Path, exclude: &Exclude) -> Result<Walked> {
+    if !folder.metadata().in_file(folder)?.is_dir() {
+        return Err(Error::invalid("this is not a folder").in_file(folder));
+    }
+    let excluded_paths = exclude.paths_within(folder);
+    let is_excluded = |relative: &Path| {
+        exclude.matches(relative) || excluded_paths.iter().any(|path| relative.starts_with(path))
+    };
+    let mut walked = Walked::default();
+    for entry in walkdir::WalkDir::new(folder).follow_links(true) {
+        let path = match &entry {
+            Ok(entry) if entry.file_type().is_dir() => continue,
+            Ok(entry) => entry.path(),
+            Err(error) => error.path().unwrap_or(folder),
+        };
+        let relative = path.strip_prefix(folder).unwrap_or(path);
+        if is_excluded(relative) {
+            walked.passed_over.excluded += 1;
+            continue;
+        }
+        match &entry {
+            Ok(entry) if entry.file_type().is_file() => walked.files.push(name_of(relative)),
+            Ok(_) => walked.passed_over.special += 1,
+            // What a loop of links leads to has been seen already.
+            Err(error) if error.loop_ancestor().is_some() => walked.passed_over.special += 1,
+            Err(_) if path.is_symlink() && !path.is_dir() => {
+                walked.broken_links.push(name_of(relative));
+                walked.passed_over.special += 1;
+            }
+            // A glob such as `debug/` matches only what is in the folder.
+            Err(_) if path != folder && is_excluded(&relative.join("*")) => {}
+            Err(error) => {
+                let cause = error
+                    .io_error()
+                    .map(|cause| Error::new(crate::ErrorKind::Io(cause.kind()), cause));
+                return Err(cause
+                    .unwrap_or_else(|| Error::invalid("cannot be read"))
+                    .in_file(path));
+            }
+        }
+    }
+    Ok(walked)
+}
+
+pub(super) fn name_of(relative: &Path) -> OsString {
+    if std::path::MAIN_SEPARATOR == '/' {
+        return relative.into();
+    }
+    relative.iter().collect::<Vec<_>>().join("/".as_ref())
+}
