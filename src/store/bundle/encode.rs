@@ -3,13 +3,13 @@
 use std::io::Write;
 use std::time::SystemTime;
 
-use irmod_core::bundle::group::Shared;
+use irmod_core::bundle::coding::PartKind;
 use irmod_core::bundle::layout::{Kind, MAGIC, VERSION};
 use irmod_core::bundle::page::Log;
 use irmod_core::wire::{put_bytes, put_number};
 
 use crate::error::Result;
-use crate::format::compress::{self, Coded, Effort};
+use crate::format::compress::{self, Effort};
 use crate::limits;
 use crate::module::Digest;
 use crate::store::version::Version;
@@ -48,6 +48,16 @@ impl<'a> PartWriter<'a> {
         Ok(self.count - 1)
     }
 
+    /// [`add`](Self::add), for a part that holds modules.
+    pub fn add_coded(&mut self, kind: PartKind, bytes: &[u8]) -> Result<usize> {
+        let kind = match kind {
+            PartKind::Module => Kind::Module,
+            PartKind::Vocabulary => Kind::Vocabulary,
+            PartKind::Group { vocabulary } => Kind::Group { vocabulary },
+        };
+        self.add(&kind, bytes)
+    }
+
     pub fn finish(self) -> Result<()> {
         limits::check(
             "bytes in a bundle's head",
@@ -58,27 +68,6 @@ impl<'a> PartWriter<'a> {
         let hash = Digest::of(&self.head);
         Ok(self.out.write_all(&[&self.head[..], &len, hash.as_bytes()].concat())?)
     }
-}
-
-pub(super) fn vocabulary(shared: &Shared) -> Result<Vec<u8>> {
-    let mut tables = Vec::new();
-    shared.vocabulary.write(&mut tables);
-    let mut dictionary = Vec::new();
-    put_bytes(&mut dictionary, &shared.dictionary);
-    compress::pack_pieces(&[tables, dictionary], Effort::Best, &[])
-}
-
-/// The lengths of some coded modules, then all their code, then all their text.
-pub(super) fn group(modules: &[&Coded<Vec<u8>>], dictionary: &[u8]) -> Result<Vec<u8>> {
-    let [mut lens, mut code, mut text] = [const { Vec::new() }; 3];
-    put_number(&mut lens, modules.len() as u64);
-    for module in modules {
-        put_number(&mut lens, module.code.len() as u64);
-        put_number(&mut lens, module.text.len() as u64);
-        code.extend_from_slice(&module.code);
-        text.extend_from_slice(&module.text);
-    }
-    compress::pack_pieces(&[[lens, code].concat(), text], Effort::Best, dictionary)
 }
 
 /// The lengths of four columns, then the columns.

@@ -19,13 +19,14 @@
 //! A get reads one part of each kind. `docs/store-layout.md` gives the bytes.
 
 #[doc(hidden)]
-pub mod group;
+pub mod cache;
+#[doc(hidden)]
+pub mod coding;
 #[doc(hidden)]
 pub mod layout;
 #[doc(hidden)]
 pub mod page;
 mod read;
-mod recent;
 #[doc(hidden)]
 pub mod version;
 

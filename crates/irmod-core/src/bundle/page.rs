@@ -2,18 +2,12 @@
 
 use foldhash::HashSet;
 
+pub use super::coding::Address;
 use super::version::{self, Version};
 use crate::error::{Error, Result};
 use crate::format::compress;
 use crate::limits;
 use crate::wire::Reader;
-
-/// Where a module is: a part, and if that is a group, the place in it.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Address {
-    pub part: usize,
-    pub slot: usize,
-}
 
 /// The versions of one name, oldest first, and where each is. There is at least one.
 pub struct Log {

@@ -1,24 +1,22 @@
 //! Reading a bundle, part by part as it is needed.
 
-use std::any::Any;
 use std::fmt;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use bytes::Bytes;
 
-use super::group::{self, Shared};
+use super::cache::Cache;
+use super::coding::{Decoder, PartKind, Parts, mislinked};
 use super::layout::{self, Kind, Part};
 use super::page::{self, Address, Log};
-use super::recent::Recent;
 use super::version::{self, Select, Version};
-use crate::error::{Error, InFile, Result};
-use crate::format::Storage;
+use crate::error::{InFile, Result};
 use crate::format::open_file::OpenFile;
 use crate::module::Module;
 
-/// How many decompressed parts are kept, each of some tens of kilobytes.
-const KEPT_PARTS: usize = 512;
+/// About how much memory a page takes.
+const PAGE_BYTES: usize = 32 << 10;
 
 /// An open bundle. Each part of the file is checked against its hash when it is read.
 ///
@@ -30,12 +28,10 @@ pub struct Bundle(Arc<Opened>);
 struct Opened {
     path: PathBuf,
     file: OpenFile,
-    format: crate::format::layout::Version,
     parts: Vec<Part>,
     /// In the order of their names.
     pages: Vec<PageStart>,
-    /// Parts that have been parsed, by their numbers.
-    kept: Mutex<Recent<Arc<dyn Any + Send + Sync>>>,
+    decoder: Decoder,
 }
 
 struct PageStart {
@@ -129,36 +125,14 @@ impl Opened {
         if !pages.is_sorted_by(|a, b| a.first_name < b.first_name) {
             return Err(mislinked());
         }
-        let kept = Mutex::new(Recent::new(KEPT_PARTS));
-        Ok(Self { path: path.to_owned(), file, format, parts, pages, kept })
+        let decoder = Decoder::new(format, Cache::DEFAULT_BYTES);
+        Ok(Self { path: path.to_owned(), file, parts, pages, decoder })
     }
 
     fn module(&self, version: &Version, address: Address) -> Result<Module> {
-        let origin = version::reference(&version.name, version.number);
-        let part = self.parts.get(address.part).ok_or_else(mislinked)?;
-        match part.kind {
-            Kind::Module => part.read(&self.file, |bytes| {
-                let module = Module::from_storage(Storage::Memory(bytes), Some(origin))?;
-                if module.digest()? == version.digest { Ok(module) } else { Err(mislinked()) }
-            }),
-            Kind::Group { vocabulary } => {
-                let shared = self.vocabulary(vocabulary)?;
-                let group =
-                    self.parsed(address.part, |frame| group::read(&frame, &shared.dictionary))?;
-                let coded = group.get(address.slot).ok_or_else(mislinked)?;
-                shared.vocabulary.decode(coded, version.digest, origin)
-            }
-            Kind::Vocabulary | Kind::Page { .. } => Err(mislinked()),
-        }
-    }
-
-    fn vocabulary(&self, number: usize) -> Result<Arc<Shared>> {
-        match self.parts.get(number).map(|part| &part.kind) {
-            Some(Kind::Vocabulary) => {
-                self.parsed(number, |frame| Shared::read(&frame, self.format))
-            }
-            _ => Err(mislinked()),
-        }
+        let origin = || version::reference(&version.name, version.number);
+        let content = self.decoder.get(self, address, version.digest, origin)?;
+        content.into_module(&version.dialect, version.digest, origin())
     }
 
     /// The page that would hold `name`.
@@ -169,7 +143,7 @@ impl Opened {
     /// Empty if there is no such page, as in a bundle with no names.
     fn page(&self, index: usize) -> Result<Arc<Vec<Log>>> {
         let Some(start) = self.pages.get(index) else { return Ok(Arc::default()) };
-        self.parsed(start.part, |frame| {
+        let parse = |frame: Bytes| {
             let logs = page::read(&frame)?;
             let (first, last) = logs.first().zip(logs.last()).ok_or_else(mislinked)?;
             let next = self.pages.get(index + 1);
@@ -177,23 +151,24 @@ impl Opened {
             if first.name() != start.first_name || overlaps_next {
                 return Err(mislinked());
             }
-            Ok(logs)
-        })
+            Ok((logs, PAGE_BYTES))
+        };
+        self.decoder.cache.get_or_make(start.part, || self.read(start.part, parse))
+    }
+}
+
+impl Parts for Opened {
+    fn kind(&self, part: usize) -> Result<PartKind> {
+        match self.parts.get(part).map(|part| &part.kind) {
+            Some(Kind::Module) => Ok(PartKind::Module),
+            Some(Kind::Vocabulary) => Ok(PartKind::Vocabulary),
+            Some(&Kind::Group { vocabulary }) => Ok(PartKind::Group { vocabulary }),
+            Some(Kind::Page { .. }) | None => Err(mislinked()),
+        }
     }
 
-    /// A part as `parse` gives it, which is remembered.
-    fn parsed<T: Any + Send + Sync>(
-        &self,
-        number: usize,
-        parse: impl FnOnce(Bytes) -> Result<T>,
-    ) -> Result<Arc<T>> {
-        let kept = || self.kept.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(part) = kept().get(number).and_then(|part| part.downcast().ok()) {
-            return Ok(part);
-        }
-        let part = Arc::new(self.parts[number].read(&self.file, parse)?);
-        kept().insert(number, part.clone());
-        Ok(part)
+    fn read<T>(&self, part: usize, parse: impl FnOnce(Bytes) -> Result<T>) -> Result<T> {
+        self.parts.get(part).ok_or_else(mislinked)?.read(&self.file, parse)
     }
 }
 
@@ -202,8 +177,4 @@ fn find<'a>(page: &'a [Log], name: &str) -> Result<&'a Log> {
         Ok(index) => Ok(&page[index]),
         Err(_) => Err(version::no_such_name(name)),
     }
-}
-
-fn mislinked() -> Error {
-    Error::malformed("the parts of the bundle do not fit together")
 }

@@ -21,18 +21,19 @@ pub struct Shared {
 }
 
 impl Shared {
-    pub(super) fn read(frame: &[u8], version: Version) -> Result<Self> {
+    pub(super) fn read(frame: &[u8], version: Version) -> Result<(Self, usize)> {
         let content = compress::unpack_with(frame, &[], limits::BUNDLE_PART_BYTES)?;
+        let bytes = content.len();
         let mut content = Reader(&content);
         let shared = Self {
             vocabulary: Vocabulary::read(&mut content, version)?,
             dictionary: content.bytes()?.to_vec(),
         };
-        content.finish().map(|()| shared)
+        content.finish().map(|()| (shared, bytes))
     }
 }
 
-pub(super) fn read(frame: &[u8], dictionary: &[u8]) -> Result<Group> {
+pub(super) fn read(frame: &[u8], dictionary: &[u8]) -> Result<(Group, usize)> {
     let content = Bytes::from(compress::unpack_with(frame, dictionary, limits::BUNDLE_PART_BYTES)?);
     let mut reader = Reader(&content);
     let count = reader.count()?;
@@ -50,5 +51,5 @@ pub(super) fn read(frame: &[u8], dictionary: &[u8]) -> Result<Group> {
         modules.push(Coded { code, text: content.slice_ref(reader.take(text_len)?) });
     }
     reader.finish()?;
-    Ok(modules)
+    Ok((modules, content.len()))
 }
