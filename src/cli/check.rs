@@ -5,12 +5,13 @@ use std::path::PathBuf;
 
 use super::advice::with_flags;
 use super::context::Context;
+use super::exclude::ExcludeArg;
 use super::format::{Format, write_json};
 use super::inputs;
 use super::status::Status;
 use crate::compat::check::{Answer, CheckedModule, Checkers, Group, Imports};
 use crate::compat::check::{ReleaseReport, ReportBuilder, Target};
-use crate::dialects::InputFile;
+use crate::dialects::{InputFile, Inputs};
 use crate::error::{Result, plain};
 
 /// How many of a cause's files the text report names.
@@ -23,9 +24,11 @@ Examples:
   irmod check shaders/ --against spirv@1.3.268.0 --target vulkan1.1
   irmod check build/ --against dxil@1.7.2308 --against slang@2026.14.1")]
 pub(super) struct Args {
-    /// Modules, or folders to search for them
+    /// Modules, or folders and bundles to search for them
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
+    #[command(flatten)]
+    exclude: ExcludeArg,
     /// The release that has to take them; give one for each dialect
     #[arg(long, required = true, value_name = "RELEASE")]
     against: Vec<String>,
@@ -39,28 +42,30 @@ pub(super) struct Args {
 
 pub(super) fn run(args: Args, context: &Context, out: &mut dyn Write) -> Result<Status> {
     let checkers = Checkers::new(&context.registry, &args.against, &args.target)?;
-    let files = inputs::expand(&context.registry, &args.files)?;
-    let imports = Imports::among(files.iter().map(as_file));
+    let files = context.inputs(&args.files, &args.exclude.parse()?)?;
+    let paths = files.modules().iter().map(|input| as_file(&files, input));
+    let imports = Imports::among(paths).with_folders_of(&files);
     let check = |input: &InputFile| {
-        let is_in_store = inputs::reference_in(&input.path).is_some();
+        let is_in_store = reference_of(&files, input).is_some();
         let file = if is_in_store { None } else { Some(input.path.as_path()) };
-        checkers.check_file(file, context.open(&input.path), &imports)
+        checkers.check_file(file, context.open_input(&files, input), &imports)
     };
 
     let mut report = ReportBuilder::new(&checkers);
-    let status = inputs::for_each(&files, out, check, |input, result, out| match result {
-        Ok((checker, verdict)) => {
-            let module = report.add(&input.path, checker, verdict);
-            if args.format == Format::Text {
-                print_module(module, out)?;
+    let status =
+        inputs::for_each(files.modules(), out, check, |input, result, out| match result {
+            Ok((checker, verdict)) => {
+                let module = report.add(&input.path, checker, verdict);
+                if args.format == Format::Text {
+                    print_module(module, out)?;
+                }
+                Ok(if module.accepted { Status::Success } else { Status::Negative })
             }
-            Ok(if module.accepted { Status::Success } else { Status::Negative })
-        }
-        Err(error) => {
-            report.add_error(&input.path, error);
-            Ok(Status::Failed)
-        }
-    })?;
+            Err(error) => {
+                report.add_error(&input.path, error);
+                Ok(Status::Failed)
+            }
+        })?;
     let mut report = report.finish();
 
     if args.format == Format::Json {
@@ -79,9 +84,14 @@ pub(super) fn run(args: Args, context: &Context, out: &mut dyn Write) -> Result<
     Ok(status)
 }
 
+/// None for a module in a folder, even a stored one.
+fn reference_of<'i>(files: &Inputs<'_>, input: &'i InputFile) -> Option<&'i str> {
+    inputs::reference_in(&input.path).filter(|_| files.held(input).is_none())
+}
+
 /// A module in the store counts as an `.irm` file with its name.
-fn as_file(input: &InputFile) -> PathBuf {
-    match inputs::reference_in(&input.path) {
+fn as_file(files: &Inputs<'_>, input: &InputFile) -> PathBuf {
+    match reference_of(files, input) {
         Some(reference) => {
             let name = reference.rsplit_once('@').map_or(reference, |(name, _)| name);
             format!("{name}.irm").into()

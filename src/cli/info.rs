@@ -4,6 +4,7 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use super::context::Context;
+use super::exclude::ExcludeArg;
 use super::format::{Format, write_json};
 use super::inputs;
 use super::status::Status;
@@ -16,9 +17,11 @@ use crate::module::VersionFit;
 #[command(after_help = "Example:
   irmod info lighting.irm --as slang@2025.19.1")]
 pub(super) struct Args {
-    /// Modules, or folders to search for them
+    /// Modules, or folders and bundles to search for them
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
+    #[command(flatten)]
+    exclude: ExcludeArg,
     /// Read as this release does, in place of the module's own
     #[arg(long = "as", value_name = "RELEASE")]
     reader: Option<String>,
@@ -29,13 +32,13 @@ pub(super) struct Args {
 
 pub(super) fn run(args: Args, context: &Context, out: &mut dyn Write) -> Result<Status> {
     let reader = args.reader.map(|release| context.registry.table(&release)).transpose()?;
+    let files = context.inputs(&args.files, &args.exclude.parse()?)?;
     let job = |input: &InputFile| {
-        let (module, form) = context.identify(&input.path)?;
+        let (module, form) = context.identify_input(&files, input)?;
         Ok(FileSummary::new(&input.path, form, context.registry.summarize(&module, reader)?))
     };
-    let files = inputs::expand(&context.registry, &args.files)?;
     let mut is_first = true;
-    inputs::for_each(&files, out, job, |_, result, out| {
+    inputs::for_each(files.modules(), out, job, |_, result, out| {
         match (result, args.format) {
             (Ok(report), Format::Json) => write_json(out, &report)?,
             (Ok(report), Format::Text) => {

@@ -1,15 +1,15 @@
 //! The modules that a command is given: files, and the modules in folders.
 
-use std::collections::BTreeMap;
-use std::io::{self, Write};
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use super::context::Context;
-use super::progress;
 use super::status::{Status, print_error};
 use super::store::advice::advised;
-use crate::dialects::{Form, InputFile, Registry, map_in_batches};
+use super::{exclude, progress};
+use crate::dialects::{Form, InputFile, Inputs, map_in_batches};
 use crate::error::{Error, Result};
+use crate::fileset::{Exclude, FileSet};
 use crate::module::Module;
 
 impl Context {
@@ -26,6 +26,46 @@ impl Context {
         let form = Form::Irm(module.encoding());
         Ok((module, form))
     }
+
+    /// The folder that an argument names, wherever that is. A module gives none.
+    pub(super) fn file_set(
+        &self,
+        argument: &Path,
+        exclude: &Exclude,
+    ) -> Result<Option<FileSet<'_>>> {
+        FileSet::open(argument, exclude)
+    }
+
+    /// Replaces each folder by the modules in it, and says what that passed over.
+    pub(super) fn inputs(&self, arguments: &[PathBuf], exclude: &Exclude) -> Result<Inputs<'_>> {
+        let mut inputs = Inputs::default();
+        for argument in arguments {
+            let Some(set) = self.file_set(argument, exclude)? else {
+                inputs.add_file(named_input(argument));
+                continue;
+            };
+            let found = self.registry.search_set(&set)?;
+            exclude::note_lookalikes(&found.passed_over);
+            exclude::note_passed_over(found.others);
+            inputs.add_set(set, &found)?;
+        }
+        Ok(inputs)
+    }
+
+    pub(super) fn open_input(&self, inputs: &Inputs<'_>, input: &InputFile) -> Result<Module> {
+        self.identify_input(inputs, input).map(|(module, _)| module)
+    }
+
+    pub(super) fn identify_input(
+        &self,
+        inputs: &Inputs<'_>,
+        input: &InputFile,
+    ) -> Result<(Module, Form)> {
+        match inputs.held(input) {
+            Some(file) => file.identify(&self.registry),
+            None => self.identify(&input.path),
+        }
+    }
 }
 
 /// The `NAME[@VERSION]` of an argument that names a module in the store.
@@ -33,27 +73,13 @@ pub(super) fn reference_in(argument: &Path) -> Option<&str> {
     argument.to_str()?.strip_prefix("store:")
 }
 
-/// Replaces each folder by the modules in it.
-pub(super) fn expand(registry: &Registry, arguments: &[PathBuf]) -> Result<Vec<InputFile>> {
-    let mut inputs = registry.inputs(arguments, note_passed_over)?;
-    for input in &mut inputs {
-        // A stored module's name is never a path.
-        if let Some(reference) = reference_in(&input.path) {
-            input.relative = reference.replace(['/', '\\', ':'], "_").into();
-        }
+fn named_input(argument: &Path) -> InputFile {
+    let mut input = InputFile::file(argument);
+    // A stored module's name is never a path.
+    if let Some(reference) = reference_in(argument) {
+        input.relative = reference.replace(['/', '\\', ':'], "_").into();
     }
-    Ok(inputs)
-}
-
-pub(super) fn note_passed_over(files: &[(PathBuf, &str)]) {
-    let mut counts = BTreeMap::<_, usize>::new();
-    for (_, what) in files {
-        *counts.entry(what).or_default() += 1;
-    }
-    for (what, count) in counts {
-        let files = if count == 1 { "file" } else { "files" };
-        let _ = writeln!(io::stderr(), "note: passed over {count} {files} of {what}");
-    }
+    input
 }
 
 /// Runs `job` for each input on all cores, and hands the results to `print` in order. A failure is

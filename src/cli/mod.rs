@@ -6,6 +6,7 @@ mod completions;
 mod context;
 mod diff;
 mod dump;
+mod exclude;
 mod format;
 mod info;
 mod inputs;

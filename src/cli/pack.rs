@@ -4,6 +4,7 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use super::context::Context;
+use super::exclude::ExcludeArg;
 use super::inputs;
 use super::output;
 use super::status::Status;
@@ -35,9 +36,11 @@ pub(super) struct UnpackArgs {
 
 #[derive(clap::Args)]
 struct Paths {
-    /// Modules, or folders to search for them
+    /// Modules, or folders and bundles to search for them
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
+    #[command(flatten)]
+    exclude: ExcludeArg,
     /// The file to write, or the folder if there are several
     #[arg(short, long, value_name = "OUT")]
     output: PathBuf,
@@ -68,21 +71,22 @@ fn convert(
     out: &mut dyn Write,
 ) -> Result<Status> {
     let registry = &context.registry;
-    let files = inputs::expand(registry, &paths.files)?;
-    if !paths.output_is_folder() {
+    let files = context.inputs(&paths.files, &paths.exclude.parse()?)?;
+    let is_held = |input| files.held(input).is_some();
+    if !paths.output_is_folder() && !files.modules().iter().any(is_held) {
         let job = |input: &InputFile| {
-            let bytes = registry.encode(&context.open(&input.path)?, conversion.form())?;
+            let bytes = registry.encode(&context.open_input(&files, input)?, conversion.form())?;
             context.write(&paths.output, &bytes)
         };
-        return inputs::for_each(&files, out, job, |_, _, _| Ok(Status::Success));
+        return inputs::for_each(files.modules(), out, job, |_, _, _| Ok(Status::Success));
     }
 
     if output::is_standard_output(&paths.output) {
         return Err(Error::invalid("only one module can go to standard output"));
     }
-    let plan = FolderPlan::new(conversion, &paths.files, files, &paths.output)?;
+    let plan = FolderPlan::new(conversion, &paths.files, files.modules().to_vec(), &paths.output)?;
     let job = |input: &InputFile| {
-        let module = context.open(&input.path)?;
+        let module = context.open_input(&files, input)?;
         context.check_outside_open_store(&plan.target(input))?;
         plan.write(registry, input, &module)
     };

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use super::form::Form;
 use super::inputs::{InputFile, map_in_batches};
@@ -103,6 +103,7 @@ impl FolderPlan {
         if paths.iter().any(|path| plan.writes_within(path.as_ref())) {
             plan.leave_out_earlier_outputs();
         }
+        plan.refuse_escapes()?;
         plan.refuse_clashes()?;
         Ok(plan)
     }
@@ -153,6 +154,19 @@ impl FolderPlan {
             }
         }
         self.inputs.retain(|input| real(&input.path).is_none_or(|path| !outputs.contains(&path)));
+    }
+
+    /// A name from a bundle or a store may be any text.
+    fn refuse_escapes(&self) -> Result<()> {
+        let stays_within = |input: &&InputFile| {
+            input.relative.components().all(|part| matches!(part, Component::Normal(_)))
+        };
+        match self.inputs.iter().find(|input| !stays_within(input)) {
+            Some(input) => {
+                Err(Error::invalid("the name leads out of the folder").in_file(&input.path))
+            }
+            None => Ok(()),
+        }
     }
 
     fn refuse_clashes(&self) -> Result<()> {

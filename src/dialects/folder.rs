@@ -8,7 +8,7 @@ use super::files::SIGNATURE_BYTES;
 use super::form::Form;
 use super::registry::Registry;
 use crate::error::Result;
-use crate::fileset::{Exclude, FileSet};
+use crate::fileset::{self, Content, Exclude, FileSet, PassedOver};
 use crate::threads;
 
 /// What a search of a folder found. Paths are sorted, and relative to the folder.
@@ -20,6 +20,8 @@ pub struct Found {
     /// Sound files that only look like modules, such as shaders for shader model 5, each with what
     /// it is.
     pub passed_over: Vec<(PathBuf, &'static str)>,
+    /// How many other files were left out.
+    pub others: PassedOver,
 }
 
 enum FileKind {
@@ -45,18 +47,23 @@ impl Registry {
 
     /// Like [`find_modules`](Self::find_modules), and also tells what was passed over.
     pub fn search(&self, folder: impl AsRef<Path>) -> Result<Found> {
-        let set = FileSet::on_disk(folder, &Exclude::default())?;
+        self.search_set(&FileSet::on_disk(folder, &Exclude::default())?)
+    }
+
+    /// Like [`search`](Self::search), for a folder that need not be on disk.
+    pub fn search_set(&self, set: &FileSet<'_>) -> Result<Found> {
         // A module that cannot be read is reported when it is opened.
         let unreadable = set.broken_links().filter(|link| self.has_extension(link.name().as_ref()));
         let mut files: Vec<_> = set.files().chain(unreadable).collect();
         files.sort_by_key(|file| Path::new(file.name()));
-        let kinds = threads::try_map(files.len(), |index| Ok(self.kind_of(&files[index].path())))?;
-        let mut found = Found::default();
+        let kinds = threads::try_map(files.len(), |index| Ok(self.kind_in_set(files[index])))?;
+        let mut found = Found { others: set.passed_over(), ..Found::default() };
+        found.others.special -= (files.len() - set.files().len()) as u64;
         for (file, kind) in files.into_iter().zip(kinds) {
             match kind {
                 FileKind::Module => found.modules.push(file.name().into()),
                 FileKind::Lookalike(what) => found.passed_over.push((file.name().into(), what)),
-                FileKind::Other => {}
+                FileKind::Other => found.others.not_modules += 1,
             }
         }
         Ok(found)
@@ -71,18 +78,35 @@ impl Registry {
 
     /// A file that cannot be read counts as a module, and is reported when it is opened.
     fn kind_of(&self, path: &Path) -> FileKind {
-        let read = || -> io::Result<FileKind> {
-            let mut file = File::open(path)?;
-            let mut start = Vec::with_capacity(SIGNATURE_BYTES as usize);
-            (&mut file).take(SIGNATURE_BYTES).read_to_end(&mut start)?;
-            if let Some((_, format)) = self.native_formats().find(|it| it.1.matches(&start))
-                && let Some(what) = format.lookalike(&start, &mut file)?
-            {
-                return Ok(FileKind::Lookalike(what));
-            }
-            let is_module = self.has_extension(path) || self.is_module(&start);
-            Ok(if is_module { FileKind::Module } else { FileKind::Other })
+        let kind = File::open(path).and_then(|file| self.kind_by_content(path, file));
+        kind.unwrap_or(FileKind::Module)
+    }
+
+    fn kind_in_set(&self, file: fileset::File<'_>) -> FileKind {
+        if file.is_on_disk() {
+            return self.kind_of(&file.path());
+        }
+        if file.is_known_module() {
+            return FileKind::Module;
+        }
+        let bytes = match file.content() {
+            Ok(Content::Bytes(bytes)) => Some(bytes),
+            Ok(Content::Module(module)) => module.opaque_bytes().ok().flatten(),
+            Err(_) => None,
         };
-        read().unwrap_or(FileKind::Module)
+        let kind = bytes.and_then(|it| self.kind_by_content(file.name().as_ref(), &it[..]).ok());
+        kind.unwrap_or(FileKind::Module)
+    }
+
+    fn kind_by_content(&self, path: &Path, mut content: impl Read) -> io::Result<FileKind> {
+        let mut start = Vec::with_capacity(SIGNATURE_BYTES as usize);
+        (&mut content).take(SIGNATURE_BYTES).read_to_end(&mut start)?;
+        if let Some((_, format)) = self.native_formats().find(|it| it.1.matches(&start))
+            && let Some(what) = format.lookalike(&start, &mut content)?
+        {
+            return Ok(FileKind::Lookalike(what));
+        }
+        let is_module = self.has_extension(path) || self.is_module(&start);
+        Ok(if is_module { FileKind::Module } else { FileKind::Other })
     }
 }

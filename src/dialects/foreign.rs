@@ -13,7 +13,7 @@ const BY_START: &[(&[u8], &str)] = &[
     (b"\x04\x22\x4d\x18", "compressed with LZ4; decompress it first"),
     (b"BZh", "compressed with bzip2; decompress it first"),
     (b"PK\x03\x04", "a zip archive; extract it first"),
-    (b"\x89IRB", "a bundle, which holds many modules; open it as a store"),
+    (b"\x89IRB", "a bundle, which holds many modules; unpack it, or open it as a store"),
     (b"\x89IRP", "a pack, which is a part of a store; open the store's folder"),
     (b"\xff\xfe", UTF_16),
     (b"\xfe\xff", UTF_16),

@@ -1,9 +1,16 @@
 //! Doing one job on many modules: the files that a user names, and the modules in folders.
 
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
+use foldhash::HashMap;
+
+use super::folder::Found;
+use super::form::Form;
 use super::registry::Registry;
 use crate::error::{Error, ErrorKind, InFile, Result};
+use crate::fileset::{Exclude, File, FileSet};
+use crate::module::Module;
 use crate::threads;
 
 /// How many results wait in memory before they are handed on.
@@ -27,6 +34,65 @@ impl InputFile {
     }
 }
 
+/// The modules to work on. Unlike a list from [`Registry::inputs`], some may not be on disk.
+#[derive(Debug, Default)]
+pub struct Inputs<'a> {
+    modules: Vec<InputFile>,
+    sets: Vec<FileSet<'a>>,
+    /// The set that holds each module that is not on disk, by the module's path.
+    holders: HashMap<OsString, usize>,
+}
+
+impl<'a> Inputs<'a> {
+    /// Adds a module that is named itself.
+    pub fn add_file(&mut self, file: InputFile) {
+        self.modules.push(file);
+    }
+
+    /// Adds the modules that a [search](Registry::search_set) found in a folder. A folder with none
+    /// is an error.
+    pub fn add_set(&mut self, set: FileSet<'a>, found: &Found) -> Result<()> {
+        if found.modules.is_empty() {
+            let error = Error::new(ErrorKind::NotFound, "the folder holds no modules");
+            return Err(error.in_file(set.origin()));
+        }
+        for relative in &found.modules {
+            let path = set.path_of(relative.as_os_str());
+            if !set.is_on_disk() {
+                self.holders.insert(path.clone().into(), self.sets.len());
+            }
+            self.modules.push(InputFile { path, relative: relative.clone() });
+        }
+        if !set.is_on_disk() {
+            self.sets.push(set);
+        }
+        Ok(())
+    }
+
+    /// The modules, in the order that they were added.
+    pub fn modules(&self) -> &[InputFile] {
+        &self.modules
+    }
+
+    /// One of the modules, unless it is on disk.
+    pub fn held(&self, input: &InputFile) -> Option<File<'_>> {
+        self.sets[*self.holders.get(input.path.as_os_str())?].file(&input.relative)
+    }
+
+    /// Opens one of the modules.
+    pub fn identify(&self, registry: &Registry, input: &InputFile) -> Result<(Module, Form)> {
+        match self.held(input) {
+            Some(file) => file.identify(registry),
+            None => registry.identify(&input.path),
+        }
+    }
+
+    /// The paths of the files, modules or not, that are in the folders but not on disk.
+    pub(crate) fn held_paths(&self) -> impl Iterator<Item = PathBuf> {
+        self.sets.iter().flat_map(FileSet::files).map(File::path)
+    }
+}
+
 impl Registry {
     /// The modules that `paths` stand for: each file itself, and the modules at any depth in each
     /// folder. A folder that holds none is an error.
@@ -38,23 +104,18 @@ impl Registry {
         paths: &[impl AsRef<Path>],
         mut passed_over: impl FnMut(&[(PathBuf, &'static str)]),
     ) -> Result<Vec<InputFile>> {
-        let mut inputs = Vec::new();
+        let mut inputs = Inputs::default();
         for path in paths.iter().map(AsRef::as_ref) {
             if !path.is_dir() {
-                inputs.push(InputFile::file(path));
+                inputs.add_file(InputFile::file(path));
                 continue;
             }
-            let found = self.search(path)?;
+            let set = FileSet::on_disk(path, &Exclude::default())?;
+            let found = self.search_set(&set)?;
             passed_over(&found.passed_over);
-            if found.modules.is_empty() {
-                let error = Error::new(ErrorKind::NotFound, "the folder holds no modules");
-                return Err(error.in_file(path));
-            }
-            for relative in found.modules {
-                inputs.push(InputFile { path: path.join(&relative), relative });
-            }
+            inputs.add_set(set, &found)?;
         }
-        Ok(inputs)
+        Ok(inputs.modules)
     }
 }
 

@@ -14,7 +14,7 @@ pub use bytes::Bytes;
 pub use convert::{Conversion, Converted, FolderPlan};
 pub use folder::Found;
 pub use form::Form;
-pub use inputs::{InputFile, map_in_batches};
+pub use inputs::{InputFile, Inputs, map_in_batches};
 pub use irmod_core::comparison::{self, Comparison};
 pub use irmod_core::native::{Naming, NativeFormat, Notation};
 pub use irmod_core::requirements::{self, Requirements};

@@ -76,11 +76,21 @@ pub struct PassedOver {
     pub excluded: u64,
     /// Pipes, sockets, devices, and links that lead nowhere or in a circle.
     pub special: u64,
+    /// Those that are no modules, where only modules were sought.
+    pub not_modules: u64,
 }
 
 impl PassedOver {
     /// The number for any reason.
     pub fn total(self) -> u64 {
-        self.excluded + self.special
+        self.excluded + self.special + self.not_modules
+    }
+}
+
+impl std::ops::AddAssign for PassedOver {
+    fn add_assign(&mut self, other: Self) {
+        self.excluded += other.excluded;
+        self.special += other.special;
+        self.not_modules += other.not_modules;
     }
 }

@@ -15,6 +15,7 @@
 mod exclude;
 mod mark;
 mod names;
+mod open;
 mod set;
 mod walk;
 mod write;

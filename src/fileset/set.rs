@@ -22,6 +22,11 @@ pub trait Source: Send + Sync {
     fn digest(&self, _index: usize) -> Option<Digest> {
         None
     }
+
+    /// Whether it is known, without reading it, to be a module that is not opaque.
+    fn is_module(&self, _index: usize) -> bool {
+        false
+    }
 }
 
 /// What a [`Source`] has of a file.
@@ -81,6 +86,20 @@ impl<'a> FileSet<'a> {
     /// The folder's path, or what else messages call it.
     pub fn origin(&self) -> &Path {
         &self.origin
+    }
+
+    /// Whether it is a folder on disk.
+    pub fn is_on_disk(&self) -> bool {
+        self.source.is_none()
+    }
+
+    /// What messages call the file with this name.
+    pub(crate) fn path_of(&self, name: &OsStr) -> PathBuf {
+        if self.is_on_disk() {
+            return self.origin.join(name);
+        }
+        // Joining would drop the origin if the name starts with a slash.
+        [self.origin.as_os_str(), name].join("/".as_ref()).into()
     }
 
     /// How many files of the folder are not in the set.
@@ -154,16 +173,12 @@ impl<'s> File<'s> {
 
     /// What messages call it. For a file on disk, that is where it is.
     pub fn path(self) -> PathBuf {
-        if self.is_on_disk() {
-            return self.set.origin.join(self.name);
-        }
-        // Joining would drop the origin if the name starts with a slash.
-        [self.set.origin.as_os_str(), self.name].join("/".as_ref()).into()
+        self.set.path_of(self.name)
     }
 
     /// Whether [`path`](Self::path) can be opened.
     pub fn is_on_disk(self) -> bool {
-        self.set.source.is_none()
+        self.set.is_on_disk()
     }
 
     /// The file, in whichever form is at hand.
@@ -193,6 +208,11 @@ impl<'s> File<'s> {
     /// The digest of that module, if it is known without reading the file.
     pub fn known_digest(self) -> Option<Digest> {
         self.set.source.as_ref()?.digest(self.index)
+    }
+
+    /// See [`Source::is_module`].
+    pub(crate) fn is_known_module(self) -> bool {
+        self.set.source.as_ref().is_some_and(|source| source.is_module(self.index))
     }
 
     /// Opens it as [`Registry::identify`] does a file on disk.

@@ -55,7 +55,8 @@ fn a_folder_packs_and_unpacks_whatever_else_is_in_it() {
         ("in/deep/no-extension", &tiles),
         ("in/notes.txt", b"hello"),
     ]);
-    folder.run("pack in -o packed --compress").success().stdout_eq("").stderr_eq("");
+    let note = "note: passed over 1 file (no module)\n";
+    folder.run("pack in -o packed --compress").success().stdout_eq("").stderr_eq(note);
     assert_eq!(folder.files("packed"), ["a.spv.irm", "deep/no-extension.irm"]);
     folder
         .run("verify packed")
@@ -139,7 +140,7 @@ fn a_near_miss_is_called_what_it_is() {
         (&fixture_bytes("frozen/bundle-1.irb"), "a bundle"),
     ] {
         let message = format!("error: a: at offset 0: this is not a module, but {what}[..]\n");
-        Folder::with(&[("a", bytes)]).run("info a").code(2).stderr_eq(message);
+        Folder::with(&[("a", bytes)]).run("dump a").code(2).stderr_eq(message);
     }
 }
 

@@ -27,7 +27,7 @@ use crate::error::{Error, Result};
 /// git.
 ///
 /// For modules, it fails on any difference but the numbering of ids and the writer's release. Either
-/// side may be a native file, an .irm, the text form or store:NAME@VERSION.
+/// side may be a native file, an .irm, the text form or store:NAME@VERSION. A bundle is a folder.
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
@@ -63,6 +63,9 @@ pub(super) fn run(args: Args, context: &Context, out: &mut dyn Write) -> Result<
     let (old, new) = (Input::open(old, &context.registry)?, Input::open(new, &context.registry)?);
     if args.modules.ignore_debug {
         return Err(Error::invalid("--ignore-debug is for modules, and these are op tables"));
+    }
+    if args.modules.exclude.is_given() {
+        return Err(Error::invalid("--exclude is for folders of modules, and these are op tables"));
     }
     let report = table::diff(&old, &new, &check.decisions()?)?;
     // The process is about to end, and freeing large tables op by op is a tenth of its time.

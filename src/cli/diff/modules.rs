@@ -5,11 +5,13 @@ use std::path::Path;
 
 use super::check_args::CheckArgs;
 use crate::cli::context::Context;
+use crate::cli::exclude::{self, ExcludeArg};
 use crate::cli::status::{Status, print_error};
 use crate::cli::{advice, inputs, progress, report};
 use crate::compat::module::{Differ, RULES};
 use crate::dialects::{self, Registry};
 use crate::error::{Error, Result};
+use crate::store::Bundle;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Options for modules")]
@@ -20,12 +22,15 @@ pub(super) struct Options {
     /// Fail only on a removed or retyped export or entry point, or if a newer release is needed
     #[arg(long)]
     breaking: bool,
+    #[command(flatten)]
+    pub exclude: ExcludeArg,
 }
 
 /// Whether the arguments are meant as modules, and not as op tables.
 pub(super) fn are_modules(registry: &Registry, sides: [&Path; 2]) -> bool {
-    let is_module =
-        |path: &&Path| inputs::reference_in(path).is_some() || registry.is_module_file(path);
+    let is_module = |path: &&Path| {
+        inputs::reference_in(path).is_some() || registry.is_module_file(path) || Bundle::is_at(path)
+    };
     let is_folder =
         |path: &&Path| path.is_dir() && !dialects::upstream::is_checkout(path, registry);
     sides.iter().any(is_module) || sides.iter().all(is_folder)
@@ -45,15 +50,18 @@ pub(super) fn run(
         .ignore_debug(options.ignore_debug)
         .only_breaking(options.breaking)
         .deny(check.denied_among(RULES, "modules")?);
-    let (mut report, failures) = match (old.is_dir(), new.is_dir()) {
-        (false, false) => {
+    let exclude = options.exclude.parse()?;
+    let sets = (context.file_set(old, &exclude)?, context.file_set(new, &exclude)?);
+    let (mut report, failures) = match sets {
+        (None, None) => {
             let [old_name, new_name] = [old, new].map(Path::to_string_lossy);
             let (old, new) = (context.open(old)?, context.open(new)?);
             (differ.report((&old_name, &old), (&new_name, &new))?, Vec::new())
         }
-        (true, true) => {
-            let folders = differ.report_folders(old, new, progress::on_demand())?;
-            inputs::note_passed_over(&folders.passed_over);
+        (Some(old), Some(new)) => {
+            let folders = differ.report_sets(&old, &new, progress::on_demand())?;
+            exclude::note_lookalikes(&folders.passed_over);
+            exclude::note_passed_over(folders.others);
             (folders.report, folders.failures)
         }
         _ => return Err(Error::invalid("give two modules or two folders, not one of each")),

@@ -4,7 +4,6 @@ use std::path::{Path, PathBuf};
 
 use super::render::{self, Report};
 use crate::cli::context::Context;
-use crate::cli::inputs;
 use crate::cli::status::{Status, print_error};
 use crate::error::{Error, Result};
 use crate::store::{Naming, Put};
@@ -61,7 +60,7 @@ fn put_folder(
         return Err(Error::invalid("this is not a folder").in_file(folder));
     }
     // First, so that no store is made for a folder with no modules.
-    let files = inputs::expand(&context.registry, &[folder.to_owned()])?;
+    let files = context.inputs(&[folder.to_owned()], &Default::default())?.modules().to_vec();
     let mut worst = Status::Success;
     for batch in context.store()?.put_files(&files, naming) {
         let batch = batch?;

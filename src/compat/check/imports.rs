@@ -9,6 +9,7 @@ use irmod_core::requirements::{Cause, CauseKind, ImportFiles};
 
 use super::checker::Checker;
 use super::verdict::Answer;
+use crate::dialects::Inputs;
 use crate::error::Result;
 use crate::module::Module;
 
@@ -18,6 +19,8 @@ use crate::module::Module;
 #[derive(Clone, Debug, Default)]
 pub struct Imports {
     files: Vec<PathBuf>,
+    /// The files of folders that are not on disk, among which a source may be.
+    held: HashSet<PathBuf>,
     /// Made on first use, since most modules import nothing.
     spellings: OnceLock<HashSet<String>>,
 }
@@ -35,7 +38,13 @@ impl Imports {
     /// Takes each file for a module that gets a verdict of its own.
     pub fn among(files: impl IntoIterator<Item: AsRef<Path>>) -> Self {
         let files = files.into_iter().map(|file| file.as_ref().to_owned()).collect();
-        Self { files, spellings: OnceLock::new() }
+        Self { files, ..Self::default() }
+    }
+
+    /// Also looks for a source beside a module in those folders of `inputs` that are not on disk.
+    #[must_use]
+    pub fn with_folders_of(self, inputs: &Inputs<'_>) -> Self {
+        Self { held: inputs.held_paths().collect(), ..self }
     }
 
     /// Each way that an import could name one of the files: `a/b.irm` is also `b.irm`.
@@ -97,12 +106,11 @@ impl Imports {
             return Found::Checked;
         }
         let Some(importer) = importer else { return Found::Nowhere };
-        let first_beside = |names: &[String]| {
-            names.iter().map(|name| importer.with_file_name(name)).find(|path| path.is_file())
-        };
-        match first_beside(&files.compiled) {
+        let beside = |name: &String| importer.with_file_name(name);
+        let is_there = |path: PathBuf| self.held.contains(&path) || path.is_file();
+        match files.compiled.iter().map(beside).find(|path| path.is_file()) {
             Some(path) => Found::Compiled(path),
-            None if first_beside(&files.sources).is_some() => Found::Source,
+            None if files.sources.iter().map(beside).any(is_there) => Found::Source,
             None => Found::Nowhere,
         }
     }

@@ -8,8 +8,9 @@ use super::checkers::Checkers;
 use super::imports::Imports;
 use super::survey::{Group, Survey};
 use super::verdict::{Answer, Verdict};
-use crate::dialects::{InputFile, map_in_batches};
+use crate::dialects::{InputFile, Inputs, map_in_batches};
 use crate::error::{Error, Result};
+use crate::fileset::{Exclude, FileSet};
 
 /// What came of checking many files. As JSON, it is what `irmod check` prints.
 #[derive(Clone, Debug, Serialize)]
@@ -82,8 +83,8 @@ pub struct ReleaseReport {
 }
 
 impl Checkers<'_> {
-    /// Checks files, and the modules at any depth in folders, with their imports. A file that cannot
-    /// be checked is in the report, and does not stop the rest.
+    /// Checks files, and the modules at any depth in folders and bundles, with their imports. A file
+    /// that cannot be checked is in the report, and does not stop the rest.
     ///
     /// ```
     /// use irmod::Registry;
@@ -97,13 +98,29 @@ impl Checkers<'_> {
     /// # Ok::<(), irmod::Error>(())
     /// ```
     pub fn check_paths(&self, paths: &[impl AsRef<Path>]) -> Result<CheckReport> {
-        let inputs = self.registry.inputs(paths, |_| {})?;
-        let imports = Imports::among(inputs.iter().map(|input| &input.path));
+        let mut inputs = Inputs::default();
+        for path in paths.iter().map(AsRef::as_ref) {
+            match FileSet::open(path, &Exclude::default())? {
+                Some(set) => {
+                    let found = self.registry.search_set(&set)?;
+                    inputs.add_set(set, &found)?;
+                }
+                None => inputs.add_file(InputFile::file(path)),
+            }
+        }
+        Ok(self.check_inputs(&inputs))
+    }
+
+    /// Like [`check_paths`](Self::check_paths), for folders that may be anywhere.
+    pub fn check_inputs(&self, inputs: &Inputs<'_>) -> CheckReport {
+        let paths = inputs.modules().iter().map(|input| &input.path);
+        let imports = Imports::among(paths).with_folders_of(inputs);
         let check = |input: &InputFile| {
-            self.check_file(Some(&input.path), self.registry.open(&input.path), &imports)
+            let opened = inputs.identify(self.registry, input).map(|(module, _)| module);
+            self.check_file(Some(&input.path), opened, &imports)
         };
         let mut report = ReportBuilder::new(self);
-        for (input, result) in map_in_batches(&inputs, check).flatten() {
+        for (input, result) in map_in_batches(inputs.modules(), check).flatten() {
             match result {
                 Ok((checker, verdict)) => {
                     report.add(&input.path, checker, verdict);
@@ -111,7 +128,7 @@ impl Checkers<'_> {
                 Err(error) => report.add_error(&input.path, &error),
             }
         }
-        Ok(report.finish())
+        report.finish()
     }
 }
 

@@ -8,6 +8,8 @@ use super::{Differ, rules};
 use crate::compat::{Finding, Report};
 use crate::dialects::{Form, Found};
 use crate::error::{Error, ErrorKind, InFile, Result};
+use crate::fileset::{Exclude, File, FileSet, PassedOver};
+use crate::module::Module;
 use crate::threads;
 
 /// A module in one folder or both, by its paths relative to them.
@@ -27,11 +29,13 @@ pub struct FolderReport {
     pub failures: Vec<Error>,
     /// The files of both folders that [only look like modules](Found::passed_over).
     pub passed_over: Vec<(PathBuf, &'static str)>,
+    /// How many other files of both were left out.
+    pub others: PassedOver,
 }
 
 impl Differ<'_> {
-    /// Compares the modules of two folders, on all cores. They are paired by path, and `a.spv` also
-    /// pairs with the `a.spv.irm` that `irmod pack` makes of it.
+    /// Compares the modules of two folders or bundles, on all cores. They are paired by path, and
+    /// `a.spv` also pairs with the `a.spv.irm` that `irmod pack` makes of it.
     ///
     /// `on_progress` is told how many pairs are done, and how many there are.
     pub fn report_folders(
@@ -40,45 +44,78 @@ impl Differ<'_> {
         new: impl AsRef<Path>,
         on_progress: impl Fn(u64, u64) + Sync,
     ) -> Result<FolderReport> {
-        let (old, new) = (old.as_ref(), new.as_ref());
-        let mut report = self.empty_report(old.display(), new.display());
-        let mut both = Vec::new();
-        let found = [self.registry.search(old)?, self.registry.search(new)?];
+        let open = |path: &Path| match FileSet::open(path, &Exclude::default())? {
+            Some(set) => Ok(set),
+            None => FileSet::on_disk(path, &Exclude::default()),
+        };
+        self.report_sets(&open(old.as_ref())?, &open(new.as_ref())?, on_progress)
+    }
+
+    /// Like [`report_folders`](Self::report_folders), for folders that may be anywhere.
+    pub fn report_sets(
+        &self,
+        old: &FileSet<'_>,
+        new: &FileSet<'_>,
+        on_progress: impl Fn(u64, u64) + Sync,
+    ) -> Result<FolderReport> {
+        let mut report = self.empty_report(old.origin().display(), new.origin().display());
+        let found = [self.registry.search_set(old)?, self.registry.search_set(new)?];
         let mut passed_over = Vec::new();
-        for (folder, found) in [old, new].into_iter().zip(&found) {
-            passed_over
-                .extend(found.passed_over.iter().map(|(path, what)| (folder.join(path), *what)));
+        let mut others = PassedOver::default();
+        for (set, found) in [old, new].into_iter().zip(&found) {
+            let lookalikes = found.passed_over.iter();
+            passed_over.extend(lookalikes.map(|(name, what)| (set.path_of(name.as_ref()), *what)));
+            others += found.others;
         }
-        for pair in pair_files(found).in_file(old)? {
-            let (rule, change, path) = match pair {
+        let mut both = Vec::new();
+        for pair in pair_files(found).in_file(old.origin())? {
+            let (rule, change, set, name) = match pair {
                 FilePair::Both(before, after) => {
-                    both.push((old.join(before), new.join(after)));
+                    both.push((before, after));
                     continue;
                 }
-                FilePair::Removed(path) => (&rules::MODULE_REMOVED, "removed", old.join(path)),
-                FilePair::Added(path) => (&rules::MODULE_ADDED, "added", new.join(path)),
+                FilePair::Removed(name) => (&rules::MODULE_REMOVED, "removed", old, name),
+                FilePair::Added(name) => (&rules::MODULE_ADDED, "added", new, name),
             };
             let finding = Finding::new(rule, format!("the module was {change}"));
-            report.findings.push(self.weigh(finding.in_module(path)));
+            report.findings.push(self.weigh(finding.in_module(set.path_of(name.as_ref()))));
         }
         let done = AtomicU64::new(0);
-        let compare = |(old, new): &(PathBuf, PathBuf)| {
-            let diff = || self.diff(&self.registry.open(old)?, &self.registry.open(new)?);
-            let findings = diff().in_file(new);
+        let compare = |(before, after): &(PathBuf, PathBuf)| {
+            let diff = || match are_known_equal(old.file(before), new.file(after)) {
+                true => Ok(Vec::new()),
+                false => self.diff(&self.open_in(old, before)?, &self.open_in(new, after)?),
+            };
+            let findings = diff().map_err(|error| error.in_file(new.path_of(after.as_ref())));
             on_progress(done.fetch_add(1, Ordering::Relaxed) + 1, both.len() as u64);
             findings
         };
         let results = threads::map(both.len(), |index| compare(&both[index]));
         let mut failures = Vec::new();
-        for ((_, path), result) in both.iter().zip(results) {
+        for ((_, name), result) in both.iter().zip(results) {
+            let path = &new.path_of(name.as_ref());
             match result {
                 Ok(found) => report.findings.extend(found.into_iter().map(|it| it.in_module(path))),
                 Err(error) => failures.push(error),
             }
         }
         failures.iter().for_each(|error| report.add_failure(error));
-        Ok(FolderReport { report, failures, passed_over })
+        Ok(FolderReport { report, failures, passed_over, others })
     }
+
+    fn open_in(&self, set: &FileSet<'_>, name: &Path) -> Result<Module> {
+        match set.file(name) {
+            Some(file) => file.identify(self.registry).map(|(module, _)| module),
+            // A link that leads nowhere, for the error.
+            None => self.registry.open(set.path_of(name.as_ref())),
+        }
+    }
+}
+
+/// Most modules of two stored builds are the same, and need not be read.
+fn are_known_equal(old: Option<File<'_>>, new: Option<File<'_>>) -> bool {
+    let digest = |file: Option<File<'_>>| file.filter(|it| it.is_known_module())?.known_digest();
+    digest(old).is_some_and(|old| digest(new) == Some(old))
 }
 
 fn pair_files(found: [Found; 2]) -> Result<Vec<FilePair>> {

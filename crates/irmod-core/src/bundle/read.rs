@@ -46,6 +46,14 @@ impl Bundle {
         Opened::new(path).map(|opened| Self(Arc::new(opened))).in_file(path)
     }
 
+    /// Whether the file at `path` is meant as a bundle, by its start. A pipe is not read.
+    pub fn is_at(path: impl AsRef<Path>) -> bool {
+        let path = path.as_ref();
+        let mut start = [0; 4];
+        let mut read = || std::io::Read::read_exact(&mut std::fs::File::open(path)?, &mut start);
+        path.is_file() && read().is_ok() && layout::MAGIC.starts_with(&start)
+    }
+
     /// One version of `name`. It stays valid once the bundle is dropped.
     pub fn get(&self, name: &str, select: Select<'_>) -> Result<Module> {
         let page = self.page(self.0.page_of(name))?;
