@@ -29,7 +29,7 @@ pub(in crate::store) fn write(
     let add = &mut |kind, bytes: &[u8]| parts.add_coded(kind, bytes);
     let addresses = coding::write(&wanted, |index| get(versions[index]), add, options)?;
     let locate = |versions: Vec<Version>| Log {
-        addresses: versions.iter().map(|version| addresses[&version.digest]).collect(),
+        addresses: versions.iter().map(|version| addresses[&version.digest].address).collect(),
         versions,
     };
     let logs: Vec<_> = logs.into_iter().map(locate).collect();

@@ -75,7 +75,9 @@ fn a_folder_is_put_by_relative_path_and_a_bad_file_stops_only_itself() {
     let (input, store) =
         (folder_of(&content.map(|(path, bytes)| (path.into(), bytes.into())).into()), scratch());
     let put = command(&store, &["put", "--prefix", "p/", "--tag", "v1", "--dir"]).arg(input.path());
-    put.assert().code(2).stderr_eq("note: passed over 1 file (no module)\nerror: [..]bad.spv: [..]\n");
+    put.assert()
+        .code(2)
+        .stderr_eq("note: passed over 1 file (no module)\nerror: [..]bad.spv: [..]\n");
     let listed = json(store.path(), &["list"]);
     assert_eq!(
         listed.iter().map(|name| &name["name"]).collect::<Vec<_>>(),

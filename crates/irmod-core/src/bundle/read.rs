@@ -139,7 +139,7 @@ impl Opened {
 
     fn module(&self, version: &Version, address: Address) -> Result<Module> {
         let origin = || version::reference(&version.name, version.number);
-        let content = self.decoder.get(self, address, version.digest, origin)?;
+        let content = self.decoder.get(self, address, Some(version.digest), origin)?;
         content.into_module(&version.dialect, version.digest, origin())
     }
 

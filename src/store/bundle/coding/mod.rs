@@ -31,6 +31,16 @@ pub(in crate::store) struct Wanted<'a> {
     pub dialect: &'a str,
 }
 
+/// Where a module went.
+#[derive(Clone, Copy)]
+pub(in crate::store) struct Placed {
+    pub address: Address,
+    /// Whether the decoder must be told the digest. If not, the bundle saves its 32 bytes, and works
+    /// it out on demand from what the decoder gives.
+    #[allow(dead_code)]
+    pub needs_digest: bool,
+}
+
 /// Writes a part, and gives its number.
 pub(in crate::store) type AddPart<'a> = dyn FnMut(PartKind, &[u8]) -> Result<usize> + 'a;
 
@@ -41,7 +51,7 @@ pub(in crate::store) fn write(
     get: impl Fn(usize) -> Result<Module>,
     add: &mut AddPart<'_>,
     options: &Options,
-) -> Result<HashMap<Digest, Address>> {
+) -> Result<HashMap<Digest, Placed>> {
     let mut seen = HashSet::default();
     let mut by_dialect: BTreeMap<&str, Vec<usize>> = BTreeMap::new();
     for (index, module) in wanted.iter().enumerate() {
@@ -76,7 +86,7 @@ fn rough_bytes(module: &Module) -> usize {
 struct ModuleWriter<'a, 'w> {
     add: &'a mut AddPart<'w>,
     progress: Progress<'a>,
-    addresses: HashMap<Digest, Address>,
+    addresses: HashMap<Digest, Placed>,
 }
 
 impl ModuleWriter<'_, '_> {
@@ -88,7 +98,8 @@ impl ModuleWriter<'_, '_> {
             |module: &Module| module.compress(Effort::Best).inspect(|_| self.progress.add(1));
         for (module, bytes) in alone.iter().zip(map_all(&alone, compress)?) {
             let part = (self.add)(PartKind::Module, &bytes)?;
-            self.addresses.insert(module.digest()?, Address { part, slot: 0 });
+            let placed = Placed { address: Address { part, slot: 0 }, needs_digest: false };
+            self.addresses.insert(module.digest()?, placed);
         }
         Ok(())
     }
@@ -119,7 +130,8 @@ impl ModuleWriter<'_, '_> {
             for (group, frame) in groups.iter().zip(frames) {
                 let part = (self.add)(PartKind::Group { vocabulary }, &frame)?;
                 for (slot, &index) in group.iter().enumerate() {
-                    self.addresses.insert(modules[index].digest()?, Address { part, slot });
+                    let placed = Placed { address: Address { part, slot }, needs_digest: true };
+                    self.addresses.insert(modules[index].digest()?, placed);
                 }
             }
             self.progress.add(modules.len() as u64);

@@ -58,18 +58,20 @@ impl Decoder {
         Self { format, cache: Cache::new(cache_bytes) }
     }
 
-    /// What is at `address`, which is said to have `digest`. Errors will call a module `origin`.
+    /// What is at `address`. `digest` is there if the writer said that it is needed. Errors will call
+    /// a module `origin`.
     pub fn get(
         &self,
         parts: &impl Parts,
         address: Address,
-        digest: Digest,
+        digest: Option<Digest>,
         origin: impl FnOnce() -> String,
     ) -> Result<Content> {
         let module = match parts.kind(address.part)? {
             PartKind::Module => parts.read(address.part, |bytes| {
                 let module = Module::from_storage(Storage::Memory(bytes), Some(origin()))?;
-                if module.digest()? == digest { Ok(module) } else { Err(mislinked()) }
+                let stated = module.digest()?;
+                if digest.is_none_or(|it| it == stated) { Ok(module) } else { Err(mislinked()) }
             }),
             PartKind::Group { vocabulary } => {
                 let shared = self.vocabulary(parts, vocabulary)?;
@@ -77,7 +79,7 @@ impl Decoder {
                 let group =
                     self.cache.get_or_make(address.part, || parts.read(address.part, read))?;
                 let coded = group.get(address.slot).ok_or_else(mislinked)?;
-                shared.vocabulary.decode(coded, digest, origin())
+                shared.vocabulary.decode(coded, digest.ok_or_else(mislinked)?, origin())
             }
             PartKind::Vocabulary => Err(mislinked()),
         };
