@@ -11,6 +11,7 @@ use crate::dialects::{Form, InputFile, Inputs, map_in_batches};
 use crate::error::{Error, Result};
 use crate::fileset::{Exclude, FileSet};
 use crate::module::Module;
+use crate::store::Item;
 
 impl Context {
     /// The module that an argument names.
@@ -23,6 +24,9 @@ impl Context {
             return self.registry.identify(argument);
         };
         let module = self.store_for_get()?.get_reference(reference).map_err(advised)?;
+        if let Some(file) = module.opaque_bytes()? {
+            return self.registry.identify_bytes(file, argument);
+        }
         let form = Form::Irm(module.encoding());
         Ok((module, form))
     }
@@ -33,7 +37,16 @@ impl Context {
         argument: &Path,
         exclude: &Exclude,
     ) -> Result<Option<FileSet<'_>>> {
-        FileSet::open(argument, exclude)
+        let Some(reference) = reference_in(argument) else {
+            return FileSet::open(argument, exclude);
+        };
+        match self.store_for_get().and_then(|store| store.get_item_reference(reference)) {
+            Ok(Item::Folder(folder)) => {
+                Ok(Some(folder.files().map_err(advised)?.excluding(exclude)))
+            }
+            // As for a missing file, the error comes when it is opened, and does not stop the rest.
+            Ok(_) | Err(_) => Ok(None),
+        }
     }
 
     /// Replaces each folder by the modules in it, and says what that passed over.

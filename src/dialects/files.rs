@@ -74,7 +74,7 @@ impl Registry {
         }
     }
 
-    fn importer_of(&self, file: &[u8]) -> Option<&Schema> {
+    pub(crate) fn importer_of(&self, file: &[u8]) -> Option<&Schema> {
         let start = &file[..file.len().min(SIGNATURE_BYTES as usize)];
         let (plugin, _) = self.native_formats().find(|(_, format)| format.matches(start))?;
         Some(plugin.schema())

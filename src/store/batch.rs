@@ -5,11 +5,13 @@ use std::sync::Mutex;
 
 use super::folder::Durability;
 use super::handle::Store;
+use super::intake::Intake;
 use super::object::Object;
 use super::reports::Put;
 use super::sharing::locked;
 use super::version::{Select, check_name, check_tag};
 use crate::error::Result;
+use crate::fileset::FileSet;
 use crate::module::Module;
 
 /// Puts that take effect together, or not at all. They wait in memory for
@@ -19,12 +21,14 @@ pub struct Batch<'a> {
     store: &'a Store,
     puts: Mutex<Vec<(String, Object)>>,
     tags: Vec<String>,
+    /// One for each folder, which keeps its files in the store until the commit.
+    intakes: Mutex<Vec<Intake<'a>>>,
 }
 
 impl Store {
     /// Starts a batch of puts.
     pub fn batch(&self) -> Batch<'_> {
-        Batch { store: self, puts: Mutex::default(), tags: Vec::new() }
+        Batch { store: self, puts: Mutex::default(), tags: Vec::new(), intakes: Mutex::default() }
     }
 }
 
@@ -41,6 +45,17 @@ impl Batch<'_> {
         check_name(name)?;
         let object = Object::new(module, &self.store.options.registry)?;
         locked(&self.puts).push((name.to_owned(), object));
+        Ok(())
+    }
+
+    /// Adds a put, as [`Store::put_file_set`] would do it. The files do not wait in memory: they are
+    /// stored at once, and if there is no commit, the next [collection](Store::collect) removes them.
+    pub fn put_file_set(&self, name: &str, files: &FileSet<'_>) -> Result<()> {
+        check_name(name)?;
+        let intake = Intake::begin(self.store.folder()?)?;
+        let root = self.store.stage_file_set(&intake, files)?;
+        locked(&self.intakes).push(intake);
+        locked(&self.puts).push((name.to_owned(), root));
         Ok(())
     }
 

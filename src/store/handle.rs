@@ -7,12 +7,13 @@ use etcetera::BaseStrategy;
 use irmod_core::Bundle;
 
 use super::folder::{Durability, Folder};
+use super::listing::refuse_listing;
 use super::options::Options;
 use super::reports::Put;
 use super::version::{self, Select, Version, list_by_pages};
 use crate::error::{Error, InFile, Result};
 use crate::files;
-use crate::module::Module;
+use crate::module::{Digest, Module};
 
 /// A folder of modules, or a bundle, which can only be read.
 ///
@@ -70,8 +71,10 @@ impl Store {
     ///
     /// If the store lacks it and has a remote, the name is pulled first. If a pull has failed to
     /// bring the latest version, no older one stands in: that is [`NotFound`](crate::ErrorKind::NotFound).
+    ///
+    /// For a version that is a folder, use [`get_folder`](Self::get_folder).
     pub fn get(&self, name: &str, select: Select<'_>) -> Result<Module> {
-        self.reading_through(name, || self.get_here(name, select))
+        self.reading_through(name, || self.get_here(name, select)).and_then(refuse_listing)
     }
 
     /// Every version of `name`, each after those that it follows, so that the last is the latest.
@@ -122,6 +125,11 @@ impl Store {
             Backend::Folder(folder) => folder.get(name, select),
             Backend::Bundle(bundle) => bundle.get(name, select),
         }
+    }
+
+    /// A file or a listing of a folder version.
+    pub(super) fn member(&self, digest: Digest) -> Result<Module> {
+        self.folder()?.member(digest)
     }
 
     #[cfg(not(feature = "remote"))]

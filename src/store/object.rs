@@ -2,6 +2,7 @@
 
 use bytes::Bytes;
 
+use super::listing::{self, Listing};
 use crate::dialects::Registry;
 use crate::error::Result;
 use crate::format::{Encoding, Storage};
@@ -14,12 +15,19 @@ pub(super) struct Object {
     pub bytes: Bytes,
     pub dialect: String,
     pub producer: Option<String>,
+    /// What it says, if it is the listing of a folder.
+    pub listing: Option<Listing>,
 }
 
 impl Object {
     /// The plain form of `module`.
     pub fn new(module: &Module, registry: &Registry) -> Result<Self> {
         registry.verify(module)?;
+        Self::of_built(module)
+    }
+
+    /// For a module that was made in this process, and so needs no check.
+    pub fn of_built(module: &Module) -> Result<Self> {
         Self::checked(module.to_bytes_with_digest()?.into(), module)
     }
 
@@ -27,7 +35,13 @@ impl Object {
     pub fn checked(bytes: Bytes, module: &Module) -> Result<Self> {
         let header = module.header();
         let (dialect, producer) = (header.dialect.clone(), producer(header).map(str::to_owned));
-        Ok(Self { digest: module.digest()?, bytes, dialect, producer })
+        let listing = listing::is_listing(module).then(|| Listing::of(module)).transpose()?;
+        Ok(Self { digest: module.digest()?, bytes, dialect, producer, listing })
+    }
+
+    /// The modules that it needs beside it.
+    pub fn listed(&self) -> impl Iterator<Item = Digest> {
+        self.listing.iter().flat_map(Listing::digests)
     }
 }
 

@@ -1,14 +1,42 @@
 //! `NAME[@VERSION]`, as people type it.
 
 use super::handle::Store;
+use super::stored_folder::Item;
 use super::version::Select;
 use crate::error::{Error, ErrorKind, Result};
 use crate::module::Module;
 
+fn is_missing(error: &Error) -> bool {
+    error.kind() == ErrorKind::NotFound
+}
+
 impl Store {
-    /// The module that `NAME[@VERSION]` names. See [`with_reference`](Self::with_reference).
+    /// The module that [`get_item_reference`](Self::get_item_reference) finds.
     pub fn get_reference(&self, reference: &str) -> Result<Module> {
-        self.with_reference(reference, |name, select| self.get(name, select.unwrap_or_default()))
+        self.get_item_reference(reference)?.into_module()
+    }
+
+    /// What `NAME[@VERSION]` names, as in [`with_reference`](Self::with_reference). If that is
+    /// nothing, the text is read as `NAME@VERSION/PATH`: a file or a folder in a folder version.
+    pub fn get_item_reference(&self, reference: &str) -> Result<Item<'_>> {
+        let get = |name: &str, select: Option<Select<'_>>| {
+            self.get_item(name, select.unwrap_or_default())
+        };
+        let error = match self.with_reference(reference, get) {
+            Err(error) if is_missing(&error) => error,
+            result => return result,
+        };
+        // A name and a path may each hold an `@`.
+        for (at, _) in reference.match_indices('@') {
+            let Some((version, path)) = reference[at + 1..].split_once('/') else { break };
+            let name = &reference[..at];
+            match self.get_item(name, Select::parse(version)) {
+                Ok(Item::Folder(folder)) => return folder.item(path),
+                Err(error) if !is_missing(&error) => return Err(error),
+                Ok(_) | Err(_) => {}
+            }
+        }
+        Err(error)
     }
 
     /// Calls `act` with the name and the version in `NAME[@VERSION]`.
@@ -23,7 +51,6 @@ impl Store {
         let Some((name, version)) = reference.rsplit_once('@') else {
             return act(reference, None);
         };
-        let is_missing = |error: &Error| error.kind() == ErrorKind::NotFound;
         let error = match act(name, Some(Select::parse(version))) {
             Err(error) if is_missing(&error) => error,
             result => return result,

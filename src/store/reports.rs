@@ -87,6 +87,8 @@ pub struct Verified {
     pub damage: Vec<Damage>,
     /// The names under which a repair put sound modules whose own names were lost.
     pub recovered: Vec<String>,
+    /// What a repair kept of the folder versions that it removed.
+    pub remnants: Vec<Remnant>,
     /// The name and the text of each tag that a repair knows to be lost, or whose version is.
     pub lost_tags: Vec<(String, String)>,
     /// The names that may have lost a tag, each with its highest number. [`Store::collect`](super::Store::collect) leaves
@@ -98,13 +100,26 @@ pub struct Verified {
     pub old_index: Option<PathBuf>,
 }
 
+/// The sound files of a folder version that lost others, which a repair has put as a new version.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Remnant {
+    /// The name and the number of the version that is gone.
+    pub of: (String, u64),
+    /// The one that holds what is left.
+    pub version: Version,
+    /// How many files that is.
+    pub files: u64,
+}
+
 /// One piece of damage.
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct Damage {
     /// Where it is, and what is wrong.
     pub cause: Error,
-    /// The names and numbers of the versions that it spoils, which a repair removes.
+    /// The names and numbers of the versions that it spoils, which a repair removes. A folder
+    /// is listed only with the first damage in it.
     pub versions: Vec<(String, u64)>,
     /// How many cache entries it spoils.
     pub entries: u64,
@@ -124,7 +139,7 @@ pub struct Stats {
     pub names: u64,
     /// Named versions.
     pub versions: u64,
-    /// Distinct modules, named or cached.
+    /// Distinct modules: named, cached, or the files and listings of folders.
     pub modules: u64,
     /// Cache entries.
     pub entries: u64,

@@ -6,6 +6,7 @@ use irmod_core::Bundle;
 
 use super::folder;
 use super::handle::{Backend, Store};
+use super::listing::refuse_listing;
 use super::version::{Select, Version, list_by_pages};
 use crate::error::Result;
 use crate::module::Module;
@@ -43,6 +44,11 @@ impl Snapshot<'_> {
     /// Like [`Store::get`], with no remote. A version that has since been removed and collected may
     /// be [`NotFound`](crate::ErrorKind::NotFound).
     pub fn get(&self, name: &str, select: Select<'_>) -> Result<Module> {
+        self.get_or_root(name, select).and_then(refuse_listing)
+    }
+
+    /// For a folder, this is its root listing.
+    pub(super) fn get_or_root(&self, name: &str, select: Select<'_>) -> Result<Module> {
         match &self.0 {
             Frozen::Folder(snapshot) => snapshot.get(name, select),
             Frozen::Bundle(bundle) => bundle.get(name, select),

@@ -11,6 +11,9 @@ use crate::error::{Error, Result};
 use crate::limits;
 use crate::module::Digest;
 
+/// What a repair starts a name with, for what it has saved and cannot give its own.
+pub(super) const RECOVERED: &str = "recovered/";
+
 /// A tag must not read as anything else after an `@`.
 pub(super) fn check_tag(tag: &str) -> Result<()> {
     limits::check("bytes in a tag", tag.len() as u64, limits::NAME_BYTES)?;

@@ -64,7 +64,11 @@ pub(super) fn run(
             exclude::note_passed_over(folders.others);
             (folders.report, folders.failures)
         }
-        _ => return Err(Error::invalid("give two modules or two folders, not one of each")),
+        (old_set, _) => {
+            // It may be neither.
+            context.open(if old_set.is_none() { old } else { new })?;
+            return Err(Error::invalid("give two modules or two folders, not one of each"));
+        }
     };
     advice::name_flags_in(&mut report);
     let failed = failures.iter().map(print_error).fold(Status::Success, Status::max);

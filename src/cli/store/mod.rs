@@ -16,13 +16,14 @@ use super::format::Format;
 use super::status::Status;
 use crate::error::Result;
 
-/// Keep versions of modules, and share them
+/// Keep versions of modules and of folders, and share them
 #[derive(clap::Args)]
 #[command(after_help = "Example:
   irmod store put lighting lighting.slang-module
   irmod store get lighting@1 -o lighting.slang-module
 
-A VERSION is a number, a tag or a digest. Other commands take store:NAME@VERSION for a file.")]
+A VERSION is a number, a tag or a digest. Other commands take store:NAME@VERSION for a file or a
+folder, and store:NAME@VERSION/PATH for one within a folder.")]
 pub(super) struct Args {
     /// How to print the report
     #[arg(long, global = true, value_enum, default_value_t)]

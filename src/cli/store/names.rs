@@ -6,7 +6,7 @@ use super::render::{self, Report};
 use crate::cli::context::Context;
 use crate::cli::status::Status;
 use crate::error::Result;
-use crate::store::{Select, Store, Version};
+use crate::store::{FOLDER_DIALECT, Select, Store, Version};
 
 /// List the names, each with its latest version
 #[derive(clap::Args)]
@@ -86,6 +86,7 @@ pub(super) fn log(args: LogArgs, context: &Context, report: &mut Report<'_>) -> 
 /// What varies most in width comes last, so that lines align without being held back.
 fn line(version: &Version, label: String) -> String {
     let Version { digest, dialect, tags, .. } = version;
+    let dialect = if dialect == FOLDER_DIALECT { "folder" } else { dialect };
     let tags = if tags.is_empty() { String::new() } else { format!("  [{}]", tags.join(", ")) };
     let partial = if version.newer_is_missing { "  (a newer one has not arrived)" } else { "" };
     format!("{digest:.12}  {}  {dialect:5}  {label}{tags}{partial}", render::time(version))

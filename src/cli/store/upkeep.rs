@@ -11,7 +11,7 @@ use super::render::{self, Report, count, size};
 use crate::cli::context::Context;
 use crate::cli::status::Status;
 use crate::error::Result;
-use crate::store::{Collect, Collected, Compacted, Damage, Stats, Store, Verified};
+use crate::store::{Collect, Collected, Compacted, Damage, Remnant, Stats, Store, Verified};
 
 const HOW_TO_UNSPARE: &str = "once the tags are right, delete spared.json in the store";
 
@@ -132,6 +132,7 @@ pub(super) fn verify(
         "sound": found.modules,
         "damage": found.damage.iter().map(damage_json).collect::<Vec<_>>(),
         "recovered": found.recovered,
+        "remnants": found.remnants.iter().map(remnant_json).collect::<Vec<_>>(),
         "lost_tags": found.lost_tags.iter().map(|(name, tag)| json!({ "name": name, "tag": tag })).collect::<Vec<_>>(),
         "spared": found.spared.iter().map(|(name, last)| json!({ "name": name, "up_to": last })).collect::<Vec<_>>(),
         "unlisted": found.unlisted,
@@ -171,6 +172,10 @@ fn damage_json(damage: &Damage) -> Value {
     })
 }
 
+fn remnant_json(Remnant { of: (name, number), version, files }: &Remnant) -> Value {
+    json!({ "of": format!("{name}@{number}"), "version": render::reference(version), "files": files })
+}
+
 fn spoiled_versions(damage: &Damage) -> Vec<String> {
     damage.versions.iter().map(|(name, number)| format!("{name}@{number}")).collect()
 }
@@ -188,6 +193,10 @@ fn aftermath(found: &Verified) -> Vec<String> {
     lines.extend(found.unlisted.clone());
     for name in &found.recovered {
         lines.push(format!("a module whose name was lost is now {name}"));
+    }
+    for Remnant { of: (name, number), version, files } in &found.remnants {
+        let (files, version) = (count(*files, "file"), render::reference(version));
+        lines.push(format!("what is left of {name}@{number} is now {version}, with {files}"));
     }
     if let Some(folder) = &found.old_index {
         lines.push(format!("the index as it was is in {}", folder.display()));

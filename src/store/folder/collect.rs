@@ -152,6 +152,12 @@ impl Writer<'_> {
                 Ok(())
             })?;
         }
+        if let Some(cause) = self.sweep_members()? {
+            self.folder
+                .locks
+                .waits
+                .warn(&cause.context("the files of removed folders stay for now"));
+        }
         let oldest = rule.max_age.map_or(0, |age| micros(now().saturating_sub(age)));
         let candidates = candidates(self.db)?;
         let mut live: u64 = candidates.iter().map(|entry| entry.bytes).sum();

@@ -3,18 +3,18 @@
 use bytes::Bytes;
 use foldhash::HashMap;
 
-use super::Folder;
 use super::index::{self, Db};
 use super::packs::Location;
 use super::pool::Pooled;
 use super::versions::ancestry::{self, Ancestry};
 use super::versions::{Record, log, logs_from};
 use super::wait::Patience;
+use super::{Folder, members, objects};
 use crate::error::{Error, ErrorKind, InFile, Result};
 use crate::format::Storage;
-use crate::module::Module;
-use crate::store::pack;
+use crate::module::{Digest, Module};
 use crate::store::version::{self, Lineage, Select, Version};
+use crate::store::{object, pack};
 
 /// Enough of a version's row to open it and to check that it is the one.
 #[derive(Clone, Copy)]
@@ -153,11 +153,29 @@ impl Snapshot<'_> {
         let found = self.folder.find(&self.db, name, select)?;
         // The pack may have been merged away. A number is never reused, so it still means this version.
         let moved = |_| self.folder.get(name, Select::Number(found.number));
-        let bytes = match self.held.get(&found.at.pack) {
-            Some(held) => pack::slice(held, found.at.offset, found.at.len),
-            None => self.folder.packs.read(&self.db, found.at),
-        };
-        found.open(name, bytes).or_else(moved)
+        found.open(name, self.read(found.at)).or_else(moved)
+    }
+
+    /// A module that a listing names, checked whole.
+    pub fn member(&self, digest: Digest) -> Result<Module> {
+        let (_, at) = objects::find(&self.db, digest)?.ok_or_else(|| members::missing(digest))?;
+        match self.read(at).ok().and_then(|bytes| object::open_whole(bytes, digest)) {
+            Some(module) => Ok(module),
+            // It may have moved. If not, this says what is wrong.
+            None => self.folder.member(digest),
+        }
+    }
+
+    #[inline]
+    fn read(&self, at: Location) -> Result<Bytes> {
+        match self.held.get(&at.pack) {
+            Some(held) => pack::slice(held, at.offset, at.len),
+            None => self.folder.packs.read(&self.db, at),
+        }
+    }
+
+    pub(super) fn db(&self) -> &Db {
+        &self.db
     }
 
     pub fn logs_from(&self, first: &str) -> Result<Vec<Vec<Version>>> {

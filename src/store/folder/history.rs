@@ -10,6 +10,7 @@ use super::versions::ancestry::{self, Ancestry, Link, UNREAD};
 use super::versions::{Record, latest, page_of_names, reserve};
 use super::writer::Writer;
 use crate::error::Result;
+use crate::store::listing::FOLDER_DIALECT;
 use crate::store::version::Lineage;
 
 /// All that a store knows of one name.
@@ -23,6 +24,12 @@ impl History {
     /// The versions that the store holds, oldest first.
     pub fn versions(&self) -> impl DoubleEndedIterator<Item = (Lineage, Record)> {
         self.ancestry.versions.iter().map(|(lineage, stored)| (*lineage, stored.record))
+    }
+
+    /// Those of them that are folders.
+    pub fn folders(&self) -> impl Iterator<Item = Record> {
+        let versions = self.ancestry.versions.iter().map(|(_, stored)| stored);
+        versions.filter(|stored| stored.dialect == FOLDER_DIALECT).map(|stored| stored.record)
     }
 }
 

@@ -27,6 +27,7 @@ pub(super) const LOG_FILE: &str = "index.sqlite-wal";
 const SHARED_MEMORY_FILE: &str = "index.sqlite-shm";
 
 const SCHEMA: &str = concat!("BEGIN;", include_str!("schema.sql"), "COMMIT;");
+pub(super) const MEMBERS_SCHEMA: &str = include_str!("members.sql");
 
 /// The way of using files in which SQLite takes no locks.
 const UNLOCKED: &str = if cfg!(windows) { "win32-none" } else { "unix-none" };
@@ -192,7 +193,7 @@ impl Db {
         let model = Self::new(Connection::open_in_memory)?;
         let sql = "SELECT name, sql FROM sqlite_schema ORDER BY name";
         let own = self.rows::<(String, Option<String>)>(sql, [])?;
-        for part in include_str!("schema.sql").split("-- ADDITIONS") {
+        for part in include_str!("schema.sql").split("-- ADDITIONS").chain([MEMBERS_SCHEMA]) {
             model.script(part)?;
             if own == model.rows(sql, [])? {
                 return Ok(true);

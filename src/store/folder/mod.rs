@@ -15,9 +15,11 @@ mod heartbeat;
 #[cfg(feature = "remote")]
 mod history;
 mod idle;
+mod incomplete;
 mod index;
 mod key_locks;
 mod locks;
+mod members;
 mod objects;
 mod packs;
 mod pool;
@@ -42,6 +44,7 @@ pub(super) use get::Snapshot;
 pub(super) use index::Durability;
 pub use index::is_index_damage;
 pub(super) use key_locks::Claim;
+pub(super) use members::Staging;
 #[cfg(feature = "remote")]
 pub(super) use {history::History, tags::Tag, versions::Record, writer::Writer};
 

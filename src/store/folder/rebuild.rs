@@ -13,20 +13,18 @@ use super::salvage::{Counters, Entry, Numbered, Salvage, Wreck};
 use super::versions::ancestry::Link;
 use super::versions::{Record, ancestry, latest, reserve};
 use super::wait::Patience;
-use super::{Folder, entries, idle, watermark};
+use super::{Folder, entries, idle, members, watermark};
 use crate::error::{InFile, Result};
 use crate::format::map::map_owned;
 use crate::module::Digest;
-use crate::store::version::{NO_PARENT, micros, now};
+use crate::store::listing::{self, Listing, Reach};
+use crate::store::version::{NO_PARENT, RECOVERED, micros, now};
 use crate::store::{disk, object, pack};
 
 /// The new index, until it has replaced the old.
 const SCRATCH_FILE: &str = "index.new";
 /// The same once it is whole, so that a repair which is cut short loses nothing.
 const REBUILT_FILE: &str = "index.rebuilt";
-
-/// What a module is named, with its digest, if its own name is lost.
-const RECOVERED: &str = "recovered/";
 
 /// What could not be carried over as it was. The fields are those of [`Verified`].
 ///
@@ -56,9 +54,11 @@ impl Folder {
         disk::remove(&scratch)?;
         let new = Db::create(&scratch)?;
         new.run("BEGIN", [])?;
+        members::create_table(&new)?;
         let mut rebuild = Rebuild {
             new: &new,
             objects: BTreeMap::new(),
+            listings: BTreeMap::new(),
             unknown_packs: Vec::new(),
             losses: Losses::default(),
         };
@@ -103,6 +103,8 @@ struct Rebuild<'a> {
     new: &'a Db,
     /// The sound modules, and their rows in the new index.
     objects: BTreeMap<Digest, ObjectId>,
+    /// Those of them that are listings of folders.
+    listings: BTreeMap<Digest, Listing>,
     /// The new rows of the packs that the old index does not name.
     unknown_packs: Vec<i64>,
     losses: Losses,
@@ -139,6 +141,10 @@ impl Rebuild<'_> {
                 if self.objects.contains_key(&digest) {
                     continue;
                 }
+                if listing::is_listing(&module) {
+                    let Ok(listing) = Listing::of(&module) else { continue };
+                    self.listings.insert(digest, listing);
+                }
                 let header = module.header();
                 let origin = origin(self.new, (&header.dialect, object::producer(header)))?;
                 let row = (id, offset, len, Hash(digest), origin, module.is_compressed());
@@ -159,7 +165,9 @@ impl Rebuild<'_> {
         self.versions(&salvage)?;
         self.tags(&salvage)?;
         self.cache(&salvage)?;
-        self.name_orphans(&salvage)?;
+        let lacks_a_listing = self.mark_members()?;
+        self.name_orphans(&salvage, lacks_a_listing)?;
+        self.mark_members()?;
         self.new.run(&format!("DELETE {UNUSED_OBJECTS}"), [])?;
         self.new.run(
             "UPDATE packs SET dead = max(0, size - ?1 - (SELECT coalesce(sum(len + ?2), 0) FROM objects WHERE pack = packs.id))",
@@ -240,8 +248,27 @@ impl Rebuild<'_> {
         self.new.run(sql, (hits, misses, saved)).map(drop)
     }
 
-    /// Gives a name to each module that may have lost its own.
-    fn name_orphans(&mut self, salvage: &Salvage) -> Result<()> {
+    /// Marks all that is left of each folder, and says whether a listing is missing.
+    fn mark_members(&self) -> Result<bool> {
+        let sql = "SELECT digest FROM objects
+            WHERE id IN (SELECT object FROM versions UNION SELECT object FROM entries)";
+        let used = self.new.column(sql, [])?.into_iter().map(|Hash::<Digest>(digest)| digest);
+        let mut reach = Reach::default();
+        let mut lacks_a_listing = false;
+        for root in used.filter(|digest| self.listings.contains_key(digest)) {
+            let new = reach.add(root, |digests| {
+                let listings = digests.iter().map(|digest| self.listings.get(digest).cloned());
+                Ok(listings.inspect(|listing| lacks_a_listing |= listing.is_none()).collect())
+            })?;
+            for &object in new.iter().filter_map(|digest| self.objects.get(digest)) {
+                members::mark(self.new, object)?;
+            }
+        }
+        Ok(lacks_a_listing)
+    }
+
+    /// Gives a name to each module that may have lost its own, or its path in a folder.
+    fn name_orphans(&mut self, salvage: &Salvage, lacks_a_listing: bool) -> Result<()> {
         let mut orphans = BTreeSet::new();
         let mut are_all_known = self.losses.unlisted.is_none();
         for digests in salvage.lost_versions.values() {
@@ -249,13 +276,21 @@ impl Rebuild<'_> {
             are_all_known &= found.is_some();
             orphans.extend(found);
         }
+        let unused = self.new.column(&format!("SELECT digest {UNUSED_OBJECTS}"), [])?;
+        let unused = unused.into_iter().map(|Hash::<Digest>(digest)| digest);
+        let mut suspects = BTreeSet::new();
         if !are_all_known {
-            let unused = self.new.column(&format!("SELECT digest {UNUSED_OBJECTS}"), [])?;
-            orphans.extend(unused.into_iter().map(|Hash::<Digest>(digest)| digest));
+            suspects.extend(unused);
+        } else if lacks_a_listing || !self.losses.versions.is_empty() {
+            suspects.extend(unused.filter(|digest| salvage.members.contains(digest)));
         }
         if !self.losses.versions.is_empty() {
-            orphans.extend(self.unused_in_unknown_packs()?);
+            suspects.extend(self.unused_in_unknown_packs()?);
         }
+        // What a listing that is kept leads to needs no name.
+        let kept = orphans.iter().chain(&suspects).filter_map(|digest| self.listings.get(digest));
+        let listed: BTreeSet<_> = kept.flat_map(Listing::digests).collect();
+        orphans.extend(suspects.difference(&listed));
         for digest in orphans {
             let name = format!("{RECOVERED}{digest}");
             let sql = "SELECT coalesce(max(number), 0) + 1 FROM (
@@ -276,7 +311,8 @@ impl Rebuild<'_> {
         for id in &self.unknown_packs {
             let sql = "SELECT digest FROM objects WHERE pack = ?
                     AND NOT EXISTS (SELECT 1 FROM versions WHERE object = id)
-                    AND NOT EXISTS (SELECT 1 FROM entries WHERE object = id)";
+                    AND NOT EXISTS (SELECT 1 FROM entries WHERE object = id)
+                    AND id NOT IN members";
             let unused = self.new.column(sql, [id])?;
             digests.extend(unused.into_iter().map(|Hash::<Digest>(digest)| digest));
         }
@@ -284,5 +320,5 @@ impl Rebuild<'_> {
     }
 }
 
-const UNUSED_OBJECTS: &str =
-    "FROM objects WHERE id NOT IN (SELECT object FROM versions UNION SELECT object FROM entries)";
+const UNUSED_OBJECTS: &str = "FROM objects WHERE id NOT IN members
+    AND id NOT IN (SELECT object FROM versions UNION SELECT object FROM entries)";

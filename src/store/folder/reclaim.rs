@@ -2,11 +2,11 @@
 
 use std::io;
 
-use super::Folder;
 use super::index::{Db, Durability, Hash};
 use super::space::{BLOCK_BYTES, wasted_bytes};
 use super::wait::Patience;
 use super::writer::Writer;
+use super::{Folder, members};
 use crate::error::{Error, ErrorKind, InFile, Result};
 use crate::store::key::Key;
 use crate::store::reports::{Collect, Collected};
@@ -42,8 +42,8 @@ fn is_full(error: &Error) -> bool {
 impl Folder {
     /// Removes what `rule` says, and gives back its space.
     pub fn collect_and_reclaim(&self, rule: Collect) -> Result<Collected> {
-        // A row that damage hides may be the tag that protects a version.
-        if rule.keep_versions.is_some() {
+        // A row that damage hides may be the tag that protects a version, or a folder's version.
+        if rule.keep_versions.is_some() || self.read(members::any)? {
             self.require_sound_index()?;
         }
         if rule.dry_run {
@@ -164,9 +164,9 @@ impl<'a> Room<'a> {
             ORDER BY (SELECT max(used) FROM objects JOIN entries ON object = objects.id
                 WHERE pack = packs.id)";
         let packs = folder.read(|db| db.rows::<(i64, pack::Name, u64)>(sql, []))?;
-        let Some((id, name, live_bytes)) =
-            packs.into_iter().find(|(id, ..)| !self.deleted.contains(id))
-        else {
+        let of_folders = folder.read(members::packs)?;
+        let may_go = |id: &i64| !self.deleted.contains(id) && !of_folders.contains(id);
+        let Some((id, name, live_bytes)) = packs.into_iter().find(|(id, ..)| may_go(id)) else {
             return Ok(false);
         };
         folder.packs.unmap(id);

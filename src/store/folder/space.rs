@@ -3,12 +3,12 @@
 use bytes::Bytes;
 use foldhash::HashSet;
 
-use super::Folder;
 use super::index::{self, Db, Durability, Hash};
 use super::objects::ObjectId;
 use super::packs::Location;
 use super::wait::Patience;
 use super::writer::{Content, PACK_BYTES, Writer};
+use super::{Folder, members};
 use crate::error::{ErrorKind, Result};
 use crate::module::Digest;
 use crate::store::key::Key;
@@ -54,7 +54,8 @@ pub(super) struct Candidate {
 pub(super) fn candidates(db: &Db) -> Result<Vec<Candidate>> {
     let sql = "SELECT key, object, used, iif(EXISTS (SELECT 1 FROM versions WHERE versions.object = id), 0, len)
         FROM entries JOIN objects ON id = object ORDER BY used DESC";
-    let mut seen: HashSet<ObjectId> = HashSet::default();
+    // A module that a folder has does not come free at all.
+    let mut seen = HashSet::from_iter(members::cached(db)?);
     let mut candidates = Vec::new();
     for (Hash(key), object, used, len) in db.rows(sql, [])? {
         // A module that several entries share comes free only with the one that was used last.

@@ -3,14 +3,16 @@
 use std::path::Path;
 
 use bytes::Bytes;
+use foldhash::HashMap;
 
+use super::incomplete::{Incomplete, Removed};
 use super::index::{self, Db, Durability, Hash};
 use super::objects::ObjectId;
 use super::space::is_lost;
 use super::versions::{ancestry, each_log, removal_checksum};
 use super::wait::Patience;
 use super::writer::Writer;
-use super::{Folder, entries, tags, watermark};
+use super::{Folder, entries, members, tags, watermark};
 use crate::error::{Error, ErrorKind, InFile, Place, Result};
 use crate::format::Storage;
 use crate::format::map::map_owned;
@@ -27,6 +29,8 @@ struct Faults {
     packs: Vec<i64>,
     /// Each with the pack that it was in.
     objects: Vec<(ObjectId, i64)>,
+    /// The place in the report of each of those, by its digest.
+    places: HashMap<Digest, usize>,
 }
 
 /// What the index says of a pack.
@@ -62,10 +66,21 @@ fn pack_after(db: &Db, last: i64) -> Result<Option<PackRow>> {
 
 impl Folder {
     pub fn verify(&self, options: &Options) -> Result<Verified> {
-        match self.index_damage()? {
-            Some(cause) => Ok(Verified { damage: vec![cause.into()], ..Verified::default() }),
-            None => Ok(self.check_packs(options)?.report),
+        if let Some(cause) = self.index_damage()? {
+            return Ok(Verified { damage: vec![cause.into()], ..Verified::default() });
         }
+        let Faults { mut report, places, .. } = self.check_packs(options)?;
+        match self.incomplete_versions(&places.keys().copied().collect()) {
+            Ok(incomplete) => {
+                for incomplete in incomplete {
+                    let place = places.get(&incomplete.fault.digest);
+                    add_incomplete(&mut report, incomplete, place.copied());
+                }
+            }
+            Err(cause) if index::is_index_damage(&cause) => report.damage.push(cause.into()),
+            Err(error) => return Err(error),
+        }
+        Ok(report)
     }
 
     pub fn repair(&self, options: &Options) -> Result<Verified> {
@@ -78,7 +93,10 @@ impl Folder {
         // Even for a bad module, since the fault may be in what the index says of it.
         let (mut losses, aside) = self.rebuild_index().in_file(&self.root)?;
         report.old_index = Some(aside.folder);
-        for damage in &mut report.damage {
+        // A folder goes only at the end, and is then reported with the damage that was found in it.
+        let mut places = HashMap::default();
+        for (place, damage) in report.damage.iter_mut().enumerate() {
+            places.extend(damage.versions.iter().map(|version| (version.clone(), place)));
             // Report only what was really lost, and each loss once.
             damage.versions.retain(|version| losses.versions.remove(version));
             damage.entries = damage.entries.min(losses.entries);
@@ -98,9 +116,16 @@ impl Folder {
             let more = faults.report.damage.into_iter();
             report.damage.extend(more.filter(|damage| !damage.versions.is_empty()));
             if is_done {
-                return Ok(report);
+                break;
             }
         }
+        for Removed { incomplete, tags, remnant } in self.remove_incomplete()? {
+            report.lost_tags.extend(tags.into_iter().map(|tag| (incomplete.name.clone(), tag)));
+            report.remnants.extend(remnant);
+            let place = places.get(&(incomplete.name.clone(), incomplete.number));
+            add_incomplete(&mut report, incomplete, place.copied());
+        }
+        Ok(report)
     }
 
     /// For changes that would make lasting what damage only hides.
@@ -169,6 +194,7 @@ impl Folder {
                 continue;
             };
             faults.objects.push((object.id, pack.id));
+            faults.places.insert(object.digest, faults.report.damage.len());
             faults.report.damage.push(self.read(|db| spoiled(db, object.id, cause))?);
         }
         if are_objects_sound {
@@ -180,6 +206,19 @@ impl Folder {
 
     fn has_been_retired(&self, pack: i64) -> Result<bool> {
         self.read(|db| db.value("SELECT count(*) = 0 FROM packs WHERE id = ?", [pack]))
+    }
+}
+
+/// Lists a folder version with the damage at `place`, or else as damage of its own.
+fn add_incomplete(report: &mut Verified, incomplete: Incomplete, place: Option<usize>) {
+    let place = place.unwrap_or_else(|| {
+        report.damage.push(incomplete.error().into());
+        report.damage.len() - 1
+    });
+    let versions = &mut report.damage[place].versions;
+    let version = (incomplete.name, incomplete.number);
+    if !versions.contains(&version) {
+        versions.push(version);
     }
 }
 
@@ -313,6 +352,7 @@ impl Writer<'_> {
             for (name, number) in self.db.rows::<(String, u64)>(sql, [object])? {
                 self.remove_version(&name, number)?;
             }
+            members::unmark(self.db, object)?;
             self.release(object)?;
         }
         faults.packs.iter().for_each(|&pack| self.folder.packs.unmap(pack));

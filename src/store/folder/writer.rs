@@ -10,7 +10,7 @@ use super::index::{self, Db, Durability, Hash};
 use super::objects::{self, ObjectId};
 use super::packs::Location;
 use super::wait::Patience;
-use super::{Folder, create, watermark};
+use super::{Folder, create, members, watermark};
 use crate::error::{InFile, Result};
 use crate::format;
 use crate::module::Digest;
@@ -197,11 +197,13 @@ impl Writer<'_> {
         // The packs that hold a sound copy of one.
         let mut relied_on = HashSet::default();
         let mut compared_bytes = 0;
+        let mut listings = Vec::new();
         for object in objects {
             order.push(object.digest);
             if ids.contains_key(&object.digest) {
                 continue;
             }
+            listings.extend(object.listing.is_some().then_some(object));
             let found = objects::find(self.db, object.digest)?;
             ids.insert(object.digest, found.map_or(0, |(id, _)| id));
             compared_bytes += found.map_or(0, |(_, at)| at.len);
@@ -241,6 +243,9 @@ impl Writer<'_> {
             let row = (at.pack, at.offset, at.len, Hash(object.digest), origin);
             let id = self.db.insert("INSERT INTO objects VALUES (NULL, ?, ?, ?, ?, ?, 0)", row)?;
             ids.insert(object.digest, id);
+        }
+        for listing in listings {
+            self.mark_listed(ids[&listing.digest], listing.listed())?;
         }
         Ok(order.iter().map(|digest| ids[digest]).collect())
     }
@@ -337,12 +342,15 @@ impl Writer<'_> {
         self.count_dead(old.pack, old.len)
     }
 
-    /// Forgets an object, unless a version or an entry still uses it.
+    /// Forgets an object, unless a version or an entry still uses it, or a folder may.
     pub(super) fn release(&self, id: ObjectId) -> Result<()> {
         let sql = "SELECT pack, len FROM objects WHERE id = ?1
             AND NOT EXISTS (SELECT 1 FROM versions WHERE object = ?1)
             AND NOT EXISTS (SELECT 1 FROM entries WHERE object = ?1)";
         let Some((pack, len)) = self.db.row(sql, [id])? else { return Ok(()) };
+        if members::contains(self.db, id)? {
+            return Ok(());
+        }
         self.db.run("DELETE FROM objects WHERE id = ?", [id])?;
         self.count_dead(pack, len)
     }

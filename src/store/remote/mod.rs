@@ -14,6 +14,7 @@ mod explain;
 mod failure;
 mod handle;
 mod layout;
+mod members;
 mod modules;
 mod pull;
 mod push;

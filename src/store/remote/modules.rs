@@ -8,6 +8,7 @@ use foldhash::{HashMap, HashSet};
 use super::concurrent::concurrently;
 use super::copies::Copies;
 use super::layout;
+use super::members::Outbound;
 use super::transfer::Transfer;
 use super::transport::{Listed, Transport};
 use crate::error::{Error, ErrorKind, InFile, Result};
@@ -28,12 +29,22 @@ pub(super) struct Fetched {
     pub object: Result<Object>,
 }
 
+impl Fetched {
+    /// Counts what travelled or went wrong, and gives the module if it is sound.
+    pub fn count_in(self, transfer: &mut Transfer) -> Option<Object> {
+        if let Some(bytes) = self.travelled {
+            transfer.count_module(bytes);
+        }
+        self.object.map_err(|error| transfer.failures.push(error)).ok()
+    }
+}
+
 /// The modules of a push that the remote lacked.
 #[derive(Default)]
 pub(super) struct Lacked {
     /// Those that it had no file for.
     pub before: HashSet<Digest>,
-    /// Those that could not be sent.
+    /// Those that could not be sent, and the listings that lead to them.
     pub still: HashSet<Digest>,
 }
 
@@ -82,8 +93,14 @@ impl Store {
         let mut seen = HashSet::default();
         // The modules that are not known to be there and sound.
         let mut doubtful = Vec::new();
+        let mut folders = Outbound::default();
         for history in histories {
-            for (_, record) in history.versions() {
+            let mut records: Vec<_> = history.versions().map(|(_, record)| record).collect();
+            for version in history.folders() {
+                let members = folders.add(self.folder()?, version.digest)?;
+                records.extend(members.into_iter().map(|digest| Record { digest, ..version }));
+            }
+            for record in records {
                 if !seen.insert(record.digest) {
                     continue;
                 }
@@ -125,6 +142,7 @@ impl Store {
                 }
             }
         }
+        folders.spread(&mut lacked.still);
         Ok(lacked)
     }
 

@@ -11,6 +11,7 @@ use super::copies::{Copies, Etags};
 use super::difference::{self, Incoming};
 use super::handle::Remote;
 use super::layout;
+use super::members::{Fetch, Inbound};
 use super::modules::Fetched;
 use super::transfer::Transfer;
 use super::transport::Transport;
@@ -122,8 +123,15 @@ impl Store {
         }
         let progress = self.options.progress(wanted.len() as u64);
         let mut receiving = Receiving::default();
+        let fetch = |digest| match folder.object(digest) {
+            Ok(Some((bytes, module))) => {
+                Ok(Fetched { travelled: None, object: Object::checked(bytes, &module) })
+            }
+            _ => self.fetch_module(remote, copies, digest),
+        };
+        let mut folders = None;
         for batch in wanted.chunks(BATCH) {
-            let objects = self.fetch_batch(remote, copies, batch, &mut transfer)?;
+            let objects = self.fetch_batch(batch, &fetch, &mut folders, &mut transfer)?;
             folder.write(Durability::Synced, |writer| {
                 store_batch(writer, batch, &objects, &mut receiving, &mut transfer)
             })?;
@@ -133,33 +141,31 @@ impl Store {
         Ok(transfer)
     }
 
-    /// The modules of a batch that are sound, from this store or else from the remote.
-    fn fetch_batch(
-        &self,
-        remote: &Transport,
-        copies: &Copies<'_>,
+    /// The modules of a batch that are sound. A folder's root is among them once all else of it is
+    /// in the store.
+    fn fetch_batch<'a>(
+        &'a self,
         batch: &[Wanted<'_>],
+        fetch: Fetch<'a>,
+        folders: &mut Option<Inbound<'a>>,
         transfer: &mut Transfer,
     ) -> Result<Vec<Object>> {
-        let folder = self.folder()?;
         let mut seen = HashSet::default();
         let digests = batch.iter().map(|wanted| wanted.record.digest);
         let digests: Vec<_> = digests.filter(|&digest| seen.insert(digest)).collect();
-        let fetched = concurrently(&digests, |&digest| match folder.object(digest) {
-            Ok(Some((bytes, module))) => {
-                Ok(Fetched { travelled: None, object: Object::checked(bytes, &module) })
-            }
-            _ => self.fetch_module(remote, copies, digest),
-        })?;
         let mut objects = Vec::new();
-        for Fetched { travelled, object } in fetched {
-            if let Some(bytes) = travelled {
-                transfer.count_module(bytes);
+        for fetched in concurrently(&digests, |&digest| fetch(digest))? {
+            let Some(object) = fetched.count_in(transfer) else { continue };
+            if object.listing.is_some() {
+                let folders = match folders {
+                    Some(folders) => folders,
+                    None => folders.insert(Inbound::begin(self.folder()?, &self.options, fetch)?),
+                };
+                if !folders.bring(&object, transfer)? {
+                    continue;
+                }
             }
-            match object {
-                Ok(object) => objects.push(object),
-                Err(error) => transfer.failures.push(error),
-            }
+            objects.push(object);
         }
         Ok(objects)
     }

@@ -77,6 +77,28 @@ fn a_put_that_has_returned_survives_a_kill() {
     acknowledged.iter().for_each(|&seed| assert_eq!(seeds(&store, &seed.to_string()), [(1, seed)]));
 }
 
+/// Runs `irmod store` with a fault at the `nth` of a system call, and says whether it got that far.
+#[cfg(target_os = "linux")]
+pub fn run_with_fault(
+    store: &TempDir,
+    arguments: &[&str],
+    call: &str,
+    fault: &str,
+    nth: u32,
+) -> (std::process::Output, bool) {
+    let trace = tempfile::NamedTempFile::new().unwrap();
+    let mut strace = std::process::Command::new("strace");
+    strace.arg("-o").arg(trace.path()).args(["-e", &format!("trace={call}")]);
+    strace.args(["-e", &format!("inject={call}:{fault}:when={nth}")]);
+    strace.args([env!("CARGO_BIN_EXE_irmod"), "store"]).args(arguments);
+    let output = strace.env("IRMOD_STORE", store.path()).output().unwrap();
+    let trace = fs::read_to_string(trace.path()).unwrap();
+    let was_stopped = trace.contains("INJECTED") || trace.contains("SIGKILL");
+    assert!(was_stopped || output.status.success(), "{output:?}");
+    assert!(matches!(output.status.code(), None | Some(0 | 2)), "{output:?}");
+    (output, was_stopped)
+}
+
 /// Stops or fails real commands at each system call that writes, SQLite's included.
 #[cfg(target_os = "linux")]
 #[test]
@@ -97,29 +119,20 @@ fn a_kill_or_a_full_disk_at_any_system_call_loses_nothing() {
     for ((content, arguments), call) in jobs.iter().flat_map(|job| calls.map(|call| (job, call))) {
         for fault in ["signal=KILL", "error=ENOSPC"] {
             for nth in 1.. {
-                let (folder, trace) = (folder_of(content), tempfile::NamedTempFile::new().unwrap());
-                let mut strace = std::process::Command::new("strace");
-                strace.arg("-o").arg(trace.path()).args(["-e", &format!("trace={call}")]);
-                strace.args([
-                    "-e",
-                    &format!("inject={call}:{fault}:when={nth}"),
-                    env!("CARGO_BIN_EXE_irmod"),
-                    "store",
-                ]);
-                let output =
-                    strace.args(*arguments).env("IRMOD_STORE", folder.path()).output().unwrap();
-                let trace = fs::read_to_string(trace.path()).unwrap();
-                if !trace.contains("INJECTED") && !trace.contains("SIGKILL") {
-                    assert!(output.status.success(), "{output:?}");
+                let folder = folder_of(content);
+                let (output, was_stopped) = run_with_fault(&folder, arguments, call, fault, nth);
+                if !was_stopped {
                     break;
                 }
                 stops += 1;
-                assert!(matches!(output.status.code(), None | Some(0 | 2)), "{output:?}");
                 let store = open(&folder);
                 assert_sound(&store);
                 assert_eq!(store.get("old", Select::Latest).is_ok(), !content.is_empty());
                 let is_acknowledged = output.stdout.starts_with(b"new@1");
-                assert!(store.get("new", Select::Latest).is_ok() || !is_acknowledged, "{trace}");
+                assert!(
+                    store.get("new", Select::Latest).is_ok() || !is_acknowledged,
+                    "{call} {nth}"
+                );
                 store.put("later", &module(2)).unwrap();
             }
         }

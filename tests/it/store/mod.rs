@@ -5,6 +5,7 @@ mod cache;
 mod commands;
 mod crashes;
 mod damage;
+mod folder_versions;
 mod folders;
 #[cfg(target_os = "linux")]
 mod forks;

@@ -113,6 +113,17 @@ impl Container {
     }
 }
 
+/// Whether `file` is a whole `.irm` of this version, in which no byte has changed since it was
+/// written. Nothing is decoded, so this is far quicker than opening it.
+pub fn checksums_hold(file: &Bytes) -> bool {
+    if !layout::read_version(file).is_ok_and(|version| version == layout::Version::Two) {
+        return false;
+    }
+    Container::open(Storage::Memory(file.clone()), file.clone()).is_ok_and(|container| {
+        container.storage.is_none() || (1..container.count).all(|it| container.read(it).is_ok())
+    })
+}
+
 fn check(bytes: &[u8], expected: [u8; CHECKSUM_BYTES]) -> Result<()> {
     match layout::checksum(bytes) == u64::from_le_bytes(expected) {
         true => Ok(()),

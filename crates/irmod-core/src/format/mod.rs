@@ -18,6 +18,8 @@ mod storage;
 mod v1;
 mod write;
 
+#[doc(hidden)]
+pub use container::checksums_hold;
 pub use layout::VERSION;
 #[doc(hidden)]
 pub use layout::{MAGIC, is_version_1};

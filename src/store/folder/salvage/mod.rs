@@ -15,7 +15,7 @@ mod tag_gaps;
 use std::collections::BTreeMap;
 
 use bytes::Bytes;
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 pub(super) use row::{Counters, Entry};
 
@@ -62,6 +62,8 @@ pub(super) struct Salvage {
     pub tags: Vec<(String, Tag)>,
     pub links: Vec<(String, Link)>,
     pub entries: BTreeMap<Key, Entry>,
+    /// The modules that folders may have used.
+    pub members: HashSet<Digest>,
     /// The path, the ETag and the body of each record that was kept of a remote.
     pub fetched: Vec<(String, String, Vec<u8>)>,
     pub counters: Counters,
@@ -148,6 +150,7 @@ impl Wreck {
             numbered: rows.numbered.into_rows().collect(),
             links: rows.links.into_rows().map(|((name, _), link)| (name, link)).collect(),
             entries: rows.entries,
+            members: rows.members.iter().flat_map(|&it| self.digests.of(it)).copied().collect(),
             fetched: rows.fetched,
             counters: self.counters,
             entry_count: rows.listed_entries,
@@ -251,6 +254,7 @@ struct Rows {
     fetched: Vec<(String, String, Vec<u8>)>,
     listed_versions: BTreeMap<(String, u64), ObjectId>,
     listed_entries: u64,
+    members: Vec<ObjectId>,
 }
 
 impl Rows {
@@ -275,6 +279,7 @@ impl Rows {
             Row::ListedVersion(name, number, object) => {
                 self.listed_versions.insert((name, number), object);
             }
+            Row::Member(object) => self.members.push(object),
             Row::ListedEntry if standing == Standing::Certain => self.listed_entries += 1,
             _ => {}
         }

@@ -43,6 +43,8 @@ pub enum Row {
     ListedVersion(String, u64, ObjectId),
     /// From `entries_by_object`.
     ListedEntry,
+    /// From `members`.
+    Member(ObjectId),
     Fetched {
         path: String,
         etag: String,
@@ -88,6 +90,7 @@ pub fn without_checksum(values: &[Value<'_>], row_id: i64) -> Option<Row> {
         [Int(object), Text(name), Int(number)] => {
             Row::ListedVersion(name.into(), unsigned(number)?, object)
         }
+        [Null] => Row::Member(row_id),
         [Int(_), Blob(_)] => Row::ListedEntry,
         [Text(path), Text(etag), Blob(body)] => {
             Row::Fetched { path: path.into(), etag: etag.into(), body: body.into() }

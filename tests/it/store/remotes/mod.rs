@@ -23,14 +23,14 @@ pub(super) fn url_of(folder: &Path) -> String {
     format!("file:///{}", path.trim_start_matches('/'))
 }
 
-fn new_remote() -> (TempDir, Remote) {
+pub(super) fn new_remote() -> (TempDir, Remote) {
     let folder = scratch();
     let remote = Remote::new(&url_of(folder.path())).unwrap();
     (folder, remote)
 }
 
 /// The versions and modules that a clean transfer moved.
-fn moved(transfer: irmod::Result<Transfer>) -> [u64; 2] {
+pub(super) fn moved(transfer: irmod::Result<Transfer>) -> [u64; 2] {
     let transfer = transfer.unwrap();
     assert!(transfer.failures.is_empty() && transfer.diverged.is_empty(), "{transfer:?}");
     [transfer.versions, transfer.modules]
@@ -150,7 +150,8 @@ fn names_and_cache_entries_are_read_through(remote: &Remote) {
     assert_eq!(seed_of(&b.get("through", Select::Tag("v1")).unwrap()), 3);
 }
 
-const SCENARIOS: [fn(&Remote); 3] = [
+const SCENARIOS: [fn(&Remote); 4] = [
+    super::folder_versions::remotes::only_the_changed_part_of_a_folder_travels,
     only_what_is_missing_travels,
     racing_pushes_lose_nothing,
     names_and_cache_entries_are_read_through,
