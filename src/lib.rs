@@ -28,6 +28,7 @@
 //! This crate has everything. A program that only loads and writes modules needs just `irmod-core`,
 //! with `irmod-schema` in its build script.
 
+pub mod bundle;
 pub mod cache;
 #[cfg(feature = "cli")]
 #[doc(hidden)]

@@ -4,6 +4,7 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use super::advice::with_flags;
+use super::bundles::BaseArg;
 use super::context::Context;
 use super::exclude::ExcludeArg;
 use super::format::{Format, write_json};
@@ -29,6 +30,8 @@ pub(super) struct Args {
     files: Vec<PathBuf>,
     #[command(flatten)]
     exclude: ExcludeArg,
+    #[command(flatten)]
+    base: BaseArg,
     /// The release that has to take them; give one for each dialect
     #[arg(long, required = true, value_name = "RELEASE")]
     against: Vec<String>,
@@ -42,6 +45,7 @@ pub(super) struct Args {
 
 pub(super) fn run(args: Args, context: &Context, out: &mut dyn Write) -> Result<Status> {
     let checkers = Checkers::new(&context.registry, &args.against, &args.target)?;
+    context.open_chain(&args.base.paths)?;
     let files = context.inputs(&args.files, &args.exclude.parse()?)?;
     let paths = files.modules().iter().map(|input| as_file(&files, input));
     let imports = Imports::among(paths).with_folders_of(&files);

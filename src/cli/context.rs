@@ -1,14 +1,16 @@
 //! What every command works with.
 
 use std::ffi::OsString;
-use std::sync::OnceLock;
+use std::sync::{Mutex, OnceLock};
 
 use crate::dialects::Registry;
-use crate::store::Store;
+use crate::store::{Bundle, Store};
 
 pub(super) struct Context {
     pub registry: Registry,
     pub store: Location,
+    /// Those that have been opened, any of which may be the base of a patch.
+    pub bundles: Mutex<Vec<Bundle>>,
 }
 
 // Which store a command uses. (Clap would print a doc comment here as help.)

@@ -1,13 +1,15 @@
 //! `irmod info`.
 
 use std::io::{self, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
+use super::bundles::BaseArg;
 use super::context::Context;
 use super::exclude::ExcludeArg;
 use super::format::{Format, write_json};
 use super::inputs;
 use super::status::Status;
+use crate::bundle::{Bundle, Outline};
 use crate::dialects::{FileSummary, InputFile, OpUse};
 use crate::error::{Result, plain};
 use crate::module::VersionFit;
@@ -22,6 +24,8 @@ pub(super) struct Args {
     files: Vec<PathBuf>,
     #[command(flatten)]
     exclude: ExcludeArg,
+    #[command(flatten)]
+    base: BaseArg,
     /// Read as this release does, in place of the module's own
     #[arg(long = "as", value_name = "RELEASE")]
     reader: Option<String>,
@@ -32,26 +36,68 @@ pub(super) struct Args {
 
 pub(super) fn run(args: Args, context: &Context, out: &mut dyn Write) -> Result<Status> {
     let reader = args.reader.map(|release| context.registry.table(&release)).transpose()?;
-    let files = context.inputs(&args.files, &args.exclude.parse()?)?;
+    context.open_chain(&args.base.paths)?;
+    let [arguments, lone_patches] = context.without_lone_patches(&args.files);
+    let mut is_first = true;
+    let mut separate = |out: &mut dyn Write| match std::mem::take(&mut is_first) {
+        true => Ok(()),
+        false => writeln!(out),
+    };
+    for path in args.files.iter().filter(|path| Bundle::is_at(path)) {
+        let outline = Outline::read(path)?;
+        match args.format {
+            Format::Text => separate(out).and_then(|()| print_outline(path, &outline, out))?,
+            Format::Json if lone_patches.contains(path) => {
+                let file = path.display().to_string();
+                write_json(out, &PatchSummary { file, form: "patch", outline })?;
+            }
+            // As for a folder, there is an object for each module.
+            Format::Json => {}
+        }
+    }
+    out.flush()?;
+    let files = context.inputs(&arguments, &args.exclude.parse()?)?;
     let job = |input: &InputFile| {
         let (module, form) = context.identify_input(&files, input)?;
         Ok(FileSummary::new(&input.path, form, context.registry.summarize(&module, reader)?))
     };
-    let mut is_first = true;
     inputs::for_each(files.modules(), out, job, |_, result, out| {
         match (result, args.format) {
             (Ok(report), Format::Json) => write_json(out, &report)?,
-            (Ok(report), Format::Text) => {
-                if !is_first {
-                    writeln!(out)?;
-                }
-                is_first = false;
-                print(&report, out)?;
-            }
+            (Ok(report), Format::Text) => separate(out).and_then(|()| print(&report, out))?,
             (Err(_), _) => {}
         }
         Ok(Status::Success)
     })
+}
+
+#[derive(serde::Serialize)]
+struct PatchSummary {
+    file: String,
+    form: &'static str,
+    #[serde(flatten)]
+    outline: Outline,
+}
+
+fn print_outline(path: &Path, outline: &Outline, out: &mut dyn Write) -> io::Result<()> {
+    let form = if outline.base.is_some() { "patch" } else { "bundle" };
+    let rows = [
+        ("form", Some(format!("{form}, {} bytes", outline.bytes))),
+        ("names", Some(outline.names.to_string())),
+        ("fingerprint", outline.fingerprint.map(|it| it.to_string())),
+        ("base", outline.base.map(|it| it.to_string())),
+    ];
+    print_rows(&path.display().to_string(), &rows, out)
+}
+
+fn print_rows(file: &str, rows: &[(&str, Option<String>)], out: &mut dyn Write) -> io::Result<()> {
+    writeln!(out, "{}", plain(file))?;
+    for (label, value) in rows {
+        if let Some(value) = value {
+            writeln!(out, "  {label:<16}{}", plain(value))?;
+        }
+    }
+    Ok(())
 }
 
 fn print(report: &FileSummary, out: &mut dyn Write) -> io::Result<()> {
@@ -80,12 +126,7 @@ fn print(report: &FileSummary, out: &mut dyn Write) -> io::Result<()> {
         ("instructions", Some(summary.instructions.to_string())),
         ("unrecognized", Some(summary.unrecognized.to_string())),
     ];
-    writeln!(out, "{}", plain(file))?;
-    for (label, value) in rows {
-        if let Some(value) = value {
-            writeln!(out, "  {label:<16}{}", plain(&value))?;
-        }
-    }
+    print_rows(file, &rows, out)?;
     writeln!(out, "\n  {:>9} {:>6}  op", "count", "id")?;
     for op in &summary.ops {
         let id = op.id.map_or("-".to_owned(), |id| id.to_string());

@@ -11,7 +11,7 @@ use crate::dialects::{Form, InputFile, Inputs, map_in_batches};
 use crate::error::{Error, Result};
 use crate::fileset::{Exclude, FileSet};
 use crate::module::Module;
-use crate::store::Item;
+use crate::store::{Bundle, Item};
 
 impl Context {
     /// The module that an argument names.
@@ -38,7 +38,10 @@ impl Context {
         exclude: &Exclude,
     ) -> Result<Option<FileSet<'_>>> {
         let Some(reference) = reference_in(argument) else {
-            return FileSet::open(argument, exclude);
+            if Bundle::is_at(argument) {
+                return Ok(Some(FileSet::of_bundle(&self.bundle(argument)?)?.excluding(exclude)));
+            }
+            return FileSet::open(&self.registry, argument, exclude);
         };
         match self.store_for_get().and_then(|store| store.get_item_reference(reference)) {
             Ok(Item::Folder(folder)) => {

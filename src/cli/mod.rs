@@ -1,6 +1,7 @@
 //! The command line: arguments and rendering.
 
 mod advice;
+mod bundles;
 mod check;
 mod completions;
 mod context;
@@ -13,6 +14,7 @@ mod inputs;
 mod migrate;
 mod output;
 mod pack;
+mod pack_bundle;
 mod progress;
 mod report;
 mod run;
@@ -26,7 +28,7 @@ use std::collections::HashMap;
 use std::io::{BufWriter, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
-use std::sync::mpsc;
+use std::sync::{Mutex, mpsc};
 
 use clap::builder::{PathBufValueParser, TypedValueParser};
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
@@ -136,7 +138,8 @@ fn registry_with(schemas: &[PathBuf]) -> Result<Registry> {
 
 fn run(cli: Cli, out: &mut dyn Write) -> Result<Status> {
     limit_threads()?;
-    let context = Context { registry: registry_with(&cli.schema)?, store: cli.store };
+    let registry = registry_with(&cli.schema)?;
+    let context = Context { registry, store: cli.store, bundles: Mutex::default() };
     match cli.command {
         Command::Pack(args) => pack::pack(args, &context, out),
         Command::Unpack(args) => pack::unpack(args, &context, out),

@@ -41,6 +41,11 @@ pub(super) fn is_standard_output(path: &Path) -> bool {
     [STANDARD_OUTPUT, "/dev/stdout", "/dev/fd/1", "/proc/self/fd/1"].map(Path::new).contains(&path)
 }
 
+/// Such a path is meant as a folder.
+pub(super) fn ends_with_separator(path: &Path) -> bool {
+    path.to_string_lossy().ends_with(std::path::is_separator)
+}
+
 /// The parser for an output that cannot be a stream.
 pub(super) fn file() -> impl TypedValueParser<Value = PathBuf> {
     PathBufValueParser::new().try_map(|path| match path == Path::new(STANDARD_OUTPUT) {

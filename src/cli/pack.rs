@@ -3,32 +3,43 @@
 use std::io::Write;
 use std::path::PathBuf;
 
+use super::bundles::BaseArg;
 use super::context::Context;
 use super::exclude::ExcludeArg;
+use super::format::Format;
 use super::inputs;
 use super::output;
+use super::pack_bundle::Job;
 use super::status::Status;
 use crate::dialects::{Conversion, FolderPlan, InputFile};
 use crate::error::{Error, Result};
 use crate::format::Encoding;
 
-/// Convert modules to .irm files
+/// Convert modules to .irm files, or a folder to a bundle (-o X.irb) or a patch (--base)
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   irmod pack lighting.slang-module -o lighting.irm
-  irmod pack shaders/ -o packed/ --compress")]
+  irmod pack shaders/ -o packed/ --compress
+  irmod pack build/ -o v1.irb --exclude '*.pdb'
+  irmod pack build/ -o v2.irb --base v1.irb")]
 pub(super) struct PackArgs {
     #[command(flatten)]
     paths: Paths,
     /// Write the compressed form, which is smaller but is not read in place
     #[arg(long)]
     compress: bool,
+    /// How to print the report on a bundle
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
 }
 
-/// Convert modules back to their native files, byte for byte
+/// Convert modules back to their native files, or a bundle to its folder, byte for byte
 #[derive(clap::Args)]
-#[command(after_help = "Example:
-  irmod unpack lighting.irm -o lighting.slang-module")]
+#[command(after_help = "Examples:
+  irmod unpack lighting.irm -o lighting.slang-module
+  irmod unpack v2.irb --base v1.irb -o build/
+
+A bundle's folder replaces one that irmod wrote before. A folder that holds any other file is refused.")]
 pub(super) struct UnpackArgs {
     #[command(flatten)]
     paths: Paths,
@@ -41,26 +52,41 @@ struct Paths {
     files: Vec<PathBuf>,
     #[command(flatten)]
     exclude: ExcludeArg,
-    /// The file to write, or the folder if there are several
+    #[command(flatten)]
+    base: BaseArg,
+    /// The file to write, or the folder if there are several; a name that ends in .irb is a bundle
     #[arg(short, long, value_name = "OUT")]
     output: PathBuf,
 }
 
 pub(super) fn pack(args: PackArgs, context: &Context, out: &mut dyn Write) -> Result<Status> {
+    let job = args.paths.job()?;
+    if job.packs_bundle() {
+        return job.pack(args.format, context, out);
+    }
     let encoding = if args.compress { Encoding::Compressed } else { Encoding::Plain };
     convert(Conversion::Pack(encoding), &args.paths, context, out)
 }
 
 pub(super) fn unpack(args: UnpackArgs, context: &Context, out: &mut dyn Write) -> Result<Status> {
-    convert(Conversion::Unpack, &args.paths, context, out)
+    let job = args.paths.job()?;
+    match job.unpacked(context)? {
+        Some(files) => job.unpack(&files, context),
+        None => convert(Conversion::Unpack, &args.paths, context, out),
+    }
 }
 
 impl Paths {
+    fn job(&self) -> Result<Job<'_>> {
+        let exclude = self.exclude.parse()?;
+        Ok(Job { inputs: &self.files, base: &self.base, exclude, output: &self.output })
+    }
+
     fn output_is_folder(&self) -> bool {
         self.files.len() > 1
             || self.files[0].is_dir()
             || self.output.is_dir()
-            || self.output.to_string_lossy().ends_with(std::path::is_separator)
+            || output::ends_with_separator(&self.output)
     }
 }
 

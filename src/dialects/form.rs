@@ -34,8 +34,9 @@ impl Form {
     /// `encoding`. Any other name gets the native file, if `module` stands for one.
     pub fn for_output(path: impl AsRef<Path>, module: &Module, encoding: Encoding) -> Self {
         match Self::by_extension(path.as_ref()) {
+            _ if module.is_opaque() => Self::Native,
             Some(Self::Text) => Self::Text,
-            None if module.native_digest().is_some() || module.is_opaque() => Self::Native,
+            None if module.native_digest().is_some() => Self::Native,
             _ => Self::Irm(encoding),
         }
     }

@@ -55,6 +55,11 @@ impl Registry {
         built_in.chain(self.added.iter().filter(move |it| position_in(BUILT_IN, it).is_none()))
     }
 
+    /// Those of the dialects that are not built in, or were replaced.
+    pub(crate) fn added_schemas(&self) -> impl Iterator<Item = &Schema> {
+        self.added.iter().map(Plugin::schema)
+    }
+
     /// The name of every dialect.
     pub fn dialects(&self) -> impl Iterator<Item = &str> {
         self.plugins().map(Plugin::dialect)

@@ -15,7 +15,6 @@
 mod exclude;
 mod mark;
 mod names;
-mod open;
 mod set;
 mod walk;
 mod write;

@@ -2,11 +2,16 @@
 
 use std::path::Path;
 
-use super::bundle;
+use super::bundle::write::{Member, Sought};
+use super::bundle::{self, Packer};
 use super::handle::Store;
+use super::listing::{FOLDER_DIALECT, Listing, Reach};
+use super::snapshot::Snapshot;
+use super::stored_folder::Item;
 use super::version::{Select, Version};
 use crate::error::{Error, ErrorKind, Result};
 use crate::files;
+use crate::module::Digest;
 
 /// Which versions go in a bundle. By default, all.
 #[derive(Clone, Copy, Debug, Default)]
@@ -59,9 +64,54 @@ impl Store {
                 log.drain(..latest);
             }
         }
-        let count = logs.iter().map(Vec::len).sum();
-        let get = |version: &Version| snapshot.get(&version.name, Select::Number(version.number));
-        files::replace(path.as_ref(), |out| bundle::write::write(out, logs, get, &self.options))?;
-        Ok(count)
+        self.write_bundle(path.as_ref(), &snapshot, &logs)?;
+        Ok(logs.iter().map(Vec::len).sum())
     }
+
+    /// Writes one version as a bundle. For a folder, that is the same bytes as a
+    /// [`Packer`] makes of it.
+    pub fn export_version(
+        &self,
+        path: impl AsRef<Path>,
+        name: &str,
+        select: Select<'_>,
+    ) -> Result<()> {
+        let path = path.as_ref();
+        self.check_outside(path)?;
+        if let Item::Folder(folder) = self.get_item(name, select)? {
+            return Packer::with_options(self.options.clone())
+                .write(&folder.files()?, path)
+                .map(drop);
+        }
+        let version = select.among(name, &self.log(name)?)?.clone();
+        self.write_bundle(path, &self.lasting_snapshot()?, &[vec![version]])
+    }
+
+    fn write_bundle(
+        &self,
+        path: &Path,
+        snapshot: &Snapshot<'_>,
+        logs: &[Vec<Version>],
+    ) -> Result<()> {
+        let members = members_of(snapshot, logs)?;
+        let get = |sought: Sought<'_>| match sought {
+            Sought::Version(version) => snapshot.stored(version),
+            Sought::Member(digest) => snapshot.member(digest),
+        };
+        files::replace(path, |out| bundle::write::write(out, logs, &members, get, &self.options))
+    }
+}
+
+/// The files and the listings of those versions that are folders.
+fn members_of(snapshot: &Snapshot<'_>, logs: &[Vec<Version>]) -> Result<Vec<Member>> {
+    let mut reach = Reach::default();
+    let mut members = Vec::new();
+    for root in logs.iter().flatten().filter(|version| version.dialect == FOLDER_DIALECT) {
+        let open = |&digest: &Digest| Listing::of(&snapshot.member(digest)?).map(Some);
+        for digest in reach.add(root.digest, |digests| digests.iter().map(open).collect())? {
+            let dialect = snapshot.member(digest)?.header().dialect.clone();
+            members.push(Member { digest, dialect });
+        }
+    }
+    Ok(members)
 }

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use etcetera::BaseStrategy;
 use irmod_core::Bundle;
 
+use super::bundle;
 use super::folder::{Durability, Folder};
 use super::listing::refuse_listing;
 use super::options::Options;
@@ -34,11 +35,16 @@ impl Options {
     pub fn open(self, path: impl AsRef<Path>) -> Result<Store> {
         let path = path.as_ref();
         let backend = if path.is_file() {
-            Backend::Bundle(Bundle::open(path)?)
+            Backend::Bundle(self.registry.bundle_options().open(path)?)
         } else {
             Backend::Folder(Box::new(Folder::open(path, &self).in_file(path)?))
         };
         Ok(Store { path: path.to_owned(), backend, options: self })
+    }
+
+    /// A bundle that is open already, perhaps from memory or with patches, as a read-only store.
+    pub fn open_bundle(self, bundle: Bundle) -> Store {
+        Store { path: bundle.origin().to_owned(), backend: Backend::Bundle(bundle), options: self }
     }
 }
 
@@ -129,7 +135,10 @@ impl Store {
 
     /// A file or a listing of a folder version.
     pub(super) fn member(&self, digest: Digest) -> Result<Module> {
-        self.folder()?.member(digest)
+        match &self.backend {
+            Backend::Folder(folder) => folder.member(digest),
+            Backend::Bundle(bundle) => bundle::files::member(bundle, digest),
+        }
     }
 
     #[cfg(not(feature = "remote"))]
@@ -139,7 +148,8 @@ impl Store {
 
     /// Refuses to let an output replace the bundle, or land among the store's own files.
     pub(crate) fn check_outside(&self, output: &Path) -> Result<()> {
-        let store = self.path.canonicalize()?;
+        // A bundle in memory has no path.
+        let Ok(store) = self.path.canonicalize() else { return Ok(()) };
         let output = std::path::absolute(output)?;
         if files::nearest_existing(&output).is_some_and(|path| path.starts_with(store)) {
             return Err(Error::invalid("this is in the store itself").in_file(output));

@@ -38,6 +38,7 @@ mod marker;
 mod object;
 mod options;
 mod pack;
+mod pull_bundle;
 mod put_file_set;
 mod put_files;
 mod readable;
@@ -55,6 +56,7 @@ mod upkeep;
 mod version;
 
 pub use batch::Batch;
+pub use bundle::{Changes, Packed, Packer};
 pub use cache::Blob;
 pub(crate) use cache::KeyLock;
 pub use export::Export;
@@ -64,6 +66,7 @@ pub use irmod_core::Bundle;
 pub use key::Key;
 pub use listing::FOLDER_DIALECT;
 pub use options::Options;
+pub use pull_bundle::Pulled;
 pub use put_files::{FailedFile, FilesPut, Naming};
 #[cfg(feature = "remote")]
 pub use remote::{Remote, Transfer};

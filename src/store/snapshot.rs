@@ -4,12 +4,12 @@ use std::fmt;
 
 use irmod_core::Bundle;
 
-use super::folder;
 use super::handle::{Backend, Store};
 use super::listing::refuse_listing;
 use super::version::{Select, Version, list_by_pages};
+use super::{bundle, folder};
 use crate::error::Result;
-use crate::module::Module;
+use crate::module::{Digest, Module};
 
 impl Store {
     /// The versions as they are now, for many gets that agree with each other and cost less.
@@ -52,6 +52,23 @@ impl Snapshot<'_> {
         match &self.0 {
             Frozen::Folder(snapshot) => snapshot.get(name, select),
             Frozen::Bundle(bundle) => bundle.get(name, select),
+        }
+    }
+
+    /// The module whose digest the log gives.
+    pub(super) fn stored(&self, version: &Version) -> Result<Module> {
+        let select = Select::Number(version.number);
+        match &self.0 {
+            Frozen::Folder(snapshot) => snapshot.get(&version.name, select),
+            Frozen::Bundle(bundle) => bundle.get_stored(&version.name, select),
+        }
+    }
+
+    /// A file or a listing of a folder version.
+    pub(super) fn member(&self, digest: Digest) -> Result<Module> {
+        match &self.0 {
+            Frozen::Folder(snapshot) => snapshot.member(digest),
+            Frozen::Bundle(bundle) => bundle::files::member(bundle, digest),
         }
     }
 

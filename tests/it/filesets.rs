@@ -3,28 +3,15 @@
 use std::fs;
 use std::path::Path;
 
-use irmod::fileset::{Content, Exclude, FileSet, Source};
+use irmod::fileset::{Exclude, FileSet};
 use irmod::store::Select;
-use irmod::{Error, ErrorKind, Registry, Result, Store};
+use irmod::{ErrorKind, Registry, Result, Store};
 use tempfile::tempdir;
 
-use crate::support::folders::{Files, files_of, mixed_build, read_folder, write_folder};
-
-/// A file that holds `unreadable` cannot be read.
-struct InMemory(Vec<Vec<u8>>);
-
-impl Source for InMemory {
-    fn read(&self, index: usize) -> Result<Content> {
-        match &self.0[index][..] {
-            b"unreadable" => Err(Error::malformed("it is damaged")),
-            bytes => Ok(Content::Bytes(bytes.to_vec().into())),
-        }
-    }
-}
+use crate::support::folders::{Files, files_of, in_memory, mixed_build, read_folder, write_folder};
 
 fn write(files: &Files, folder: &Path) -> Result<()> {
-    let source = InMemory(files.values().cloned().collect());
-    FileSet::new("build", files.keys().cloned(), source).write(&Registry::new(), folder)
+    in_memory(files).write(&Registry::new(), folder)
 }
 
 fn entries(folder: &Path) -> usize {

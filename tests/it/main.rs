@@ -2,6 +2,7 @@
 
 #![cfg(feature = "cli")]
 
+mod bundles;
 mod check;
 mod commands;
 mod damage;

@@ -44,6 +44,8 @@ pub const NAME_BYTES: u64 = 4096;
 pub const RECORD_BYTES: u64 = 64 << 20;
 /// Bytes in a bundle's head, and in each of its pages, vocabularies and groups once decompressed.
 pub const BUNDLE_PART_BYTES: u64 = 256 << 20;
+/// Patches on one bundle.
+pub const PATCHES: u64 = 256;
 /// Paths at which `irmod run` looks for the inputs of one command. Past it, the command runs uncached.
 pub const SEARCHED_PATHS: u64 = 1 << 20;
 

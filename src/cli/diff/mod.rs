@@ -64,8 +64,10 @@ pub(super) fn run(args: Args, context: &Context, out: &mut dyn Write) -> Result<
     if args.modules.ignore_debug {
         return Err(Error::invalid("--ignore-debug is for modules, and these are op tables"));
     }
-    if args.modules.exclude.is_given() {
-        return Err(Error::invalid("--exclude is for folders of modules, and these are op tables"));
+    if args.modules.exclude.is_given() || !args.modules.base.paths.is_empty() {
+        return Err(Error::invalid(
+            "--exclude and --base are for modules, and these are op tables",
+        ));
     }
     let report = table::diff(&old, &new, &check.decisions()?)?;
     // The process is about to end, and freeing large tables op by op is a tenth of its time.

@@ -4,6 +4,7 @@ use std::io::Write;
 use std::path::Path;
 
 use super::check_args::CheckArgs;
+use crate::cli::bundles::BaseArg;
 use crate::cli::context::Context;
 use crate::cli::exclude::{self, ExcludeArg};
 use crate::cli::status::{Status, print_error};
@@ -24,6 +25,8 @@ pub(super) struct Options {
     breaking: bool,
     #[command(flatten)]
     pub exclude: ExcludeArg,
+    #[command(flatten)]
+    pub base: BaseArg,
 }
 
 /// Whether the arguments are meant as modules, and not as op tables.
@@ -50,6 +53,7 @@ pub(super) fn run(
         .ignore_debug(options.ignore_debug)
         .only_breaking(options.breaking)
         .deny(check.denied_among(RULES, "modules")?);
+    context.open_chain(&options.base.paths)?;
     let exclude = options.exclude.parse()?;
     let sets = (context.file_set(old, &exclude)?, context.file_set(new, &exclude)?);
     let (mut report, failures) = match sets {

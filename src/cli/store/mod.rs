@@ -5,7 +5,7 @@ mod get;
 mod location;
 mod names;
 mod put;
-mod render;
+pub(super) mod render;
 mod share;
 mod upkeep;
 

@@ -47,12 +47,12 @@ pub(super) fn reference(version: &Version) -> String {
     format!("{}@{}", version.name, version.number)
 }
 
-pub(super) fn size(bytes: u64) -> impl Display {
+pub(in crate::cli) fn size(bytes: u64) -> impl Display {
     bytesize::ByteSize(bytes).display().si()
 }
 
 /// Such as "1 version" or "2 cache entries".
-pub(super) fn count(number: u64, noun: &str) -> String {
+pub(in crate::cli) fn count(number: u64, noun: &str) -> String {
     match (number, noun.strip_suffix('y')) {
         (1, _) => format!("1 {noun}"),
         (_, Some(stem)) => format!("{number} {stem}ies"),

@@ -6,20 +6,22 @@ use serde_json::json;
 
 use super::advice::advised;
 use super::render::{Report, count, size};
+use crate::cli::bundles::BaseArg;
 use crate::cli::context::Context;
 use crate::cli::output;
 use crate::cli::status::{Status, print_error};
 use crate::error::{Error, Result};
-use crate::store::{Export, Remote, Transfer};
+use crate::store::{Export, Pulled, Remote, Select, Transfer};
 
-/// Write the named versions as a bundle: one small file that opens as a read-only store
+/// Write a folder version, or the named versions, as a bundle: one small, read-only file
 #[derive(clap::Args)]
-#[command(after_help = "Example:
+#[command(after_help = "Examples:
+  irmod store export game@42 -o game.irb
   irmod store export --latest -o shaders.irb
   irmod store get --store shaders.irb lighting -o lighting.spv")]
 pub(super) struct ExportArgs {
-    /// Only the names that start with this
-    #[arg(default_value = "", hide_default_value = true)]
+    /// Only the names that start with this, or only this version
+    #[arg(value_name = "PREFIX|NAME@VERSION", default_value = "", hide_default_value = true)]
     prefix: String,
     /// Only the latest version of each name
     #[arg(long)]
@@ -41,12 +43,16 @@ pub(super) struct PushArgs {
     what: What,
 }
 
-/// Fetch the versions and tags that the store lacks
+/// Fetch the versions and tags that the store lacks, from a remote or a bundle
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  irmod store pull file:///mnt/shared/shaders --name lighting")]
+#[command(after_help = "Examples:
+  irmod store pull file:///mnt/shared/shaders --name lighting
+  irmod store pull shaders.irb")]
 pub(super) struct PullArgs {
     #[command(flatten)]
     what: What,
+    #[command(flatten)]
+    base: BaseArg,
 }
 
 #[derive(clap::Args)]
@@ -66,6 +72,16 @@ impl What {
         )
     }
 
+    /// A path, or the URL of a file.
+    fn bundle(&self) -> Option<PathBuf> {
+        let text = self.url.as_deref()?;
+        let in_url =
+            || url::Url::parse(text).ok().filter(|it| it.scheme() == "file")?.to_file_path().ok();
+        let is_meant =
+            |path: &PathBuf| path.is_file() || text.ends_with(".irb") && !text.contains("://");
+        [Some(text.into()), in_url()].into_iter().flatten().find(is_meant)
+    }
+
     fn names(&self) -> Vec<&str> {
         self.names.iter().map(String::as_str).collect()
     }
@@ -76,8 +92,16 @@ pub(super) fn export(
     context: &Context,
     report: &mut Report<'_>,
 ) -> Result<Status> {
+    let store = context.existing_store()?;
     let which = Export::default().prefix(&args.prefix).latest_only(args.latest).allow_empty(false);
-    let versions = context.existing_store()?.export(&args.output, which)? as u64;
+    // A name may hold an `@` too.
+    let is_prefix = || store.list(&args.prefix).next().is_some();
+    let versions = match args.prefix.rsplit_once('@') {
+        Some((name, version)) if !is_prefix() => {
+            store.export_version(&args.output, name, Select::parse(version)).map(|()| 1)?
+        }
+        _ => store.export(&args.output, which)? as u64,
+    };
     let bytes = args.output.metadata()?.len();
     let line = format!("exported {} in {}", count(versions, "version"), size(bytes));
     if !output::is_standard_output(&args.output) {
@@ -102,11 +126,27 @@ pub(super) fn push(
 }
 
 pub(super) fn pull(
-    PullArgs { what }: PullArgs,
+    PullArgs { what, base }: PullArgs,
     context: &Context,
     report: &mut Report<'_>,
 ) -> Result<Status> {
-    let remote = what.remote(context)?;
+    let bundle = match what.bundle() {
+        Some(path) => context.open_chain(base.paths.iter().chain([&path]))?,
+        None if base.paths.is_empty() => None,
+        None => return Err(Error::invalid("--base is for a patch, and this is a remote")),
+    };
+    let transfer = match bundle {
+        Some(bundle) => {
+            let pulled = context.store()?.pull_bundle(&bundle, &what.names())?;
+            let Pulled { versions, tags, diverged } = pulled;
+            let bytes = bundle.file_bytes();
+            Transfer { versions, tags, modules: versions, bytes, diverged, ..Transfer::default() }
+        }
+        None => {
+            let remote = what.remote(context)?;
+            context.store()?.pull(&remote, &what.names())?
+        }
+    };
     let store = context.store()?;
     let explain = |name: &str| {
         let last = store.log(name).ok().and_then(|mut log| log.pop());
@@ -116,7 +156,7 @@ pub(super) fn pull(
         };
         format!("{name} has diverged: both sides are kept, and the latest {latest}")
     };
-    print(store.pull(&remote, &what.names())?, "pulled", explain, report)
+    print(transfer, "pulled", explain, report)
 }
 
 fn print(

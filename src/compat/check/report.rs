@@ -100,7 +100,7 @@ impl Checkers<'_> {
     pub fn check_paths(&self, paths: &[impl AsRef<Path>]) -> Result<CheckReport> {
         let mut inputs = Inputs::default();
         for path in paths.iter().map(AsRef::as_ref) {
-            match FileSet::open(path, &Exclude::default())? {
+            match FileSet::open(self.registry, path, &Exclude::default())? {
                 Some(set) => {
                     let found = self.registry.search_set(&set)?;
                     inputs.add_set(set, &found)?;

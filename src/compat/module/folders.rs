@@ -44,7 +44,7 @@ impl Differ<'_> {
         new: impl AsRef<Path>,
         on_progress: impl Fn(u64, u64) + Sync,
     ) -> Result<FolderReport> {
-        let open = |path: &Path| match FileSet::open(path, &Exclude::default())? {
+        let open = |path: &Path| match FileSet::open(self.registry, path, &Exclude::default())? {
             Some(set) => Ok(set),
             None => FileSet::on_disk(path, &Exclude::default()),
         };

@@ -1,120 +1,102 @@
-//! The bytes of a bundle's parts. `irmod_core::bundle` reads them.
+//! The frame of a bundle around its parts. `irmod_core::bundle::layout` reads it.
 
 use std::io::Write;
-use std::time::SystemTime;
 
 use irmod_core::bundle::coding::PartKind;
-use irmod_core::bundle::layout::{Kind, MAGIC, VERSION};
-use irmod_core::bundle::page::Log;
-use irmod_core::wire::{put_bytes, put_number};
+use irmod_core::bundle::layout::{self, HEADER_BYTES, Kind, MAGIC, VERSION};
+use irmod_core::wire::put_number;
 
 use crate::error::Result;
-use crate::format::compress::{self, Effort};
 use crate::limits;
 use crate::module::Digest;
-use crate::store::version::Version;
 
 /// Writes a bundle from start to end.
 pub(super) struct PartWriter<'a> {
     out: &'a mut dyn Write,
-    head: Vec<u8>,
-    count: usize,
+    rows: Vec<Row>,
+    len: u64,
+}
+
+struct Row {
+    end: u64,
+    kind: u64,
+    checksum: u32,
+}
+
+/// What a bundle's head says besides where its parts are.
+pub(super) struct Head {
+    pub fingerprint: Digest,
+    pub base: Option<Digest>,
+    /// Each is an index as the head holds it.
+    pub names: Vec<u8>,
+    pub members: Vec<u8>,
+    pub member_digits: usize,
+}
+
+impl Head {
+    /// With no base and no members.
+    pub fn new(fingerprint: Digest, names: Vec<u8>) -> Self {
+        const EMPTY_INDEX: [u8; 3] = [0; 3];
+        Self { fingerprint, base: None, names, members: EMPTY_INDEX.into(), member_digits: 0 }
+    }
 }
 
 impl<'a> PartWriter<'a> {
     pub fn start(out: &'a mut dyn Write) -> Result<Self> {
         out.write_all(&[&MAGIC[..], &VERSION.to_le_bytes()].concat())?;
-        Ok(Self { out, head: Vec::new(), count: 0 })
+        Ok(Self { out, rows: Vec::new(), len: HEADER_BYTES })
     }
 
     /// Gives the part's number.
-    pub fn add(&mut self, kind: &Kind, bytes: &[u8]) -> Result<usize> {
-        self.out.write_all(bytes)?;
-        put_number(&mut self.head, bytes.len() as u64);
-        self.head.extend_from_slice(Digest::of(bytes).as_bytes());
-        match kind {
-            Kind::Module => put_number(&mut self.head, Kind::MODULE),
-            Kind::Vocabulary => put_number(&mut self.head, Kind::VOCABULARY),
-            Kind::Group { vocabulary } => {
-                put_number(&mut self.head, Kind::GROUP);
-                put_number(&mut self.head, *vocabulary as u64);
-            }
-            Kind::Page { first_name } => {
-                put_number(&mut self.head, Kind::PAGE);
-                put_bytes(&mut self.head, first_name.as_bytes());
-            }
-        }
-        self.count += 1;
-        Ok(self.count - 1)
-    }
-
-    /// [`add`](Self::add), for a part that holds modules.
     pub fn add_coded(&mut self, kind: PartKind, bytes: &[u8]) -> Result<usize> {
-        let kind = match kind {
-            PartKind::Module => Kind::Module,
-            PartKind::Vocabulary => Kind::Vocabulary,
-            PartKind::Group { vocabulary } => Kind::Group { vocabulary },
-        };
-        self.add(&kind, bytes)
+        self.add_of_kind(Kind::Coded(kind), bytes)
     }
 
-    pub fn finish(self) -> Result<()> {
-        limits::check(
-            "bytes in a bundle's head",
-            self.head.len() as u64,
-            limits::BUNDLE_PART_BYTES,
-        )?;
-        let len = (self.head.len() as u32).to_le_bytes();
-        let hash = Digest::of(&self.head);
-        Ok(self.out.write_all(&[&self.head[..], &len, hash.as_bytes()].concat())?)
+    /// The same, for a page, a history, a node or a delta.
+    pub fn add(&mut self, bytes: &[u8]) -> Result<usize> {
+        self.add_of_kind(Kind::Other, bytes)
     }
-}
 
-/// The lengths of four columns, then the columns.
-pub(super) fn page(logs: &[Log]) -> Result<Vec<u8>> {
-    let [mut names, mut facts, mut addresses, mut digests] = [const { Vec::new() }; 4];
-    let mut previous = "";
-    for log in logs {
-        put_name(&mut names, log.name(), previous);
-        previous = log.name();
-        put_number(&mut facts, log.versions.len() as u64);
-        for (version, address) in log.versions.iter().zip(&log.addresses) {
-            put_facts(&mut facts, version);
-            put_number(&mut addresses, address.part as u64);
-            put_number(&mut addresses, address.slot as u64);
-            digests.extend_from_slice(version.digest.as_bytes());
+    fn add_of_kind(&mut self, kind: Kind, bytes: &[u8]) -> Result<usize> {
+        limits::check("bytes in a part of a bundle", bytes.len() as u64, limits::MODULE_BYTES)?;
+        self.out.write_all(bytes)?;
+        self.len += bytes.len() as u64;
+        let number = self.rows.len();
+        let checksum = layout::checksum(number, kind, bytes);
+        self.rows.push(Row { end: self.len, kind: kind.to_number(), checksum });
+        Ok(number)
+    }
+
+    /// Gives the size of the whole.
+    pub fn finish(self, head: &Head) -> Result<u64> {
+        let end_width = width_of(self.len);
+        let kind_width = width_of(self.rows.iter().map(|row| row.kind).max().unwrap_or(0));
+        let mut rest = Vec::new();
+        for row in &self.rows {
+            rest.extend_from_slice(&row.end.to_le_bytes()[..end_width]);
+            rest.extend_from_slice(&row.kind.to_le_bytes()[..kind_width]);
+            rest.extend_from_slice(&row.checksum.to_le_bytes());
         }
+
+        let head_start = rest.len();
+        put_number(&mut rest, self.rows.len() as u64);
+        put_number(&mut rest, self.len);
+        rest.extend([end_width as u8, kind_width as u8]);
+        rest.extend_from_slice(head.fingerprint.as_bytes());
+        put_number(&mut rest, head.base.is_some().into());
+        rest.extend(head.base.iter().flat_map(Digest::as_bytes));
+        rest.extend_from_slice(&head.names);
+        rest.extend_from_slice(&head.members);
+        put_number(&mut rest, head.member_digits as u64);
+
+        let checksum = layout::head_checksum(&rest[head_start..]);
+        rest.extend(((rest.len() - head_start) as u32).to_le_bytes());
+        rest.extend(checksum.to_le_bytes());
+        self.out.write_all(&rest)?;
+        Ok(self.len + rest.len() as u64)
     }
-    let mut lens = Vec::new();
-    for column in [&names, &facts, &addresses, &digests] {
-        put_number(&mut lens, column.len() as u64);
-    }
-    let pieces = [lens, names, facts, addresses, digests];
-    let bytes = pieces.iter().map(|piece| piece.len() as u64).sum();
-    limits::check("bytes in a page", bytes, limits::BUNDLE_PART_BYTES)?;
-    compress::pack_pieces(&pieces, Effort::Best, &[])
 }
 
-/// How much the name shares with the one before, and the rest.
-fn put_name(out: &mut Vec<u8>, name: &str, previous: &str) {
-    let equal_bytes = previous.bytes().zip(name.bytes()).take_while(|(a, b)| a == b).count();
-    let shared_len = name.floor_char_boundary(equal_bytes);
-    put_number(out, shared_len as u64);
-    put_bytes(out, &name.as_bytes()[shared_len..]);
-}
-
-fn put_facts(out: &mut Vec<u8>, version: &Version) {
-    let since_1970 = version.time.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default();
-    put_number(out, version.number);
-    put_number(out, since_1970.as_secs());
-    put_bytes(out, version.dialect.as_bytes());
-    put_texts(out, version.producer.as_slice());
-    put_texts(out, &version.tags);
-}
-
-fn put_texts(out: &mut Vec<u8>, texts: &[String]) {
-    put_number(out, texts.len() as u64);
-    for text in texts {
-        put_bytes(out, text.as_bytes());
-    }
+fn width_of(number: u64) -> usize {
+    (u64::BITS - number.leading_zeros()).div_ceil(8) as usize
 }

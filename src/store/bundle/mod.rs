@@ -1,6 +1,14 @@
-//! Writing a bundle, and checking one. `irmod_core::bundle` reads it, and describes its parts.
+//! Writing a bundle, checking one, and taking one for a folder. `irmod_core::bundle` reads it.
 
-pub(super) mod coding;
+mod coding;
 mod encode;
+pub(super) mod files;
 pub(super) mod inspect;
+mod modules;
+mod packer;
+mod pages;
+mod patch;
 pub(super) mod write;
+
+pub use packer::{Packed, Packer};
+pub use patch::Changes;

@@ -8,7 +8,7 @@ use crate::support::forest::{Forest, Node, SCHEMA, Value};
 use crate::support::irm::{self, Container};
 use crate::support::irm_1::{self, Section};
 use crate::support::plain::{Role, column};
-use crate::support::{numbers, plain_1};
+use crate::support::{irb, numbers, plain_1};
 
 const MAGICS: [&[u8]; 5] =
     [b"\x89IRM\r\n\x1a\n", b"\x03\x02\x23\x07", b"RIFF\0\0\0\0SLmc", b"DXBC", b".dialect spirv\n"];
@@ -290,6 +290,10 @@ fn types_that_pair_each_with_each_are_not_compared_for_ever() {
 
 /// A bundle of one page, whose first name is `a`.
 fn bundle(version: u8, page: &[u8]) -> Vec<u8> {
+    if version == 2 {
+        let head = [&[0; 33][..], b"\x01\0\x01\x01a\0\0", &[0; 4]].concat();
+        return irb::Pieces { parts: vec![(irb::OTHER, page.into())], head }.assemble();
+    }
     let hash = blake3::hash(page);
     let head = [&numbers(&[page.len() as u64])[..], hash.as_bytes(), b"\x03\x01a"].concat();
     let (len, hash) = ((head.len() as u32).to_le_bytes(), blake3::hash(&head));

@@ -5,6 +5,7 @@ use proptest::prelude::*;
 use super::versions::ODD_NAMES;
 use super::*;
 use crate::support::forest::{Forest, forests};
+use crate::support::irb::Pieces;
 use crate::support::{fixture_module, irm_1, native_fixtures, plain_1, seeded};
 
 fn export(store: &Store, which: Export<'_>) -> (TempDir, Store) {
@@ -100,6 +101,7 @@ fn an_export_shows_one_moment_while_its_versions_are_removed_and_collected() {
 fn small_bundle() -> Vec<u8> {
     let (_folder, store) = new_store();
     store.put("a", &fixture_module("spirv/cutout.frag.spv")).unwrap();
+    store.put("b", &module(1)).unwrap();
     store.put("b", &Forest::functions(1).build(false)).unwrap();
     files(export(&store, Export::default()).0).pop_first().unwrap().1
 }
@@ -131,48 +133,13 @@ fn any_damage_to_a_bundle_is_found() {
     assert_eq!(Store::open(&path).unwrap_err().kind(), ErrorKind::Unsupported);
 }
 
-/// A bundle's parts, decompressed, each with the rest of its row in the head. From `docs/store-layout.md`.
-fn parts(bundle: &[u8]) -> Vec<(Vec<u8>, Vec<u8>)> {
-    let end = bundle.len() - 36;
-    let head_len = u32::from_le_bytes(bundle[end..end + 4].try_into().unwrap()) as usize;
-    let (mut head, mut body, mut parts) = (&bundle[end - head_len..end], &bundle[12..], Vec::new());
-    while !head.is_empty() {
-        let number = head.split_off(..=head.iter().position(|byte| *byte < 0x80).unwrap()).unwrap();
-        let len = number.iter().rev().fold(0, |len, byte| len << 7 | usize::from(byte & 0x7f));
-        let rest_len =
-            [1, 1, 2, 2 + usize::from(*head.get(33).unwrap_or(&0))][usize::from(head[32])];
-        let rest = head.split_off(..32 + rest_len).unwrap()[32..].to_vec();
-        parts.push((zstd::decode_all(body.split_off(..len).unwrap()).unwrap(), rest));
-    }
-    parts
-}
-
-fn assemble(parts: &[(Vec<u8>, Vec<u8>)]) -> Vec<u8> {
-    let (mut bundle, mut head) = (b"\x89IRB\r\n\x1a\n\x02\0\0\0".to_vec(), Vec::new());
-    for (content, rest) in parts {
-        let frame = zstd::bulk::compress(content, 1).unwrap();
-        head.extend([frame.len() as u8 | 0x80, (frame.len() >> 7) as u8]);
-        head.extend(blake3::hash(&frame).as_bytes().iter().chain(rest));
-        bundle.extend(frame);
-    }
-    [&bundle[..], &head, &(head.len() as u32).to_le_bytes(), blake3::hash(&head).as_bytes()]
-        .concat()
-}
-
 #[test]
-fn damage_with_the_hashes_put_right_causes_no_panic() {
-    let (sound, folder) = (parts(&small_bundle()), scratch());
+fn damage_with_the_checksums_put_right_causes_no_panic() {
+    let (sound, folder) = (Pieces::of(&small_bundle()), scratch());
     let path = folder.path().join("bundle");
-    assert!(exercise(&path, &assemble(&sound)));
-    for part in 0..sound.len() {
-        let content_len = sound[part].0.len();
-        for at in 0..content_len + sound[part].1.len() {
-            let mut parts = sound.clone();
-            let (content, rest) = &mut parts[part];
-            let byte = content.iter_mut().chain(rest).nth(at).unwrap();
-            *byte = [byte.wrapping_add(1), 0, 0xff][at % 3];
-            exercise(&path, &assemble(&parts));
-        }
+    assert!(exercise(&path, &sound.assemble()));
+    for damaged in sound.variants() {
+        exercise(&path, &damaged);
     }
 }
 

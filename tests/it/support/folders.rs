@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::Path;
 
-use irmod::Encoding;
+use irmod::fileset::{Content, FileSet, Source};
+use irmod::{Encoding, Error, Result};
 
 use super::{fixture_bytes, fixture_module};
 
@@ -12,6 +13,22 @@ pub type Files = BTreeMap<String, Vec<u8>>;
 
 pub fn files_of<const N: usize>(files: [(&str, &str); N]) -> Files {
     files.into_iter().map(|(name, text)| (name.to_owned(), text.into())).collect()
+}
+
+/// A file that holds `unreadable` cannot be read.
+struct InMemory(Vec<Vec<u8>>);
+
+impl Source for InMemory {
+    fn read(&self, index: usize) -> Result<Content> {
+        match &self.0[index][..] {
+            b"unreadable" => Err(Error::malformed("it is damaged")),
+            bytes => Ok(Content::Bytes(bytes.to_vec().into())),
+        }
+    }
+}
+
+pub fn in_memory(files: &Files) -> FileSet<'static> {
+    FileSet::new("build", files.keys().cloned(), InMemory(files.values().cloned().collect()))
 }
 
 pub fn write_folder(folder: &Path, files: &Files) {

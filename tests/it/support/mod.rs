@@ -3,6 +3,7 @@
 pub mod dxil;
 pub mod folders;
 pub mod forest;
+pub mod irb;
 pub mod irm;
 pub mod irm_1;
 pub mod plain;

@@ -1,188 +1,199 @@
-//! Reading a bundle, part by part as it is needed.
+//! Opening a bundle with its patches, and getting its files.
 
 use std::fmt;
-use std::path::{Path, PathBuf};
+use std::io::Read;
+use std::path::Path;
 use std::sync::Arc;
 
-use bytes::Bytes;
-
 use super::cache::Cache;
-use super::coding::{Decoder, PartKind, Parts, mislinked};
-use super::layout::{self, Kind, Part};
-use super::page::{self, Address, Log};
-use super::version::{self, Select, Version};
-use crate::error::{InFile, Result};
-use crate::format::open_file::OpenFile;
-use crate::module::Module;
+use super::file::BundleFile;
+use super::input::Input;
+use super::layer::{Entry, Layer};
+use super::layout::{self, Fingerprint};
+use super::natives::Natives;
+use crate::error::{Error, ErrorKind, Result};
+use crate::limits;
+use crate::module::Digest;
+use crate::schema::Schema;
 
-/// About how much memory a page takes.
-const PAGE_BYTES: usize = 32 << 10;
-
-/// An open bundle. Each part of the file is checked against its hash when it is read.
+/// An open bundle, with any patches. Each part of the file is checked when it is read.
 ///
 /// Clones share the file and what has been decompressed. Threads can use it at once, and so can a
-/// process and one that it has forked. It starts no thread and takes no lock on the file.
+/// process and one that it has forked. It takes no lock on the file.
 #[derive(Clone)]
-pub struct Bundle(Arc<Opened>);
-
-struct Opened {
-    path: PathBuf,
-    file: OpenFile,
-    parts: Vec<Part>,
-    /// In the order of their names.
-    pages: Vec<PageStart>,
-    decoder: Decoder,
+pub struct Bundle {
+    pub(super) top: Arc<Layer>,
+    cache_bytes: usize,
 }
 
-struct PageStart {
-    first_name: String,
-    part: usize,
+/// How a bundle is opened.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Options {
+    cache_bytes: usize,
+    natives: Natives,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self { cache_bytes: Cache::DEFAULT_BYTES, natives: Natives::default() }
+    }
+}
+
+impl Options {
+    /// The most memory to keep of what has been decompressed, which by default is 64 MiB. Each patch
+    /// may keep as much again, and never less than the default, since its parts are larger.
+    pub fn cache_bytes(self, cache_bytes: usize) -> Self {
+        Self { cache_bytes, ..self }
+    }
+
+    /// A dialect with a native format, for going between its files and its modules. A program that
+    /// uses the `irmod` crate has the built-in ones already.
+    pub fn dialect(mut self, schema: Schema) -> Self {
+        self.natives.add(schema);
+        self
+    }
+
+    /// Like [`Bundle::open`].
+    pub fn open(self, input: impl Into<Input>) -> Result<Bundle> {
+        let Self { cache_bytes, natives } = self;
+        let file = BundleFile::open(input.into(), cache_bytes)?;
+        if let Some(base) = file.base {
+            let message = format_args!("this is a patch, and needs its base, which is {base:.12}");
+            return Err(Error::invalid(message).in_file(&file.window.name));
+        }
+        Ok(Bundle { top: Arc::new(Layer { file, base: None, natives }), cache_bytes })
+    }
 }
 
 impl Bundle {
-    /// Opens the bundle at `path`. This reads only the list of its parts.
-    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
-        let path = path.as_ref();
-        Opened::new(path).map(|opened| Self(Arc::new(opened))).in_file(path)
+    /// Opens the bundle at a path, or any other [`Input`]. This reads only its head, which is as
+    /// small for a million names as for ten thousand.
+    pub fn open(input: impl Into<Input>) -> Result<Self> {
+        Options::default().open(input)
     }
 
-    /// Whether the file at `path` is meant as a bundle, by its start. A pipe is not read.
+    /// The files that a patch makes of this bundle's. A patch for other files is refused.
+    pub fn patched(&self, patch: impl Into<Input>) -> Result<Self> {
+        let file = BundleFile::open(patch.into(), self.cache_bytes.max(Cache::DEFAULT_BYTES))?;
+        let refuse = |error: Error| Err(error.in_file(&file.window.name));
+        let Some(wanted) = file.base else {
+            return refuse(Error::invalid("this is a whole bundle, and no patch"));
+        };
+        let found = self.fingerprint()?;
+        if found != wanted {
+            let name = self.top.file.window.name.display();
+            let message = format_args!(
+                "the patch is for another base: it needs {wanted:.12}, and {name} gives {found:.12}"
+            );
+            return refuse(Error::invalid(message));
+        }
+        if let Err(error) = limits::check("patches", self.layers().count() as u64, limits::PATCHES)
+        {
+            return refuse(error);
+        }
+        let top = Layer { file, base: Some(self.top.clone()), natives: self.top.natives.clone() };
+        Ok(Self { top: Arc::new(top), cache_bytes: self.cache_bytes })
+    }
+
+    /// Whether the file at `path` is meant as a bundle or a patch, by its start. A pipe is not read.
     pub fn is_at(path: impl AsRef<Path>) -> bool {
         let path = path.as_ref();
         let mut start = [0; 4];
-        let mut read = || std::io::Read::read_exact(&mut std::fs::File::open(path)?, &mut start);
+        let mut read = || std::fs::File::open(path)?.read_exact(&mut start);
         path.is_file() && read().is_ok() && layout::MAGIC.starts_with(&start)
     }
 
-    /// One version of `name`. It stays valid once the bundle is dropped.
-    pub fn get(&self, name: &str, select: Select<'_>) -> Result<Module> {
-        let page = self.page(self.0.page_of(name))?;
-        let log = find(&page, name)?;
-        let version = select.among(name, &log.versions)?;
-        let index = log.versions.iter().rposition(|other| other.number == version.number);
-        self.module(version, log.addresses[index.expect("it is one of them")])
+    /// The file named `name`, byte for byte as it was packed. For a module that a store exported,
+    /// that is the native file of its latest version, or its plain `.irm` if it has none.
+    #[inline]
+    pub fn read(&self, name: &str) -> Result<Vec<u8>> {
+        self.entry(name)?.file()
     }
 
-    /// Every name, in the order of their bytes. Names are read as they are needed.
+    /// Whether the bundle has this name.
+    pub fn contains(&self, name: &str) -> Result<bool> {
+        Ok(self.top.find(name)?.is_some())
+    }
+
+    /// The number of names.
+    pub fn len(&self) -> u64 {
+        self.top.len()
+    }
+
+    /// Whether there are no names.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// The name with this place, from 0, in the order of their bytes. None if that is past the end.
+    pub fn name_at(&self, index: u64) -> Result<Option<String>> {
+        (index < self.len()).then(|| Ok(self.top.at(index)?.name().to_owned())).transpose()
+    }
+
+    /// Every name, in the order of their bytes. Names are read as they are needed, and an error is
+    /// the last item.
     pub fn names(&self) -> impl Iterator<Item = Result<String>> {
-        self.list("").map(|log| Ok(log?.swap_remove(0).name))
+        let mut has_failed = false;
+        (0..self.len()).map_while(move |ordinal| {
+            let name = (!has_failed).then(|| Ok(self.top.at(ordinal)?.name().to_owned()))?;
+            has_failed = name.is_err();
+            Some(name)
+        })
     }
 
-    /// Every version of `name`. The last is the latest.
-    pub fn log(&self, name: &str) -> Result<Vec<Version>> {
-        let page = self.page(self.0.page_of(name))?;
-        Ok(find(&page, name)?.versions.clone())
+    /// What identifies the names and their files, by which a patch knows its base. It is the same
+    /// whether they were packed whole or reached by patches.
+    pub fn fingerprint(&self) -> Result<Digest> {
+        if let Some(stated) = self.top.file.fingerprint {
+            return Ok(stated);
+        }
+        let mut fingerprint = Fingerprint::default();
+        for ordinal in 0..self.len() {
+            let entry = self.top.at(ordinal)?;
+            fingerprint.add(entry.name(), entry.digest()?);
+        }
+        Ok(fingerprint.finish())
     }
 
-    /// The [`log`](Self::log) of each name that starts with `prefix`, in the order of their bytes.
-    pub fn list<'a>(&'a self, prefix: &'a str) -> impl Iterator<Item = Result<Vec<Version>>> + 'a {
-        version::list_by_pages(prefix, |first| self.logs_from(first))
+    #[inline]
+    pub(super) fn entry(&self, name: &str) -> Result<Entry<'_>> {
+        self.top.find(name)?.ok_or_else(|| {
+            let message = format_args!("the bundle has nothing named {name:?}");
+            self.top.blame(Error::new(ErrorKind::NotFound, message))
+        })
+    }
+
+    /// The last patch comes first.
+    fn layers(&self) -> impl Iterator<Item = &Layer> {
+        std::iter::successors(Some(&*self.top), |layer| layer.base.as_deref())
     }
 }
 
-/// What a store needs to count and to verify a bundle.
+/// What it takes to go through a whole bundle.
 #[doc(hidden)]
 impl Bundle {
+    /// What errors call the bundle, or its last patch.
+    pub fn origin(&self) -> &Path {
+        &self.top.file.window.name
+    }
+
     pub fn file_bytes(&self) -> u64 {
-        self.0.file.len
+        self.layers().map(|layer| layer.file.window.len).sum()
     }
 
-    /// The logs of some of the names from `first` on. None means that there are no more.
-    pub fn logs_from(&self, first: &str) -> Result<Vec<Vec<Version>>> {
-        for index in self.0.page_of(first)..self.0.pages.len() {
-            let page = self.page(index)?;
-            let logs = &page[page.partition_point(|log| log.name() < first)..];
-            if !logs.is_empty() {
-                return Ok(logs.iter().map(|log| log.versions.clone()).collect());
-            }
-        }
-        Ok(Vec::new())
+    pub fn entry_at(&self, ordinal: u64) -> Result<Entry<'_>> {
+        self.top.at(ordinal)
     }
 
-    /// Every page. One that is damaged does not stop the rest.
-    pub fn pages(&self) -> impl Iterator<Item = Result<Arc<Vec<Log>>>> {
-        (0..self.0.pages.len()).map(|index| self.page(index))
-    }
-
-    pub fn module(&self, version: &Version, address: Address) -> Result<Module> {
-        self.0.module(version, address).in_file(&self.0.path)
-    }
-
-    fn page(&self, index: usize) -> Result<Arc<Vec<Log>>> {
-        self.0.page(index).in_file(&self.0.path)
+    /// Checks every byte against its checksum.
+    pub fn check_parts(&self) -> Result<()> {
+        self.layers().try_for_each(|layer| layer.file.check_parts())
     }
 }
 
 impl fmt::Debug for Bundle {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("Bundle").field(&self.0.path).finish()
-    }
-}
-
-impl Opened {
-    fn new(path: &Path) -> Result<Self> {
-        let file = OpenFile::new(std::fs::File::open(path)?)?;
-        let format = layout::read_version(&file)?;
-        let parts = layout::read_head(&file)?;
-        let mut pages = Vec::new();
-        for (number, part) in parts.iter().enumerate() {
-            if let Kind::Page { first_name } = &part.kind {
-                pages.push(PageStart { first_name: first_name.clone(), part: number });
-            }
-        }
-        if !pages.is_sorted_by(|a, b| a.first_name < b.first_name) {
-            return Err(mislinked());
-        }
-        let decoder = Decoder::new(format, Cache::DEFAULT_BYTES);
-        Ok(Self { path: path.to_owned(), file, parts, pages, decoder })
-    }
-
-    fn module(&self, version: &Version, address: Address) -> Result<Module> {
-        let origin = || version::reference(&version.name, version.number);
-        let content = self.decoder.get(self, address, Some(version.digest), origin)?;
-        content.into_module(&version.dialect, version.digest, origin())
-    }
-
-    /// The page that would hold `name`.
-    fn page_of(&self, name: &str) -> usize {
-        self.pages.partition_point(|page| page.first_name.as_str() <= name).saturating_sub(1)
-    }
-
-    /// Empty if there is no such page, as in a bundle with no names.
-    fn page(&self, index: usize) -> Result<Arc<Vec<Log>>> {
-        let Some(start) = self.pages.get(index) else { return Ok(Arc::default()) };
-        let parse = |frame: Bytes| {
-            let logs = page::read(&frame)?;
-            let (first, last) = logs.first().zip(logs.last()).ok_or_else(mislinked)?;
-            let next = self.pages.get(index + 1);
-            let overlaps_next = next.is_some_and(|next| last.name() >= next.first_name.as_str());
-            if first.name() != start.first_name || overlaps_next {
-                return Err(mislinked());
-            }
-            Ok((logs, PAGE_BYTES))
-        };
-        self.decoder.cache.get_or_make(start.part, || self.read(start.part, parse))
-    }
-}
-
-impl Parts for Opened {
-    fn kind(&self, part: usize) -> Result<PartKind> {
-        match self.parts.get(part).map(|part| &part.kind) {
-            Some(Kind::Module) => Ok(PartKind::Module),
-            Some(Kind::Vocabulary) => Ok(PartKind::Vocabulary),
-            Some(&Kind::Group { vocabulary }) => Ok(PartKind::Group { vocabulary }),
-            Some(Kind::Page { .. }) | None => Err(mislinked()),
-        }
-    }
-
-    fn read<T>(&self, part: usize, parse: impl FnOnce(Bytes) -> Result<T>) -> Result<T> {
-        self.parts.get(part).ok_or_else(mislinked)?.read(&self.file, parse)
-    }
-}
-
-fn find<'a>(page: &'a [Log], name: &str) -> Result<&'a Log> {
-    match page.binary_search_by(|log| log.name().cmp(name)) {
-        Ok(index) => Ok(&page[index]),
-        Err(_) => Err(version::no_such_name(name)),
+        f.debug_tuple("Bundle").field(&self.origin()).finish()
     }
 }

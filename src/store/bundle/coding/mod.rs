@@ -37,7 +37,6 @@ pub(in crate::store) struct Placed {
     pub address: Address,
     /// Whether the decoder must be told the digest. If not, the bundle saves its 32 bytes, and works
     /// it out on demand from what the decoder gives.
-    #[allow(dead_code)]
     pub needs_digest: bool,
 }
 

@@ -1,0 +1,216 @@
+//! Bringing the versions of a bundle into a store.
+//!
+//! A bundle has no lineages. Each of its versions is taken to follow the one before it, which for a
+//! whole history gives the lineages that it had.
+
+use std::time::SystemTime;
+
+use irmod_core::Bundle;
+
+use super::folder::{Durability, History, Record, Writer};
+use super::handle::Store;
+use super::intake::Intake;
+use super::listing::FOLDER_DIALECT;
+use super::object::Object;
+use super::sharing::map_all;
+use super::version::{self, Lineage, NO_PARENT, Select, Version};
+use crate::error::{Error, InFile, Result};
+
+/// How many versions are read at once.
+const VERSIONS_AT_ONCE: usize = 64;
+/// Modules wait in memory until they take about this much. Then their names are stored.
+const BATCH_BYTES: usize = 32 << 20;
+/// What a version takes in memory besides its module.
+const BYTES_PER_VERSION: usize = 2 << 10;
+/// A greater number is not kept, so that a name cannot run out of them.
+const GREATEST_NUMBER: u64 = u32::MAX as u64;
+
+/// What [`Store::pull_bundle`] did.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Pulled {
+    /// Versions that the store gained.
+    pub versions: u64,
+    /// Tags that were set or moved.
+    pub tags: u64,
+    /// Names that have other versions here than in the bundle. All of those are kept.
+    pub diverged: Vec<String>,
+}
+
+/// A name's versions, each with its module.
+type Log = Vec<(Version, Object)>;
+
+impl Store {
+    /// Adds the versions and tags of `names`, or of every name if that is empty, that this store
+    /// lacks. They keep their times, and their numbers where those are free. So an old bundle does
+    /// not displace a newer version. A file that was packed from a folder is [put](Self::put).
+    ///
+    /// Every module is verified. Each name arrives whole or not at all.
+    pub fn pull_bundle(&self, bundle: &Bundle, names: &[&str]) -> Result<Pulled> {
+        let folder = self.folder()?;
+        let source = self.options.clone().open_bundle(bundle.clone());
+        let logs = match names {
+            [] => source.list("").collect::<Result<Vec<_>>>()?,
+            _ => names.iter().map(|name| source.log(name)).collect::<Result<_>>()?,
+        };
+        let has_folders = logs.iter().flatten().any(|version| version.dialect == FOLDER_DIALECT);
+        let intake = has_folders.then(|| Intake::begin(folder)).transpose()?;
+        let object_of = |version: &Version| match &intake {
+            Some(intake) if version.dialect == FOLDER_DIALECT => {
+                let files = source.get_folder(&version.name, Select::Number(version.number))?;
+                self.stage_file_set(intake, &files.files()?)
+            }
+            _ => {
+                let module = bundle.get_stored(&version.name, Select::Number(version.number))?;
+                Object::new(&module, &self.options.registry)
+            }
+        };
+        let read_log = |log: &Vec<Version>| -> Result<Log> {
+            let objects = log.iter().map(|version| checked(version, object_of(version)?));
+            Ok(log.iter().cloned().zip(objects.collect::<Result<Vec<_>>>()?).collect())
+        };
+
+        let progress = self.options.progress(logs.len() as u64);
+        let mut pulled = Pulled::default();
+        let mut batch: Vec<Log> = Vec::new();
+        let mut batch_bytes = 0;
+        let mut chunks = logs.chunks(VERSIONS_AT_ONCE).peekable();
+        while let Some(logs) = chunks.next() {
+            let read = map_all(logs, read_log).in_file(bundle.origin())?;
+            let objects = read.iter().flatten().map(|(_, object)| object);
+            batch_bytes += objects.map(|it| it.bytes.len() + BYTES_PER_VERSION).sum::<usize>();
+            batch.extend(read);
+            progress.add(logs.len() as u64);
+            if batch_bytes >= BATCH_BYTES || chunks.peek().is_none() {
+                folder
+                    .write(Durability::Synced, |writer| receive_all(writer, &batch, &mut pulled))?;
+                self.options.tolerate(folder.merge_small_packs());
+                (batch, batch_bytes) = (Vec::new(), 0);
+            }
+        }
+        Ok(pulled)
+    }
+}
+
+fn checked(version: &Version, object: Object) -> Result<Object> {
+    version.tags.iter().try_for_each(|tag| version::check_tag(tag))?;
+    if object.digest != version.digest {
+        let name = &version.name;
+        return Err(Error::malformed(format_args!("a version of {name:?} has another digest")));
+    }
+    Ok(object)
+}
+
+fn receive_all(writer: &mut Writer<'_>, logs: &[Log], pulled: &mut Pulled) -> Result<()> {
+    writer.upgrade()?;
+    let histories = logs.iter().map(|log| writer.history(&log[0].0.name));
+    let histories = histories.collect::<Result<Vec<_>>>()?;
+    let plans: Vec<_> = logs.iter().zip(&histories).map(|(log, it)| plan(log, it)).collect();
+    let steps = logs.iter().flatten().zip(plans.iter().flatten());
+    let lacking = steps.filter(|(_, step)| !matches!(step, Step::Have(_)));
+    let mut ids = writer.add_objects(lacking.map(|((_, object), _)| object))?.into_iter();
+
+    for ((log, steps), history) in logs.iter().zip(plans).zip(histories) {
+        let name = &history.name;
+        let before = pulled.versions;
+        let mut numbers = Vec::new();
+        for ((_, object), step) in log.iter().zip(steps) {
+            let mut next_id = || ids.next().expect("each that is lacking was added");
+            match step {
+                Step::Have(number) => numbers.push((number, Arrival::Earlier)),
+                Step::Put => {
+                    pulled.versions += u64::from(writer.put(name, object, next_id())?.is_new)
+                }
+                Step::Add(record) => {
+                    writer.reserve(name, record.number, record.lineage(name))?;
+                    pulled.versions += u64::from(writer.receive(name, record, next_id())?);
+                    numbers.push((record.number, Arrival::Now));
+                }
+            }
+        }
+        if pulled.versions > before && !numbers.is_empty() {
+            writer.settle(name)?;
+            if writer.history(name)?.ancestry.ends_of_sides().len() > 1 {
+                pulled.diverged.push(name.clone());
+            }
+        }
+        for ((version, _), (number, arrival)) in log.iter().zip(numbers) {
+            for tag in version.tags.iter().filter(|tag| may_move(tag, version, arrival, &history)) {
+                writer.tag(name, Select::Number(number), tag)?;
+                pulled.tags += 1;
+            }
+        }
+    }
+    Ok(())
+}
+
+/// What becomes of one version.
+enum Step {
+    /// The store has it, under this number.
+    Have(u64),
+    Add(Record),
+    /// It has no time, so it is the newest.
+    Put,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Arrival {
+    Earlier,
+    Now,
+}
+
+fn plan(log: &Log, history: &History) -> Vec<Step> {
+    let here: Vec<_> = history.versions().collect();
+    let mut last_number = history.ancestry.last_number;
+    let mut previous: Option<Lineage> = None;
+    let mut unmatched = &here[..];
+    let mut steps = Vec::new();
+    for (version, _) in log {
+        let (time, digest) = (seconds(version), version.digest);
+        if time == 0 && log.len() == 1 && version.tags.is_empty() {
+            return vec![Step::Put];
+        }
+        let parent = previous.unwrap_or_else(|| first_parent(version, &here));
+        let record = Record { number: version.number, time, parent, digest };
+        let lineage = record.lineage(&history.name);
+        // Where versions are missing from the bundle, the lineage is a guess.
+        let is_it =
+            |it: &Record| (it.digest, it.time) == (digest, time) && it.number >= record.number;
+        let by_lineage = here.iter().find(|(other, _)| *other == lineage);
+        let by_facts = unmatched.iter().position(|(_, it)| is_it(it));
+        if let Some(&(lineage, held)) = by_lineage.or(by_facts.map(|index| &unmatched[index])) {
+            unmatched = &unmatched[by_facts.map_or(0, |index| index + 1)..];
+            previous = Some(lineage);
+            steps.push(Step::Have(held.number));
+            continue;
+        }
+        let number = history.ancestry.numbers.get(&lineage).copied().unwrap_or_else(|| {
+            let own = Some(version.number).filter(|&number| number <= GREATEST_NUMBER);
+            last_number = own.unwrap_or(0).max(last_number + 1);
+            last_number
+        });
+        previous = Some(lineage);
+        steps.push(Step::Add(Record { number, ..record }));
+    }
+    steps
+}
+
+/// If the bundle lacks the start of the history, what was newest here at the time stands in for it.
+fn first_parent(version: &Version, here: &[(Lineage, Record)]) -> Lineage {
+    let is_earlier =
+        |record: &Record| (record.time, record.number) < (seconds(version), version.number);
+    let earlier = here.iter().rfind(|(_, record)| version.number > 1 && is_earlier(record));
+    earlier.map_or(NO_PARENT, |(lineage, _)| *lineage)
+}
+
+/// A bundle does not say when a tag was set. So one that the store knows moves only forward, and
+/// only to a version that has just come.
+fn may_move(tag: &str, version: &Version, arrival: Arrival, history: &History) -> bool {
+    let Some(ours) = history.tags.iter().find(|ours| ours.text == tag) else { return true };
+    let tagged = history.versions().find(|(_, record)| record.number == ours.number);
+    arrival == Arrival::Now && tagged.is_none_or(|(_, record)| record.time <= seconds(version))
+}
+
+fn seconds(version: &Version) -> u64 {
+    version.time.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default().as_secs()
+}
