@@ -52,11 +52,25 @@ impl Registry {
 
     /// Like [`search`](Self::search), for a folder that need not be on disk.
     pub fn search_set(&self, set: &FileSet<'_>) -> Result<Found> {
+        self.search_sparing(set, |_| false)
+    }
+
+    /// The same, but a file that is spared is not opened, and so is judged by its name.
+    pub(crate) fn search_sparing(
+        &self,
+        set: &FileSet<'_>,
+        is_spared: impl Fn(fileset::File<'_>) -> bool + Sync,
+    ) -> Result<Found> {
+        let kind_of = |file: fileset::File<'_>| match !file.is_known_module() && is_spared(file) {
+            true if self.has_extension(file.name().as_ref()) => FileKind::Module,
+            true => FileKind::Other,
+            false => self.kind_in_set(file),
+        };
         // A module that cannot be read is reported when it is opened.
         let unreadable = set.broken_links().filter(|link| self.has_extension(link.name().as_ref()));
         let mut files: Vec<_> = set.files().chain(unreadable).collect();
         files.sort_by_key(|file| Path::new(file.name()));
-        let kinds = threads::try_map(files.len(), |index| Ok(self.kind_in_set(files[index])))?;
+        let kinds = threads::try_map(files.len(), |index| Ok(kind_of(files[index])))?;
         let mut found = Found { others: set.passed_over(), ..Found::default() };
         found.others.special -= (files.len() - set.files().len()) as u64;
         for (file, kind) in files.into_iter().zip(kinds) {
@@ -71,9 +85,13 @@ impl Registry {
 
     /// Such a file is meant as a module, so that a damaged one is reported and not skipped.
     fn has_extension(&self, path: &Path) -> bool {
+        Form::by_extension(path).is_some() || self.has_native_extension(path)
+    }
+
+    pub(crate) fn has_native_extension(&self, path: &Path) -> bool {
         let Some(extension) = path.extension() else { return false };
         let mut native = self.native_formats().flat_map(|(_, format)| format.extensions());
-        Form::by_extension(path).is_some() || native.any(|known| extension == *known)
+        native.any(|known| extension == *known)
     }
 
     /// A file that cannot be read counts as a module, and is reported when it is opened.

@@ -13,8 +13,9 @@ use std::{fs, io};
 use tempfile::TempDir;
 
 use super::disk::{OBSERVER, Step};
-use super::{Blob, Collect, Key, Options, Select, Store};
+use super::{Blob, Collect, Item, Key, Options, Select, Store};
 use crate::error::{ErrorKind, Result};
+use crate::fileset::{Content, File, FileSet, Source};
 use crate::module::{Digest, Module};
 
 /// The latest content of each name, as a seed. None if the name has no version.
@@ -85,9 +86,12 @@ fn play(path: &Path, script: &[Action], promise: &RefCell<Promise>) -> Result<()
 }
 
 fn latest(store: &Store, promise: &Promise) -> Names {
-    let seed = |name| match store.get(name, Select::Latest) {
+    let seed_of = |module: Result<Module>| Blob::of(&module.unwrap()).unwrap()[0];
+    let seed_in = |file: File<'_>| seed_of(file.to_stored(&store.options.registry));
+    let seed = |name| match store.get_item(name, Select::Latest) {
         Err(error) if error.kind() == ErrorKind::NotFound => None,
-        module => Some(Blob::of(&module.unwrap()).unwrap()[0]),
+        Ok(Item::Folder(folder)) => Some(folder.files().unwrap().files().map(seed_in).sum()),
+        item => Some(seed_of(item.and_then(Item::into_module))),
     };
     promise.before.keys().map(|&name| (name, seed(name))).collect()
 }
@@ -286,6 +290,37 @@ fn crash_at_each_step(start: &Files, script: &[Action], check: Check) -> usize {
 fn a_kill_or_a_power_cut_at_any_step_loses_nothing_that_was_acknowledged() {
     let outcomes = crash_at_each_step(&Files::new(), SCRIPT, check);
     assert!(outcomes > 60, "{outcomes}");
+}
+
+/// Files that hold the modules of these seeds, each named by its seed.
+fn file_set(seeds: &'static [u8]) -> FileSet<'static> {
+    struct Seeds(&'static [u8]);
+    impl Source for Seeds {
+        fn read(&self, index: usize) -> Result<Content> {
+            Ok(Content::Module(module(self.0[index])))
+        }
+    }
+    FileSet::new("seeds", seeds.iter().map(u8::to_string), Seeds(seeds))
+}
+
+/// A folder counts as the sum of its seeds.
+const FOLDER_SCRIPT: &[Action] = &[
+    (|store| cache(store, 2..4), &[]),
+    // This relies on packs that were written for the cache, and were never synced.
+    (|store| store.put_file_set("a", &file_set(&[1, 2, 3])).map(drop), &[("a", Some(6))]),
+    (|store| store.put_file_set("a", &file_set(&[2, 3, 10])).map(drop), &[("a", Some(15))]),
+    (|store| cache(store, 4..9), &[]),
+    (|store| store.put_file_set("b", &file_set(&[1, 11])).map(drop), &[("b", Some(12))]),
+    (|store| store.remove_all("b").map(drop), &[("b", None)]),
+    (|store| store.collect(Collect::default().keep_versions(1).max_bytes(0)).map(drop), &[]),
+    (|store| store.compact(Duration::ZERO).map(drop), &[]),
+];
+
+#[test]
+fn a_full_disk_a_kill_or_a_power_cut_at_any_step_leaves_each_folder_whole() {
+    let errors = fail_each_step(&Files::new(), FOLDER_SCRIPT, check);
+    let outcomes = crash_at_each_step(&Files::new(), FOLDER_SCRIPT, check);
+    assert!(errors > 40 && outcomes > 60, "{errors} {outcomes}");
 }
 
 /// Each way in which a store of version 1 can get its first new pack.

@@ -59,7 +59,10 @@ impl Differ<'_> {
         on_progress: impl Fn(u64, u64) + Sync,
     ) -> Result<FolderReport> {
         let mut report = self.empty_report(old.origin().display(), new.origin().display());
-        let found = [self.registry.search_set(old)?, self.registry.search_set(new)?];
+        let is_unchanged =
+            |file: File<'_>| self.are_known_equal(old.file(file.name()), new.file(file.name()));
+        let search = |set| self.registry.search_sparing(set, is_unchanged);
+        let found = [search(old)?, search(new)?];
         let mut passed_over = Vec::new();
         let mut others = PassedOver::default();
         for (set, found) in [old, new].into_iter().zip(&found) {
@@ -82,7 +85,7 @@ impl Differ<'_> {
         }
         let done = AtomicU64::new(0);
         let compare = |(before, after): &(PathBuf, PathBuf)| {
-            let diff = || match are_known_equal(old.file(before), new.file(after)) {
+            let diff = || match self.are_known_equal(old.file(before), new.file(after)) {
                 true => Ok(Vec::new()),
                 false => self.diff(&self.open_in(old, before)?, &self.open_in(new, after)?),
             };
@@ -110,12 +113,16 @@ impl Differ<'_> {
             None => self.registry.open(set.path_of(name.as_ref())),
         }
     }
-}
 
-/// Most modules of two stored builds are the same, and need not be read.
-fn are_known_equal(old: Option<File<'_>>, new: Option<File<'_>>) -> bool {
-    let digest = |file: Option<File<'_>>| file.filter(|it| it.is_known_module())?.known_digest();
-    digest(old).is_some_and(|old| digest(new) == Some(old))
+    /// Most files of two stored builds are the same, and need not be read.
+    fn are_known_equal(&self, old: Option<File<'_>>, new: Option<File<'_>>) -> bool {
+        // A native file that could not be imported is opened all the same, and so is reported.
+        let may_be_spared = |file: &File<'_>| {
+            file.is_known_module() || !self.registry.has_native_extension(file.name().as_ref())
+        };
+        let digest = |file: Option<File<'_>>| file.filter(may_be_spared)?.known_digest();
+        digest(old).is_some_and(|old| digest(new) == Some(old))
+    }
 }
 
 fn pair_files(found: [Found; 2]) -> Result<Vec<FilePair>> {

@@ -67,7 +67,9 @@ impl Folder {
         self.save_usage();
         let bytes_before = self.disk_bytes();
         let cold_before = now().saturating_sub(cold_after);
-        let cold = self.read(|db| cold_objects(db, cold_before))?;
+        let mut cold = self.read(|db| cold_objects(db, cold_before))?;
+        let warm = self.members_put_after(cold_before)?;
+        cold.retain(|(digest, _)| !warm.contains(*digest));
         let progress = options.progress(cold.iter().map(|&(_, len)| len).sum());
         let mut compressed = 0;
         let mut left = &cold[..];

@@ -5,6 +5,7 @@
 
 use std::fs::File;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use foldhash::{HashMap, HashSet};
 
@@ -163,8 +164,21 @@ impl Folder {
         self.member(digest).and_then(|module| Listing::of(&module)).in_file(&self.root)
     }
 
+    /// All that the folders hold which were put after `time`, which is since 1970.
+    pub(super) fn members_put_after(&self, time: Duration) -> Result<Reach> {
+        let sql = "SELECT digest FROM versions JOIN objects ON objects.id = object
+            WHERE time > ? AND origin IN (SELECT id FROM origins WHERE dialect = ?)";
+        let roots = self.read(|db| db.column(sql, (time.as_secs(), FOLDER_DIALECT)))?;
+        let mut reach = Reach::default();
+        for Hash(root) in roots {
+            // One that has just been removed, or is damaged, keeps nothing in use.
+            reach.add(root, |digests| map_all(digests, |&it| Ok(self.listing(it).ok())))?;
+        }
+        Ok(reach)
+    }
+
     /// All that the folders with these roots hold.
-    pub(super) fn reach_of(&self, roots: impl IntoIterator<Item = Digest>) -> Result<Reach> {
+    fn reach_of(&self, roots: impl IntoIterator<Item = Digest>) -> Result<Reach> {
         let mut reach = Reach::default();
         for root in roots {
             reach.add(root, |digests| map_all(digests, |&it| self.listing(it).map(Some)))?;

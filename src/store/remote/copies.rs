@@ -32,9 +32,13 @@ impl<'a> Copies<'a> {
 
     /// What was kept of a file that has not changed since.
     pub fn current(&self, file: &Listed) -> Option<Bytes> {
+        self.with_same_etag(file).filter(|_| self.etags == Etags::Trusted)
+    }
+
+    /// The same, even where ETags are ignored.
+    pub fn with_same_etag(&self, file: &Listed) -> Option<Bytes> {
         let (etag, body) = self.last_seen(&file.path)?;
-        let is_unchanged = self.etags == Etags::Trusted && !etag.is_empty() && etag == file.etag;
-        is_unchanged.then_some(body)
+        (!etag.is_empty() && etag == file.etag).then_some(body)
     }
 
     /// The ETag and the body that were last kept for this remote's file.

@@ -90,6 +90,7 @@ impl Store {
     ) -> Result<Lacked> {
         let listing = remote.list(layout::MODULES)?;
         let there: HashMap<_, _> = listing.iter().map(|file| (file.path.as_str(), file)).collect();
+        let file_of = |digest| there.get(layout::module(digest).as_str()).copied();
         let mut seen = HashSet::default();
         // The modules that are not known to be there and sound.
         let mut doubtful = Vec::new();
@@ -100,12 +101,15 @@ impl Store {
                 let members = folders.add(self.folder()?, version.digest)?;
                 records.extend(members.into_iter().map(|digest| Record { digest, ..version }));
             }
-            for record in records {
-                if !seen.insert(record.digest) {
-                    continue;
-                }
-                let file = there.get(layout::module(record.digest).as_str()).copied();
-                if file.is_none_or(|file| copies.current(file).is_none()) {
+            // Sending a new build must not cost as much as reading back all the earlier ones.
+            let has_new_folder = history.folders().any(|root| file_of(root.digest).is_none());
+            let is_known_sound = |file: &Listed| match has_new_folder {
+                true => copies.with_same_etag(file).is_some(),
+                false => copies.current(file).is_some(),
+            };
+            for record in records.into_iter().filter(|record| seen.insert(record.digest)) {
+                let file = file_of(record.digest);
+                if !file.is_some_and(is_known_sound) {
                     doubtful.push((history.name.as_str(), record, file));
                 }
             }

@@ -236,3 +236,33 @@ fn a_store_of_the_first_release_takes_a_folder() {
     assert_eq!(get(&store, "a new name"), mixed_build());
     assert_sound(&store);
 }
+
+#[test]
+fn compacting_leaves_alone_the_files_of_a_recent_folder() {
+    let (_folder, store) = new_store();
+    put(&store, "game", &mixed_build());
+    assert_eq!(store.compact(Duration::from_secs(3600)).unwrap().compressed, 0);
+    assert!(store.compact(Duration::ZERO).unwrap().compressed > 0);
+}
+
+#[test]
+fn a_diff_opens_no_file_that_is_equal() {
+    let (folder, store) = new_store();
+    let mut files = mixed_build();
+    files.remove("damaged.spv");
+    files.extend([("a.json".into(), content(1)), ("b.irm".into(), content(2))]);
+    put(&store, "game", &files);
+    files.insert("added.spv".into(), files["blur.spv"].clone());
+    put(&store, "game", &files);
+    drop(store);
+    spoil(&folder, 1);
+    spoil(&folder, 2);
+
+    let store = open(&folder);
+    let files_of = |number| store.get_folder("game", Select::Number(number)).unwrap().files();
+    let [old, new] = [1, 2].map(|number| files_of(number).unwrap());
+    let registry = Registry::new();
+    let diff = irmod::compat::module::Differ::new(&registry).report_sets(&old, &new, |_, _| {});
+    let diff = diff.unwrap();
+    assert_eq!((diff.report.findings.len(), diff.failures.len()), (1, 0));
+}

@@ -83,3 +83,27 @@ fn a_get_of_a_folder_reads_through() {
     assert!(through.get_reference("game@1/copies/blur.spv").is_ok());
     assert_eq!(get(&through, "game"), mixed_build());
 }
+
+#[test]
+fn a_path_in_a_version_that_is_here_needs_no_remote() {
+    let ((folder, store), (shared, remote)) = (new_store(), new_remote());
+    put(&store, "game", &mixed_build());
+    fs::write(shared.path().join("irmod-remote"), "damaged").unwrap();
+    let through = strict().remote(remote).open(&folder).unwrap();
+    assert!(through.get_reference("game@1/blur.spv").is_ok());
+    assert_eq!(through.get_reference("game@2/blur.spv").unwrap_err().kind(), ErrorKind::Malformed);
+}
+
+#[test]
+fn a_push_by_name_finds_a_file_that_has_rotted_unless_it_has_a_new_folder_to_send() {
+    let ((_a, a), (shared, remote)) = (new_store(), new_remote());
+    put(&a, "game", &build(0..5));
+    moved(a.push(&remote, &["game"]));
+    let file = fs::File::options().write(true).open(file_on(&shared, 1)).unwrap();
+    let modified = file.metadata().unwrap().modified().unwrap();
+    std::io::Write::write_all(&mut &file, b"rot").unwrap();
+    file.set_modified(modified).unwrap();
+
+    put(&a, "game", &build(0..6));
+    assert_eq!([(); 2].map(|()| a.push(&remote, &["game"]).unwrap().mended), [0, 1]);
+}
