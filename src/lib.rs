@@ -57,6 +57,10 @@ pub use store::Store;
 pub use typed::Dialect;
 
 #[cfg(doctest)]
+#[doc = include_str!("../docs/bundles.md")]
+struct BundlesPage;
+
+#[cfg(doctest)]
 #[doc = include_str!("../docs/codegen.md")]
 struct CodegenPage;
 

@@ -1,7 +1,7 @@
-//! Bundles.
+//! Bundles and patches.
 
 #![no_main]
 
-use irmod_fuzz::store;
+use irmod_fuzz::bundle;
 
-irmod_fuzz::target!(store::bundle_seeds(), store::bundle);
+irmod_fuzz::target!(bundle::seeds(), bundle::run);
