@@ -59,7 +59,13 @@ pub(super) fn run(args: Args, context: &Context, out: &mut dyn Write) -> Result<
     let files = context.inputs(&arguments, &args.exclude.parse()?)?;
     let job = |input: &InputFile| {
         let (module, form) = context.identify_input(&files, input)?;
-        Ok(FileSummary::new(&input.path, form, context.registry.summarize(&module, reader)?))
+        let summary = context.registry.summarize(&module, reader)?;
+        let mut summary = FileSummary::new(&input.path, form, summary);
+        // Without its dialect, a stored module has no native file to measure.
+        if let Some(bytes) = files.held(input).and_then(|file| file.bytes(&context.registry).ok()) {
+            summary.bytes = Some(bytes.len() as u64);
+        }
+        Ok(summary)
     };
     inputs::for_each(files.modules(), out, job, |_, result, out| {
         match (result, args.format) {

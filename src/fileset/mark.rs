@@ -43,14 +43,7 @@ mod system {
     }
 
     pub fn write(_: &File, path: &Path, mark: Mark) {
-        // Without streams, as under Wine, this makes a file of its own, which must not stay.
-        if std::fs::write(stream(path), mark).is_ok() && !has_streams(path) {
-            let _ = std::fs::remove_file(stream(path));
-        }
-    }
-
-    fn has_streams(path: &Path) -> bool {
-        File::open([path.as_os_str(), "$DATA".as_ref()].join("::".as_ref())).is_ok()
+        let _ = std::fs::write(stream(path), mark);
     }
 
     pub fn read(_: &File, path: &Path) -> Option<Mark> {

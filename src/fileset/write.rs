@@ -22,8 +22,7 @@ pub(super) fn write(
     read: impl Fn(usize) -> Result<Bytes> + Sync,
 ) -> Result<()> {
     files::check_outside_stores(folder).in_file(folder)?;
-    let new_content = |name: &OsStr| names.binary_search(&name).ok().map(&read).transpose();
-    let earlier = EarlierBuild::find(folder, new_content)?;
+    let earlier = EarlierBuild::find(folder, names, &read)?;
     let scratch = match &earlier {
         Some(earlier) => earlier.scratch(),
         None => scratch_beside(folder),
@@ -95,7 +94,8 @@ impl EarlierBuild {
     /// None if there is no such folder, and an error if it holds anything else.
     fn find(
         folder: &Path,
-        new_content: impl Fn(&OsStr) -> Result<Option<Bytes>> + Sync,
+        names: &[&OsStr],
+        read: impl Fn(usize) -> Result<Bytes> + Sync,
     ) -> Result<Option<Self>> {
         let real = match folder.canonicalize() {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
@@ -105,10 +105,11 @@ impl EarlierBuild {
             return Err(Error::invalid("this is not a folder").in_file(folder));
         }
         let mut build = Self { shown: folder.into(), real, files: Vec::new(), folders: Vec::new() };
-        build.list()?;
+        build.list(names)?;
+        let new_content = |name: &OsStr| names.binary_search(&name).ok().map(&read).transpose();
         threads::try_map(build.files.len(), |index| {
-            let (relative, metadata) = &build.files[index];
-            match metadata.is_file() && build.is_replaceable(relative, &new_content)? {
+            let (relative, _) = &build.files[index];
+            match build.is_replaceable(relative, new_content)? {
                 true => Ok(()),
                 false => Err(build.refusal(relative)),
             }
@@ -116,17 +117,24 @@ impl EarlierBuild {
         Ok(Some(build))
     }
 
-    fn list(&mut self) -> Result<()> {
+    /// Stops at a file that is plainly another's, since the folder may be a whole disk.
+    fn list(&mut self, names: &[&OsStr]) -> Result<()> {
         let walk = walkdir::WalkDir::new(&self.real).min_depth(1).contents_first(true);
         for entry in walk.sort_by_file_name() {
             let entry = entry.map_err(io::Error::from).in_file(&self.shown)?;
             let relative = entry.path().strip_prefix(&self.real).expect("it is within").to_owned();
             if entry.file_type().is_dir() {
                 self.folders.push(relative);
-            } else {
-                let metadata = entry.path().symlink_metadata().in_file(entry.path())?;
-                self.files.push((relative, metadata));
+                continue;
             }
+            let path = entry.path();
+            let metadata = path.symlink_metadata().in_file(path)?;
+            let has_successor = || names.binary_search(&&*walk::name_of(&relative)).is_ok();
+            let has_mark = || File::open(path).is_ok_and(|file| mark::read(&file, path).is_some());
+            if !metadata.is_file() || !has_successor() && !has_mark() {
+                return Err(self.refusal(&relative));
+            }
+            self.files.push((relative, metadata));
         }
         Ok(())
     }

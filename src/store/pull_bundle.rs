@@ -3,8 +3,10 @@
 //! A bundle has no lineages. Each of its versions is taken to follow the one before it, which for a
 //! whole history gives the lineages that it had.
 
+use std::collections::VecDeque;
 use std::time::SystemTime;
 
+use foldhash::HashMap;
 use irmod_core::Bundle;
 
 use super::folder::{Durability, History, Record, Writer};
@@ -15,9 +17,10 @@ use super::object::Object;
 use super::sharing::map_all;
 use super::version::{self, Lineage, NO_PARENT, Select, Version};
 use crate::error::{Error, InFile, Result};
+use crate::module::Digest;
 
-/// How many versions are read at once.
-const VERSIONS_AT_ONCE: usize = 64;
+/// How many names are read at once.
+const NAMES_AT_ONCE: usize = 64;
 /// Modules wait in memory until they take about this much. Then their names are stored.
 const BATCH_BYTES: usize = 32 << 20;
 /// What a version takes in memory besides its module.
@@ -74,7 +77,7 @@ impl Store {
         let mut pulled = Pulled::default();
         let mut batch: Vec<Log> = Vec::new();
         let mut batch_bytes = 0;
-        let mut chunks = logs.chunks(VERSIONS_AT_ONCE).peekable();
+        let mut chunks = logs.chunks(NAMES_AT_ONCE).peekable();
         while let Some(logs) = chunks.next() {
             let read = map_all(logs, read_log).in_file(bundle.origin())?;
             let objects = read.iter().flatten().map(|(_, object)| object);
@@ -160,47 +163,66 @@ enum Arrival {
 }
 
 fn plan(log: &Log, history: &History) -> Vec<Step> {
-    let here: Vec<_> = history.versions().collect();
+    if let [(version, _)] = &log[..]
+        && seconds(version) == 0
+        && version.tags.is_empty()
+    {
+        return vec![Step::Put];
+    }
+    let mut unmatched = Unmatched::new(history);
     let mut last_number = history.ancestry.last_number;
-    let mut previous: Option<Lineage> = None;
-    let mut unmatched = &here[..];
+    let mut parent = first_parent(&log[0].0, history);
     let mut steps = Vec::new();
     for (version, _) in log {
-        let (time, digest) = (seconds(version), version.digest);
-        if time == 0 && log.len() == 1 && version.tags.is_empty() {
-            return vec![Step::Put];
-        }
-        let parent = previous.unwrap_or_else(|| first_parent(version, &here));
-        let record = Record { number: version.number, time, parent, digest };
+        let Version { number, digest, .. } = *version;
+        let record = Record { number, time: seconds(version), parent, digest };
         let lineage = record.lineage(&history.name);
-        // Where versions are missing from the bundle, the lineage is a guess.
-        let is_it =
-            |it: &Record| (it.digest, it.time) == (digest, time) && it.number >= record.number;
-        let by_lineage = here.iter().find(|(other, _)| *other == lineage);
-        let by_facts = unmatched.iter().position(|(_, it)| is_it(it));
-        if let Some(&(lineage, held)) = by_lineage.or(by_facts.map(|index| &unmatched[index])) {
-            unmatched = &unmatched[by_facts.map_or(0, |index| index + 1)..];
-            previous = Some(lineage);
-            steps.push(Step::Have(held.number));
+        if let Some((lineage, number)) = unmatched.take(lineage, record) {
+            parent = lineage;
+            steps.push(Step::Have(number));
             continue;
         }
+        // One that was removed gets its old number back.
         let number = history.ancestry.numbers.get(&lineage).copied().unwrap_or_else(|| {
-            let own = Some(version.number).filter(|&number| number <= GREATEST_NUMBER);
-            last_number = own.unwrap_or(0).max(last_number + 1);
+            let own = if number <= GREATEST_NUMBER { number } else { 0 };
+            last_number = own.max(last_number + 1);
             last_number
         });
-        previous = Some(lineage);
+        parent = lineage;
         steps.push(Step::Add(Record { number, ..record }));
     }
     steps
 }
 
+/// The store's versions of a name that none of the bundle's has been taken for.
+struct Unmatched(HashMap<Digest, VecDeque<(Lineage, Record)>>);
+
+impl Unmatched {
+    fn new(history: &History) -> Self {
+        let mut by_digest = HashMap::<_, VecDeque<_>>::default();
+        for (lineage, record) in history.versions() {
+            by_digest.entry(record.digest).or_default().push_back((lineage, record));
+        }
+        Self(by_digest)
+    }
+
+    /// Gives the lineage and the number that the store has for a version of the bundle.
+    fn take(&mut self, lineage: Lineage, theirs: Record) -> Option<(Lineage, u64)> {
+        let same_module = self.0.get_mut(&theirs.digest)?;
+        // Where the bundle lacks versions, the lineage is a guess. A pull never lowers a number.
+        let seems_it = |ours: &Record| ours.time == theirs.time && ours.number >= theirs.number;
+        let by_lineage = same_module.iter().position(|(ours, _)| *ours == lineage);
+        let place = by_lineage.or_else(|| same_module.iter().position(|(_, it)| seems_it(it)))?;
+        same_module.remove(place).map(|(lineage, record)| (lineage, record.number))
+    }
+}
+
 /// If the bundle lacks the start of the history, what was newest here at the time stands in for it.
-fn first_parent(version: &Version, here: &[(Lineage, Record)]) -> Lineage {
+fn first_parent(version: &Version, history: &History) -> Lineage {
     let is_earlier =
         |record: &Record| (record.time, record.number) < (seconds(version), version.number);
-    let earlier = here.iter().rfind(|(_, record)| version.number > 1 && is_earlier(record));
-    earlier.map_or(NO_PARENT, |(lineage, _)| *lineage)
+    let earlier = history.versions().rfind(|(_, record)| version.number > 1 && is_earlier(record));
+    earlier.map_or(NO_PARENT, |(lineage, _)| lineage)
 }
 
 /// A bundle does not say when a tag was set. So one that the store knows moves only forward, and

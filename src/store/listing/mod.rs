@@ -8,14 +8,13 @@ mod walk;
 pub(super) use cut::listings_of;
 pub(super) use walk::{Reach, files_under, find_file};
 
+pub use irmod_core::bundle::version::FOLDER_DIALECT;
 use irmod_core::wire::{Reader, put_bytes, put_number};
 
 use super::version::check_name;
 use crate::error::{Error, Result};
 use crate::module::{AttachmentSlot, Binding, Digest, Header, Module, OpList, Parts};
 
-/// The [dialect](super::Version::dialect) of a version that is a folder.
-pub const FOLDER_DIALECT: &str = "irmod.folder";
 const ATTACHMENT: &str = "listing";
 
 /// More than a folder of 2^64 files needs. It bounds the depth of every walk.

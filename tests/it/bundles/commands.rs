@@ -100,6 +100,7 @@ fn a_command_says_of_a_bundle_what_it_says_of_its_folder() {
         "verify old@",
         "check old@ --against spirv@latest --against slang@2025.19.1 --exclude irm/",
         "check old@ new@ --against spirv@latest --format json",
+        "info old@ --format json",
         "diff old@ new@",
         "diff old@ old@ --exclude damaged.*",
         "pack old@ -o irms",
@@ -109,8 +110,6 @@ fn a_command_says_of_a_bundle_what_it_says_of_its_folder() {
         let of_folders = project.printed(&command.replace("old@", "old").replace("new@", "new"));
         assert_eq!((status, text.replace(".irb", "")), of_folders, "{command}");
     }
-    let (_, of_bundle) = project.printed("info old.irb --format json");
-    assert_eq!(of_bundle.matches("\"dialect\"").count(), 5);
 }
 
 #[test]

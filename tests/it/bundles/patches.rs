@@ -128,6 +128,22 @@ fn a_patch_of_several_pages_and_deltas_finds_every_name() {
     assert!(old.keys().all(|name| patched.contains(name).unwrap() == new.contains_key(name)));
 }
 
+#[test]
+fn the_longest_chain_can_be_read_from_cold() {
+    let version = |number: u64| Files::from([("a".to_owned(), noise(1, 100 + number as usize))]);
+    let base = pack(&version(0));
+    let mut bundle = open(&base).unwrap();
+    let mut patches = Vec::new();
+    for number in 1..=irmod::limits::PATCHES {
+        patches.push(patch(&bundle, &version(number)));
+        bundle = apply(&bundle, patches.last().unwrap()).unwrap();
+    }
+    let cold = patches.iter().fold(open(&base).unwrap(), |base, it| apply(&base, it).unwrap());
+    assert_holds(&cold, &version(irmod::limits::PATCHES));
+    let one_more = patch(&cold, &version(0));
+    assert_eq!(apply(&cold, &one_more).unwrap_err().kind(), ErrorKind::Limit);
+}
+
 fn folders() -> impl Strategy<Value = Files> {
     let content = prop_oneof![
         (0..3_u64, 0..400_usize).prop_map(|(seed, len)| noise(seed, len / 40 * 40)),

@@ -67,6 +67,7 @@ fn folder_versions_travel_in_a_bundle_of_the_whole_store() {
         files.write(&Registry::new(), out.path()).unwrap();
         assert!(read_folder(out.path()) == first);
     }
+    assert!(bundle.read("game").unwrap_err().message().contains("is a folder"));
     let as_folder = FileSet::of_bundle(&bundle).unwrap();
     assert_eq!(as_folder.file("game/empty").unwrap().bytes(&Registry::new()).unwrap(), "");
     assert_eq!(as_folder.files().len(), 1 + mixed_build().len());

@@ -153,9 +153,13 @@ impl<'a> Entry<'a> {
         })
     }
 
-    #[inline]
     pub fn file(&self) -> Result<Vec<u8>> {
-        self.layer.natives.file(self.content()?).map_err(|error| self.blame(error))
+        self.to_file(self.content()?)
+    }
+
+    #[inline]
+    pub(super) fn to_file(&self, content: Content) -> Result<Vec<u8>> {
+        self.layer.natives.file(content).map_err(|error| self.blame(error))
     }
 
     /// The module as it is stored, so that of an `.irm` file is opaque.
@@ -163,7 +167,7 @@ impl<'a> Entry<'a> {
         self.to_module(self.content()?)
     }
 
-    pub fn to_module(&self, content: Content) -> Result<Module> {
+    pub(super) fn to_module(&self, content: Content) -> Result<Module> {
         self.layer.natives.module(content, &self.dialect()?).map_err(|error| self.blame(error))
     }
 

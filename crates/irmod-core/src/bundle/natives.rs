@@ -2,7 +2,6 @@
 
 use super::coding::Content;
 use crate::error::{Error, Result};
-use crate::format::Encoding;
 use crate::module::{Digest, Module, OPAQUE_DIALECT};
 use crate::schema::Schema;
 use crate::verify;
@@ -25,7 +24,7 @@ impl Natives {
         };
         match module.opaque_bytes()? {
             Some(bytes) => Ok(bytes.into()),
-            None if module.native_digest().is_none() => module.to_bytes(Encoding::Plain),
+            None if module.native_digest().is_none() => module.to_plain(),
             None => self.schema(&module.header().dialect)?.export(&module),
         }
     }

@@ -6,11 +6,13 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::cache::Cache;
+use super::coding::Content;
 use super::file::BundleFile;
 use super::input::Input;
 use super::layer::{Entry, Layer};
 use super::layout::{self, Fingerprint};
 use super::natives::Natives;
+use super::version::FOLDER_DIALECT;
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits;
 use crate::module::Digest;
@@ -108,7 +110,15 @@ impl Bundle {
     /// that is the native file of its latest version, or its plain `.irm` if it has none.
     #[inline]
     pub fn read(&self, name: &str) -> Result<Vec<u8>> {
-        self.entry(name)?.file()
+        let entry = self.entry(name)?;
+        match entry.content()? {
+            Content::Module(module) if module.header().dialect == FOLDER_DIALECT => {
+                let cause =
+                    "this version is a folder; to read its files, export it as NAME@VERSION";
+                Err(module.blame(Error::invalid(cause)))
+            }
+            content => entry.to_file(content),
+        }
     }
 
     /// Whether the bundle has this name.

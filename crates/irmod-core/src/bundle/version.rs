@@ -10,6 +10,9 @@ use crate::module::Digest;
 /// A digest may be cut to this many digits.
 const SHORTEST_DIGEST: usize = 8;
 
+/// The [dialect](Version::dialect) of a version that is a folder.
+pub const FOLDER_DIALECT: &str = "irmod.folder";
+
 /// One version of a name.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]

@@ -16,9 +16,14 @@ impl Module {
     /// The module as an `.irm` file.
     pub fn to_bytes(&self, encoding: Encoding) -> Result<Vec<u8>> {
         match encoding {
-            Encoding::Plain => plain(self, self.native_digest().map(Identity::Native)),
+            Encoding::Plain => self.to_plain(),
             Encoding::Compressed => self.compress(Effort::Best),
         }
+    }
+
+    /// A program that calls only this links no compressor.
+    pub(crate) fn to_plain(&self) -> Result<Vec<u8>> {
+        plain(self, self.native_digest().map(Identity::Native))
     }
 
     /// The plain form with the digest stated in any case, for a store, which asks for it at each get.

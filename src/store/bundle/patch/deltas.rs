@@ -62,8 +62,12 @@ pub(super) fn write(
         let delta = Delta::gather(comparison, group.clone(), reach, options)?.encode();
         delta.inspect(|_| progress.add(1))
     };
-    // A wide one takes hundreds of megabytes to make.
-    let at_once = if reach == Reach::Wide { 2 } else { 256 };
+    // One against the whole base may take a gigabyte to make, and another wide one a quarter of that.
+    let at_once = match reach {
+        Reach::Wide if base_fits(comparison) => 1,
+        Reach::Wide => 4,
+        Reach::Near => 256,
+    };
     let mut places = Vec::new();
     for groups in groups.chunks(at_once) {
         for (group, delta) in groups.iter().zip(map_all(groups, encode)?) {
@@ -72,6 +76,12 @@ pub(super) fn write(
         }
     }
     Ok(places)
+}
+
+/// Whether a delta can refer to all of the base.
+fn base_fits(comparison: &Comparison<'_>) -> bool {
+    let bytes: usize = comparison.old.iter().map(|old| old.facts.len).sum();
+    bytes <= REFERENCE_BYTES && comparison.old.len() <= MOST_FILES
 }
 
 fn groups(comparison: &Comparison<'_>, reach: Reach) -> Vec<Range<usize>> {
@@ -134,10 +144,8 @@ impl Delta {
         options: &Options,
     ) -> Result<Self> {
         let read_old = |ordinal: usize| comparison.base.entry_at(ordinal as u64)?.file();
-        let base_bytes: usize = comparison.old.iter().map(|old| old.facts.len).sum();
-        let base_fits = base_bytes <= REFERENCE_BYTES && comparison.old.len() <= MOST_FILES;
-        let mut delta =
-            Self { has_whole_base: reach == Reach::Wide && base_fits, ..Self::default() };
+        let has_whole_base = reach == Reach::Wide && base_fits(comparison);
+        let mut delta = Self { has_whole_base, ..Self::default() };
         if delta.has_whole_base {
             for ordinal in 0..comparison.old.len() {
                 let renumbering = Renumbering::default();

@@ -23,8 +23,10 @@ use crate::store::options::Options;
 
 /// Most rows of a patch take under a byte, so its pages are long.
 const PAGE_ROWS: usize = 2048;
-/// What a patch may be larger by, if that makes it quicker to write or to read.
-const SLACK_BYTES: usize = 500;
+/// What a patch may be larger by than one that zstd makes between two archives.
+const ALLOWANCE_BYTES: usize = 1000;
+/// What a wide patch must save to be taken. The rest of the allowance goes on its head and its rows.
+const SLACK_BYTES: usize = 400;
 
 #[derive(Clone, Copy)]
 enum Coding {
@@ -41,7 +43,7 @@ pub(super) fn make(
     let comparison = Comparison::new(base, folder, options)?;
     let write = |coding| write(&comparison, coding, options);
     let mut best = write(Coding::Deltas(Reach::Near))?;
-    if comparison.fresh.is_empty() || best.len() <= least_by_zstd(&comparison) + 2 * SLACK_BYTES {
+    if comparison.fresh.is_empty() || best.len() <= least_by_zstd(&comparison) + ALLOWANCE_BYTES {
         return Ok((best, rows::changes(&comparison)));
     }
     if !is_far_below_any_bundle(best.len(), &comparison) {
