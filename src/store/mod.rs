@@ -38,6 +38,7 @@ mod marker;
 mod object;
 mod options;
 mod pack;
+#[cfg(feature = "remote")]
 mod pull_bundle;
 mod put_file_set;
 mod put_files;
@@ -66,6 +67,7 @@ pub use irmod_core::Bundle;
 pub use key::Key;
 pub use listing::FOLDER_DIALECT;
 pub use options::Options;
+#[cfg(feature = "remote")]
 pub use pull_bundle::Pulled;
 pub use put_files::{FailedFile, FilesPut, Naming};
 #[cfg(feature = "remote")]

@@ -57,7 +57,7 @@ pub(super) struct PullArgs {
 
 #[derive(clap::Args)]
 struct What {
-    /// s3://BUCKET/PREFIX or file:///FOLDER [default: --remote]
+    /// s3://BUCKET/PREFIX or file:///FOLDER, or for a pull a bundle [default: --remote]
     url: Option<String>,
     /// Only this name; may be repeated
     #[arg(long = "name", value_name = "NAME")]

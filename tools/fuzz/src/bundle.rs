@@ -26,7 +26,8 @@ const FRAME: u8 = 1;
 const DELTA: u8 = 2;
 
 static BASE: LazyLock<Bundle> = LazyLock::new(|| {
-    let files = [("a/one", shader("blur.comp")), ("a/two", shader("cutout.frag")), ("b", "text".into())];
+    let files =
+        [("a/one", shader("blur.comp")), ("a/two", shader("cutout.frag")), ("b", "text".into())];
     Bundle::open(Input::bytes(pack(Packer::new(&REGISTRY), &files))).unwrap()
 });
 
