@@ -8,6 +8,7 @@ mod commands;
 mod compile;
 mod corpus;
 mod derived;
+mod folders;
 mod formats;
 mod memory;
 mod own_ir;
@@ -36,6 +37,7 @@ const GROUPS: &[Group] = &[
     ("modules-diff", "Comparing modules", checks::diff),
     ("store-get", "Getting from the store", store::get),
     ("store-put", "Putting in the store", store::put),
+    ("store-folders", "A folder as a version", folders::put),
     ("store-scale", "A large store", store::scale),
     ("store-bundles", "Bundles", store::bundles),
     ("run", "The compile cache", compile::cache),

@@ -93,7 +93,7 @@ impl Reach {
     }
 
     /// Adds the folder with this root, and gives the modules that are new, each listing after all
-    /// that it lists. `open` is asked for a level at a time, and gives none for a listing to pass over.
+    /// that it lists. `open` is asked for a level at a time, and may pass over any listing.
     pub fn add(
         &mut self,
         root: Digest,

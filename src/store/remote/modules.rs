@@ -8,7 +8,7 @@ use foldhash::{HashMap, HashSet};
 use super::concurrent::concurrently;
 use super::copies::Copies;
 use super::layout;
-use super::members::Outbound;
+use super::outbound::Outbound;
 use super::transfer::Transfer;
 use super::transport::{Listed, Transport};
 use crate::error::{Error, ErrorKind, InFile, Result};
@@ -22,16 +22,16 @@ use crate::store::object::Object;
 use crate::store::sharing::locked;
 use crate::store::version;
 
-pub(super) struct Fetched {
+pub(super) struct Fetched<T = Object> {
     /// How many bytes travelled. None if no file did.
     pub travelled: Option<u64>,
     /// An error if the module is missing or damaged.
-    pub object: Result<Object>,
+    pub object: Result<T>,
 }
 
-impl Fetched {
+impl<T> Fetched<T> {
     /// Counts what travelled or went wrong, and gives the module if it is sound.
-    pub fn count_in(self, transfer: &mut Transfer) -> Option<Object> {
+    pub fn count_in(self, transfer: &mut Transfer) -> Option<T> {
         if let Some(bytes) = self.travelled {
             transfer.count_module(bytes);
         }

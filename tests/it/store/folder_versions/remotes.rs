@@ -107,3 +107,14 @@ fn a_push_by_name_finds_a_file_that_has_rotted_unless_it_has_a_new_folder_to_sen
     put(&a, "game", &build(0..6));
     assert_eq!([(); 2].map(|()| a.push(&remote, &["game"]).unwrap().mended), [0, 1]);
 }
+
+#[test]
+fn a_folder_of_more_than_waits_in_memory_is_put_and_travels() {
+    let ([(_a, a), (_b, b)], (_shared, remote)) = ([new_store(), new_store()], new_remote());
+    let mut files = build(0..300);
+    files.extend((0..4).map(|byte| (format!("{byte}/large"), vec![byte; 12 << 20])));
+    put(&a, "game", &files);
+    assert!(a.stats().unwrap().packs > 2);
+    assert_eq!([moved(a.push(&remote, &[])), moved(b.pull(&remote, &[]))], [[1, modules(&a)]; 2]);
+    assert!(get(&b, "game") == files);
+}
