@@ -24,7 +24,7 @@ pub enum Item<'a> {
 /// version is removed and collected meanwhile, that is [`NotFound`](ErrorKind::NotFound).
 pub struct StoredFolder<'a> {
     store: &'a Store,
-    version: Version,
+    version: Box<Version>,
     root: Listing,
     /// Empty, or a path with a `/` at its end.
     prefix: String,
@@ -79,7 +79,12 @@ impl<'a> Item<'a> {
 
 impl<'a> StoredFolder<'a> {
     pub(super) fn new(store: &'a Store, version: Version, root: &Module) -> Result<Self> {
-        Ok(Self { store, version, root: Listing::of(root)?, prefix: String::new() })
+        Ok(Self {
+            store,
+            version: Box::new(version),
+            root: Listing::of(root)?,
+            prefix: String::new(),
+        })
     }
 
     /// The version that it is, or is in.
