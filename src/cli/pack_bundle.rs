@@ -35,10 +35,7 @@ impl Job<'_> {
     }
 
     pub fn pack(self, format: Format, context: &Context, out: &mut dyn Write) -> Result<Status> {
-        let real = |path: &Path| path.canonicalize().ok();
-        if real(self.output).is_some()
-            && self.base.paths.iter().any(|it| real(it) == real(self.output))
-        {
+        if self.base.paths.iter().any(|base| is_same_file(base, self.output)) {
             return Err(Error::invalid("a patch cannot replace its own base").in_file(self.output));
         }
         let mut packer = Packer::new(&context.registry).on_progress(progress::on_demand());
@@ -87,6 +84,10 @@ impl Job<'_> {
         note_passed_over(files.passed_over());
         files.write(&context.registry, self.output).map(|()| Status::Success)
     }
+}
+
+fn is_same_file(a: &Path, b: &Path) -> bool {
+    matches!((a.canonicalize(), b.canonicalize()), (Ok(a), Ok(b)) if a == b)
 }
 
 fn print(packed: Packed, format: Format, out: &mut dyn Write) -> Result<()> {

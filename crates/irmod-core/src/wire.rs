@@ -31,7 +31,7 @@ pub(crate) fn take_step(base: u32, step: u32) -> u32 {
     base.wrapping_add((step >> 1) ^ (step & 1).wrapping_neg())
 }
 
-/// Like [`step`], for 64 bits.
+/// Like `step`, for 64 bits.
 pub fn long_step(base: u64, value: u64) -> u64 {
     let step = value.wrapping_sub(base) as i64;
     ((step << 1) ^ (step >> 63)) as u64

@@ -2,10 +2,12 @@
 
 use std::fs;
 
+use irmod::bundle::Packer;
 use irmod::compat::check::{Answer, Checker};
 use irmod::compat::module::Differ;
 use irmod::compat::table::{Decisions, diff};
 use irmod::dialects::upstream::Input;
+use irmod::fileset::{Exclude, FileSet};
 use irmod::store::{Export, Options, Select};
 use irmod::{Encoding, ErrorKind, Module, Place, Registry};
 
@@ -79,6 +81,25 @@ fn a_checkout_that_swaps_two_opcodes_fails_the_release_check() {
     };
     assert!(passes(2, 4));
     assert!(!passes(4, 2));
+}
+
+#[test]
+fn a_patched_bundle_gives_files_and_modules() {
+    let (registry, folder) = (registry(), tempfile::tempdir().unwrap());
+    let pack = |packer: Packer, name: &str, file: &[u8]| {
+        fs::write(folder.path().join(name), file).unwrap();
+        let files = FileSet::on_disk(folder.path(), &Exclude::default()).unwrap();
+        let mut bytes = Vec::new();
+        packer.write_to(&files, &mut bytes).unwrap();
+        irmod::bundle::Input::bytes(bytes)
+    };
+    let base = registry.bundle_options().open(pack(Packer::new(&registry), "sum", SUM)).unwrap();
+    let patch = pack(Packer::new(&registry).base(base.clone()), "product", PRODUCT);
+    let bundle = base.patched(patch).unwrap();
+    for (name, file) in [("sum", SUM), ("product", PRODUCT)] {
+        assert_eq!(bundle.read(name).unwrap(), file);
+        assert_eq!(bundle.get(name, Select::Latest).unwrap().header().dialect, "stack");
+    }
 }
 
 #[test]

@@ -90,15 +90,16 @@ fn no_patch_is_much_larger_than_zstd_makes_of_two_archives() {
     let mut old = shaders(200, 20, false);
     old.extend(texts(0..300));
 
-    let each = |change: &dyn Fn(&str, &[u8]) -> (String, Vec<u8>)| -> Files {
-        old.iter().map(|(name, bytes)| change(name, bytes)).collect()
+    let stamp = |bytes: &[u8]| [&bytes[..8], b"next", &bytes[12..]].concat();
+    let stamped: Files = old.iter().map(|(name, bytes)| (name.clone(), stamp(bytes))).collect();
+    let moved = |files: &Files| -> Files {
+        files.iter().map(|(name, it)| (format!("elsewhere/{}", &name[2..]), it.clone())).collect()
     };
-    let stamped = |bytes: &[u8]| [&bytes[..8], b"next", &bytes[12..]].concat();
     let cases = [
         ("nothing", old.clone()),
-        ("a word in each", each(&|name, bytes| (name.into(), stamped(bytes)))),
-        ("moved", each(&|name, bytes| (format!("elsewhere/{}", &name[2..]), bytes.into()))),
-        ("moved and changed", each(&|name, bytes| (format!("b/{}", &name[2..]), stamped(bytes)))),
+        ("moved", moved(&old)),
+        ("moved and changed", moved(&stamped)),
+        ("a word in each", stamped),
         ("renumbered", shaders(200, 20, true).into_iter().chain(texts(0..300)).collect()),
         ("added", old.clone().into_iter().chain(texts(300..600)).collect()),
         ("removed", old.clone().into_iter().step_by(3).collect()),

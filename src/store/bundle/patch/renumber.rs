@@ -24,8 +24,8 @@ pub(super) fn between(old: &[u8], new: &[u8]) -> Renumbering {
     };
     let words = paired_words(&old, &new);
     // Only a word that changed can show where ids are. The second round drops the literals that did.
-    let mut renumbering = Renumbering::default();
-    renumbering.ids = operands_with_gain(&words, |word| (word.old != word.new).into());
+    let ids = operands_with_gain(&words, |word| (word.old != word.new).into());
+    let mut renumbering = Renumbering { ids, shifts: Vec::new() };
     for _ in 0..2 {
         renumbering.shifts = elect_shifts(&words, &renumbering);
         renumbering.ids = operands_with_gain(&words, |word| word.gain(&renumbering));
