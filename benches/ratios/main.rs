@@ -3,6 +3,7 @@
 //! `cargo bench -- FILTER` runs the groups whose names contain `FILTER`. `cargo bench -- --write`
 //! runs them all, and rewrites that page's tables and its chart.
 
+mod bundles;
 mod checks;
 mod commands;
 mod compile;
@@ -39,7 +40,7 @@ const GROUPS: &[Group] = &[
     ("store-put", "Putting in the store", store::put),
     ("store-folders", "A folder as a version", folders::put),
     ("store-scale", "A large store", store::scale),
-    ("store-bundles", "Bundles", store::bundles),
+    ("store-bundles", "Bundles", bundles::measure),
     ("run", "The compile cache", compile::cache),
 ];
 

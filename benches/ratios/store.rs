@@ -1,11 +1,11 @@
-//! The store against cacache and a SQLite blob, and bundles against SMOL-V and zstd.
+//! The store against cacache and a SQLite blob.
 //!
 //! The peers hold the native file, and "visit" it by adding up its words, which flatters them.
 
 use std::path::Path;
 use std::time::Duration;
 
-use irmod::store::{Blob, Export, Key, Select};
+use irmod::store::{Blob, Key, Select};
 use irmod::{Module, Registry, Store};
 use rusqlite::Connection;
 
@@ -13,9 +13,6 @@ use crate::corpus::{Corpus, Set};
 use crate::formats::{typical_function, visit_all, visit_function};
 use crate::memory;
 use crate::report::{Figure, Report, Target, race, time};
-
-/// The Vulkan examples, each a frame, with the best of three trained dictionaries. Measured once.
-const SMOLV_WITH_DICTIONARY: u64 = 316_893;
 
 /// A set's files, by name, as bytes and as modules.
 struct Named {
@@ -274,47 +271,6 @@ pub fn scale(corpus: &Corpus, report: &mut Report) {
             ["Heap after 10,000 gets", &input, &peer],
             Target::None,
             [large, small].map(Figure::Bytes),
-        );
-    }
-}
-
-pub fn bundles(corpus: &Corpus, report: &mut Report) {
-    let registry = Registry::new();
-    let dxil = corpus.set("vkd3d-proton", "dxil/vkd3d-proton", "dxil");
-    let zstd_each = dxil
-        .read()
-        .iter()
-        .map(|native| zstd::bulk::compress(native, 19).unwrap().len() as u64)
-        .sum();
-    let peers = [
-        (corpus.vulkan_examples(), "SMOL-V, zstd -19, a dictionary", SMOLV_WITH_DICTIONARY, 0.75),
-        (dxil, "zstd -19 on each", zstd_each, 0.4),
-    ];
-    for (set, peer, peer_bytes, most) in peers {
-        let (named, path) = (Named::new(&set), corpus.scratch(&format!("{}.irb", set.name)));
-        named
-            .put_as_batch(&corpus.scratch(&format!("bundle {}", set.name)))
-            .export(&path, Export::default())
-            .unwrap();
-        let sizes = [path.metadata().unwrap().len(), peer_bytes].map(Figure::Bytes);
-        report.add(["Bundle, with names and digests", set.name, peer], Target::AtMost(most), sizes);
-
-        let read = |names: &[String]| {
-            let bundle = Store::open(&path).unwrap();
-            names.iter().for_each(|name| {
-                drop(registry.to_native(&bundle.get(name, Select::Latest).unwrap()).unwrap())
-            });
-        };
-        let sample: Vec<_> =
-            named.names.chunks(1).step_by(named.names.len().div_ceil(50)).collect();
-        let [some, all] = race(|| sample.iter().for_each(|one| read(one)), || read(&named.names));
-        let target =
-            if set.name == "Vulkan examples" { Target::AtMost(0.02) } else { Target::None };
-        let times = [some / sample.len() as u32, all].map(Figure::Time);
-        report.add(
-            ["Open a bundle, get one to native", set.name, "Getting them all"],
-            target,
-            times,
         );
     }
 }

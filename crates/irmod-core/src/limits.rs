@@ -24,6 +24,10 @@ pub const BLOCK_BYTES: u64 = 1 << 30;
 pub const DEPTH: u64 = 1024;
 /// Bytes of stack that reading or writing one derived value may take.
 pub const STACK_BYTES: u64 = 768 << 10;
+/// The bound on ids that a SPIR-V file may have in a bundle's coding of words. Another is kept as bytes.
+pub const CODED_IDS: u64 = 1 << 22;
+/// Ids that such a file may keep for later use at once.
+pub const CODED_SLOTS: u64 = 1 << 20;
 /// Bytes in a schema or an upstream op table.
 pub const TABLE_BYTES: u64 = 64 << 20;
 /// Levels of nesting in an upstream op table or a native container.

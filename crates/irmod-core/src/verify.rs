@@ -13,12 +13,12 @@ pub struct BuiltInSchemas(pub fn(&str) -> Option<&'static Schema>);
 inventory::collect!(BuiltInSchemas);
 
 #[cfg(feature = "verifier")]
-pub(crate) fn built_in(dialect: &str) -> Option<&'static Schema> {
+pub fn built_in(dialect: &str) -> Option<&'static Schema> {
     inventory::iter::<BuiltInSchemas>().find_map(|schemas| (schemas.0)(dialect))
 }
 
 #[cfg(not(feature = "verifier"))]
-pub(crate) fn built_in(_: &str) -> Option<&'static Schema> {
+pub fn built_in(_: &str) -> Option<&'static Schema> {
     None
 }
 

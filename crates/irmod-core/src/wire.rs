@@ -20,7 +20,7 @@ pub fn put_bytes(out: &mut Vec<u8>, bytes: &[u8]) {
 
 /// The wrapping step from `base` to `value`, folded so that short steps either way are small.
 #[inline]
-pub(crate) fn step(base: u32, value: u32) -> u32 {
+pub fn step(base: u32, value: u32) -> u32 {
     let step = value.wrapping_sub(base) as i32;
     ((step << 1) ^ (step >> 31)) as u32
 }

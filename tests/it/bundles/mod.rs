@@ -1,5 +1,6 @@
 //! Bundles that are packed from folders, and patches.
 
+mod coding;
 mod commands;
 mod damage;
 mod patches;

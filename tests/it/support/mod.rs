@@ -6,6 +6,7 @@ pub mod forest;
 pub mod irb;
 pub mod irm;
 pub mod irm_1;
+pub mod permutations;
 pub mod plain;
 pub mod plain_1;
 pub mod rustc;

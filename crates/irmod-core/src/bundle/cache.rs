@@ -60,7 +60,7 @@ impl Cache {
         part: usize,
         make: impl FnOnce() -> Result<(T, usize)>,
     ) -> Result<Arc<T>> {
-        if let Some(value) = self.get(part).and_then(|value| value.downcast().ok()) {
+        if let Some(value) = self.get(part) {
             return Ok(value);
         }
         let (value, bytes) = make()?;
@@ -69,14 +69,16 @@ impl Cache {
         Ok(value)
     }
 
-    fn get(&self, part: usize) -> Option<Arc<dyn Any + Send + Sync>> {
+    /// The value for `part`, if it is kept.
+    #[inline]
+    pub fn get<T: Any + Send + Sync>(&self, part: usize) -> Option<Arc<T>> {
         let entries = self.shards[part % SHARDS].0.try_read().ok()?;
         let entry = entries.by_part.get(&part)?;
         // A store would take the line from every other core, even if it changed nothing.
         if !entry.is_used.load(Relaxed) {
             entry.is_used.store(true, Relaxed);
         }
-        Some(entry.value.clone())
+        entry.value.clone().downcast().ok()
     }
 
     fn insert(&self, part: usize, value: Arc<dyn Any + Send + Sync>, bytes: usize) {

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use foldhash::HashMap;
 
-use crate::format::compress::Coded;
+use super::groups::Member;
 
 /// A feature is a run of this many bytes, and one in `SAMPLING` is looked at.
 const RUN: usize = 8;
@@ -25,9 +25,9 @@ struct Owners {
     last_group: Option<usize>,
 }
 
-fn features(module: &Coded<Vec<u8>>) -> Vec<u64> {
+fn features(module: &Member) -> Vec<u64> {
     let runs =
-        [&module.code, &module.text].into_iter().flat_map(|bytes| bytes.array_windows::<RUN>());
+        [&module.code, &module.rest].into_iter().flat_map(|bytes| bytes.array_windows::<RUN>());
     let hashes = runs.map(|run| u64::from_le_bytes(*run).wrapping_mul(0x9e37_79b9_7f4a_7c15));
     let mut features: Vec<_> = hashes.filter(|&hash| hash < u64::MAX / SAMPLING).collect();
     features.sort_unstable();
@@ -37,8 +37,8 @@ fn features(module: &Coded<Vec<u8>>) -> Vec<u64> {
 
 /// Splits modules, by index, into groups of about `group_bytes`. A group starts with the largest
 /// that is left, and keeps taking the one with the greatest share of features that it already has.
-pub(super) fn groups(modules: &[Coded<Vec<u8>>], group_bytes: usize) -> Vec<Vec<usize>> {
-    let size = |index: usize| modules[index].code.len() + modules[index].text.len();
+pub(super) fn groups(modules: &[Member], group_bytes: usize) -> Vec<Vec<usize>> {
+    let size = |index: usize| modules[index].bytes();
     let features: Vec<_> = modules.iter().map(features).collect();
     let mut owners: HashMap<u64, Owners> = HashMap::default();
     for (index, features) in features.iter().enumerate() {

@@ -1,9 +1,12 @@
 //! How modules are coded together: from an address to a module, or straight to its native file.
 //!
-//! This knows nothing of names, nor of the file in which the parts lie.
+//! A *family* of modules shares a *vocabulary*, and lies in *groups* of similar ones. This knows nothing
+//! of names, nor of the file in which the parts lie. `docs/bundle-coding.md` gives the bytes.
 
 mod content;
 pub mod group;
+pub mod vocabulary;
+pub mod words;
 
 use std::sync::Arc;
 
@@ -15,7 +18,8 @@ use crate::format::Storage;
 use crate::format::layout::Version;
 use crate::module::{Digest, Module};
 pub use content::Content;
-use group::Shared;
+use group::Group;
+use vocabulary::Vocabulary;
 
 /// Where a module is: a part, and if that is a group, the place in it.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -58,8 +62,14 @@ impl Decoder {
         Self { format, cache: Cache::new(cache_bytes) }
     }
 
+    /// For parts of the current version that are not in a bundle.
+    pub fn with_cache_bytes(cache_bytes: usize) -> Self {
+        Self::new(Version::Two, cache_bytes)
+    }
+
     /// What is at `address`. `digest` is there if the writer said that it is needed. Errors will call
     /// a module `origin`.
+    #[inline]
     pub fn get(
         &self,
         parts: &impl Parts,
@@ -67,31 +77,46 @@ impl Decoder {
         digest: Option<Digest>,
         origin: impl FnOnce() -> String,
     ) -> Result<Content> {
-        let module = match parts.kind(address.part)? {
-            PartKind::Module => parts.read(address.part, |bytes| {
-                let module = Module::from_storage(Storage::Memory(bytes), Some(origin()))?;
-                let stated = module.digest()?;
-                if digest.is_none_or(|it| it == stated) { Ok(module) } else { Err(mislinked()) }
-            }),
-            PartKind::Group { vocabulary } => {
-                let shared = self.vocabulary(parts, vocabulary)?;
-                let read = |frame: Bytes| group::read(&frame, &shared.dictionary);
-                let group =
-                    self.cache.get_or_make(address.part, || parts.read(address.part, read))?;
-                let coded = group.get(address.slot).ok_or_else(mislinked)?;
-                shared.vocabulary.decode(coded, digest.ok_or_else(mislinked)?, origin())
-            }
-            PartKind::Vocabulary => Err(mislinked()),
+        let group = match self.cache.get(address.part) {
+            Some(group) => group,
+            None => match parts.kind(address.part)? {
+                PartKind::Group { vocabulary } => self.group(parts, address.part, vocabulary)?,
+                PartKind::Module => return alone(parts, address.part, digest, origin()),
+                PartKind::Vocabulary => return Err(mislinked()),
+            },
         };
-        module.map(Content::Module)
+        let vocabulary = self.vocabulary(parts, group.vocabulary)?;
+        group.decode(address.slot, &vocabulary.coding, digest, origin)
     }
 
-    fn vocabulary(&self, parts: &impl Parts, part: usize) -> Result<Arc<Shared>> {
+    fn group(&self, parts: &impl Parts, part: usize, vocabulary_part: usize) -> Result<Arc<Group>> {
+        let vocabulary = self.vocabulary(parts, vocabulary_part)?;
+        let parse = |frame: Bytes| Group::read(&frame, &vocabulary, vocabulary_part);
+        self.cache.get_or_make(part, || parts.read(part, parse))
+    }
+
+    #[inline]
+    fn vocabulary(&self, parts: &impl Parts, part: usize) -> Result<Arc<Vocabulary>> {
         self.cache.get_or_make(part, || match parts.kind(part)? {
-            PartKind::Vocabulary => parts.read(part, |frame| Shared::read(&frame, self.format)),
+            PartKind::Vocabulary => parts.read(part, |frame| Vocabulary::read(&frame, self.format)),
             _ => Err(mislinked()),
         })
     }
+}
+
+/// The module that has a part to itself.
+fn alone(
+    parts: &impl Parts,
+    part: usize,
+    digest: Option<Digest>,
+    origin: String,
+) -> Result<Content> {
+    parts.read(part, |bytes| {
+        let module = Module::from_storage(Storage::Memory(bytes), Some(origin))?;
+        let stated = module.digest()?;
+        let is_the_one = digest.is_none_or(|it| it == stated);
+        if is_the_one { Ok(Content::Module(module)) } else { Err(mislinked()) }
+    })
 }
 
 pub fn mislinked() -> Error {

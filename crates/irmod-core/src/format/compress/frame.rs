@@ -63,7 +63,8 @@ pub fn unpack(section: Bytes) -> Result<Bytes> {
     }
 }
 
-/// Compresses pieces into one frame. Each large one starts a block, to get its own entropy tables.
+/// Compresses pieces into one frame, or into several from 16 MiB on. Each large piece starts a block,
+/// to get its own entropy tables.
 pub fn pack_pieces(
     pieces: &[impl AsRef<[u8]>],
     effort: Effort,
@@ -73,14 +74,30 @@ pub fn pack_pieces(
     Ok(padded(zstd::compress(pieces, effort as i32, dictionary)?, len))
 }
 
+/// A frame, for a dictionary that many use.
+pub fn pack_prepared(bytes: &[u8], effort: Effort, dictionary: &Dictionary) -> Result<Vec<u8>> {
+    Ok(padded(dictionary.compress(bytes, effort)?, bytes.len()))
+}
+
+/// The content of a frame, of at most `limit` bytes, with room for `spare` more.
+#[cfg(feature = "zstd")]
+pub(crate) fn unpack_prepared(
+    frame: &[u8],
+    dictionary: &zstd::DecodingDictionary,
+    limit: u64,
+    spare: usize,
+) -> Result<Vec<u8>> {
+    decompress(frame, limit, spare, |content| dictionary.decompress(frame, content))
+}
+
 /// A frame without its magic number, for content so small that four bytes count.
 pub(super) fn pack_bare(bytes: &[u8], effort: Effort, dictionary: &Dictionary) -> Result<Vec<u8>> {
-    Ok(padded(dictionary.compress(bytes, effort)?, bytes.len()).split_off(MAGIC.len()))
+    Ok(pack_prepared(bytes, effort, dictionary)?.split_off(MAGIC.len()))
 }
 
 pub(super) fn unpack_bare(bare: &[u8], dictionary: &Dictionary) -> Result<Vec<u8>> {
     let frame = [&MAGIC, bare].concat();
-    decompress(&frame, limits::MODULE_BYTES, |content| dictionary.decompress(&frame, content))
+    decompress(&frame, limits::MODULE_BYTES, 0, |content| dictionary.decompress(&frame, content))
 }
 
 /// A reader refuses what expands too much, so a frame of `len` bytes of content that does is padded.
@@ -104,13 +121,14 @@ pub fn unpack_frame(frame: &[u8], pointers: bool) -> Result<Vec<u8>> {
 
 /// The content of a frame, of at most `limit` bytes. The dictionary may be empty.
 pub fn unpack_with(frame: &[u8], dictionary: &[u8], limit: u64) -> Result<Vec<u8>> {
-    decompress(frame, limit, |content| zstd::decompress(frame, dictionary, content))
+    decompress(frame, limit, 0, |content| zstd::decompress(frame, dictionary, content))
 }
 
-/// `fill` decompresses the frame into a buffer that has room for it.
+/// `fill` decompresses the frame into a buffer that has room for it, and for `spare` more bytes.
 fn decompress(
     frame: &[u8],
     limit: u64,
+    spare: usize,
     fill: impl FnOnce(&mut Vec<u8>) -> Result<()>,
 ) -> Result<Vec<u8>> {
     let Some(len) = zstd::content_size(frame)? else {
@@ -118,7 +136,7 @@ fn decompress(
     };
     limits::check("decompressed bytes", len, limit)?;
     limits::check_expansion(len, frame.len())?;
-    let mut content = files::buffer(len)?;
+    let mut content = files::buffer(len + spare as u64)?;
     fill(&mut content)?;
     if content.len() as u64 != len {
         return Err(Error::malformed("the section is not of the size that it states"));

@@ -18,9 +18,14 @@ mod symbols;
 #[cfg_attr(not(feature = "zstd"), path = "no_zstd.rs")]
 mod zstd;
 
+#[cfg(feature = "zstd")]
+pub(crate) use self::zstd::DecodingDictionary;
+pub use self::zstd::Dictionary;
 pub(crate) use self::zstd::check_available;
 pub(crate) use decode::Decoded;
-pub use frame::{Effort, pack, pack_pieces, unpack, unpack_frame, unpack_with};
+#[cfg(feature = "zstd")]
+pub(crate) use frame::unpack_prepared;
+pub use frame::{Effort, pack, pack_pieces, pack_prepared, unpack, unpack_frame, unpack_with};
 pub use shared::{Coded, Vocabulary};
 
 use crate::error::Result;

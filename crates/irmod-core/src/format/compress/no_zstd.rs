@@ -24,18 +24,18 @@ pub(super) fn decompress(_: &[u8], _: &[u8], _: &mut Vec<u8>) -> Result<()> {
     refuse()
 }
 
-pub(super) struct Dictionary;
+pub struct Dictionary;
 
 impl Dictionary {
     pub fn new(_: &'static [u8]) -> Self {
         Self
     }
 
-    pub fn compress(&self, _: &[u8], _: super::Effort) -> Result<Vec<u8>> {
+    pub(super) fn compress(&self, _: &[u8], _: super::Effort) -> Result<Vec<u8>> {
         refuse()
     }
 
-    pub fn decompress(&self, _: &[u8], _: &mut Vec<u8>) -> Result<()> {
+    pub(super) fn decompress(&self, _: &[u8], _: &mut Vec<u8>) -> Result<()> {
         refuse()
     }
 }
