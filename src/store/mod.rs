@@ -47,6 +47,7 @@ mod reference;
 #[cfg(feature = "remote")]
 mod remote;
 mod reports;
+mod shared_pack;
 mod sharing;
 mod snapshot;
 mod stored_folder;

@@ -1,6 +1,6 @@
 //! Writing a bundle, checking one, and taking one for a folder. `irmod_core::bundle` reads it.
 
-mod coding;
+pub(super) mod coding;
 mod encode;
 pub(super) mod files;
 pub(super) mod inspect;

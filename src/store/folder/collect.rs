@@ -4,19 +4,18 @@ use std::time::Duration;
 
 use bytes::Bytes;
 
+use super::Folder;
+use super::compacted::Batch;
 use super::index::{Db, Durability, Hash};
-use super::space::{Moving, candidates, wasted_bytes};
+use super::packs::SYNCED_AND_SHARED;
+use super::space::{candidates, wasted_bytes};
 use super::versions::ancestry::Ancestry;
 use super::versions::{each_name, latest, log};
-use super::writer::{Content, PACK_BYTES, Writer};
-use super::{Folder, objects};
+use super::writer::{PACK_BYTES, Writer};
 use crate::error::Result;
-use crate::format::compress::Effort;
 use crate::module::Digest;
-use crate::store::object;
 use crate::store::options::Options;
 use crate::store::reports::{Collect, Collected, Compacted, Stats};
-use crate::store::sharing::map_all;
 use crate::store::version::{Version, micros, now};
 
 impl Folder {
@@ -69,21 +68,22 @@ impl Folder {
         let cold_before = now().saturating_sub(cold_after);
         let mut cold = self.read(|db| cold_objects(db, cold_before))?;
         let warm = self.members_put_after(cold_before)?;
-        cold.retain(|(digest, _)| !warm.contains(*digest));
-        let progress = options.progress(cold.iter().map(|&(_, len)| len).sum());
+        cold.retain(|&digest| !warm.contains(digest));
+        if !cold.is_empty() {
+            cold.splice(..0, self.read(objects_of_last_small_shared_pack)?);
+        }
+        let progress = options.progress(cold.len() as u64);
         let mut compressed = 0;
-        let mut left = &cold[..];
-        while !left.is_empty() {
-            let (objects, rest) = left.split_at(how_many_fill_a_pack(left));
-            left = rest;
+        let mut left = cold.into_iter().peekable();
+        while left.peek().is_some() {
+            let objects = self.take_a_packs_worth(&mut left, options);
             // Without the lock, since this is the slow part.
-            let packed = map_all(objects, |&(digest, len)| {
-                let packed = self.compress(digest);
-                progress.add(len);
-                Ok(options.tolerate(packed).flatten().map(|bytes| (digest, bytes)))
+            let batch = Batch::of(objects, || progress.add(1))?;
+            compressed += self.write(Durability::Synced, |writer| {
+                let shrunk = writer.store_compacted(batch)?;
+                // At once, so that compacting never needs room for two copies of the store.
+                writer.retire_empty_packs().map(|()| shrunk)
             })?;
-            compressed += self
-                .write(Durability::Synced, |writer| writer.replace(packed.into_iter().flatten()))?;
         }
         self.write(Durability::Synced, |writer| {
             latest::upgrade(writer.db)?;
@@ -93,36 +93,42 @@ impl Folder {
         Ok(Compacted { compressed, bytes_before, bytes_after: self.disk_bytes() })
     }
 
-    /// The smallest form of an object, which has been read back. None if the object has gone.
-    fn compress(&self, digest: Digest) -> Result<Option<Bytes>> {
-        let Some((stored, module)) = self.object(digest)? else { return Ok(None) };
-        let packed = Bytes::from(module.compress(Effort::Best)?);
-        let is_better = packed.len() < stored.len()
-            && object::open_whole(packed.clone(), digest)
-                .is_some_and(|copy| object::is_same(&copy, &module));
-        Ok(Some(if is_better { packed } else { stored }))
-    }
-}
-
-fn how_many_fill_a_pack(objects: &[(Digest, u64)]) -> usize {
-    let mut size = 0;
-    for (index, (_, len)) in objects.iter().enumerate() {
-        size += len;
-        if size >= PACK_BYTES {
-            return index + 1;
+    /// The `.irm` of each of the next objects that is still there and sound.
+    fn take_a_packs_worth(
+        &self,
+        digests: &mut impl Iterator<Item = Digest>,
+        options: &Options,
+    ) -> Vec<(Digest, Bytes)> {
+        let (mut objects, mut bytes) = (Vec::new(), 0);
+        while bytes < PACK_BYTES
+            && let Some(digest) = digests.next()
+        {
+            if let Some((irm, module)) = options.tolerate(self.object(digest)).flatten() {
+                bytes += module.plain_size().unwrap_or(irm.len()) as u64;
+                objects.push((digest, irm));
+            }
         }
+        objects
     }
-    objects.len()
 }
 
-/// Each object, with its length, that is still plain and has not been put or hit since `before`.
-fn cold_objects(db: &Db, before: Duration) -> Result<Vec<(Digest, u64)>> {
-    let sql = "SELECT digest, len FROM objects WHERE NOT compacted
+/// Each object that is still plain and has not been put or hit since `before`.
+fn cold_objects(db: &Db, before: Duration) -> Result<Vec<Digest>> {
+    let sql = "SELECT digest FROM objects WHERE NOT compacted
         AND NOT EXISTS (SELECT 1 FROM versions WHERE object = id AND time > ?)
         AND NOT EXISTS (SELECT 1 FROM entries WHERE object = id AND used > ?)
         ORDER BY pack, offset";
-    let rows = db.rows(sql, (before.as_secs(), micros(before)))?;
-    Ok(rows.into_iter().map(|(Hash(digest), len)| (digest, len)).collect())
+    let cold = db.column(sql, (before.as_secs(), micros(before)))?;
+    Ok(cold.into_iter().map(|Hash(digest)| digest).collect())
+}
+
+/// These are coded again with the cold objects, so that what is compacted day by day is shared too.
+fn objects_of_last_small_shared_pack(db: &Db) -> Result<Vec<Digest>> {
+    const SMALL_BYTES: u64 = 256 << 10;
+    let sql = "SELECT digest FROM objects
+        WHERE pack = (SELECT max(id) FROM packs WHERE synced = ? AND size < ?) ORDER BY offset";
+    let digests = db.column(sql, (SYNCED_AND_SHARED, SMALL_BYTES))?;
+    Ok(digests.into_iter().map(|Hash(digest)| digest).collect())
 }
 
 /// The versions of `name` but the newest `keep`, the newest of each diverged side, and the tagged.
@@ -175,24 +181,9 @@ impl Writer<'_> {
         Ok((collected, live))
     }
 
-    /// Stores the compacted form of each object that is still there, and counts those that shrank.
-    fn replace(&mut self, objects: impl Iterator<Item = (Digest, Bytes)>) -> Result<u64> {
-        let mut moving = Vec::new();
-        for (digest, content) in objects {
-            if let Some((id, from)) = objects::find(self.db, digest)? {
-                moving.push(Moving { id, digest, from, content });
-            }
-        }
-        self.move_objects(&moving, Content::Compacted)?;
-        // At once, so that compacting never needs room for two copies of the store.
-        self.retire_empty_packs()?;
-        let shrunk = moving.iter().filter(|object| (object.content.len() as u64) < object.from.len);
-        Ok(shrunk.count() as u64)
-    }
-
     fn merge_all(&mut self) -> Result<()> {
-        let sql = "SELECT id FROM packs WHERE dead > 0 OR size < ?";
-        let mut packs = self.db.column(sql, [PACK_BYTES / 2])?;
+        let sql = "SELECT id FROM packs WHERE dead > 0 OR size < ? AND synced != ?";
+        let mut packs = self.db.column(sql, (PACK_BYTES / 2, SYNCED_AND_SHARED))?;
         if packs.len() == 1 && self.db.value::<u64>("SELECT sum(dead) FROM packs", [])? == 0 {
             packs.clear();
         }

@@ -13,8 +13,9 @@ use super::{Folder, members, objects};
 use crate::error::{Error, ErrorKind, InFile, Result};
 use crate::format::Storage;
 use crate::module::{Digest, Module};
+use crate::store::object;
+use crate::store::pack::Pack;
 use crate::store::version::{self, Lineage, Select, Version};
-use crate::store::{object, pack};
 
 /// Enough of a version's row to open it and to check that it is the one.
 #[derive(Clone, Copy)]
@@ -34,7 +35,7 @@ pub(in crate::store) struct Snapshot<'a> {
     folder: &'a Folder,
     db: Pooled<'a>,
     /// Packs that stay readable even if their files are deleted.
-    held: HashMap<i64, Bytes>,
+    held: HashMap<i64, Pack>,
 }
 
 impl Folder {
@@ -169,7 +170,7 @@ impl Snapshot<'_> {
     #[inline]
     fn read(&self, at: Location) -> Result<Bytes> {
         match self.held.get(&at.pack) {
-            Some(held) => pack::slice(held, at.offset, at.len),
+            Some(held) => held.irm(at.offset, at.len),
             None => self.folder.packs.read(&self.db, at),
         }
     }
@@ -184,10 +185,11 @@ impl Snapshot<'_> {
 
     /// False if one has gone since the snapshot began.
     fn hold_packs(&mut self) -> Result<bool> {
-        for (pack, len) in self.db.rows("SELECT id, size FROM packs", [])? {
-            let whole = Location { pack, offset: 0, len };
-            let Ok(bytes) = self.folder.packs.read(&self.db, whole) else { return Ok(false) };
-            self.held.insert(pack, bytes);
+        for (id, len) in self.db.rows::<(i64, usize)>("SELECT id, size FROM packs", [])? {
+            match self.folder.packs.get(&self.db, id) {
+                Ok(pack) if pack.bytes.len() >= len => self.held.insert(id, pack),
+                _ => return Ok(false),
+            };
         }
         Ok(true)
     }

@@ -11,17 +11,15 @@ use foldhash::{HashMap, HashSet};
 
 use super::index::{Db, Durability, Hash, MEMBERS_SCHEMA};
 use super::objects::{self, ObjectId};
-use super::packs::Location;
 use super::versions::latest;
 use super::wait::Patience;
 use super::writer::Writer;
 use super::{Folder, locks};
 use crate::error::{Error, ErrorKind, InFile, Result};
-use crate::format;
 use crate::module::{Digest, Module};
 use crate::store::fork::Process;
 use crate::store::listing::{self, FOLDER_DIALECT, Listing, Reach};
-use crate::store::object::{self, Object};
+use crate::store::object::Object;
 use crate::store::sharing::map_all;
 
 /// Shared by all who have added members that no version uses yet.
@@ -146,9 +144,8 @@ impl Folder {
             if packs.insert(pack) {
                 self.packs.unmap(pack);
             }
-            are_sound.push(self.packs.read(db, Location { pack, offset, len }).is_ok_and(|irm| {
-                format::checksums_hold(&irm) || object::open_whole(irm, digest).is_some()
-            }));
+            let opened = self.packs.get(db, pack);
+            are_sound.push(opened.is_ok_and(|pack| pack.has_sound(offset, len, digest)));
         }
         // The pages would otherwise stay resident, for a whole store's worth.
         packs.into_iter().for_each(|pack| self.packs.unmap(pack));

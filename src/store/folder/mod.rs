@@ -7,6 +7,7 @@ mod aside;
 mod census;
 mod close;
 mod collect;
+mod compacted;
 mod create;
 mod entries;
 mod follow;

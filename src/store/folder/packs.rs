@@ -1,6 +1,6 @@
 //! The pack files of a store, each mapped once.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 use bytes::Bytes;
@@ -9,10 +9,14 @@ use foldhash::HashMap;
 use super::index::{self, Db};
 use crate::error::{InFile, Result};
 use crate::format::map::map_owned;
-use crate::store::pack;
+use crate::store::pack::{self, Opener, Pack};
 use crate::store::sharing::locked;
 
 pub(super) const FOLDER: &str = "packs";
+
+/// What the column `synced` holds for a shared pack, which always is. Such a pack merges only in
+/// `compact`, since that means coding its modules again.
+pub(super) const SYNCED_AND_SHARED: u8 = 2;
 
 /// Far below any system's limit. A module in hand keeps its own map alive beyond these.
 const OPEN_MAPS: usize = 512;
@@ -27,34 +31,44 @@ pub(super) struct Location {
 
 pub(super) struct Packs {
     pub folder: PathBuf,
-    maps: Mutex<HashMap<i64, Bytes>>,
+    maps: Mutex<HashMap<i64, Pack>>,
+    opener: Opener,
 }
 
 impl Packs {
     pub fn new(folder: PathBuf) -> Self {
-        Self { folder, maps: Mutex::default() }
+        Self { folder, maps: Mutex::default(), opener: Opener::default() }
     }
 
     pub fn path(&self, name: pack::Name) -> PathBuf {
         self.folder.join(name.file())
     }
 
-    /// The bytes at `at`, unchecked.
+    /// The `.irm` at `at`, unchecked.
     #[inline]
     pub fn read(&self, db: &Db, at: Location) -> Result<Bytes> {
-        let slice = |map: &Bytes| pack::slice(map, at.offset, at.len);
-        if let Some(map) = locked(&self.maps).get(&at.pack) {
-            return slice(map);
+        // Decoding from a shared pack takes too long to hold the lock for.
+        if let Some(pack) = locked(&self.maps).get(&at.pack).filter(|pack| !pack.is_shared()) {
+            return pack.irm(at.offset, at.len);
         }
-        slice(&self.map(db, at.pack)?)
+        self.get(db, at.pack)?.irm(at.offset, at.len)
+    }
+
+    pub fn get(&self, db: &Db, id: i64) -> Result<Pack> {
+        let mapped = locked(&self.maps).get(&id).cloned();
+        mapped.map_or_else(|| self.map(db, id), Ok)
+    }
+
+    /// Maps a pack anew, whether the index names it or not.
+    pub fn open(&self, path: &Path) -> Result<Pack> {
+        Ok(self.opener.open(map_owned(path).in_file(path)?))
     }
 
     #[cold]
-    fn map(&self, db: &Db, id: i64) -> Result<Bytes> {
+    fn map(&self, db: &Db, id: i64) -> Result<Pack> {
         let name = db.row("SELECT name FROM packs WHERE id = ?", [id])?;
         let (name,) = name.ok_or_else(|| index::damaged("it lacks a pack"))?;
-        let path = self.path(name);
-        let map = map_owned(&path).in_file(&path)?;
+        let map = self.open(&self.path(name))?;
         // A new pack often replaces others, whose space comes back only once they are unmapped.
         let live: Vec<(i64,)> = db.rows("SELECT id FROM packs ORDER BY id", [])?;
         let mut maps = locked(&self.maps);

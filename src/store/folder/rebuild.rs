@@ -9,13 +9,13 @@ use std::path::{Path, PathBuf};
 use super::aside::Aside;
 use super::index::{self, Db, Hash};
 use super::objects::{ObjectId, origin};
+use super::packs::SYNCED_AND_SHARED;
 use super::salvage::{Counters, Entry, Numbered, Salvage, Wreck};
 use super::versions::ancestry::Link;
 use super::versions::{Record, ancestry, latest, reserve};
 use super::wait::Patience;
 use super::{Folder, entries, idle, members, watermark};
-use crate::error::{InFile, Result};
-use crate::format::map::map_owned;
+use crate::error::Result;
 use crate::module::Digest;
 use crate::store::listing::{self, Listing, Reach};
 use crate::store::version::{NO_PARENT, RECOVERED, micros, now};
@@ -121,9 +121,9 @@ impl Rebuild<'_> {
                 continue;
             };
             let path = folder.packs.path(name);
-            let bytes = map_owned(&path).in_file(&path)?;
+            let opened = folder.packs.open(&path)?;
             let indexed = || Some(wreck.objects_in(name)).filter(|rows| !rows.is_empty());
-            let Some(table) = pack::table(&bytes, name).ok().or_else(indexed) else {
+            let Some(table) = pack::table(&opened.bytes, name).ok().or_else(indexed) else {
                 // Out of the way of a sweep, in case someone can make more of it.
                 disk::rename(&path, &path.with_extension("damaged"))?;
                 continue;
@@ -132,9 +132,12 @@ impl Rebuild<'_> {
             if !wreck.names_pack(name) {
                 self.unknown_packs.push(id);
             }
-            self.new.run("INSERT INTO packs VALUES (?, ?, ?, 0, 0)", (id, name, bytes.len()))?;
+            let synced = if opened.is_shared() { SYNCED_AND_SHARED } else { 0 };
+            let row = (id, name, opened.bytes.len(), synced);
+            self.new.run("INSERT INTO packs VALUES (?, ?, ?, 0, ?)", row)?;
             for (digest, offset, len) in table {
-                let module = pack::slice(&bytes, offset, len)
+                let module = opened
+                    .irm(offset, len)
                     .ok()
                     .and_then(|bytes| object::open_whole(bytes, digest));
                 let Some(module) = module else { continue };
@@ -147,7 +150,8 @@ impl Rebuild<'_> {
                 }
                 let header = module.header();
                 let origin = origin(self.new, (&header.dialect, object::producer(header)))?;
-                let row = (id, offset, len, Hash(digest), origin, module.is_compressed());
+                let is_compacted = module.is_compressed() || opened.is_shared();
+                let row = (id, offset, len, Hash(digest), origin, is_compacted);
                 let sql = "INSERT INTO objects VALUES (NULL, ?, ?, ?, ?, ?, ?)";
                 self.objects.insert(digest, self.new.insert(sql, row)?);
             }

@@ -3,9 +3,10 @@
 use bytes::Bytes;
 use foldhash::HashSet;
 
+use super::compacted::Batch;
 use super::index::{self, Db, Durability, Hash};
-use super::objects::ObjectId;
-use super::packs::Location;
+use super::objects::{self, ObjectId};
+use super::packs::{Location, SYNCED_AND_SHARED};
 use super::wait::Patience;
 use super::writer::{Content, PACK_BYTES, Writer};
 use super::{Folder, members};
@@ -28,8 +29,9 @@ const CLASS_BYTES: [u64; 3] = [32 << 10, 512 << 10, 8 << 20];
 /// The packs that are due to merge.
 fn crowded_packs(db: &Db) -> Result<Vec<i64>> {
     let mut classes: [Vec<i64>; CLASS_BYTES.len()] = Default::default();
-    let sql = "SELECT id, size FROM packs WHERE size < ?";
-    for (id, size) in db.rows::<(i64, u64)>(sql, [CLASS_BYTES[CLASS_BYTES.len() - 1]])? {
+    let sql = "SELECT id, size FROM packs WHERE size < ? AND synced != ?";
+    let largest = CLASS_BYTES[CLASS_BYTES.len() - 1];
+    for (id, size) in db.rows::<(i64, u64)>(sql, (largest, SYNCED_AND_SHARED))? {
         classes[CLASS_BYTES.partition_point(|&limit| limit <= size)].push(id);
     }
     Ok(classes.into_iter().filter(|class| class.len() >= MERGE_AT).flatten().collect())
@@ -120,6 +122,8 @@ impl Writer<'_> {
         self.sweeps = true;
         let (mut moving, mut bytes) = (Vec::new(), 0);
         for &pack in packs {
+            let is_shared = self.is_shared(pack);
+            let mut sharing = Vec::new();
             let sql = "SELECT id, digest, offset, len FROM objects WHERE pack = ? ORDER BY offset";
             for (id, Hash(digest), offset, len) in self.db.rows(sql, [pack])? {
                 let at = Location { pack, offset, len };
@@ -128,6 +132,10 @@ impl Writer<'_> {
                     Err(error) if is_lost(error.kind()) => continue,
                     content => content?,
                 };
+                if is_shared {
+                    sharing.push((digest, content));
+                    continue;
+                }
                 if bytes + len > PACK_BYTES {
                     self.move_objects(&std::mem::take(&mut moving), Content::Unchanged)?;
                     bytes = 0;
@@ -135,6 +143,7 @@ impl Writer<'_> {
                 bytes += len + pack::ROW_BYTES;
                 moving.push(Moving { id, digest, from: at, content });
             }
+            self.store_compacted(Batch::of(sharing, || ())?)?;
         }
         self.move_objects(&moving, Content::Unchanged)?;
         for &pack in packs {
@@ -153,7 +162,36 @@ impl Writer<'_> {
         Ok(())
     }
 
-    pub(super) fn move_objects(&mut self, objects: &[Moving], content: Content) -> Result<()> {
+    /// Stores the compacted form of each object that is still there, and counts those that shrank.
+    pub(super) fn store_compacted(&mut self, batch: Batch) -> Result<u64> {
+        let mut moving = Vec::new();
+        for (digest, content) in batch.separate {
+            if let Some((id, from)) = objects::find(self.db, digest)? {
+                moving.push(Moving { id, digest, from, content });
+            }
+        }
+        self.move_objects(&moving, Content::Compacted)?;
+        let is_smaller = |object: &&Moving| (object.content.len() as u64) < object.from.len;
+        let mut shrunk = moving.iter().filter(is_smaller).count() as u64;
+
+        let Some((digests, body)) = batch.shared else { return Ok(shrunk) };
+        for (&digest, to) in digests.iter().zip(self.write_shared_pack(&digests, &body)?) {
+            match objects::find(self.db, digest)? {
+                Some((id, from)) => {
+                    shrunk += u64::from(!self.is_shared(from.pack));
+                    self.relocate(id, from, to, Content::Compacted)?;
+                }
+                None => self.count_dead(to.pack, to.len)?,
+            }
+        }
+        Ok(shrunk)
+    }
+
+    fn is_shared(&self, pack: i64) -> bool {
+        self.folder.packs.get(self.db, pack).is_ok_and(|pack| pack.is_shared())
+    }
+
+    fn move_objects(&mut self, objects: &[Moving], content: Content) -> Result<()> {
         let contents: Vec<_> =
             objects.iter().map(|object| (object.digest, &object.content[..])).collect();
         let locations = self.write_packs(&contents, Durability::Synced)?;
@@ -170,9 +208,9 @@ pub(super) fn is_lost(kind: ErrorKind) -> bool {
 }
 
 /// An object on its way to another pack.
-pub(super) struct Moving {
-    pub id: ObjectId,
-    pub digest: Digest,
-    pub from: Location,
-    pub content: Bytes,
+struct Moving {
+    id: ObjectId,
+    digest: Digest,
+    from: Location,
+    content: Bytes,
 }

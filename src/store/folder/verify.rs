@@ -2,7 +2,6 @@
 
 use std::path::Path;
 
-use bytes::Bytes;
 use foldhash::HashMap;
 
 use super::incomplete::{Incomplete, Removed};
@@ -15,12 +14,12 @@ use super::writer::Writer;
 use super::{Folder, entries, members, tags, watermark};
 use crate::error::{Error, ErrorKind, InFile, Place, Result};
 use crate::format::Storage;
-use crate::format::map::map_owned;
 use crate::module::{Digest, Module};
+use crate::store::object;
 use crate::store::options::{Options, Progress};
+use crate::store::pack::{self, Pack};
 use crate::store::reports::{Damage, Verified};
 use crate::store::sharing::map_all;
-use crate::store::{object, pack};
 
 /// The damage in a store, as the index knows it.
 #[derive(Default)]
@@ -175,7 +174,7 @@ impl Folder {
     ) -> Result<()> {
         let path = self.packs.path(pack.name);
         let missing = || Error::malformed("the pack is missing").in_file(&path);
-        let bytes = match map_owned(&path).in_file(&path) {
+        let bytes = match self.packs.open(&path) {
             Ok(bytes) => Some(bytes),
             Err(error) if !is_lost(error.kind()) => return Err(error),
             Err(_) if self.has_been_retired(pack.id)? => return Ok(()),
@@ -238,9 +237,9 @@ fn spoiled(db: &Db, object: ObjectId, cause: Error) -> Result<Damage> {
     Ok(Damage { cause, versions, entries })
 }
 
-fn check_object(pack: &Bytes, row: &ObjectRow, options: &Options) -> Result<()> {
+fn check_object(pack: &Pack, row: &ObjectRow, options: &Options) -> Result<()> {
     let ObjectRow { digest, offset, len, dialect, producer, .. } = row;
-    let module = Module::from_storage(Storage::Memory(pack::slice(pack, *offset, *len)?), None)?;
+    let module = Module::from_storage(Storage::Memory(pack.irm(*offset, *len)?), None)?;
     let header = module.header();
     if module.digest()? != *digest
         || header.dialect != *dialect
@@ -252,14 +251,14 @@ fn check_object(pack: &Bytes, row: &ObjectRow, options: &Options) -> Result<()> 
 }
 
 /// Checks all of a pack but its live objects.
-fn check_rest(bytes: &Bytes, row: &PackRow) -> Result<()> {
-    let size = row.size;
+fn check_rest(opened: &Pack, row: &PackRow) -> Result<()> {
+    let (bytes, size) = (&opened.bytes, row.size);
     if bytes.len() as u64 != size {
         return Err(Error::malformed(format_args!("the pack should have {size} bytes")));
     }
     for (digest, offset, len) in pack::table(bytes, row.name)? {
         let is_dead = row.objects.binary_search_by_key(&offset, |live| live.offset).is_err();
-        if is_dead && object::open_whole(pack::slice(bytes, offset, len)?, digest).is_none() {
+        if is_dead && object::open_whole(opened.irm(offset, len)?, digest).is_none() {
             let error = Error::malformed("a module that is no longer used is damaged");
             return Err(error.at(Place::Offset(offset)));
         }

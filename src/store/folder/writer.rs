@@ -8,15 +8,16 @@ use foldhash::{HashMap, HashSet};
 
 use super::index::{self, Db, Durability, Hash};
 use super::objects::{self, ObjectId};
-use super::packs::Location;
+use super::packs::{Location, SYNCED_AND_SHARED};
 use super::wait::Patience;
 use super::{Folder, create, members, watermark};
 use crate::error::{InFile, Result};
 use crate::format;
 use crate::module::Digest;
+use crate::store::disk;
 use crate::store::object::{self, Object};
+use crate::store::pack::{self, Form};
 use crate::store::version::now;
-use crate::store::{disk, pack};
 
 /// A pack is closed once it is this large, which bounds the cost of rewriting one.
 pub(super) const PACK_BYTES: u64 = 64 << 20;
@@ -281,7 +282,7 @@ impl Writer<'_> {
         let mut locations = Vec::with_capacity(modules.len());
         while !modules.is_empty() {
             let count = how_many_fit_a_pack(modules);
-            self.write_pack(&modules[..count], sync, &mut locations)?;
+            self.write_pack(&modules[..count], Form::Separate, sync, &mut locations)?;
             modules = &modules[count..];
         }
         if sync && !locations.is_empty() {
@@ -290,18 +291,32 @@ impl Writer<'_> {
         Ok(locations)
     }
 
+    /// Writes the body that these modules share, and says where the share of each went.
+    pub(super) fn write_shared_pack(
+        &mut self,
+        digests: &[Digest],
+        body: &[u8],
+    ) -> Result<Vec<Location>> {
+        let shares = body.chunks(body.len() / digests.len());
+        let modules: Vec<_> = digests.iter().copied().zip(shares).collect();
+        let mut locations = Vec::with_capacity(modules.len());
+        self.write_pack(&modules, Form::Shared, true, &mut locations)?;
+        disk::sync_folder(&self.folder.packs.folder).map(|()| locations)
+    }
+
     fn write_pack(
         &mut self,
         modules: &[(Digest, &[u8])],
+        form: Form,
         sync: bool,
         locations: &mut Vec<Location>,
     ) -> Result<()> {
-        if !modules.iter().all(|(_, irm)| format::is_version_1(irm)) {
+        if form == Form::Shared || !modules.iter().all(|(_, irm)| format::is_version_1(irm)) {
             create::raise_version(&self.folder.root)?;
         }
         let packs = &self.folder.packs;
         let id = watermark::advance(self.db)?;
-        let head = pack::head(id, modules);
+        let head = pack::head(id, form, modules);
         let name = pack::name(&head);
         let mut size = head.len() as u64;
         for (_, bytes) in modules {
@@ -321,7 +336,8 @@ impl Writer<'_> {
             disk::sync_file(&scratch)?;
         }
         disk::rename(&scratch, &path)?;
-        self.db.run("INSERT INTO packs VALUES (?, ?, ?, 0, ?)", (id, name, size, sync)).map(drop)
+        let synced = if form == Form::Shared { SYNCED_AND_SHARED } else { sync.into() };
+        self.db.run("INSERT INTO packs VALUES (?, ?, ?, 0, ?)", (id, name, size, synced)).map(drop)
     }
 
     /// Points an object at another copy of itself.
@@ -355,7 +371,7 @@ impl Writer<'_> {
         self.count_dead(pack, len)
     }
 
-    fn count_dead(&self, pack: i64, len: u64) -> Result<()> {
+    pub(super) fn count_dead(&self, pack: i64, len: u64) -> Result<()> {
         let sql = "UPDATE packs SET dead = dead + ? + ? WHERE id = ?";
         self.db.run(sql, (len, pack::ROW_BYTES, pack)).map(drop)
     }

@@ -12,6 +12,7 @@ mod forks;
 mod frozen;
 mod remotes;
 mod salvage;
+mod shared_packs;
 mod space;
 #[cfg(target_os = "linux")]
 mod threads;

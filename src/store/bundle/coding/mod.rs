@@ -20,6 +20,7 @@ use crate::store::options::Options;
 use crate::store::sharing::map_all;
 use crate::threads;
 use family::CodedFamily;
+pub(in crate::store) use sorting::CODED_AS_FILES;
 use sorting::{Family, Sorter};
 
 /// How many families are coded at once, at most. It bounds the memory that writing takes.

@@ -19,8 +19,8 @@ const LARGEST_NATIVE_BYTES: usize = 32 << 20;
 const LARGEST_OPAQUE_BYTES: usize = 256 << 10;
 
 /// The dialects that are coded as native files. Every irmod can import those, and each is as small
-/// that way as it is as instructions.
-const CODED_AS_FILES: [&str; 2] = ["dxil", "spirv"];
+/// that way as it is as instructions. Shared packs number them in this order.
+pub(in crate::store) const CODED_AS_FILES: [&str; 2] = ["dxil", "spirv"];
 
 /// A module that is coded as its native file.
 pub(super) struct File {
@@ -134,10 +134,12 @@ fn native_file(module: &Module) -> Result<Option<File>> {
         true => schema.import(bytes.clone()).ok(),
         false => Some(module.clone()),
     };
-    let imported = imported.filter(|imported| has_same_attachments(imported, module));
+    let imported = imported.filter(|imported| has_same_extras(imported, module));
     Ok(imported.map(|module| File { digest, bytes, module }))
 }
 
-fn has_same_attachments(a: &Module, b: &Module) -> bool {
-    a.attachments().map(|it| it.name()).eq(b.attachments().map(|it| it.name()))
+/// What a module has besides its instructions.
+fn has_same_extras(a: &Module, b: &Module) -> bool {
+    let [a_names, b_names] = [a, b].map(|module| module.attachments().map(|it| it.name()));
+    a.header() == b.header() && a_names.eq(b_names)
 }
