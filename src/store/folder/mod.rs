@@ -24,11 +24,13 @@ mod members;
 mod objects;
 mod packs;
 mod pool;
+mod reach;
 mod rebuild;
 mod reclaim;
 mod salvage;
 mod space;
 mod spared;
+mod staging;
 mod stamp;
 mod tags;
 mod usage;
@@ -45,7 +47,7 @@ pub(super) use get::Snapshot;
 pub(super) use index::Durability;
 pub use index::is_index_damage;
 pub(super) use key_locks::Claim;
-pub(super) use members::Staging;
+pub(super) use staging::Staging;
 #[cfg(feature = "remote")]
 pub(super) use {history::History, tags::Tag, versions::Record, writer::Writer};
 
