@@ -5,8 +5,9 @@ use irmod_core::bundle::coding::{Content, group};
 use irmod_core::wire::put_number;
 
 use super::family::{self, CodedFamily, Grouped};
-use super::groups::{self, Member};
+use super::groups;
 use super::instructions;
+use super::member::Member;
 use super::sorting::File;
 use super::words::{self, Listing};
 use crate::error::Result;

@@ -5,7 +5,8 @@ use irmod_core::bundle::coding::vocabulary::tag;
 use irmod_core::wire::put_number;
 
 use super::family::{self, CodedFamily, Grouped};
-use super::groups::{self, Member};
+use super::groups;
+use super::member::Member;
 use super::sorting::rough_bytes;
 use crate::error::Result;
 use crate::format::compress::{Coded, Effort, Vocabulary};

@@ -3,10 +3,12 @@
 //! Modules are sorted into families, each of which is coded on its own: as native files if a reader
 //! can take those back to modules, and otherwise as instructions.
 
+mod dictionary;
 mod family;
 mod files;
 mod groups;
 mod instructions;
+mod member;
 mod similar;
 mod sorting;
 mod words;
@@ -24,7 +26,7 @@ pub(in crate::store) use sorting::CODED_AS_FILES;
 use sorting::{Family, Sorter};
 
 /// How many families are coded at once, at most. It bounds the memory that writing takes.
-const FAMILIES_AT_ONCE: usize = 8;
+const FAMILIES_AT_ONCE: usize = 4;
 
 /// What is known of a module before it is read.
 pub(in crate::store) struct Wanted<'a> {

@@ -4,11 +4,13 @@ use std::cmp::Reverse;
 
 use foldhash::HashMap;
 
-use super::groups::Member;
+use super::member::Member;
 
-/// A feature is a run of this many bytes, and one in `SAMPLING` is looked at.
+/// A feature is a run of this many bytes, and at most one in `LEAST_SAMPLING` is looked at.
 const RUN: usize = 8;
-const SAMPLING: u64 = 4;
+const LEAST_SAMPLING: u64 = 4;
+/// About how many are looked at in a family, at most, since each may take a hundred bytes.
+const MOST_FEATURES: u64 = 2 << 20;
 
 /// A feature that more modules have says little, and would make grouping slow.
 const COMMON: usize = 64;
@@ -25,11 +27,11 @@ struct Owners {
     last_group: Option<usize>,
 }
 
-fn features(module: &Member) -> Vec<u64> {
+fn features(module: &Member, sampling: u64) -> Vec<u64> {
     let runs =
         [&module.code, &module.rest].into_iter().flat_map(|bytes| bytes.array_windows::<RUN>());
     let hashes = runs.map(|run| u64::from_le_bytes(*run).wrapping_mul(0x9e37_79b9_7f4a_7c15));
-    let mut features: Vec<_> = hashes.filter(|&hash| hash < u64::MAX / SAMPLING).collect();
+    let mut features: Vec<_> = hashes.filter(|&hash| hash < u64::MAX / sampling).collect();
     features.sort_unstable();
     features.dedup();
     features
@@ -39,7 +41,9 @@ fn features(module: &Member) -> Vec<u64> {
 /// that is left, and keeps taking the one with the greatest share of features that it already has.
 pub(super) fn groups(modules: &[Member], group_bytes: usize) -> Vec<Vec<usize>> {
     let size = |index: usize| modules[index].bytes();
-    let features: Vec<_> = modules.iter().map(features).collect();
+    let bytes: u64 = modules.iter().map(|module| module.bytes() as u64).sum();
+    let sampling = (bytes / MOST_FEATURES).max(LEAST_SAMPLING);
+    let features: Vec<_> = modules.iter().map(|module| features(module, sampling)).collect();
     let mut owners: HashMap<u64, Owners> = HashMap::default();
     for (index, features) in features.iter().enumerate() {
         for &feature in features {

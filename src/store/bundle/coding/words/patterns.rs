@@ -17,7 +17,7 @@ const CONTEXT_STEPS: usize = 7;
 const FIXED_ONE_IN: u32 = 400;
 const LEAST_FOR_FIXED: u32 = 8;
 /// A pattern with fewer uses is spelled out at each.
-const LEAST_FOR_LISTED: u32 = 3;
+const LEAST_FOR_LISTED: u32 = 2;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Number {

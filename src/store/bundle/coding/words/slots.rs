@@ -4,6 +4,7 @@
 //! file says in which slot it keeps an id, so any choice decodes.
 
 use std::cmp::Reverse;
+use std::collections::BTreeMap;
 
 use foldhash::{HashMap, HashSet};
 
@@ -99,22 +100,21 @@ impl Slots {
     }
 }
 
-/// For each slot, the lives of the ids that one file keeps in it, in order.
+/// For each slot, the lives of the ids that one file keeps in it: each end, by its start.
 #[derive(Default)]
-struct Taken(Vec<Vec<(u32, u32)>>);
+struct Taken(Vec<BTreeMap<u32, u32>>);
 
 impl Taken {
     /// False if the slot is not free for all of the id's life.
     fn take(&mut self, slot: u32, kept: &Kept) -> bool {
         let (slot, (start, end)) = (slot as usize, kept.life);
         if slot >= self.0.len() {
-            self.0.resize(slot + 1, Vec::new());
+            self.0.resize(slot + 1, BTreeMap::new());
         }
         let lives = &mut self.0[slot];
-        let place = lives.partition_point(|&(_, other_end)| other_end < start);
-        let is_free = lives.get(place).is_none_or(|&(other_start, _)| end < other_start);
+        let is_free = lives.range(..=end).next_back().is_none_or(|(_, &its_end)| its_end < start);
         if is_free {
-            lives.insert(place, kept.life);
+            lives.insert(start, end);
         }
         is_free
     }

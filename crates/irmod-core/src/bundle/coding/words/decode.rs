@@ -2,9 +2,10 @@
 
 use std::hint::{cold_path, select_unpredictable};
 
-use super::damaged;
 use super::ids::{self, EarlierRuns};
-use super::pattern::{Action, Field, MOST_WORDS, Pattern, Patterns, Source, Turn, code};
+use super::pattern::{
+    Action, Field, MOST_WORDS, Pattern, Patterns, Source, Turn, Window, code, damaged,
+};
 use crate::error::Result;
 use crate::limits;
 use crate::wire::Reader;
@@ -19,8 +20,6 @@ pub const SLOTS_PER_UNIT: u64 = 256;
 /// The recent values move down this much room, and are then copied back to its top.
 const RECENT_ROOM: usize = 256;
 
-/// The bytes from a step's numbers on: so many that no [`Field`] needs a check of its bounds.
-pub(super) type Window = [u8; 256 + 4];
 /// How many bytes of any kind must follow a file's code.
 pub(crate) const PADDING_BYTES: usize = size_of::<Window>() + 2;
 
@@ -41,14 +40,37 @@ pub(crate) fn decode(patterns: &Patterns, padded: &[u8], len: usize) -> Result<V
     // Each step writes as many words as any may, and the next one writes over those too many.
     let mut file = vec![[0; 4]; word_count + 1 + MOST_WORDS];
     let steps = &padded[len - code.0.len()..len + PADDING_BYTES];
-    let mut table = vec![0; (slot_count as usize + RECENT_ROOM).next_power_of_two()];
-    let mut is_used = vec![false; bound as usize];
-    if run(&patterns.0, steps, &mut table, &mut is_used, &mut file) != Some(word_count) {
+    let (mut values, mut ids) = (Zeros::<u32, 512>::new(), Zeros::<bool, 1024>::new());
+    let table = values.take((slot_count as usize + RECENT_ROOM).next_power_of_two());
+    let is_used = ids.take(bound as usize);
+    if run(&patterns.0, steps, table, is_used, &mut file) != Some(word_count) {
         return Err(damaged("its steps do not give a file of its length"));
     }
     file[BOUND_WORD] = bound.to_le_bytes();
     file.truncate(word_count);
     Ok(file.into_flattened())
+}
+
+/// Room that is on the stack if a few are enough, since allocating is a part of a small file's time.
+struct Zeros<T, const FEW: usize> {
+    few: [T; FEW],
+    many: Vec<T>,
+}
+
+impl<T: Copy + Default, const FEW: usize> Zeros<T, FEW> {
+    #[inline(always)]
+    fn new() -> Self {
+        Self { few: [T::default(); FEW], many: Vec::new() }
+    }
+
+    #[inline(always)]
+    fn take(&mut self, len: usize) -> &mut [T] {
+        if len <= FEW {
+            return &mut self.few[..len];
+        }
+        self.many = vec![T::default(); len];
+        &mut self.many
+    }
 }
 
 /// Gives the number of words written, or none at a step that cannot be taken.

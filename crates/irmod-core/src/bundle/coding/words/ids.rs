@@ -1,6 +1,6 @@
 //! Making ids. Compilers hand them out in runs, so each is found from where a run left off.
 
-use super::Turn;
+use super::pattern::Turn;
 
 /// How many runs are remembered.
 pub const CURSORS: usize = 16;

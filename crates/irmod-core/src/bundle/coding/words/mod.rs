@@ -19,8 +19,3 @@ pub use ids::{CURSORS, FARTHEST_SEARCH};
 pub(super) use pattern::Patterns;
 pub use pattern::{Action, Source, Turn, code, flag, form};
 pub use pattern::{MOST_PATTERNS, MOST_WORDS};
-
-#[cold]
-fn damaged(cause: &str) -> crate::Error {
-    crate::Error::malformed(format_args!("a coded SPIR-V file is damaged: {cause}"))
-}

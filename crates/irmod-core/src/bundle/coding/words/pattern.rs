@@ -1,8 +1,6 @@
 //! Patterns: what a step does, and where each of its numbers is.
 
-use super::damaged;
-use super::decode::Window;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::limits;
 use crate::wire::Reader;
 
@@ -85,6 +83,9 @@ pub enum Source {
     /// It is the value that was made that many before the last.
     Recent = 2,
 }
+
+/// The bytes from a step's numbers on: so many that no [`Field`] needs a check of its bounds.
+pub(super) type Window = [u8; 256 + 4];
 
 /// One number of a step, laid out so that reading it takes no branch.
 #[derive(Clone, Copy, Default)]
@@ -184,7 +185,12 @@ fn action(flags: u8) -> Result<Action> {
 }
 
 #[cold]
-fn unknown() -> crate::Error {
+pub(super) fn damaged(cause: &str) -> Error {
+    Error::malformed(format_args!("a coded SPIR-V file is damaged: {cause}"))
+}
+
+#[cold]
+fn unknown() -> Error {
     damaged("a pattern means nothing")
 }
 
