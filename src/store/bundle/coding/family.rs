@@ -4,13 +4,24 @@ use bytes::Bytes;
 use foldhash::HashMap;
 use irmod_core::bundle::coding::{Address, Content, Decoder, PartKind, Parts, mislinked};
 
-use super::{AddPart, Placed};
 use crate::error::Result;
 use crate::module::Digest;
 use crate::threads;
 
 /// Enough for a vocabulary and for a group on each thread.
 const CHECKING_CACHE_BYTES: usize = 256 << 20;
+
+/// Where a module went.
+#[derive(Clone, Copy)]
+pub(in crate::store) struct Placed {
+    pub address: Address,
+    /// Whether the decoder must be told the digest. If not, the bundle saves its 32 bytes, and works
+    /// it out on demand from what the decoder gives.
+    pub needs_digest: bool,
+}
+
+/// Writes a part, and gives its number.
+pub(in crate::store) type AddPart<'a> = dyn FnMut(PartKind, &[u8]) -> Result<usize> + 'a;
 
 pub(super) enum CodedFamily {
     /// A compressed `.irm`.
@@ -90,14 +101,11 @@ impl Parts for Grouped {
 }
 
 /// Codes as many of `all` as survive it. Gives their family, if there are any, and the others.
-pub(super) fn of_survivors<T>(
+pub(super) fn of_survivors<T: Sync>(
     mut all: Vec<T>,
     encode: impl Fn(&[T]) -> Result<Grouped>,
     is_right: impl Fn(&T, Content) -> bool + Sync,
-) -> Result<(Option<CodedFamily>, Vec<T>)>
-where
-    T: Sync,
-{
+) -> Result<(Option<CodedFamily>, Vec<T>)> {
     /// A misfit stays one whatever its company, so the second round should find none.
     const ROUNDS: usize = 3;
     let mut others = Vec::new();

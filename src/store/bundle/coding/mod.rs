@@ -14,7 +14,6 @@ mod sorting;
 mod words;
 
 use foldhash::{HashMap, HashSet};
-use irmod_core::bundle::coding::{Address, PartKind};
 
 use crate::error::Result;
 use crate::module::{Digest, Module};
@@ -22,6 +21,7 @@ use crate::store::options::Options;
 use crate::store::sharing::map_all;
 use crate::threads;
 use family::CodedFamily;
+pub(in crate::store) use family::{AddPart, Placed};
 pub(in crate::store) use sorting::CODED_AS_FILES;
 use sorting::{Family, Sorter};
 
@@ -33,18 +33,6 @@ pub(in crate::store) struct Wanted<'a> {
     pub digest: Digest,
     pub dialect: &'a str,
 }
-
-/// Where a module went.
-#[derive(Clone, Copy)]
-pub(in crate::store) struct Placed {
-    pub address: Address,
-    /// Whether the decoder must be told the digest. If not, the bundle saves its 32 bytes, and works
-    /// it out on demand from what the decoder gives.
-    pub needs_digest: bool,
-}
-
-/// Writes a part, and gives its number.
-pub(in crate::store) type AddPart<'a> = dyn FnMut(PartKind, &[u8]) -> Result<usize> + 'a;
 
 /// Writes each distinct module once, and says where each went. `get` gives a module by its index in
 /// `wanted`. The parts depend only on the modules and their order.

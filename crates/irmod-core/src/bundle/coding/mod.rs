@@ -5,6 +5,7 @@
 
 mod content;
 pub mod group;
+mod parts;
 pub mod vocabulary;
 pub mod words;
 
@@ -13,42 +14,14 @@ use std::sync::Arc;
 use bytes::Bytes;
 
 use super::cache::Cache;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::format::Storage;
 use crate::format::layout::Version;
 use crate::module::{Digest, Module};
 pub use content::Content;
 use group::Group;
+pub use parts::{Address, PartKind, Parts, mislinked};
 use vocabulary::Vocabulary;
-
-/// Where a module is: a part, and if that is a group, the place in it.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Address {
-    pub part: usize,
-    pub slot: usize,
-}
-
-/// What a part that holds modules is.
-///
-/// In a large bundle there is a group for every few modules, so little should be spent on each.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum PartKind {
-    /// A compressed `.irm`, for a module too large to gain from a group.
-    Module,
-    Vocabulary,
-    Group {
-        vocabulary: usize,
-    },
-}
-
-/// The numbered parts of a file.
-pub trait Parts {
-    /// An error if there is no such part, or if it holds something other than modules.
-    fn kind(&self, part: usize) -> Result<PartKind>;
-
-    /// Checks the part's bytes and hands them to `parse`. Any error gets the part's place.
-    fn read<T>(&self, part: usize, parse: impl FnOnce(Bytes) -> Result<T>) -> Result<T>;
-}
 
 /// Decodes the modules in one file's parts.
 pub struct Decoder {
@@ -117,8 +90,4 @@ fn alone(
         let is_the_one = digest.is_none_or(|it| it == stated);
         if is_the_one { Ok(Content::Module(module)) } else { Err(mislinked()) }
     })
-}
-
-pub fn mislinked() -> Error {
-    Error::malformed("the parts of the bundle do not fit together")
 }
