@@ -2,7 +2,7 @@
 
 use std::any::Any;
 use std::collections::VecDeque;
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU8, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, RwLock};
 
 use foldhash::HashMap;
@@ -11,6 +11,8 @@ use crate::error::Result;
 
 /// Parts are spread over this many locks, by their numbers.
 const SHARDS: usize = 16;
+/// The most hits that are counted for an entry.
+const MOST_HITS: u8 = 3;
 /// Added to each value's size, for its place in the cache.
 const ENTRY_BYTES: usize = 128;
 
@@ -40,8 +42,8 @@ struct Entries {
 struct Entry {
     value: Arc<dyn Any + Send + Sync>,
     bytes: usize,
-    /// Set by a hit. The entry is then passed over once when room is made.
-    is_used: AtomicBool,
+    /// When room is made, the entry is passed over once for each.
+    hits: AtomicU8,
 }
 
 impl Cache {
@@ -75,8 +77,9 @@ impl Cache {
         let entries = self.shards[part % SHARDS].0.try_read().ok()?;
         let entry = entries.by_part.get(&part)?;
         // A store would take the line from every other core, even if it changed nothing.
-        if !entry.is_used.load(Relaxed) {
-            entry.is_used.store(true, Relaxed);
+        let hits = entry.hits.load(Relaxed);
+        if hits < MOST_HITS {
+            entry.hits.store(hits + 1, Relaxed);
         }
         entry.value.clone().downcast().ok()
     }
@@ -87,7 +90,7 @@ impl Cache {
         }
         match self.shards[part % SHARDS].0.try_write() {
             Ok(mut entries) if !entries.by_part.contains_key(&part) => {
-                entries.by_part.insert(part, Entry { value, bytes, is_used: false.into() });
+                entries.by_part.insert(part, Entry { value, bytes, hits: 0.into() });
                 entries.oldest_first.push_back(part);
             }
             _ => _ = self.bytes.fetch_sub(bytes, Relaxed),
@@ -107,7 +110,7 @@ impl Cache {
                     self.bytes.fetch_sub(entry.bytes, Relaxed);
                     fruitless_turns = 0;
                 }
-                None if fruitless_turns == 2 * SHARDS => return false,
+                None if fruitless_turns == SHARDS * usize::from(MOST_HITS + 1) => return false,
                 None => fruitless_turns += 1,
             }
         }
@@ -116,13 +119,15 @@ impl Cache {
 }
 
 impl Entries {
-    /// Removes the oldest entry that has had no hit since it was last passed over.
+    /// Removes the oldest entry that has no hits left, and takes one from each that it passes.
     fn remove_oldest(&mut self) -> Option<Entry> {
         for _ in 0..self.oldest_first.len() {
             let part = self.oldest_first.pop_front()?;
-            if !std::mem::take(self.by_part.get_mut(&part)?.is_used.get_mut()) {
+            let hits = self.by_part.get_mut(&part)?.hits.get_mut();
+            if *hits == 0 {
                 return self.by_part.remove(&part);
             }
+            *hits -= 1;
             self.oldest_first.push_back(part);
         }
         None
