@@ -32,6 +32,19 @@ pub(super) enum Reach {
 /// The most bytes that a delta refers to, unless one file is larger.
 const REFERENCE_BYTES: usize = 128 << 20;
 
+#[derive(Clone, Copy)]
+struct Settings {
+    level: i32,
+    shortest_match: u32,
+}
+
+/// On small edits, any of these may beat the others by a tenth. Against the whole base, all are tried.
+const SETTINGS: [Settings; 3] = [
+    Settings { level: 19, shortest_match: 3 },
+    Settings { level: 19, shortest_match: 5 },
+    Settings { level: 22, shortest_match: 3 },
+];
+
 impl Reach {
     /// The most bytes of files in a delta, unless one is larger.
     fn content_bytes(self) -> usize {
@@ -186,10 +199,12 @@ impl Delta {
     fn encode(&self) -> Result<Vec<u8>> {
         let mut part = Vec::new();
         put_bytes(&mut part, &pages::pack_smallest(&self.plan())?);
-        let frame = self.compress().map_err(|code| {
+        let settings = if self.has_whole_base { &SETTINGS[..] } else { &SETTINGS[..1] };
+        let frames = settings.iter().map(|&settings| self.compress(settings));
+        let frames = frames.collect::<Result<Vec<_>, _>>().map_err(|code| {
             Error::invalid(format_args!("cannot compress: {}", zstd_safe::get_error_name(code)))
         })?;
-        part.extend(frame);
+        part.extend(frames.into_iter().min_by_key(Vec::len).expect("there are settings"));
         Ok(part)
     }
 
@@ -207,12 +222,13 @@ impl Delta {
         [counted_steps(ordinals), renumberings, counted_steps(models), lens]
     }
 
-    fn compress(&self) -> Result<Vec<u8>, zstd_safe::ErrorCode> {
+    fn compress(&self, settings: Settings) -> Result<Vec<u8>, zstd_safe::ErrorCode> {
         const WINDOW_LOGS: std::ops::RangeInclusive<u32> = 10..=30;
         let window = (self.prefix.len() + self.content.len()).next_power_of_two().ilog2();
         let mut context = CCtx::create();
         for parameter in [
-            CParameter::CompressionLevel(if self.has_whole_base { 22 } else { 19 }),
+            CParameter::CompressionLevel(settings.level),
+            CParameter::MinMatch(settings.shortest_match),
             CParameter::WindowLog(window.clamp(*WINDOW_LOGS.start(), *WINDOW_LOGS.end())),
             CParameter::EnableLongDistanceMatching(true),
             CParameter::ChecksumFlag(true),
