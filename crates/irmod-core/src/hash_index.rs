@@ -1,22 +1,33 @@
 //! Finding an item of a list by its content, with no second copy of that content.
 
-use std::hash::{BuildHasher, Hash};
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+use std::hash::{BuildHasher, BuildHasherDefault, Hash, Hasher};
 
-use foldhash::HashMap;
+use foldhash::fast::RandomState;
 
 /// From hashes to indexes. Of two items with one hash, the later is under the next free number.
 #[derive(Clone, Default)]
-pub(crate) struct HashIndex(HashMap<u64, u32>);
+pub(crate) struct HashIndex {
+    hasher: RandomState,
+    indexes: HashMap<u64, u32, BuildHasherDefault<Hashed>>,
+}
 
 impl HashIndex {
     pub fn reserve(&mut self, items: usize) {
-        self.0.reserve(items);
+        self.indexes.reserve(items);
     }
 
     /// The index of the item that is equal to `item`, as `is_it` tells.
     #[inline]
     pub fn find(&self, item: impl Hash, is_it: impl Fn(u32) -> bool) -> Option<u32> {
-        self.search(item, is_it).ok()
+        let mut key = self.hasher.hash_one(item);
+        loop {
+            match *self.indexes.get(&key)? {
+                index if is_it(index) => return Some(index),
+                _ => key = key.wrapping_add(1),
+            }
+        }
     }
 
     /// Like [`find`](Self::find), but if there is none, `item` is from now on at `new`.
@@ -27,18 +38,36 @@ impl HashIndex {
         is_it: impl Fn(u32) -> bool,
         new: u32,
     ) -> Option<u32> {
-        self.search(item, is_it).inspect_err(|&free| _ = self.0.insert(free, new)).ok()
+        let mut key = self.hasher.hash_one(item);
+        loop {
+            match self.indexes.entry(key) {
+                Entry::Occupied(entry) if is_it(*entry.get()) => return Some(*entry.get()),
+                Entry::Occupied(_) => key = key.wrapping_add(1),
+                Entry::Vacant(entry) => {
+                    entry.insert(new);
+                    return None;
+                }
+            }
+        }
+    }
+}
+
+/// Takes a key that is a hash already as it is.
+#[derive(Default)]
+struct Hashed(u64);
+
+impl Hasher for Hashed {
+    fn write(&mut self, _: &[u8]) {
+        unreachable!("the keys are numbers");
     }
 
     #[inline]
-    fn search(&self, item: impl Hash, is_it: impl Fn(u32) -> bool) -> Result<u32, u64> {
-        let mut key = self.0.hasher().hash_one(item);
-        loop {
-            match self.0.get(&key) {
-                None => return Err(key),
-                Some(&index) if is_it(index) => return Ok(index),
-                Some(_) => key = key.wrapping_add(1),
-            }
-        }
+    fn write_u64(&mut self, key: u64) {
+        self.0 = key;
+    }
+
+    #[inline]
+    fn finish(&self) -> u64 {
+        self.0
     }
 }

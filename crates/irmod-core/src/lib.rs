@@ -59,6 +59,7 @@ pub mod schema;
 pub mod text;
 pub mod threads;
 pub mod typed;
+mod utf8;
 mod validate;
 #[doc(hidden)]
 pub mod verify;

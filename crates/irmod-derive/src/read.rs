@@ -20,9 +20,18 @@ pub fn record_items(ty: &Type<'_>) -> TokenStream {
         };
         quote!(#index => __stored.with(__reader, #read))
     });
+    let from_numbers = ty.variants.iter().enumerate().filter_map(from_numbers);
     let convert = convert(ty);
     quote! {
         #unknown
+
+        #[cfg_attr(not(debug_assertions), inline(always))]
+        fn from_numbers(
+            __index: ::core::primitive::usize,
+            __numbers: [::core::primitive::i64; __ir::PLAIN_OPERANDS],
+        ) -> ::core::option::Option<Self> {
+            match __index { #(#from_numbers,)* _ => ::core::option::Option::None }
+        }
 
         #[cfg_attr(not(debug_assertions), inline(always))]
         fn read_variant<'__m>(
@@ -35,6 +44,17 @@ pub fn record_items(ty: &Type<'_>) -> TokenStream {
 
         #convert
     }
+}
+
+/// The arm for a variant whose fields may turn out to be numbers.
+fn from_numbers((index, variant): (usize, &Variant<'_>)) -> Option<TokenStream> {
+    let is_bare = |field: &Field<'_>| field.role.is_none();
+    let path = Some(&variant.path).filter(|_| variant.fields.iter().all(is_bare))?;
+    let fields = variant.fields.iter().enumerate().map(|(at_index, Field { member, ty, .. })| {
+        let from_ir = quote_spanned!(at(ty)=> <#ty as __ir::FromIr<'_>>);
+        quote!(#member: #from_ir::from_small_literal(*__numbers.get(#at_index)?)?)
+    });
+    Some(quote!(#index => ::core::option::Option::Some(#path { #(#fields),* })))
 }
 
 fn construct(variant: &Variant<'_>) -> TokenStream {
@@ -125,8 +145,6 @@ pub fn from_ir_items(ty: &Type<'_>) -> TokenStream {
         let skipped = skipped_fields(ty);
         let inner = quote_spanned!(at(inner)=> <#inner as __ir::FromIr<'_>>);
         quote! {
-            const MAY_BE_NEGATIVE: ::core::primitive::bool = #inner::MAY_BE_NEGATIVE;
-
             #[inline(always)]
             fn from_small_literal(__literal: ::core::primitive::i64) -> ::core::option::Option<Self> {
                 if !<Self as __ir::Ir>::CLASS.is_number() {

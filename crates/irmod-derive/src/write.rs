@@ -7,10 +7,16 @@ use crate::attributes::Role;
 use crate::model::{Field, Type, Variant, at};
 
 pub fn record_methods(ty: &Type<'_>) -> TokenStream {
-    let operands = ty.variants.iter().enumerate().map(|(index, it)| write_operands(index, it));
+    let indexes = ty.variants.iter().enumerate().map(|(index, variant)| {
+        let any = variant.pattern(std::iter::empty());
+        quote!(#any => #index,)
+    });
+    let numbers = ty.variants.iter().map(numbers);
+    let operands = ty.variants.iter().map(write_operands);
     let children = ty.variants.iter().map(write_children);
     let unknown_arm =
         ty.unknown.map(|(ident, _)| quote!(Self::#ident(_) => ::core::unreachable!(),));
+    let unknown = Vec::from_iter(ty.unknown.map(|(ident, _)| quote!(Self::#ident(_))));
     let as_unknown = ty.unknown.map(|(ident, field)| {
         let unknown = quote_spanned!(at(field)=> ::core::option::Option::Some(__unknown));
         quote! {
@@ -27,8 +33,18 @@ pub fn record_methods(ty: &Type<'_>) -> TokenStream {
     let value =
         if ty.variants.is_empty() && ty.unknown.is_none() { quote!(*self) } else { quote!(self) };
     quote! {
+        #[inline(always)]
+        fn variant(&self) -> ::core::primitive::usize {
+            match #value { #(#indexes)* #(#unknown => 0,)* }
+        }
+
+        #[cfg_attr(not(debug_assertions), inline(always))]
+        fn numbers(&self) -> [::core::primitive::u64; __ir::PLAIN_OPERANDS] {
+            match #value { #(#numbers)* #(#unknown => __ir::NOT_NUMBERS,)* }
+        }
+
         #[inline]
-        fn write_operands(&self, __writer: &mut __ir::Writer) -> ::core::primitive::usize {
+        fn write_operands(&self, __writer: &mut __ir::Writer) {
             match #value { #(#operands)* #unknown_arm }
         }
 
@@ -44,7 +60,19 @@ pub fn record_methods(ty: &Type<'_>) -> TokenStream {
     }
 }
 
-fn write_operands(index: usize, variant: &Variant<'_>) -> TokenStream {
+fn numbers(variant: &Variant<'_>) -> TokenStream {
+    if !variant.fields.iter().all(|field| matches!(field.role, None | Some(Role::Skip))) {
+        let any = variant.pattern(std::iter::empty());
+        return quote!(#any => __ir::NOT_NUMBERS,);
+    }
+    let pattern = variant.pattern(variant.operands());
+    let numbers = variant.operands().map(
+        |Field { binding, ty, .. }| quote_spanned!(at(ty)=> <#ty as __ir::Ir>::number(#binding)),
+    );
+    quote!(#pattern => __ir::few_numbers([#(#numbers),*]),)
+}
+
+fn write_operands(variant: &Variant<'_>) -> TokenStream {
     let fields = || variant.fields.iter().filter(|field| field.role != Some(Role::Skip));
     let pattern = variant.pattern(fields());
     let writes = fields().map(|Field { binding, ty, role, .. }| match role {
@@ -56,7 +84,7 @@ fn write_operands(index: usize, variant: &Variant<'_>) -> TokenStream {
         }
         _ => quote_spanned!(at(ty)=> <#ty as __ir::Ir>::write_operand(#binding, __writer);),
     });
-    quote!(#pattern => { #(#writes)* #index })
+    quote!(#pattern => { #(#writes)* })
 }
 
 fn write_children(variant: &Variant<'_>) -> TokenStream {
@@ -133,7 +161,10 @@ pub fn ir_items(ty: &Type<'_>) -> TokenStream {
 
         #[inline]
         fn number(&self) -> ::core::primitive::u64 {
-            #inner::number(&self.#member)
+            match <Self as __ir::Ir>::CLASS.is_number() {
+                true => #inner::number(&self.#member),
+                false => ::core::primitive::u64::MAX,
+            }
         }
     }
 }

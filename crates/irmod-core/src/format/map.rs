@@ -1,4 +1,4 @@
-//! Memory maps: the only unsafe code in irmod.
+//! Memory maps.
 
 #![allow(unsafe_code)]
 

@@ -128,6 +128,16 @@ impl Kind {
         matches!(self, Self::Byte)
     }
 
+    /// Whether a literal of it may stand for a negative integer.
+    pub(super) fn is_signed(&self) -> bool {
+        match self {
+            Self::Integer(name) => name.starts_with('i'),
+            Self::Option(inner) => inner.is_signed(),
+            Self::Newtype(ty) => ty().inner_kind().is_signed(),
+            _ => false,
+        }
+    }
+
     /// Whether its references are jumps, and do not lead to a child.
     pub(super) fn is_label(&self) -> bool {
         match self {

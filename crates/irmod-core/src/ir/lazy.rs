@@ -126,7 +126,7 @@ impl<T: Ir> Ir for Lazy<T> {
 
     /// A number is never left in the module.
     fn number(&self) -> u64 {
-        self.value.get().map_or(0, |value| value.number())
+        self.value.get().map_or(u64::MAX, |value| value.number())
     }
 }
 

@@ -8,13 +8,15 @@
 //! | Other structs and enums | A reference | A `list` with their number, and each as a child |
 //! | Anything else | A reference | A `list` with an operand for each |
 
-use super::describe::{Form, Kind};
+use super::columns::write_columns;
+use super::describe::Class;
 use super::plan::Integers;
-use super::reader::{Reader, unexpected};
+use super::reader::{Reader, numbers_in};
 use super::writer::Writer;
 use super::{FromIr, Ir};
 use crate::error::Result;
-use crate::module::{Entry, InstId, Numbers, Operand};
+use crate::module::{Entry, InstId, Operand};
+use crate::utf8;
 
 const EMPTY: Operand<'static> = Operand::Literal(0);
 
@@ -53,15 +55,6 @@ pub(super) fn write_child<I: Elements>(elements: I, writer: &mut Writer) -> Resu
     } else {
         write_operands(elements, writer)
     }
-}
-
-fn write_columns<I: Elements>(elements: I, writer: &mut Writer) {
-    let Kind::Record(ty) = I::Item::KIND else { unreachable!("a flat type is a record") };
-    for (index, field) in ty().variants[0].fields.iter().enumerate() {
-        writer.numbers(field.kind, elements.clone().map(|element| element.field_number(index)));
-    }
-    let op = writer.ops.of(ty(), 0, Form::Columns);
-    writer.end_row(op);
 }
 
 fn write_children(elements: impl Elements, is_labelled: bool, writer: &mut Writer) -> Result<()> {
@@ -104,15 +97,6 @@ pub(super) fn read<'a, 'm, T: FromIr<'a>>(
     }
 }
 
-#[inline]
-pub(super) fn numbers_in(operand: Operand<'_>, integers: Integers) -> Result<Numbers<'_>> {
-    let numbers = match integers {
-        Integers::Bytes => operand.bytes().map(Numbers::of_bytes),
-        _ => operand.bytes().and_then(Numbers::read),
-    };
-    numbers.ok_or_else(|| unexpected(operand, "a list of numbers"))
-}
-
 fn read_numbers<'a, 'm, T: FromIr<'a>>(
     operand: Operand<'m>,
     reader: &mut Reader<'a, 'm>,
@@ -122,15 +106,7 @@ fn read_numbers<'a, 'm, T: FromIr<'a>>(
         return Ok(values);
     }
     let numbers = numbers_in(operand, reader.integers())?;
-    let integers = reader.integers();
-    let mut values = Vec::with_capacity(numbers.len());
-    for number in numbers.iter() {
-        values.push(match integers.small::<T>(number) {
-            Some(value) => value,
-            None => T::read(Operand::Literal(number), reader)?,
-        });
-    }
-    Ok(values)
+    read_each(numbers.iter().map(Operand::Literal), reader)
 }
 
 #[cfg_attr(not(debug_assertions), inline(always))]
@@ -145,6 +121,21 @@ fn read_each<'a, 'm, T: FromIr<'a>>(
     Ok(values)
 }
 
+#[inline(never)]
+fn read_texts<'a, 'm, T: FromIr<'a>>(
+    list: Entry<'m>,
+    reader: &mut Reader<'a, 'm>,
+) -> Result<Vec<T>> {
+    let mut values = Vec::with_capacity(list.operand_count());
+    for operand in list.operands_likely_bytes() {
+        match operand.bytes().and_then(utf8::as_str).and_then(T::from_text) {
+            Some(value) => values.push(value),
+            None => values.push(T::read(operand, reader)?),
+        }
+    }
+    Ok(values)
+}
+
 fn read_instruction<'a, 'm, T: FromIr<'a>>(
     operand: Operand<'m>,
     reader: &mut Reader<'a, 'm>,
@@ -154,6 +145,8 @@ fn read_instruction<'a, 'm, T: FromIr<'a>>(
         T::read_columns(entry, reader)
     } else if T::CLASS.is_record() {
         read_children(entry, reader)
+    } else if matches!(T::CLASS, Class::Text) {
+        read_texts(entry, reader)
     } else {
         read_each(entry.operands(), reader)
     };

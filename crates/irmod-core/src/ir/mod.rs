@@ -24,6 +24,7 @@
 //! ```
 
 mod collections;
+mod columns;
 mod depth;
 #[doc(hidden)]
 mod describe;
@@ -33,6 +34,7 @@ mod entry_points;
 mod foreign;
 mod label;
 mod lazy;
+mod leaves;
 mod list;
 #[doc(hidden)]
 mod location;
@@ -76,13 +78,14 @@ pub mod derived {
     pub use super::location::LocationField;
     pub use super::plan::{Reading, Slot};
     pub use super::reader::Reader;
-    pub use super::record::{Fields, ReadRecord, Record, Stored};
-    pub use super::record::{read_children, read_columns, read_record, write_record};
+    pub use super::record::{Fields, NOT_NUMBERS, ReadRecord, Record, Stored};
+    pub use super::record::{few_numbers, read_record, write_record};
     pub use super::writer::{Open, Writer};
     pub use super::{FromIr, Ir, Root, Unknown};
+    pub use super::{columns::read_columns, leaves::read_children};
     pub use crate::__irmod_with_serde as with_serde;
     pub use crate::error::Result;
-    pub use crate::module::{Entry, Operand};
+    pub use crate::module::{Entry, Operand, PLAIN_OPERANDS};
 }
 
 /// A type that can be written to a module. Derive it; its items are not for use or for writing by hand.
@@ -127,11 +130,11 @@ pub trait Ir {
         writer.field_child(open, index, self)
     }
 
-    /// The literal, for the class of numbers.
+    /// The literal, for the class of numbers. Any other gives its literal or `u64::MAX`.
     #[doc(hidden)]
     #[inline]
     fn number(&self) -> u64 {
-        0
+        u64::MAX
     }
 
     /// The literal of one field, for a flat type.
@@ -153,17 +156,20 @@ pub trait FromIr<'a>: Ir + Sized {
     #[doc(hidden)]
     fn read<'m>(operand: Operand<'m>, reader: &mut Reader<'a, 'm>) -> Result<Self>;
 
-    /// The value for a literal, where that is quicker than [`read`](Self::read). It is never negative,
-    /// unless the type [may be](Self::MAY_BE_NEGATIVE) and the field was signed.
+    /// The value for a literal, where that is quicker than [`read`](Self::read). A signed integer
+    /// gets one only from a field that was stored as signed.
     #[doc(hidden)]
     #[inline(always)]
     fn from_small_literal(_: i64) -> Option<Self> {
         None
     }
 
-    /// False only spares unsigned numbers a test.
+    /// The value for a string, where that is quicker than [`read`](Self::read).
     #[doc(hidden)]
-    const MAY_BE_NEGATIVE: bool = true;
+    #[inline(always)]
+    fn from_text(_: &str) -> Option<Self> {
+        None
+    }
 
     /// Appends the children of the reader's scope.
     #[doc(hidden)]

@@ -2,7 +2,6 @@
 
 use std::sync::{Arc, OnceLock};
 
-use super::FromIr;
 use super::describe::{COLUMNS_SUFFIX, Field, Form, Kind, LIST, TUPLE, Type, Variant};
 use super::unknown::Spelling;
 use crate::module::{Module, StoredOp};
@@ -34,6 +33,8 @@ pub enum Reading {
         slots: Box<[Slot]>,
         /// How many the op's signature lists.
         operands: usize,
+        /// Whether each field is at its own index, and each signed one was stored as signed.
+        is_current: bool,
     },
     /// As one of the type's old shapes, which is then converted.
     Converted { old_shape: usize, reading: Box<Reading> },
@@ -60,26 +61,16 @@ pub enum Integers {
     Bytes,
 }
 
-impl Integers {
-    /// Whether a literal with its top bit set is one that [`FromIr::from_small_literal`] takes.
-    #[inline(always)]
-    pub fn may_be_negative<'a, T: FromIr<'a>>(self) -> bool {
-        T::MAY_BE_NEGATIVE && self == Self::Signed
-    }
-
-    /// The value for a literal, if there is a quick way to it.
-    #[inline(always)]
-    pub fn small<'a, T: FromIr<'a>>(self, literal: u64) -> Option<T> {
-        let literal = literal.cast_signed();
-        (literal >= 0 || self.may_be_negative::<T>()).then(|| T::from_small_literal(literal))?
-    }
-}
-
 impl Source {
     pub fn new(module: &Module) -> Self {
         let plans = (0..module.ops().len()).map(|_| OnceLock::new()).collect();
         let list_op = module.op_list().find_name(LIST);
         Self { module: module.clone(), plans, list_op, spellings: OnceLock::new() }
+    }
+
+    #[inline]
+    pub fn plans(&self) -> Plans<'_> {
+        Plans(&self.plans)
     }
 
     pub fn spelling(&self, op: usize) -> Arc<Spelling> {
@@ -109,6 +100,19 @@ impl Source {
             plan = threads::get_or_race(&plan.other, || Box::new(make())).as_ref();
         }
         &plan.reading
+    }
+}
+
+/// The first plan for each op.
+#[derive(Clone, Copy)]
+pub(super) struct Plans<'s>(&'s [OnceLock<Plan>]);
+
+impl Plans<'_> {
+    /// The variant of `ty` that an instruction is, if that has been found to be current.
+    #[inline(always)]
+    pub fn current_variant(self, op: usize, operand_count: usize, ty: &Type) -> Option<usize> {
+        let plan = self.0.get(op)?.get().filter(|plan| plan.is_for(ty, Form::Row))?;
+        Some(plan.reading.as_current(operand_count)?.0)
     }
 }
 
@@ -183,11 +187,26 @@ impl Reading {
         }
         let is_missing =
             |(field, slot): &(&Field, &Slot)| !field.has_default && slot.operand.is_none();
-        match fields.iter().zip(&slots).find(is_missing) {
-            Some((field, _)) => {
-                Err(format!("it lacks the field `{}`, which has no default", field.name))
+        if let Some((field, _)) = fields.iter().zip(&slots).find(is_missing) {
+            return Err(format!("it lacks the field `{}`, which has no default", field.name));
+        }
+        let is_current = fields.iter().zip(&slots).all(|(field, slot)| {
+            let keeps_sign = slot.integers == Integers::Signed || !field.kind.is_signed();
+            slot.operand == Some(slot.field) && keeps_sign
+        });
+        Ok(Self::Variant { index, slots, operands, is_current })
+    }
+
+    /// The variant and its slots, if it is current and an instruction has these many operands.
+    #[inline(always)]
+    pub(super) fn as_current(&self, operand_count: usize) -> Option<(usize, &[Slot])> {
+        match self {
+            Self::Variant { index, slots, operands, is_current: true }
+                if *operands == operand_count =>
+            {
+                Some((*index, slots))
             }
-            None => Ok(Self::Variant { index, slots, operands }),
+            _ => None,
         }
     }
 }

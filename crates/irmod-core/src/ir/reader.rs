@@ -7,7 +7,7 @@ use super::depth::Depth;
 use super::label::LabelledList;
 use super::plan::{Integers, Slot, Source};
 use crate::error::{Error, ErrorKind, Result};
-use crate::module::{BLOCK_LEN, Entries, Entry, Module, Operand};
+use crate::module::{BLOCK_LEN, Entries, Entry, Module, Numbers, Operand};
 
 /// Reads values that may borrow for `'a`, from a module that is at hand for `'m`.
 pub struct Reader<'a, 'm> {
@@ -215,6 +215,15 @@ impl<'a, 'm> Reader<'a, 'm> {
 fn entries_from(module: &Module, position: u32) -> Result<Entries<'_>> {
     let block = module.block(position as usize / BLOCK_LEN)?;
     Ok(block.entries_in(position % BLOCK_LEN as u32, block.len()))
+}
+
+#[inline]
+pub(super) fn numbers_in(operand: Operand<'_>, integers: Integers) -> Result<Numbers<'_>> {
+    let numbers = match integers {
+        Integers::Bytes => operand.bytes().map(Numbers::of_bytes),
+        _ => operand.bytes().and_then(Numbers::read),
+    };
+    numbers.ok_or_else(|| unexpected(operand, "a list of numbers"))
 }
 
 /// For an operand that is not what its signature says.

@@ -3,22 +3,45 @@
 use super::FromIr;
 use super::describe::{Form, TUPLE, Type};
 use super::label::LabelledList;
-use super::list::numbers_in;
 use super::location::{Location, LocationField};
-use super::plan::{Integers, Reading, Slot};
+use super::plan::{Reading, Slot};
 use super::reader::{Reader, misfit};
 use super::unknown::Unknown;
 use super::writer::{Open, Writer};
 use crate::error::{Error, Result};
-use crate::module::{Entry, InstId, Numbers, Operand};
+use crate::module::{Entry, Operand, PLAIN_OPERANDS};
+
+/// Too large for plain operands, so that one test finds both.
+pub const NOT_NUMBERS: [u64; PLAIN_OPERANDS] = [u64::MAX; _];
+
+/// For [`Record::numbers`], from the [number](super::Ir::number) of each field.
+#[inline(always)]
+pub fn few_numbers<const N: usize>(numbers: [u64; N]) -> [u64; PLAIN_OPERANDS] {
+    let mut few = [0; _];
+    let Some(first) = few.get_mut(..N) else { return NOT_NUMBERS };
+    first.copy_from_slice(&numbers);
+    few
+}
 
 /// What the derive says of a type, for writing it.
 #[doc(hidden)]
 pub trait Record {
     const TYPE: &'static Type;
 
-    /// Adds an operand for each field, and gives the index of the variant.
-    fn write_operands(&self, writer: &mut Writer) -> usize;
+    /// The index of the variant.
+    #[inline(always)]
+    fn variant(&self) -> usize {
+        0
+    }
+
+    /// The [number](super::Ir::number) of each field and then zeros, or [`NOT_NUMBERS`].
+    #[inline(always)]
+    fn numbers(&self) -> [u64; PLAIN_OPERANDS] {
+        NOT_NUMBERS
+    }
+
+    /// Adds an operand for each field.
+    fn write_operands(&self, writer: &mut Writer);
 
     /// Calls [`Writer::field_child`] for each field.
     fn write_children(&self, writer: &mut Writer, open: &Open) -> Result<()>;
@@ -34,6 +57,12 @@ pub trait Record {
 pub trait ReadRecord<'a>: Record + Sized {
     /// The variant for what the type lacks.
     const UNKNOWN: Option<fn(Unknown) -> Self> = None;
+
+    /// The quick way to a current variant whose fields are a few numbers.
+    #[inline(always)]
+    fn from_numbers(_variant: usize, _: [i64; PLAIN_OPERANDS]) -> Option<Self> {
+        None
+    }
 
     fn read_variant<'m>(
         index: usize,
@@ -52,8 +81,20 @@ pub trait ReadRecord<'a>: Record + Sized {
     }
 }
 
-#[inline]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn write_record<T: Record>(value: &T, writer: &mut Writer) -> Result<()> {
+    let numbers = value.numbers();
+    if numbers.iter().fold(0, |all, number| all | number) > u16::MAX.into() {
+        return write_any_record(value, writer);
+    }
+    let variant = value.variant();
+    let op = writer.ops.of(T::TYPE, variant, Form::Row);
+    writer.add_plain_row(op, numbers, T::TYPE.variants[variant].fields.len());
+    Ok(())
+}
+
+#[inline(never)]
+fn write_any_record<T: Record>(value: &T, writer: &mut Writer) -> Result<()> {
     if let Some(unknown) = value.as_unknown() {
         return unknown.write(writer);
     }
@@ -61,24 +102,18 @@ pub fn write_record<T: Record>(value: &T, writer: &mut Writer) -> Result<()> {
     if has_labels {
         writer.labels.begin(writer.position);
     }
-    let variant = value.write_operands(writer);
-    let op = writer.ops.of(T::TYPE, variant, Form::Row);
+    value.write_operands(writer);
+    let op = writer.ops.of(T::TYPE, value.variant(), Form::Row);
     if let Some(mut open) = writer.end_row(op) {
         open.labelled_field = T::TYPE.labelled_field;
-        write_children(value, writer, &open)?;
+        writer.descend()?;
+        value.write_children(writer, &open)?;
+        writer.close(&open);
     }
     if has_labels { writer.settle_labels(T::TYPE) } else { Ok(()) }
 }
 
 #[inline(never)]
-fn write_children<T: Record>(value: &T, writer: &mut Writer, open: &Open) -> Result<()> {
-    writer.descend()?;
-    value.write_children(writer, open)?;
-    writer.close(open);
-    Ok(())
-}
-
-#[inline]
 pub fn read_record<'a, 'm, T: ReadRecord<'a>>(
     operand: Operand<'m>,
     reader: &mut Reader<'a, 'm>,
@@ -104,120 +139,6 @@ pub fn read_record<'a, 'm, T: ReadRecord<'a>>(
     Ok(value)
 }
 
-/// Appends the children of the reader's scope.
-pub fn read_children<'a, T: ReadRecord<'a>>(
-    values: &mut Vec<T>,
-    reader: &mut Reader<'a, '_>,
-) -> Result<()> {
-    let mut position = reader.scope.start;
-    while position < reader.scope.end {
-        if const { T::TYPE.labelled_field.is_none() } {
-            position = read_leaves(position, values, reader)?;
-        }
-        if position < reader.scope.end {
-            values.push(read_other(position, reader)?);
-            position = reader.last_end;
-        }
-    }
-    Ok(())
-}
-
-/// Reads elements from `start` for as long as there is nothing special to them, and gives the position
-/// of the next. Most of a VM's instructions go through this loop, which needs no scope for each.
-#[inline(always)]
-fn read_leaves<'a, T: ReadRecord<'a>>(
-    start: u32,
-    values: &mut Vec<T>,
-    reader: &mut Reader<'a, '_>,
-) -> Result<u32> {
-    let (source, scope) = (reader.source, reader.scope);
-    let mut entries = reader.entries_at(start)?;
-    let end = scope.end.min(start.saturating_add(reader.budget));
-    // A leaf has no descendants to refer to. Its strings are in the block of the first.
-    (reader.scope.start, reader.scope.end) = (start + 1, start + 1);
-    let mut position = start;
-    while position < end {
-        let mut rest = entries.clone();
-        let Some(entry) = rest.next_at_hand().filter(|entry| !entry.has_children()) else { break };
-        let reading = source.reading(entry.op(), T::TYPE, Form::Row);
-        let Reading::Variant { index, slots, operands } = reading else { break };
-        if *operands != entry.operand_count() {
-            break;
-        }
-        match T::read_variant(*index, Stored { fields: entry, slots }, reader) {
-            Ok(value) => values.push(value),
-            // The general way finds it again, and knows what to make of it.
-            Err(_) => {
-                reader.failure = Default::default();
-                break;
-            }
-        }
-        (entries, position) = (rest, position + 1);
-    }
-    reader.scope = scope;
-    reader.budget -= position - start;
-    reader.go_on_from(position, entries);
-    Ok(position)
-}
-
-#[inline(never)]
-fn read_other<'a, T: ReadRecord<'a>>(position: u32, reader: &mut Reader<'a, '_>) -> Result<T> {
-    read_record(Operand::Ref(InstId::at(position)), reader)
-}
-
-/// A list of `T` from the scope's instruction, which has a list of numbers for each field.
-pub fn read_columns<'a, 'm, T: ReadRecord<'a>>(
-    entry: Entry<'m>,
-    reader: &mut Reader<'a, 'm>,
-) -> Result<Vec<T>> {
-    /// So many columns need no allocation.
-    const FEW: usize = 4;
-    let reading = reader.source.reading(entry.op(), T::TYPE, Form::Columns);
-    let slots = reading.slots(reader)?;
-    let count = entry.operands().len();
-    let (mut few, mut many) = ([Numbers::default(); FEW], Vec::new());
-    if count > FEW {
-        many.resize(count, Numbers::default());
-    }
-    let columns = few.get_mut(..count).unwrap_or(&mut many);
-    let mut rows = None;
-    for slot in slots {
-        let Some(index) = slot.operand.map(usize::from) else { continue };
-        let operand = entry.operands().nth(index).unwrap_or(Operand::Null);
-        let numbers = numbers_in(operand, slot.integers)?;
-        if *rows.get_or_insert(numbers.len()) != numbers.len() {
-            return Err(Error::malformed("the fields of a list have different lengths"));
-        }
-        columns[index] = numbers;
-    }
-    let Some(rows) = rows else {
-        return Err(reader.mismatch(format_args!("no field of `{}` is stored", T::TYPE.name)));
-    };
-    let mut values = Vec::with_capacity(rows);
-    let direct = match reading {
-        Reading::Variant { index, slots, operands } if *operands == count => Some((*index, slots)),
-        _ => None,
-    };
-    for row in 0..rows {
-        let fields = Cells { columns, row };
-        values.push(match direct {
-            Some((index, slots)) => T::read_variant(index, Stored { fields, slots }, reader)
-                .map_err(|error| name_field(error, T::TYPE, index, reader))?,
-            None => read_converted(reading, fields, reader)?,
-        });
-    }
-    Ok(values)
-}
-
-#[cold]
-fn read_converted<'a, 'm, T: ReadRecord<'a>>(
-    reading: &'m Reading,
-    cells: Cells<'_>,
-    reader: &mut Reader<'a, 'm>,
-) -> Result<T> {
-    reading.read(cells, reader)
-}
-
 impl Reading {
     #[inline(always)]
     pub fn read<'a, 'm, T: ReadRecord<'a>>(
@@ -225,16 +146,16 @@ impl Reading {
         fields: impl Fields<'m>,
         reader: &mut Reader<'a, 'm>,
     ) -> Result<T> {
-        let (index, slots) = match self {
-            Self::Variant { index, slots, operands } if *operands == fields.len() => {
-                (*index, slots)
+        let (index, slots, is_current) = match self {
+            Self::Variant { index, slots, operands, is_current } if *operands == fields.len() => {
+                (*index, slots, *is_current)
             }
             Self::Converted { old_shape, reading } => {
                 return T::convert(*old_shape, reading, fields, reader);
             }
             _ => return Err(self.refusal(reader)),
         };
-        let stored = Stored { fields, slots };
+        let stored = Stored { fields, slots, is_current };
         let value = match const { T::TYPE.labelled_field } {
             None => T::read_variant(index, stored, reader),
             Some(field) => {
@@ -249,7 +170,7 @@ impl Reading {
     }
 
     /// Those of the shape that is read in the end.
-    fn slots(&self, reader: &mut Reader<'_, '_>) -> Result<&[Slot]> {
+    pub(super) fn slots(&self, reader: &mut Reader<'_, '_>) -> Result<&[Slot]> {
         match self {
             Self::Variant { slots, .. } => Ok(slots),
             Self::Converted { reading, .. } => reading.slots(reader),
@@ -290,8 +211,8 @@ pub trait Fields<'m>: Copy {
     fn len(self) -> usize;
     /// `index` is less than the length.
     fn get(self, index: usize) -> Operand<'m>;
-    /// The same as a value, if there is a quick way to it.
-    fn small<'a, T: FromIr<'a>>(self, index: usize, integers: Integers) -> Option<T>;
+    /// The same as a number, if there is a quick way to it.
+    fn small_literal(self, index: usize) -> Option<i64>;
     fn location(self) -> Option<Location>;
 }
 
@@ -307,8 +228,8 @@ impl<'m> Fields<'m> for Entry<'m> {
     }
 
     #[inline(always)]
-    fn small<'a, T: FromIr<'a>>(self, index: usize, integers: Integers) -> Option<T> {
-        T::from_small_literal(self.small_literal(index, integers.may_be_negative::<T>())?)
+    fn small_literal(self, index: usize) -> Option<i64> {
+        Entry::small_literal(self, index)
     }
 
     #[inline]
@@ -317,60 +238,33 @@ impl<'m> Fields<'m> for Entry<'m> {
     }
 }
 
-/// One row of a list that is stored as a list for each field.
-#[derive(Clone, Copy)]
-struct Cells<'c> {
-    columns: &'c [Numbers<'c>],
-    row: usize,
-}
-
-impl<'m> Fields<'m> for Cells<'_> {
-    #[inline(always)]
-    fn len(self) -> usize {
-        self.columns.len()
-    }
-
-    #[inline(always)]
-    fn get(self, index: usize) -> Operand<'m> {
-        self.columns[index].get(self.row).map_or(Operand::Null, Operand::Literal)
-    }
-
-    #[inline(always)]
-    fn small<'a, T: FromIr<'a>>(self, index: usize, integers: Integers) -> Option<T> {
-        integers.small(self.columns.get(index)?.get(self.row)?)
-    }
-
-    fn location(self) -> Option<Location> {
-        None
-    }
-}
-
 /// The operands of one value, by the fields that they are for.
 #[derive(Clone, Copy)]
 pub struct Stored<'m, F> {
     fields: F,
     slots: &'m [Slot],
+    is_current: bool,
 }
 
 impl<'m, F: Fields<'m>> Stored<'m, F> {
+    /// For a reading that [is current](Reading::as_current).
     #[inline(always)]
-    pub fn field<'a, T: FromIr<'a>>(self, field: usize, reader: &mut Reader<'a, 'm>) -> Result<T> {
-        let slot = self.slots[field];
-        match self.fields.small(slot.operand.unwrap_or_default().into(), slot.integers) {
-            Some(value) => Ok(value),
-            None => {
-                if T::CLASS.is_number() {
-                    std::hint::cold_path();
-                }
-                self.read(slot, reader)
-            }
-        }
+    pub(super) fn current(fields: F, slots: &'m [Slot]) -> Self {
+        Self { fields, slots, is_current: true }
     }
 
-    #[inline(never)]
-    fn read<'a, T: FromIr<'a>>(self, slot: Slot, reader: &mut Reader<'a, 'm>) -> Result<T> {
-        reader.scope.slot = slot;
-        T::read(self.fields.get(slot.operand.unwrap_or_default().into()), reader)
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn field<'a, T: FromIr<'a>>(&self, field: usize, reader: &mut Reader<'a, 'm>) -> Result<T> {
+        if self.is_current
+            && let Some(value) = self.fields.small_literal(field).and_then(T::from_small_literal)
+        {
+            return Ok(value);
+        }
+        if T::CLASS.is_number() {
+            std::hint::cold_path();
+        }
+        let slot = self.slots[field];
+        read_operand(self.fields.get(slot.operand.unwrap_or_default().into()), slot, reader)
     }
 
     /// Calls `read`, which then need capture nothing. With no optimisation, the captures of every
@@ -387,7 +281,7 @@ impl<'m, F: Fields<'m>> Stored<'m, F> {
     /// False if the field takes its default.
     #[inline(always)]
     pub fn has(self, field: usize) -> bool {
-        self.slots[field].operand.is_some()
+        self.is_current || self.slots[field].operand.is_some()
     }
 
     /// The field that is the instruction's own location.
@@ -395,4 +289,14 @@ impl<'m, F: Fields<'m>> Stored<'m, F> {
         reader.scope.slot.field = u16::MAX;
         T::of(self.fields.location()).ok_or_else(|| misfit("the module has no location for it"))
     }
+}
+
+#[inline(never)]
+fn read_operand<'a, 'm, T: FromIr<'a>>(
+    operand: Operand<'m>,
+    slot: Slot,
+    reader: &mut Reader<'a, 'm>,
+) -> Result<T> {
+    reader.scope.slot = slot;
+    T::read(operand, reader)
 }

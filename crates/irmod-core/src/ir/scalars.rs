@@ -11,6 +11,7 @@ use super::writer::Writer;
 use super::{FromIr, Ir};
 use crate::error::{Error, Result};
 use crate::module::Operand;
+use crate::utf8;
 
 /// Implements [`Ir`] for types that are always a literal.
 macro_rules! numbers {
@@ -122,8 +123,6 @@ macro_rules! read_integers {
                 read_integer(operand, reader)
             }
 
-            const MAY_BE_NEGATIVE: bool = <$ty>::MIN != 0;
-
             #[inline(always)]
             fn from_small_literal(literal: i64) -> Option<Self> {
                 literal.try_into().ok()
@@ -139,8 +138,6 @@ impl<'a> FromIr<'a> for u8 {
     fn read<'m>(operand: Operand<'m>, reader: &mut Reader<'a, 'm>) -> Result<Self> {
         read_integer(operand, reader)
     }
-
-    const MAY_BE_NEGATIVE: bool = false;
 
     #[inline(always)]
     fn from_small_literal(literal: i64) -> Option<Self> {
@@ -194,7 +191,7 @@ pub(super) fn read_str(operand: Operand<'_>) -> Result<&str> {
 
 #[inline]
 fn as_str<'s>(bytes: Option<&'s [u8]>, operand: Operand<'_>) -> Result<&'s str> {
-    let text = bytes.and_then(|bytes| str::from_utf8(bytes).ok());
+    let text = bytes.and_then(utf8::as_str);
     text.ok_or_else(|| unexpected(operand, "a string"))
 }
 
@@ -215,6 +212,11 @@ fn cannot_borrow() -> Error {
 }
 
 impl<'a> FromIr<'a> for String {
+    #[inline(always)]
+    fn from_text(text: &str) -> Option<Self> {
+        Some(text.to_owned())
+    }
+
     #[inline]
     fn read<'m>(operand: Operand<'m>, _: &mut Reader<'a, 'm>) -> Result<Self> {
         read_str(operand).map(str::to_owned)

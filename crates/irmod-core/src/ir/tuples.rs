@@ -1,8 +1,9 @@
 //! Tuples, which are records with the name `tuple` and numbers for fields.
 
+use super::columns::read_columns;
 use super::describe::{Class, Field, Kind, TUPLE, Type, Variant, type_of};
 use super::reader::Reader;
-use super::record::{Fields, ReadRecord, Record, Stored, read_columns, read_record, write_record};
+use super::record::{Fields, ReadRecord, Record, Stored, read_record, write_record};
 use super::writer::{Open, Writer};
 use super::{FromIr, Ir};
 use crate::error::Result;
@@ -39,9 +40,8 @@ macro_rules! tuples {
             };
 
             #[inline]
-            fn write_operands(&self, writer: &mut Writer) -> usize {
+            fn write_operands(&self, writer: &mut Writer) {
                 $(self.$index.write_operand(writer);)*
-                0
             }
 
             #[inline]

@@ -121,6 +121,11 @@ impl<T: Ir> Ir for Option<T> {
             _ => list::write_child(self.iter(), writer),
         }
     }
+
+    #[inline]
+    fn number(&self) -> u64 {
+        self.as_ref().filter(|_| !is_nullable::<T>()).map_or(u64::MAX, T::number)
+    }
 }
 
 impl<'a, T: FromIr<'a>> FromIr<'a> for Option<T> {

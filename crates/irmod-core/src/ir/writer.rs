@@ -11,7 +11,8 @@ use super::location::{Location, LocationField};
 use super::op_table::OpTable;
 use crate::error::{Error, Result};
 use crate::limits;
-use crate::module::{BLOCK_LEN, BlockWriter, Header, InstId, Module, Numbers, Operand, Parts, Row};
+use crate::module::{BLOCK_LEN, BlockWriter, PLAIN_OPERANDS, Parts, Row};
+use crate::module::{Header, InstId, Module, Numbers, Operand};
 
 /// Room for this many instructions spares a small module most of its growing.
 const FIRST_ROWS: usize = 384;
@@ -158,7 +159,19 @@ impl Writer {
     #[inline(always)]
     pub(super) fn add_row(&mut self, row: Row) {
         self.block.end_row(row);
-        self.ops.counts[row.op as usize] += 1;
+        self.count_row(row.op);
+    }
+
+    /// Adds a whole instruction, which has the first `len` of these literals.
+    #[inline(always)]
+    pub(super) fn add_plain_row(&mut self, op: u32, literals: [u64; PLAIN_OPERANDS], len: usize) {
+        self.block.add_plain_row(op, literals, len);
+        self.count_row(op);
+    }
+
+    #[inline(always)]
+    fn count_row(&mut self, op: u32) {
+        self.ops.counts[op as usize] += 1;
         self.position += 1;
         if self.position.is_multiple_of(BLOCK_LEN as u32) {
             self.start_block();

@@ -51,7 +51,7 @@ pub use view::View;
 #[doc(hidden)]
 pub use attachment::{AttachmentSlot, Label};
 #[doc(hidden)]
-pub use block::{BLOCK_LEN, Block, BlockWriter, Entry, Row};
+pub use block::{BLOCK_LEN, Block, BlockWriter, Entry, PLAIN_OPERANDS, Row};
 pub(crate) use block::{Entries, aligned_copy, check_size as check_block_size};
 pub(crate) use builder::Jumps;
 #[doc(hidden)]

@@ -96,6 +96,19 @@ impl<'a> Numbers<'a> {
         Some(self.base.wrapping_add(offset))
     }
 
+    /// Fills `out` with the numbers from `start`, of which there are enough.
+    #[inline]
+    pub(crate) fn copy_to(self, start: usize, out: &mut [i64]) {
+        if self.log_width == 0 {
+            let (base, offsets) = (self.base.cast_signed(), &self.offsets[start..][..out.len()]);
+            out.iter_mut().zip(offsets).for_each(|(it, &by)| *it = base.wrapping_add(by.into()));
+        } else {
+            out.iter_mut()
+                .zip(start..)
+                .for_each(|(it, at)| *it = self.get(at).unwrap_or_default().cast_signed());
+        }
+    }
+
     /// The numbers, in order.
     #[inline]
     pub fn iter(self) -> impl ExactSizeIterator<Item = u64> + Clone + use<'a> {

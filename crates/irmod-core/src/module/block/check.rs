@@ -36,6 +36,18 @@ pub(super) fn marks(columns: &Columns, shapes: &[Shape]) -> Result<[u32; BLOCK_L
     }
 }
 
+/// The greatest rise from 0 through the numbers, and the last of them. None if they ever fall.
+#[inline(always)]
+fn greatest_step<T: Copy>(stored: &[T], number: impl Fn(T) -> u32) -> Option<(u32, u32)> {
+    let Some((&first, rest)) = stored.split_first() else { return Some((0, 0)) };
+    let pairs = stored.iter().zip(rest).map(|(&before, &after)| (number(before), number(after)));
+    let (greatest, falls) =
+        pairs.fold((number(first), false), |(greatest, falls), (before, after)| {
+            (greatest.max(after.wrapping_sub(before)), falls | (after < before))
+        });
+    (!falls).then(|| (greatest, number(*rest.last().unwrap_or(&first))))
+}
+
 impl Block {
     /// For block `index` of `module`.
     pub(crate) fn check(&self, module: &Module, index: usize) -> Result<()> {
@@ -61,12 +73,13 @@ impl Block {
 
     /// None unless the strings fill their column.
     fn longest_string(&self) -> Option<u64> {
-        let (mut longest, mut start) = (0, 0);
-        for end in self.columns.numbers(Role::StringEnds) {
-            longest = longest.max(end.checked_sub(start)?);
-            start = end;
-        }
-        (start == self.columns.bytes(Role::Strings).len() as u64).then_some(longest)
+        let bytes = self.columns.bytes(Role::StringEnds);
+        let (longest, last_end) = match self.columns.column(Role::StringEnds).width {
+            1 => greatest_step(bytes, u32::from),
+            2 => greatest_step(bytes.as_chunks().0, |end| u16::from_le_bytes(end).into()),
+            _ => greatest_step(bytes.as_chunks().0, u32::from_le_bytes),
+        }?;
+        (last_end as usize == self.columns.bytes(Role::Strings).len()).then_some(longest.into())
     }
 
     /// `values` are in this block's column.
@@ -105,9 +118,16 @@ impl Block {
         if longest <= LONGEST_SHARED_STRING as u64 {
             return false;
         }
-        let users = |shape: &Shape| if shape.is_direct { 0 } else { u64::from(shape.operands) };
-        let users: u64 = self.entries().map(|entry| users(entry.shape)).sum();
-        longest * users > limits::EXPANSION * self.bytes().len() as u64
+        let allowed_users = limits::EXPANSION * self.bytes().len() as u64 / longest;
+        if self.value_count() as u64 <= allowed_users {
+            return false;
+        }
+        let Some(codes) = self.narrow_codes() else { return true };
+        let mut by_code = [0; 256];
+        for (users, shape) in by_code.iter_mut().zip(&self.shapes.list) {
+            *users = if shape.is_direct { 0 } else { u64::from(shape.operands) };
+        }
+        codes.iter().map(|&code| by_code[usize::from(code)]).sum::<u64>() > allowed_users
     }
 
     fn shares_long_strings(&self) -> bool {

@@ -32,6 +32,10 @@ pub use writer::BlockWriter;
 #[doc(hidden)]
 pub const BLOCK_LEN: usize = 2048;
 
+/// The most operands of a *plain* row, which has only literals below 65,536 and is quick to read and write.
+#[doc(hidden)]
+pub const PLAIN_OPERANDS: usize = 4;
+
 /// A walk that starts inside a block adds up the values of fewer instructions than this.
 const MARK_ROWS: usize = 32;
 
@@ -368,18 +372,30 @@ impl<'a> Entry<'a> {
         self.shape.operands as usize
     }
 
+    /// Whether it has neither children nor a type.
     #[inline(always)]
-    pub(crate) fn has_children(self) -> bool {
-        self.shape.has_children()
+    pub(crate) fn is_leaf(self) -> bool {
+        self.shape.values == self.shape.operands
     }
 
-    /// The operand at `index`, if it is one of the first and is a literal that is its own value. With
-    /// `or_negative`, a small negative one too.
+    /// The first values, if all are small and all operands are literals. Any that come after the
+    /// operands mean nothing.
     #[inline(always)]
-    pub(crate) fn small_literal(self, index: usize, or_negative: bool) -> Option<i64> {
+    pub(crate) fn plain_operands(self) -> Option<[i64; PLAIN_OPERANDS]> {
+        let [a, b, c, d] = self.values.first_chunk().filter(|_| self.shape.quick_kinds == 0)?;
+        // Spelled out, since `array::map` is not always inlined.
+        let pages = self.pages;
+        let [a, b, c, d] = [pages.value(a), pages.value(b), pages.value(c), pages.value(d)];
+        let small = |value: u32| i64::from(value as u16);
+        ((a | b | c | d) <= u16::MAX.into()).then(|| [small(a), small(b), small(c), small(d)])
+    }
+
+    /// The operand at `index`, if it is one of the first and a literal that needs no other column.
+    #[inline(always)]
+    pub(crate) fn small_literal(self, index: usize) -> Option<i64> {
         let kind = self.shape.quick_kinds.checked_shr(2 * index as u32)? as u8 & 3;
         let value = i64::from(self.pages.value(self.values.get(index)?));
-        let is_negative = or_negative && kind == shape::WIDE_LITERAL && value % 2 == 1;
+        let is_negative = kind == shape::WIDE_LITERAL && value % 2 == 1;
         let literal = std::hint::select_unpredictable(is_negative, !(value / 2), value);
         (is_negative | (kind == shape::LITERAL)).then_some(literal)
     }

@@ -127,6 +127,20 @@ impl fmt::Debug for Operands<'_> {
     }
 }
 
+impl<'a> Entry<'a> {
+    /// The same as [`operands`](Self::operands), but quicker if they are strings.
+    #[inline(always)]
+    pub(crate) fn operands_likely_bytes(self) -> impl ExactSizeIterator<Item = Operand<'a>> {
+        let Self { block, shape, values, .. } = self;
+        let strings = block.strings();
+        let operands = values[..shape.operands as usize].iter().enumerate();
+        operands.map(move |(index, stored)| match block.kind(shape, index as u32) {
+            shape::BYTES => strings.operand(block.whole_value(stored)),
+            _ => block.any_operand(shape, index as u32, stored, Owner::ANY),
+        })
+    }
+}
+
 impl Block {
     /// Operand `index` of an instruction, of whatever kind.
     #[inline(never)]
@@ -136,7 +150,7 @@ impl Block {
             shape::LITERAL => Operand::Literal(value.into()),
             shape::REFERENCE => Operand::Ref(InstId::at(value).owned_by(owner)),
             shape::WIDE_LITERAL => Operand::Literal(self.wide_literal(value)),
-            _ => self.string(value).map_or(Operand::Null, Operand::Bytes),
+            _ => self.strings().operand(value),
         }
     }
 
@@ -159,17 +173,35 @@ impl Block {
         byte >> (2 * (later % KINDS_PER_BYTE)) & 3
     }
 
-    /// Strings are numbered from 1. None for any other number.
     #[inline(always)]
-    fn string(&self, number: u32) -> Option<&[u8]> {
-        let index = (number as usize).checked_sub(1)?;
-        let ends = self.columns.bytes(Role::StringEnds);
-        let (start, end) = match self.columns.column(Role::StringEnds).width {
-            1 => span(ends, index, |end| end.into())?,
-            2 => span(ends.as_chunks().0, index, |end| u16::from_le_bytes(end).into())?,
-            _ => span(ends.as_chunks().0, index, |end| u32::from_le_bytes(end) as usize)?,
+    fn strings(&self) -> Strings<'_> {
+        Strings {
+            ends: self.columns.bytes(Role::StringEnds),
+            end_width: self.columns.column(Role::StringEnds).width,
+            bytes: self.columns.bytes(Role::Strings),
+        }
+    }
+}
+
+/// The two columns of a block's strings.
+#[derive(Clone, Copy)]
+struct Strings<'a> {
+    ends: &'a [u8],
+    end_width: u8,
+    bytes: &'a [u8],
+}
+
+impl<'a> Strings<'a> {
+    /// Strings are numbered from 1. Any other number is null.
+    #[inline(always)]
+    fn operand(self, number: u32) -> Operand<'a> {
+        let (ends, index) = (self.ends, (number as usize).wrapping_sub(1));
+        let span = match self.end_width {
+            1 => span(ends, index, |end| end.into()),
+            2 => span(ends.as_chunks().0, index, |end| u16::from_le_bytes(end).into()),
+            _ => span(ends.as_chunks().0, index, |end| u32::from_le_bytes(end) as usize),
         };
-        Some(&self.columns.bytes(Role::Strings)[start..end])
+        span.map_or(Operand::Null, |(start, end)| Operand::Bytes(&self.bytes[start..end]))
     }
 }
 

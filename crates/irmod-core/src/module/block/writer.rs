@@ -3,7 +3,7 @@
 use super::column_writer::ColumnWriter;
 use super::columns::Role;
 use super::shape::{self, FIRST_KINDS, FLAG_BITS, KINDS_PER_BYTE, NewShape, NewShapes};
-use super::{Block, LONGEST_SHARED_STRING, Row, pages};
+use super::{Block, LONGEST_SHARED_STRING, PLAIN_OPERANDS, Row, pages};
 use crate::error::Result;
 use crate::hash_index::HashIndex;
 use crate::module::Operand;
@@ -18,6 +18,8 @@ const MOST_NEGATIVE: u64 = 1 << 15;
 #[doc(hidden)]
 pub struct BlockWriter {
     shapes: NewShapes,
+    /// By op, the code of its last [plain row](Self::add_plain_row), and that row's length.
+    plain_shapes: Vec<Option<(u16, u8)>>,
     codes: Vec<u16>,
     values: Vec<u32>,
     /// Where the values of the instruction in hand start, and the kinds that it has so far.
@@ -38,6 +40,7 @@ impl BlockWriter {
     pub fn with_capacity(rows: usize) -> Self {
         Self {
             shapes: NewShapes::new(rows),
+            plain_shapes: Vec::new(),
             codes: Vec::with_capacity(rows),
             values: Vec::with_capacity(4 * rows),
             first_value: 0,
@@ -118,6 +121,32 @@ impl BlockWriter {
         self.codes.push(code);
         self.first_value = self.values.len();
         self.first_kinds = 0;
+    }
+
+    /// Adds a whole row, which has only its op and the first `len` of these small literals. It gives the
+    /// same bytes as the general way, with no branch that depends on the op.
+    #[inline(always)]
+    pub(crate) fn add_plain_row(&mut self, op: u32, literals: [u64; PLAIN_OPERANDS], len: usize) {
+        let code = match self.plain_shapes.get(op as usize) {
+            Some(&Some((code, last_len))) if usize::from(last_len) == len => code,
+            _ => self.add_plain_shape(op, len),
+        };
+        self.codes.push(code);
+        let [a, b, c, d] = literals;
+        self.values.extend_from_slice(&[a as u32, b as u32, c as u32, d as u32]);
+        self.first_value += len;
+        self.values.truncate(self.first_value);
+    }
+
+    #[cold]
+    fn add_plain_shape(&mut self, op: u32, len: usize) -> u16 {
+        let shape = NewShape { op, form: (len as u32) << FLAG_BITS, first_kinds: 0 };
+        let code = self.shapes.code(shape, &mut self.later_kinds);
+        if self.plain_shapes.len() <= op as usize {
+            self.plain_shapes.resize(op as usize + 128, None);
+        }
+        self.plain_shapes[op as usize] = Some((code, len as u8));
+        code
     }
 
     #[inline]
