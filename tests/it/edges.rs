@@ -188,6 +188,25 @@ fn shapes_around_as_many_as_a_byte_can_number() {
 }
 
 #[test]
+fn values_are_narrow_where_few_need_a_second_byte() {
+    let with_wide = |wide: u64| {
+        let value =
+            |index: u64| if index * 7 % 1001 < wide { 256 + 60 * index } else { index % 256 };
+        forest(
+            (0..143)
+                .map(|row| node((0..7).map(|at| Value::Literal(value(at * 143 + row) % 65_536)))),
+        )
+    };
+    let high_bytes = |forest: &Forest| check(forest).column(0, Role::HighBytes).len();
+    // Seven values share each remainder, and 343 of the 1,001 is the most that saves a quarter.
+    assert_eq!([0, 1, 343, 344].map(|wide| high_bytes(&with_wide(wide))), [0, 7, 343, 0]);
+
+    let mut typed = with_wide(1);
+    typed.nodes[5].ty = Some(0);
+    assert_eq!(high_bytes(&typed), 0);
+}
+
+#[test]
 fn a_block_with_many_shapes_and_no_values() {
     let node = |index: usize| Node { op: format!("op{}", index % 300), ..Node::default() };
     assert_eq!(check(&forest((0..700).map(node))).column(0, Role::Values), [0u64; 0]);

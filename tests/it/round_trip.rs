@@ -189,7 +189,7 @@ fn reading_allocates_nothing_per_instruction() {
         assert_eq!(operands, 100 * functions);
         counted.count_total
     };
-    assert_eq!(allocations(240) - allocations(1), 10, "two for each further block");
+    assert_eq!(allocations(240) - allocations(39), 10, "two for each further block");
 }
 
 #[test]

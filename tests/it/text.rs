@@ -314,6 +314,21 @@ fn an_edit_that_a_bound_attachment_would_hide_is_refused() {
 }
 
 #[test]
+fn a_format_with_no_field_names_has_the_layout_of_the_first_release() {
+    const NONE: Option<u8> = None;
+    let module = read(".dialect d\n.op a\na 7").unwrap();
+    let digests = (NONE, NONE);
+    let ops = vec![("a", Some("a"), NONE, 0u32, false, NONE)];
+    let literal = (2u32, 7u64);
+    let instructions = vec![(0u32, NONE, "a", NONE, vec![literal], NONE, NONE)];
+    let nothing = Vec::<u8>::new();
+    let document = (module.header(), digests, ops, instructions, &nothing, &nothing);
+    let bytes = postcard::to_stdvec(&document).unwrap();
+    assert_eq!(postcard::to_stdvec(&module).unwrap(), bytes);
+    assert_eq!(plain(&postcard::from_bytes(&bytes).unwrap()), plain(&module));
+}
+
+#[test]
 fn data_that_is_no_module_is_refused() {
     let json = serde_json::to_string(&Forest::functions(1).build(false)).unwrap();
     let cases = [

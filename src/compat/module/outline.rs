@@ -152,7 +152,7 @@ impl<'a> Outline<'a> {
     }
 
     pub fn column(&self, line: &Line) -> Option<u32> {
-        if self.ignore_debug { None } else { self.inst(line).column() }
+        if self.ignore_debug { None } else { self.inst(line).source_column() }
     }
 
     /// A line's native ID, if its number counts.

@@ -225,7 +225,7 @@ fn operands_cannot_share_a_long_string() {
     let mut file = Container::of(&forest.build(false).to_bytes(Encoding::Plain).unwrap());
     let values = column(&file.sections[1], Role::Values);
     assert_eq!(values.numbers[..3], [1, 0, 0]);
-    file.sections[1][values.place].chunks_mut(2).for_each(|value| value[0] = 1);
+    file.sections[1][values.place].fill(1);
     refused(file.assemble());
 }
 

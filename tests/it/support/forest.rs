@@ -67,7 +67,7 @@ impl Node {
             operands: inst.operands().map(Value::of).collect(),
             native_id: inst.native_id(),
             location: inst.location(),
-            column: inst.column(),
+            column: inst.source_column(),
         }
     }
 

@@ -23,6 +23,8 @@ pub enum Role {
     StringEnds,
     Strings,
     SourceColumns,
+    HighByteFlags,
+    HighBytes,
 }
 
 pub fn read(file: &[u8]) -> Forest {
@@ -196,6 +198,20 @@ impl Shape {
     }
 }
 
+/// The values, with any high bytes applied.
+fn stored_values(block: &[u8]) -> Vec<u64> {
+    let mut values = column(block, Role::Values).numbers;
+    let flags = column(block, Role::HighByteFlags).numbers;
+    let mut high_bytes = column(block, Role::HighBytes).numbers.into_iter();
+    for (index, value) in values.iter_mut().enumerate() {
+        if flags.get(index / 8).is_some_and(|byte| byte >> (index % 8) & 1 == 1) {
+            *value += 256 * high_bytes.next().unwrap();
+        }
+    }
+    assert_eq!(high_bytes.next(), None);
+    values
+}
+
 /// The values, with their pages or high halves applied.
 fn whole_values(block: &[u8]) -> Vec<usize> {
     let pages = column(block, Role::Pages).numbers;
@@ -207,7 +223,7 @@ fn whole_values(block: &[u8]) -> Vec<usize> {
             256 * pages[stored as usize / 256] + stored % 256
         }
     };
-    let stored = column(block, Role::Values).numbers.into_iter();
+    let stored = stored_values(block).into_iter();
     stored.enumerate().map(whole).map(|value| value as usize).collect()
 }
 

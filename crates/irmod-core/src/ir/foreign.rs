@@ -7,20 +7,25 @@ use serde::de::DeserializeOwned;
 use super::describe::{Class, Kind};
 use super::reader::{Reader, unexpected};
 use super::writer::Writer;
-use super::{FromIr, Ir};
+use super::{FromIr, Ir, survives};
 use crate::error::{Error, Result};
 use crate::module::Operand;
 
 pub const SERDE: &Kind = &Kind::Plain("serde");
 
 pub fn write_foreign<T: Serialize>(value: &T, writer: &mut Writer) {
-    match cbor4ii::serde::to_vec(Vec::new(), value) {
+    match encode(value) {
         Ok(bytes) => writer.bytes(&bytes),
         Err(error) => {
             let name = std::any::type_name::<T>();
             writer.fail(Error::invalid(format_args!("cannot serialize a `{name}`: {error}")));
         }
     }
+}
+
+fn encode(value: &impl Serialize) -> Result<Vec<u8>, String> {
+    survives::check(value).map_err(|error| error.to_string())?;
+    cbor4ii::serde::to_vec(Vec::new(), value).map_err(|error| error.to_string())
 }
 
 /// What derived code reads such a field as.

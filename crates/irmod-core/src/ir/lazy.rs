@@ -43,6 +43,8 @@ pub struct Lazy<T> {
 
 struct Stored<T> {
     source: Arc<Source>,
+    /// The position of the instruction that has the field.
+    owner: u32,
     scope: Scope,
     /// How deep the field is, since the limit on nesting is on the whole value.
     levels: u64,
@@ -99,9 +101,22 @@ impl<T> Stored<T> {
             let mut reader = Reader::new(&self.source, Origin::Nowhere, self.scope, position)?;
             reader.depth.return_to(self.levels);
             reader.labelled = self.labelled.clone();
-            (self.read)(operand, &mut reader)
+            (self.read)(operand, &mut reader).map_err(|error| match self.field_name() {
+                Some(name) if !reader.failure.names_its_field => error.context(name),
+                _ => error,
+            })
         };
         read().map_err(|error| self.source.module.blame(error))
+    }
+
+    /// As the module has it, since the type is no longer at hand. None for an element of a list.
+    fn field_name(&self) -> Option<String> {
+        let module = &self.source.module;
+        let block = module.block(self.owner as usize / BLOCK_LEN).ok()?;
+        let op = module.op_list().get(block.op(self.owner % BLOCK_LEN as u32));
+        let field = op.signature?.split(',').nth(self.scope.slot.operand?.into())?;
+        let name = field.split(':').next()?.escape_debug();
+        Some(format!("in the field `{name}` of `{op}`"))
     }
 }
 
@@ -149,6 +164,7 @@ impl<'a, T: for<'b> FromIr<'b>> FromIr<'a> for Lazy<T> {
         };
         let stored = Stored {
             source: reader.source.clone(),
+            owner: reader.scope.start - 1,
             scope,
             levels: reader.depth.levels(),
             labelled: reader.labelled.clone(),

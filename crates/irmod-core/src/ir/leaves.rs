@@ -37,8 +37,6 @@ fn read_leaves<'a, T: ReadRecord<'a>>(
     let (plans, scope) = (reader.source.plans(), reader.scope);
     let mut entries = reader.entries_at(start)?;
     let end = scope.end.min(start.saturating_add(reader.budget));
-    // A leaf has no descendants to refer to. Its strings are in the block of the first.
-    (reader.scope.start, reader.scope.end) = (start + 1, start + 1);
     let mut position = start;
     while position < end {
         let mut rest = entries.clone();
@@ -47,6 +45,7 @@ fn read_leaves<'a, T: ReadRecord<'a>>(
             values.push(value);
         } else {
             std::hint::cold_path();
+            (reader.scope.start, reader.scope.end) = (position + 1, position + 1);
             if !read_leaf(entry, values, reader) {
                 break;
             }

@@ -46,6 +46,8 @@ mod reader;
 #[doc(hidden)]
 mod record;
 mod scalars;
+#[cfg(feature = "serde")]
+mod survives;
 mod tuples;
 mod unknown;
 mod wrappers;

@@ -16,7 +16,7 @@ use crate::module::{Entry, InstId, Operand, Row};
 pub struct Unknown(Arc<Vec<Node>>);
 
 /// One instruction of it. They are in preorder.
-#[derive(PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 struct Node {
     op: Arc<Spelling>,
     operands: Box<[Value]>,
@@ -34,7 +34,7 @@ pub(super) struct Spelling {
     pub signature: String,
 }
 
-#[derive(PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 enum Value {
     Null,
     Literal(u64),
@@ -65,6 +65,15 @@ impl Unknown {
                 Value::Label(label) => Operand::Literal(label.0.into()),
             };
             (name, operand)
+        })
+    }
+
+    /// Its jumps into a labelled list, for a tool that moves that list's instructions.
+    pub fn labels_mut(&mut self) -> impl Iterator<Item = &mut Label> {
+        let values = Arc::make_mut(&mut self.0).iter_mut().flat_map(|node| &mut node.operands);
+        values.filter_map(|value| match value {
+            Value::Label(label) => Some(label),
+            _ => None,
         })
     }
 
@@ -129,6 +138,10 @@ fn read_operands<'m>(
             Operand::Null => Value::Null,
             Operand::Literal(value) => Value::Literal(value),
             Operand::Bytes(bytes) => Value::Bytes(bytes.into()),
+            // No value is its own child, so this is a jump to itself, or to the end of its own list.
+            Operand::Ref(target) if target.position() == own.start => {
+                reader.label_of(own.start).map_or(Value::Inner(0), Value::Label)
+            }
             Operand::Ref(target) if own.contains(&target.position()) => {
                 Value::Inner(target.position() - own.start)
             }

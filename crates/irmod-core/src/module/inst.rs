@@ -73,7 +73,7 @@ impl<'a, O: Copy> Inst<'a, O> {
         self.operands().nth(index)
     }
 
-    /// The source location, in the dialect's own terms. With a [`column`](Self::column), it is the line.
+    /// The source location, in the dialect's own terms. With a [column](Self::source_column), it is the line.
     #[inline]
     pub fn location(self) -> Option<u32> {
         self.entry.location()
@@ -81,7 +81,7 @@ impl<'a, O: Copy> Inst<'a, O> {
 
     /// The column in the source.
     #[inline]
-    pub fn column(self) -> Option<u32> {
+    pub fn source_column(self) -> Option<u32> {
         self.entry.column()
     }
 

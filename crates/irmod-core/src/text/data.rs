@@ -7,6 +7,7 @@ use std::ops::Range;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de, ser};
 
+use super::later_fields::{self, Later};
 use super::syntax::{hex_bytes, push_hex_digits};
 use super::{Printer, seal};
 use crate::error::{Error, Result};
@@ -23,7 +24,23 @@ struct Document<'a, Instructions> {
     ops: Vec<OpData<'a>>,
     instructions: Instructions,
     symbols: Vec<SymbolData<'a>>,
-    attachments: Vec<AttachmentData<'a>>,
+    attachments: Attachments<'a>,
+}
+
+#[derive(Deserialize)]
+#[serde(transparent)]
+struct Attachments<'a> {
+    list: Vec<AttachmentData<'a>>,
+    /// The one with no name and no tag, which holds the [`later_fields`].
+    #[serde(skip)]
+    for_binary_formats: Option<AttachmentData<'a>>,
+}
+
+impl Serialize for Attachments<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let last = self.for_binary_formats.as_ref().filter(|_| !serializer.is_human_readable());
+        serializer.collect_seq(self.list.iter().chain(last))
+    }
 }
 
 /// Part of a module, which cannot be read back.
@@ -42,9 +59,10 @@ struct OpData<'a> {
     id: Option<u32>,
     revision: u32,
     raw: bool,
-    signature: Option<Cow<'a, str>>,
     /// Absent if there is no reader.
     recognized: Option<bool>,
+    #[serde(default)]
+    signature: Later<Cow<'a, str>>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -57,7 +75,8 @@ struct InstData<'a> {
     operands: Vec<OperandData<'a>>,
     native_id: Option<NonZeroU32>,
     location: Option<u32>,
-    column: Option<u32>,
+    #[serde(default)]
+    column: Later<u32>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -142,7 +161,7 @@ impl Serialize for Listing<'_> {
                     operands: inst.operands().map(OperandData::of).collect(),
                     native_id: inst.native_id(),
                     location: inst.location(),
-                    column: inst.column(),
+                    column: Later(inst.source_column()),
                 })?;
                 ancestors.push(inst);
             }
@@ -197,6 +216,12 @@ impl Printer<'_> {
                 bytes: Blob(attachment.bytes()?.into()),
             })
         });
+        let for_binary_formats = later_fields::pack(module)?.map(|bytes| AttachmentData {
+            name: None,
+            section: None,
+            binding: Binding::Instructions,
+            bytes: Blob(bytes.into()),
+        });
         let all = 0..module.len() as u32;
         Ok(Document {
             header: module.header().clone(),
@@ -205,7 +230,10 @@ impl Printer<'_> {
             ops: self.op_data(),
             instructions: Listing { printer: self, ranges: vec![all] },
             symbols: symbols.collect(),
-            attachments: attachments.collect::<Result<_>>()?,
+            attachments: Attachments {
+                list: attachments.collect::<Result<_>>()?,
+                for_binary_formats,
+            },
         })
     }
 
@@ -224,7 +252,7 @@ impl Printer<'_> {
             id: stored.id,
             revision: stored.revision,
             raw: stored.raw,
-            signature: stored.signature.map(Cow::Borrowed),
+            signature: Later(stored.signature.map(Cow::Borrowed)),
             recognized: self.has_reader().then_some(op.known().is_some()),
         });
         ops.collect()
@@ -246,7 +274,13 @@ impl<'de> Deserialize<'de> for Module {
 }
 
 impl Document<'_, Vec<InstData<'_>>> {
-    fn into_module(self) -> Result<Module> {
+    fn into_module(mut self) -> Result<Module> {
+        let has_no_label = |it: &mut AttachmentData<'_>| it.name.is_none() && it.section.is_none();
+        if let Some(fields) = self.attachments.list.pop_if(has_no_label) {
+            let signatures = self.ops.iter_mut().map(|op| &mut op.signature);
+            let columns = self.instructions.iter_mut().map(|inst| &mut inst.column);
+            later_fields::unpack(&fields.bytes.0, signatures, columns).map_err(|_| unlabelled())?;
+        }
         let refuse =
             |problem: &str, id| Error::malformed(format_args!("instruction {id} {problem}"));
         let no_ops = Table::empty(&self.header.dialect);
@@ -255,7 +289,7 @@ impl Document<'_, Vec<InstData<'_>>> {
         let mut slots = HashMap::new();
         for OpData { name, stable_name, id, revision, raw, signature, .. } in &self.ops {
             let stable_name = stable_name.as_deref().filter(|name| !name.is_empty());
-            let signature = signature.as_deref().filter(|signature| !signature.is_empty());
+            let signature = signature.0.as_deref().filter(|signature| !signature.is_empty());
             limits::check_op_name(stable_name.unwrap_or_default())?;
             limits::check_signature(signature.unwrap_or_default())?;
             let op =
@@ -272,7 +306,7 @@ impl Document<'_, Vec<InstData<'_>>> {
                 *slots.get(&inst.op).ok_or_else(|| refuse("has an op that is not listed", id))?;
             let new =
                 builder.push_slot(inst.parent.map(InstId::at), op).ty(inst.ty.map(InstId::at));
-            let new = new.native_id(inst.native_id).location(inst.location).column(inst.column);
+            let new = new.native_id(inst.native_id).location(inst.location).column(inst.column.0);
             new.operands(inst.operands.iter().map(OperandData::operand));
         }
         for SymbolData { name, kind, target } in &self.symbols {
@@ -286,13 +320,11 @@ impl Document<'_, Vec<InstData<'_>>> {
             builder.symbol(name, *kind, InstId::at(*target));
         }
         let mut names = std::collections::HashSet::new();
-        for AttachmentData { name, section, binding, bytes } in self.attachments {
+        for AttachmentData { name, section, binding, bytes } in self.attachments.list {
             let label = match (name, section) {
                 (Some(name), None) if names.insert(name.clone()) => Label::Name(name.into()),
                 (None, Some(tag)) if !format::is_own_tag(&tag) => Label::Section(tag),
-                _ => {
-                    return Err(Error::malformed("an attachment needs a name or a tag of its own"));
-                }
+                _ => return Err(unlabelled()),
             };
             let bytes = bytes::Bytes::from(bytes.0.into_owned()).into();
             builder.attach_slot(AttachmentSlot { label, binding, bytes });
@@ -303,4 +335,8 @@ impl Document<'_, Vec<InstData<'_>>> {
         }
         Ok(module)
     }
+}
+
+fn unlabelled() -> Error {
+    Error::malformed("an attachment needs a name or a tag of its own")
 }

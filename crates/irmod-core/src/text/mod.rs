@@ -16,6 +16,7 @@
 //! also gives a module back the digest of its native file.
 
 mod data;
+mod later_fields;
 mod parse;
 mod print;
 mod seal;

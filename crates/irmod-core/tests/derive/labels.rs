@@ -103,6 +103,21 @@ fn an_unknown_jump_shows_its_index() {
 }
 
 #[test]
+fn an_old_tool_can_move_unknown_jumps() {
+    let jumps = |indexes: [u32; 3]| indexes.map(|index| Op::Jump(Label(index)));
+    let mut code: older::Code = reread(Code::of(jumps([0, 3, 1]).into())).unwrap();
+    let ops = code.ops.get_mut().unwrap();
+    ops.insert(0, older::Op::Stop);
+    for op in ops {
+        if let older::Op::Unknown(unknown) = op {
+            unknown.labels_mut().for_each(|label| label.0 += 1);
+        }
+    }
+    let moved = [Op::Stop].into_iter().chain(jumps([1, 4, 2])).collect();
+    assert_eq!(reread::<Code>(code).unwrap(), Code::of(moved));
+}
+
+#[test]
 fn a_label_past_the_end_is_not_written() {
     let error = |value: Code| to_bytes(&Holder { value }).unwrap_err().to_string();
     let past = Code::of(vec![Op::Jump(Label(2))]);

@@ -101,7 +101,8 @@ fn a_change_of_type_is_met_when_the_field_is_read() {
     assert_eq!(error.kind(), ErrorKind::Incompatible);
     assert_eq!(
         error.message(),
-        "the module's `Op.Pop` does not fit `Op`: there is no such variant"
+        "in the field `value` of `Holder<[Op]>`: \
+         the module's `Op.Pop` does not fit `Op`: there is no such variant"
     );
     assert!(refusal::<Lazy<String>>([Op::Pop]).ends_with("stored as `[Op]`, and is now `string`"));
 }
@@ -112,4 +113,19 @@ fn strings_and_numbers_are_left_in_the_module_too() {
     assert!(!text.is_loaded() && !numbers.is_loaded());
     assert_eq!(format!("{text:?}"), "Lazy(..)");
     assert_eq!((&text.get().unwrap()[..], &numbers.get().unwrap()[..]), ("text", &[-1, 1][..]));
+}
+
+#[test]
+fn an_error_in_a_lazy_list_names_its_field() {
+    #[derive(Ir)]
+    enum Table<T> {
+        Empty,
+        Full { first: u8, entries: T },
+    }
+
+    let tables = vec![Table::Empty, Table::Full { first: 0, entries: vec![1, 300u32] }];
+    let tables: Vec<Table<Lazy<Vec<u8>>>> = crate::reread(tables).unwrap();
+    let Table::Full { entries, .. } = &tables[1] else { panic!("it is full") };
+    let expected = "in the field `entries` of `Table<[u32]>.Full`: 300 does not fit in a `u8`";
+    assert_eq!(entries.get().unwrap_err().to_string(), expected);
 }

@@ -247,6 +247,45 @@ fn foreign_types_go_through_serde() {
 }
 
 #[test]
+fn a_serde_field_is_written_only_if_it_comes_back() {
+    #[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+    enum Nest {
+        End(Option<Option<u8>>),
+        Newtype(Box<Nest>),
+        List(Vec<Nest>),
+        Optional(Option<Box<Nest>>),
+        Tuple(Box<Nest>, u8),
+        Struct { inner: Box<Nest> },
+        Map(BTreeMap<u8, Nest>),
+    }
+    #[derive(Ir, Debug, PartialEq)]
+    struct Field(#[irmod(serde)] Nest);
+
+    let wrappers: [fn(Nest) -> Nest; 6] = [
+        |it| Nest::Newtype(it.into()),
+        |it| Nest::List(vec![it]),
+        |it| Nest::Optional(Some(it.into())),
+        |it| Nest::Tuple(it.into(), 0),
+        |it| Nest::Struct { inner: it.into() },
+        |it| Nest::Map([(0, it)].into()),
+    ];
+    let write = |nest: &Nest| to_bytes(&Holder { value: Field(nest.clone()) });
+    for wrap in wrappers {
+        let error = write(&wrap(Nest::End(Some(None)))).unwrap_err().to_string();
+        assert!(error.ends_with("it holds `Some(None)`, which would load as `None`"), "{error}");
+
+        let mut nest = Nest::End(Some(Some(1)));
+        let mut levels = 0;
+        while let Ok(file) = write(&nest) {
+            assert_eq!(from_bytes::<Holder<Field>>(&file).unwrap().value.0, nest);
+            (nest, levels) = (wrap(nest), levels + 1);
+        }
+        assert!(levels > 60);
+        assert!(write(&nest).unwrap_err().to_string().ends_with("more than 127 levels"));
+    }
+}
+
+#[test]
 fn a_serde_impl_that_fails_is_an_error() {
     #[derive(Ir)]
     struct Stamp(#[irmod(serde)] std::time::SystemTime);

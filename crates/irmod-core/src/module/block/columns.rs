@@ -21,9 +21,11 @@ pub(super) enum Role {
     StringEnds,
     Strings,
     SourceColumns,
+    HighByteFlags,
+    HighBytes,
 }
 
-pub(super) const ROLES: usize = Role::SourceColumns as usize + 1;
+pub(super) const ROLES: usize = Role::HighBytes as usize + 1;
 
 /// The archive's own records follow every column, so a number can be read with a load this wide.
 pub(super) const LOAD_BYTES: usize = 8;

@@ -7,6 +7,7 @@
 mod check;
 mod column_writer;
 mod columns;
+mod narrow;
 mod operands;
 mod pages;
 mod shape;
@@ -49,6 +50,8 @@ const LONGEST_SHARED_STRING: usize = limits::EXPANSION as usize;
 #[doc(hidden)]
 pub struct Block {
     columns: Columns,
+    /// The values, if their column is [narrow].
+    widened: Option<Box<[Stored]>>,
     shapes: Shapes,
     pages: Option<Box<Pages>>,
     /// What to add to the numbers of these two columns, where 0 means none.
@@ -91,7 +94,7 @@ impl Block {
         if columns.column(Role::StringEnds).width > 4
             || codes.len as usize > BLOCK_LEN
             || codes.width > 2
-            || (values.len > 0 && values.width != 2)
+            || values.width > 2
         {
             return Err(Error::malformed("a column has an impossible length or width"));
         }
@@ -115,8 +118,13 @@ impl Block {
             pages = Some(read.ok_or_else(|| Error::malformed("the pages are out of order"))?);
         }
         let marks = check::marks(&columns, &shapes.list)?;
+        let mut widened = None;
+        if values.width == 1 {
+            let misfit = || Error::malformed("the high bytes are not those of the values");
+            widened = Some(narrow::widen(&columns).ok_or_else(misfit)?);
+        }
         let starts = OnceLock::new();
-        Ok(Self { columns, shapes, pages, native_id_base, location_base, marks, starts })
+        Ok(Self { columns, widened, shapes, pages, native_id_base, location_base, marks, starts })
     }
 
     /// The block as a file holds it.
@@ -146,7 +154,10 @@ impl Block {
 
     #[inline(always)]
     fn values(&self) -> &[Stored] {
-        self.columns.bytes(Role::Values).as_chunks().0
+        match &self.widened {
+            Some(values) => values,
+            None => self.columns.bytes(Role::Values).as_chunks().0,
+        }
     }
 
     #[inline(always)]

@@ -191,6 +191,10 @@ impl NewShapes {
         new
     }
 
+    pub fn any_has_type(&self) -> bool {
+        self.list.iter().any(|shape| shape.form & HAS_TYPE != 0)
+    }
+
     pub fn write(&self, out: &mut Vec<u8>) {
         let mut later_kinds = self.later_kinds.iter();
         put_number(out, self.list.len() as u64);

@@ -2,6 +2,7 @@
 
 use super::column_writer::ColumnWriter;
 use super::columns::Role;
+use super::narrow::HighBytes;
 use super::shape::{self, FIRST_KINDS, FLAG_BITS, KINDS_PER_BYTE, NewShape, NewShapes};
 use super::{Block, LONGEST_SHARED_STRING, PLAIN_OPERANDS, Row, pages};
 use crate::error::Result;
@@ -195,6 +196,10 @@ impl BlockWriter {
             ..=0xffff => None,
             _ => pages::divide(&mut self.values, value_bits),
         };
+        let has_high_halves = value_bits > 0xffff && pages.is_none();
+        // Shaders and their like have types. They are read in place, with no copy at all.
+        let may_be_narrow = !has_high_halves && !self.shapes.any_has_type();
+        let high_bytes = if may_be_narrow { HighBytes::of(&self.values) } else { None };
         let size = table.len()
             + 3 * rows
             + 2 * self.values.len()
@@ -204,14 +209,12 @@ impl BlockWriter {
         let mut columns = ColumnWriter::with_capacity(size);
         columns.add_bytes(Role::Shapes, &table);
         add(&mut columns, Role::Codes, &self.codes);
-        columns.add(Role::Values, 0xffff, self.values.iter().map(|&value| value.into()));
-        match pages {
-            Some(pages) => add(&mut columns, Role::Pages, &pages),
-            None if value_bits > 0xffff => {
-                let halves = self.values.iter().map(|&value| (value >> 16).into());
-                columns.add(Role::HighHalves, (value_bits >> 16).into(), halves);
-            }
-            None => {}
+        let stored_bits = if high_bytes.is_some() { 0xff } else { 0xffff };
+        columns.add(Role::Values, stored_bits, self.values.iter().map(|&value| value.into()));
+        add(&mut columns, Role::Pages, &pages.unwrap_or_default());
+        if has_high_halves {
+            let halves = self.values.iter().map(|&value| (value >> 16).into());
+            columns.add(Role::HighHalves, (value_bits >> 16).into(), halves);
         }
         add(&mut columns, Role::NativeIds, &self.native_ids);
         add(&mut columns, Role::Locations, &self.locations);
@@ -219,6 +222,9 @@ impl BlockWriter {
         add(&mut columns, Role::StringEnds, &self.strings.ends);
         columns.add_bytes(Role::Strings, &self.strings.bytes);
         add(&mut columns, Role::SourceColumns, &self.source_columns);
+        if let Some(high_bytes) = high_bytes {
+            high_bytes.write(&mut columns);
+        }
         Block::over(columns.finish()?, usize::MAX)
     }
 }

@@ -159,12 +159,12 @@ impl<'a> Labels<'a> {
             start(out, "id ");
             push_number(out, id.get());
         }
-        if inst.location().is_some() || inst.column().is_some() {
+        if inst.location().is_some() || inst.source_column().is_some() {
             start(out, "at ");
             if let Some(location) = inst.location() {
                 push_number(out, location);
             }
-            if let Some(column) = inst.column() {
+            if let Some(column) = inst.source_column() {
                 out.push(':');
                 push_number(out, column);
             }
