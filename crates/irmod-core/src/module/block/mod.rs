@@ -7,6 +7,7 @@
 mod check;
 mod column_writer;
 mod columns;
+mod narrow;
 mod operands;
 mod pages;
 mod shape;
@@ -32,6 +33,10 @@ pub use writer::BlockWriter;
 #[doc(hidden)]
 pub const BLOCK_LEN: usize = 2048;
 
+/// The most operands of a *plain* row, which has only literals below 65,536 and is quick to read and write.
+#[doc(hidden)]
+pub const PLAIN_OPERANDS: usize = 4;
+
 /// A walk that starts inside a block adds up the values of fewer instructions than this.
 const MARK_ROWS: usize = 32;
 
@@ -45,6 +50,8 @@ const LONGEST_SHARED_STRING: usize = limits::EXPANSION as usize;
 #[doc(hidden)]
 pub struct Block {
     columns: Columns,
+    /// The values, if their column is [narrow].
+    widened: Option<Box<[Stored]>>,
     shapes: Shapes,
     pages: Option<Box<Pages>>,
     /// What to add to the numbers of these two columns, where 0 means none.
@@ -87,7 +94,7 @@ impl Block {
         if columns.column(Role::StringEnds).width > 4
             || codes.len as usize > BLOCK_LEN
             || codes.width > 2
-            || (values.len > 0 && values.width != 2)
+            || values.width > 2
         {
             return Err(Error::malformed("a column has an impossible length or width"));
         }
@@ -111,8 +118,13 @@ impl Block {
             pages = Some(read.ok_or_else(|| Error::malformed("the pages are out of order"))?);
         }
         let marks = check::marks(&columns, &shapes.list)?;
+        let mut widened = None;
+        if values.width == 1 {
+            let misfit = || Error::malformed("the high bytes are not those of the values");
+            widened = Some(narrow::widen(&columns).ok_or_else(misfit)?);
+        }
         let starts = OnceLock::new();
-        Ok(Self { columns, shapes, pages, native_id_base, location_base, marks, starts })
+        Ok(Self { columns, widened, shapes, pages, native_id_base, location_base, marks, starts })
     }
 
     /// The block as a file holds it.
@@ -142,7 +154,10 @@ impl Block {
 
     #[inline(always)]
     fn values(&self) -> &[Stored] {
-        self.columns.bytes(Role::Values).as_chunks().0
+        match &self.widened {
+            Some(values) => values,
+            None => self.columns.bytes(Role::Values).as_chunks().0,
+        }
     }
 
     #[inline(always)]
@@ -368,18 +383,30 @@ impl<'a> Entry<'a> {
         self.shape.operands as usize
     }
 
+    /// Whether it has neither children nor a type.
     #[inline(always)]
-    pub(crate) fn has_children(self) -> bool {
-        self.shape.has_children()
+    pub(crate) fn is_leaf(self) -> bool {
+        self.shape.values == self.shape.operands
     }
 
-    /// The operand at `index`, if it is one of the first and is a literal that is its own value. With
-    /// `or_negative`, a small negative one too.
+    /// The first values, if all are small and all operands are literals. Any that come after the
+    /// operands mean nothing.
     #[inline(always)]
-    pub(crate) fn small_literal(self, index: usize, or_negative: bool) -> Option<i64> {
+    pub(crate) fn plain_operands(self) -> Option<[i64; PLAIN_OPERANDS]> {
+        let [a, b, c, d] = self.values.first_chunk().filter(|_| self.shape.quick_kinds == 0)?;
+        // Spelled out, since `array::map` is not always inlined.
+        let pages = self.pages;
+        let [a, b, c, d] = [pages.value(a), pages.value(b), pages.value(c), pages.value(d)];
+        let small = |value: u32| i64::from(value as u16);
+        ((a | b | c | d) <= u16::MAX.into()).then(|| [small(a), small(b), small(c), small(d)])
+    }
+
+    /// The operand at `index`, if it is one of the first and a literal that needs no other column.
+    #[inline(always)]
+    pub(crate) fn small_literal(self, index: usize) -> Option<i64> {
         let kind = self.shape.quick_kinds.checked_shr(2 * index as u32)? as u8 & 3;
         let value = i64::from(self.pages.value(self.values.get(index)?));
-        let is_negative = or_negative && kind == shape::WIDE_LITERAL && value % 2 == 1;
+        let is_negative = kind == shape::WIDE_LITERAL && value % 2 == 1;
         let literal = std::hint::select_unpredictable(is_negative, !(value / 2), value);
         (is_negative | (kind == shape::LITERAL)).then_some(literal)
     }

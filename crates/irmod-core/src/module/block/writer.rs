@@ -2,8 +2,9 @@
 
 use super::column_writer::ColumnWriter;
 use super::columns::Role;
+use super::narrow::HighBytes;
 use super::shape::{self, FIRST_KINDS, FLAG_BITS, KINDS_PER_BYTE, NewShape, NewShapes};
-use super::{Block, LONGEST_SHARED_STRING, Row, pages};
+use super::{Block, LONGEST_SHARED_STRING, PLAIN_OPERANDS, Row, pages};
 use crate::error::Result;
 use crate::hash_index::HashIndex;
 use crate::module::Operand;
@@ -18,6 +19,8 @@ const MOST_NEGATIVE: u64 = 1 << 15;
 #[doc(hidden)]
 pub struct BlockWriter {
     shapes: NewShapes,
+    /// By op, the code of its last [plain row](Self::add_plain_row), and that row's length.
+    plain_shapes: Vec<Option<(u16, u8)>>,
     codes: Vec<u16>,
     values: Vec<u32>,
     /// Where the values of the instruction in hand start, and the kinds that it has so far.
@@ -38,6 +41,7 @@ impl BlockWriter {
     pub fn with_capacity(rows: usize) -> Self {
         Self {
             shapes: NewShapes::new(rows),
+            plain_shapes: Vec::new(),
             codes: Vec::with_capacity(rows),
             values: Vec::with_capacity(4 * rows),
             first_value: 0,
@@ -120,6 +124,32 @@ impl BlockWriter {
         self.first_kinds = 0;
     }
 
+    /// Adds a whole row, which has only its op and the first `len` of these small literals. It gives the
+    /// same bytes as the general way, with no branch that depends on the op.
+    #[inline(always)]
+    pub(crate) fn add_plain_row(&mut self, op: u32, literals: [u64; PLAIN_OPERANDS], len: usize) {
+        let code = match self.plain_shapes.get(op as usize) {
+            Some(&Some((code, last_len))) if usize::from(last_len) == len => code,
+            _ => self.add_plain_shape(op, len),
+        };
+        self.codes.push(code);
+        let [a, b, c, d] = literals;
+        self.values.extend_from_slice(&[a as u32, b as u32, c as u32, d as u32]);
+        self.first_value += len;
+        self.values.truncate(self.first_value);
+    }
+
+    #[cold]
+    fn add_plain_shape(&mut self, op: u32, len: usize) -> u16 {
+        let shape = NewShape { op, form: (len as u32) << FLAG_BITS, first_kinds: 0 };
+        let code = self.shapes.code(shape, &mut self.later_kinds);
+        if self.plain_shapes.len() <= op as usize {
+            self.plain_shapes.resize(op as usize + 128, None);
+        }
+        self.plain_shapes[op as usize] = Some((code, len as u8));
+        code
+    }
+
     #[inline]
     pub(crate) fn row_count(&self) -> usize {
         self.codes.len()
@@ -166,6 +196,10 @@ impl BlockWriter {
             ..=0xffff => None,
             _ => pages::divide(&mut self.values, value_bits),
         };
+        let has_high_halves = value_bits > 0xffff && pages.is_none();
+        // Shaders and their like have types. They are read in place, with no copy at all.
+        let may_be_narrow = !has_high_halves && !self.shapes.any_has_type();
+        let high_bytes = if may_be_narrow { HighBytes::of(&self.values) } else { None };
         let size = table.len()
             + 3 * rows
             + 2 * self.values.len()
@@ -175,14 +209,12 @@ impl BlockWriter {
         let mut columns = ColumnWriter::with_capacity(size);
         columns.add_bytes(Role::Shapes, &table);
         add(&mut columns, Role::Codes, &self.codes);
-        columns.add(Role::Values, 0xffff, self.values.iter().map(|&value| value.into()));
-        match pages {
-            Some(pages) => add(&mut columns, Role::Pages, &pages),
-            None if value_bits > 0xffff => {
-                let halves = self.values.iter().map(|&value| (value >> 16).into());
-                columns.add(Role::HighHalves, (value_bits >> 16).into(), halves);
-            }
-            None => {}
+        let stored_bits = if high_bytes.is_some() { 0xff } else { 0xffff };
+        columns.add(Role::Values, stored_bits, self.values.iter().map(|&value| value.into()));
+        add(&mut columns, Role::Pages, &pages.unwrap_or_default());
+        if has_high_halves {
+            let halves = self.values.iter().map(|&value| (value >> 16).into());
+            columns.add(Role::HighHalves, (value_bits >> 16).into(), halves);
         }
         add(&mut columns, Role::NativeIds, &self.native_ids);
         add(&mut columns, Role::Locations, &self.locations);
@@ -190,6 +222,9 @@ impl BlockWriter {
         add(&mut columns, Role::StringEnds, &self.strings.ends);
         columns.add_bytes(Role::Strings, &self.strings.bytes);
         add(&mut columns, Role::SourceColumns, &self.source_columns);
+        if let Some(high_bytes) = high_bytes {
+            high_bytes.write(&mut columns);
+        }
         Block::over(columns.finish()?, usize::MAX)
     }
 }
