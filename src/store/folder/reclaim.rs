@@ -68,6 +68,18 @@ impl Folder {
     }
 
     fn reclaim_all(&self, room: &mut Room<'_>) -> Result<()> {
+        // A shared pack is coded again, which takes seconds. Other writers get a turn after each.
+        let shared = self.read(|db| {
+            let mut packs = wasteful_packs(db, 0)?;
+            packs.retain(|pack| self.packs.get(db, pack.id).is_ok_and(|pack| pack.is_shared()));
+            Ok(packs)
+        })?;
+        for pack in shared {
+            match self.write(Durability::Synced, |writer| writer.repack(&[pack.id])) {
+                Err(error) if is_full(&error) => break,
+                result => result?,
+            }
+        }
         match self.write(Durability::Synced, |writer| writer.reclaim(0)) {
             Err(error) if is_full(&error) => {}
             result => return result,
