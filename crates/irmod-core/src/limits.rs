@@ -5,7 +5,7 @@ use crate::error::{Error, ErrorKind, Result};
 /// Bytes in a module file, and in each of its sections once decompressed.
 pub const MODULE_BYTES: u64 = 4 << 30;
 /// Bytes in a file that is kept as it is, which leaves room for the rest of its module.
-pub const OPAQUE_BYTES: u64 = MODULE_BYTES - (64 << 20);
+pub const OPAQUE_BYTES: u64 = 4032 << 20;
 /// Instructions in a module.
 pub const INSTRUCTIONS: u64 = 1 << 28;
 /// Distinct ops in a module or a table.
