@@ -33,19 +33,19 @@ impl Candidate {
         })
     }
 
-    pub fn compress(&self, group: &GroupContent) -> Result<Vec<u8>> {
+    pub fn compress(&self, group: &GroupContent, effort: Effort) -> Result<Vec<u8>> {
         match &self.dictionary {
-            Some(dictionary) => compress::pack_prepared(&group.concat(), Effort::Best, dictionary),
-            None => compress::pack_pieces(group, Effort::Best, &[]),
+            Some(dictionary) => compress::pack_prepared(&group.concat(), effort, dictionary),
+            None => compress::pack_pieces(group, effort, &[]),
         }
     }
 
     /// About how many bytes the family would take.
-    fn estimate(&self, groups: &[GroupContent]) -> Result<usize> {
+    fn estimate(&self, groups: &[GroupContent], effort: Effort) -> Result<usize> {
         let one_in = groups.len().div_ceil(TRIAL_GROUPS);
         // The first groups have the largest members, so the middle of each stretch is taken.
         let tried: Vec<_> = groups.iter().skip(one_in / 2).step_by(one_in).collect();
-        let sizes = map_all(&tried, |group| Ok(self.compress(group)?.len()))?;
+        let sizes = map_all(&tried, |group| Ok(self.compress(group, effort)?.len()))?;
         Ok(self.vocabulary.len() + sizes.iter().sum::<usize>() * groups.len() / tried.len())
     }
 }
@@ -61,10 +61,12 @@ pub(super) fn best(
     if sizes.is_empty() {
         return Ok(without);
     }
-    let mut tried = vec![(without.estimate(groups)?, without)];
+    // A quick trial tells whether a dictionary pays, but it misses much of what a large one has.
+    let effort = if sizes.len() == 1 { Effort::Quick } else { Effort::Best };
+    let mut tried = vec![(without.estimate(groups, effort)?, without)];
     tried.extend(map_all(sizes, |&bytes| {
         let candidate = Candidate::new(start, train(members, bytes))?;
-        Ok((candidate.estimate(groups)?, candidate))
+        Ok((candidate.estimate(groups, effort)?, candidate))
     })?);
     let best = tried.into_iter().min_by_key(|(estimate, _)| *estimate);
     Ok(best.expect("one has no dictionary").1)

@@ -11,6 +11,7 @@ use super::family::{Group, Grouped};
 use super::member::{self, Member};
 use super::{dictionary, similar};
 use crate::error::Result;
+use crate::format::compress::Effort;
 use crate::store::sharing::map_all;
 
 /// A bundle that decompresses to less is *small*: a reader will keep every group that it touches.
@@ -72,7 +73,9 @@ pub(super) fn encode(
     start.extend_from_slice(table);
     let best = dictionary::best(&start, &sizes.dictionaries, members, &contents)?;
 
-    let frames = map_all(&contents, |content| best.compress(content))?;
+    // Files as they are have several times the bytes of those that are coded.
+    let effort = if tag == tag::BYTES { Effort::Good } else { Effort::Best };
+    let frames = map_all(&contents, |content| best.compress(content, effort))?;
     let group = |(frame, indexes): (Vec<u8>, Vec<usize>)| Group {
         frame: frame.into(),
         members: indexes.into_iter().map(|index| (index, members[index].digest)).collect(),

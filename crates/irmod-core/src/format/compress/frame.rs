@@ -7,11 +7,13 @@ use super::zstd::{self, Dictionary};
 use crate::error::{Error, Result};
 use crate::{files, limits};
 
-/// How hard zstd tries. Either result decodes the same way.
+/// How hard zstd tries. Every result decodes the same way.
 #[derive(Clone, Copy)]
 pub enum Effort {
     /// For what somebody is waiting to send.
     Quick = 5,
+    /// For what is kept, where the best would take twice as long and gain little.
+    Good = 14,
     /// For what is kept.
     Best = 19,
 }

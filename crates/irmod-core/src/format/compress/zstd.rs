@@ -130,13 +130,14 @@ pub struct Dictionary {
     bytes: Cow<'static, [u8]>,
     to_decode: OnceLock<DecodingDictionary>,
     to_encode_quickly: OnceLock<EncoderDictionary<'static>>,
+    to_encode_well: OnceLock<EncoderDictionary<'static>>,
     to_encode_best: OnceLock<EncoderDictionary<'static>>,
 }
 
 impl Dictionary {
     pub fn new(bytes: impl Into<Cow<'static, [u8]>>) -> Self {
-        let (to_decode, to_encode_quickly, to_encode_best) = Default::default();
-        Self { bytes: bytes.into(), to_decode, to_encode_quickly, to_encode_best }
+        let (to_decode, to_encode_quickly, to_encode_well, to_encode_best) = Default::default();
+        Self { bytes: bytes.into(), to_decode, to_encode_quickly, to_encode_well, to_encode_best }
     }
 
     pub(super) fn compress(&self, bytes: &[u8], effort: Effort) -> Result<Vec<u8>> {
@@ -145,6 +146,7 @@ impl Dictionary {
         }
         let slot = match effort {
             Effort::Quick => &self.to_encode_quickly,
+            Effort::Good => &self.to_encode_well,
             Effort::Best => &self.to_encode_best,
         };
         let prepared =
