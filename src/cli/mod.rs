@@ -24,7 +24,6 @@ mod stdout;
 mod store;
 mod verify;
 
-use std::collections::HashMap;
 use std::io::{BufWriter, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -38,7 +37,6 @@ use self::status::{Status, print_error};
 use self::stdout::Stdout;
 use crate::dialects::Registry;
 use crate::error::{Error, Result};
-use crate::schema::Schema;
 use crate::threads;
 
 const THREADS: &str = "IRMOD_THREADS";
@@ -121,24 +119,9 @@ fn limit_threads() -> Result<()> {
     Ok(())
 }
 
-fn registry_with(schemas: &[PathBuf]) -> Result<Registry> {
-    let mut registry = Registry::new();
-    let mut sources = HashMap::new();
-    for path in schemas {
-        let schema = Schema::read(path)?;
-        let dialect = schema.dialect().to_owned();
-        if let Some(other) = sources.insert(dialect, path).filter(|other| *other != path) {
-            let message = format_args!("{} is for the same dialect", other.display());
-            return Err(Error::invalid(message).in_file(path));
-        }
-        registry.add(schema);
-    }
-    Ok(registry)
-}
-
 fn run(cli: Cli, out: &mut dyn Write) -> Result<Status> {
     limit_threads()?;
-    let registry = registry_with(&cli.schema)?;
+    let registry = Registry::with_schemas(&cli.schema)?;
     let context = Context { registry, store: cli.store, bundles: Mutex::default() };
     match cli.command {
         Command::Pack(args) => pack::pack(args, &context, out),

@@ -35,9 +35,6 @@ impl Job<'_> {
     }
 
     pub fn pack(self, format: Format, context: &Context, out: &mut dyn Write) -> Result<Status> {
-        if self.base.paths.iter().any(|base| is_same_file(base, self.output)) {
-            return Err(Error::invalid("a patch cannot replace its own base").in_file(self.output));
-        }
         let mut packer = Packer::new(&context.registry).on_progress(progress::on_demand());
         if let Some(base) = context.open_chain(&self.base.paths)? {
             packer = packer.base(base);
@@ -84,10 +81,6 @@ impl Job<'_> {
         note_passed_over(files.passed_over());
         files.write(&context.registry, self.output).map(|()| Status::Success)
     }
-}
-
-fn is_same_file(a: &Path, b: &Path) -> bool {
-    matches!((a.canonicalize(), b.canonicalize()), (Ok(a), Ok(b)) if a == b)
 }
 
 fn print(packed: Packed, format: Format, out: &mut dyn Write) -> Result<()> {

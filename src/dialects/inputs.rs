@@ -41,12 +41,21 @@ pub struct Inputs<'a> {
     sets: Vec<FileSet<'a>>,
     /// The set that holds each module that is not on disk, by the module's path.
     holders: HashMap<OsString, usize>,
+    /// The modules that are in no folder, by their names.
+    opened: HashMap<OsString, Module>,
 }
 
 impl<'a> Inputs<'a> {
     /// Adds a module that is named itself.
     pub fn add_file(&mut self, file: InputFile) {
         self.modules.push(file);
+    }
+
+    /// Adds a module that is open already. Reports call it `name`, which no other input may have.
+    pub fn add_module(&mut self, name: impl Into<PathBuf>, module: Module) {
+        let input = InputFile::file(name);
+        self.opened.insert(input.path.clone().into(), module);
+        self.modules.push(input);
     }
 
     /// Adds the modules that a [search](Registry::search_set) found in a folder. A folder with none
@@ -81,10 +90,19 @@ impl<'a> Inputs<'a> {
 
     /// Opens one of the modules.
     pub fn identify(&self, registry: &Registry, input: &InputFile) -> Result<(Module, Form)> {
+        if let Some(module) = self.opened.get(input.path.as_os_str()) {
+            return Ok((module.clone(), Form::of_stored(module)));
+        }
         match self.held(input) {
             Some(file) => file.identify(registry),
             None => registry.identify(&input.path),
         }
+    }
+
+    /// The path of one of the modules, unless it is in no folder, so that nothing lies beside it.
+    pub(crate) fn path_in_folder<'i>(&self, input: &'i InputFile) -> Option<&'i Path> {
+        let is_in_folder = !self.opened.contains_key(input.path.as_os_str());
+        is_in_folder.then_some(&input.path)
     }
 
     /// The paths of the files, modules or not, that are in the folders but not on disk.

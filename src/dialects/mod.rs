@@ -21,7 +21,7 @@ pub use irmod_core::requirements::{self, Requirements};
 pub use irmod_dialects::{Plugin, dxil, slang, spirv};
 pub use irmod_schema::upstream::{self, TableImporter};
 pub use migrate::MigrationScope;
-#[cfg(feature = "cli")]
-pub(crate) use registry::ADD_DIALECT;
+#[doc(hidden)]
+pub use registry::ADD_DIALECT;
 pub use registry::Registry;
 pub use summary::{FileSummary, OpUse, Summary};

@@ -1,5 +1,8 @@
 //! The dialects that a program knows.
 
+use std::collections::HashMap;
+use std::path::Path;
+
 use irmod_core::native::NativeFormat;
 use irmod_core::verify::BuiltInSchemas;
 use irmod_dialects::{BUILT_IN, Plugin};
@@ -15,7 +18,8 @@ inventory::submit!(BuiltInSchemas(|dialect| {
 }));
 
 /// What to do about an unknown dialect.
-pub(crate) const ADD_DIALECT: &str = "`Registry::add` adds another";
+#[doc(hidden)]
+pub const ADD_DIALECT: &str = "`Registry::add` adds another";
 
 /// The built-in dialects, and any that were added. A built-in one costs nothing until it is used.
 #[derive(Clone, Debug, Default)]
@@ -27,6 +31,23 @@ impl Registry {
     /// Slang, SPIR-V and DXIL.
     pub fn new() -> Self {
         Self::default()
+    }
+
+    /// The built-in dialects, with these schema files [added](Self::add). Two for one dialect are
+    /// an error.
+    pub fn with_schemas(files: &[impl AsRef<Path>]) -> Result<Self> {
+        let mut registry = Self::new();
+        let mut sources = HashMap::new();
+        for path in files.iter().map(AsRef::as_ref) {
+            let schema = Schema::read(path)?;
+            let dialect = schema.dialect().to_owned();
+            if let Some(other) = sources.insert(dialect, path).filter(|other| *other != path) {
+                let message = format_args!("{} is for the same dialect", other.display());
+                return Err(Error::invalid(message).in_file(path));
+            }
+            registry.add(schema);
+        }
+        Ok(registry)
     }
 
     /// Adds a dialect. If there is one with its name, that gets this schema and keeps the rest.

@@ -68,6 +68,8 @@ pub use irmod_core::Bundle;
 pub use key::Key;
 pub use listing::FOLDER_DIALECT;
 pub use options::Options;
+#[cfg(feature = "cli")]
+pub(crate) use options::parse_size;
 #[cfg(feature = "remote")]
 pub use pull_bundle::Pulled;
 pub use put_files::{FailedFile, FilesPut, Naming};

@@ -10,6 +10,8 @@ use super::remote::Remote;
 use crate::dialects::Registry;
 use crate::error::{Error, Result};
 
+const CACHE_SIZE: &str = "IRMOD_CACHE_SIZE";
+
 /// Where a store's warnings go.
 pub(super) type OnWarning = Arc<dyn Fn(&Error) + Send + Sync>;
 
@@ -55,6 +57,16 @@ impl Options {
         Self { cache_bytes, ..self }
     }
 
+    /// Sets [`cache_bytes`](Self::cache_bytes) to `IRMOD_CACHE_SIZE`, such as `500MB`, if that is
+    /// set. The `irmod` command does.
+    pub fn cache_bytes_from_environment(self) -> Result<Self> {
+        let Some(size) = std::env::var_os(CACHE_SIZE).filter(|size| !size.is_empty()) else {
+            return Ok(self);
+        };
+        let bytes = parse_size(&size.to_string_lossy());
+        Ok(self.cache_bytes(bytes.map_err(|error| error.context(CACHE_SIZE))?))
+    }
+
     /// The dialects with which a module's claim to be a native file is checked.
     pub fn registry(self, registry: Registry) -> Self {
         Self { registry, ..self }
@@ -91,6 +103,12 @@ impl Options {
     pub(super) fn progress(&self, total: u64) -> Progress<'_> {
         Progress { options: self, done: AtomicU64::new(0), total }
     }
+}
+
+pub(crate) fn parse_size(text: &str) -> Result<u64> {
+    let size = text.trim().parse::<bytesize::ByteSize>();
+    size.map(|size| size.0)
+        .map_err(|_| Error::invalid(format_args!("{text:?} is not a size, such as 500MB or 2GiB")))
 }
 
 /// One stage of a long job.

@@ -9,8 +9,6 @@ use crate::cli::progress;
 use crate::error::{Error, ErrorKind, Result, plain};
 use crate::store::{Options, Remote, Store};
 
-const CACHE_SIZE: &str = "IRMOD_CACHE_SIZE";
-
 impl Context {
     pub(in crate::cli) fn store_path(&self) -> Result<PathBuf> {
         match self.store.path.as_ref().filter(|path| !path.is_empty()) {
@@ -21,11 +19,8 @@ impl Context {
 
     /// The settings that the arguments and the environment ask for.
     pub(in crate::cli) fn store_options(&self) -> Result<Options> {
-        let mut options = Options::new().registry(self.registry.clone()).on_warning(warn);
-        if let Some(size) = std::env::var_os(CACHE_SIZE).filter(|size| !size.is_empty()) {
-            let bytes = parse_size(&size.to_string_lossy());
-            options = options.cache_bytes(bytes.map_err(|error| error.context(CACHE_SIZE))?);
-        }
+        let options = Options::new().registry(self.registry.clone()).on_warning(warn);
+        let options = options.cache_bytes_from_environment()?;
         Ok(match self.remote_url() {
             Some(url) => options.remote(Remote::new(url)?),
             None => options,
@@ -73,10 +68,4 @@ impl Context {
 
 fn warn(warning: &Error) {
     let _ = writeln!(io::stderr(), "warning: {}", advised_text(warning));
-}
-
-pub(super) fn parse_size(text: &str) -> Result<u64> {
-    let size = text.trim().parse::<bytesize::ByteSize>();
-    size.map(|size| size.0)
-        .map_err(|_| Error::invalid(format_args!("{text:?} is not a size, such as 500MB or 2GiB")))
 }

@@ -6,12 +6,13 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 use super::advice::advised_text;
-use super::location::parse_size;
 use super::render::{self, Report, count, size};
 use crate::cli::context::Context;
 use crate::cli::status::Status;
 use crate::error::Result;
-use crate::store::{Collect, Collected, Compacted, Damage, Remnant, Stats, Store, Verified};
+use crate::store::{
+    Collect, Collected, Compacted, Damage, Remnant, Stats, Store, Verified, parse_size,
+};
 
 const HOW_TO_UNSPARE: &str = "once the tags are right, delete spared.json in the store";
 

@@ -117,7 +117,7 @@ impl Checkers<'_> {
         let imports = Imports::among(paths).with_folders_of(inputs);
         let check = |input: &InputFile| {
             let opened = inputs.identify(self.registry, input).map(|(module, _)| module);
-            self.check_file(Some(&input.path), opened, &imports)
+            self.check_file(inputs.path_in_folder(input), opened, &imports)
         };
         let mut report = ReportBuilder::new(self);
         for (input, result) in map_in_batches(inputs.modules(), check).flatten() {

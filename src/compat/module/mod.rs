@@ -47,7 +47,8 @@ use irmod_core::comparison::{Comparison, Leniency, Part};
 use irmod_schema::report::Standard;
 
 /// What to do about a module whose dialect has no schema.
-pub(crate) const ADD_SCHEMA: &str = "add the dialect's schema to the registry";
+#[doc(hidden)]
+pub const ADD_SCHEMA: &str = "add the dialect's schema to the registry";
 
 /// Compares modules. Threads can share it.
 #[derive(Clone, Copy, Debug)]

@@ -10,7 +10,7 @@ use super::encode::{Head, PartWriter};
 use super::pages::{self, PAGE_ROWS, Row};
 use super::{modules, patch};
 use crate::dialects::Registry;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::files;
 use crate::fileset::FileSet;
 use crate::store::options::Options;
@@ -55,12 +55,14 @@ impl Packer {
         Self { options: self.options.on_progress(on_progress), ..self }
     }
 
-    /// Writes a file, which appears whole or not at all.
+    /// Writes a file, which appears whole or not at all. A patch cannot replace its own base.
     pub fn write(&self, folder: &FileSet<'_>, path: impl AsRef<Path>) -> Result<Packed> {
+        let path = path.as_ref();
+        if self.base.iter().flat_map(Bundle::origins).any(|base| is_same_file(base, path)) {
+            return Err(Error::invalid("a patch cannot replace its own base").in_file(path));
+        }
         let mut packed = None;
-        files::replace(path.as_ref(), |out| {
-            self.write_to(folder, out).map(|it| packed = Some(it))
-        })?;
+        files::replace(path, |out| self.write_to(folder, out).map(|it| packed = Some(it)))?;
         Ok(packed.expect("the file has been written"))
     }
 
@@ -91,4 +93,8 @@ impl Packer {
         let names = pages::write(&mut parts, &pages::cut(&rows, PAGE_ROWS), rows.len())?;
         parts.finish(&Head::new(fingerprint.finish(), names))
     }
+}
+
+fn is_same_file(a: &Path, b: &Path) -> bool {
+    matches!((a.canonicalize(), b.canonicalize()), (Ok(a), Ok(b)) if a == b)
 }

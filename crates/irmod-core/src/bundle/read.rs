@@ -188,6 +188,11 @@ impl Bundle {
         &self.top.file.window.name
     }
 
+    /// The same for the bundle and each of its patches.
+    pub fn origins(&self) -> impl Iterator<Item = &Path> {
+        self.layers().map(|layer| layer.file.window.name.as_path())
+    }
+
     pub fn file_bytes(&self) -> u64 {
         self.layers().map(|layer| layer.file.window.len).sum()
     }
