@@ -88,7 +88,10 @@ could have used, the finding is a note.
 
 The rule also covers named values, the capabilities and extensions that allow
 either, and the capabilities that a capability implies. It has the same two
-exceptions as `enumerant-changed`.";
+exceptions as `enumerant-changed`.
+
+Where each op has a range of versions, as in StableHLO, an op whose range is
+closed because a later one supersedes it is still read, so that is a note.";
 
     ENUMERANT_CHANGED = "enumerant-changed", Error,
     "A named value is gone, has another number or takes other parameters.",

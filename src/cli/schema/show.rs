@@ -62,6 +62,7 @@ fn overview(input: &Input, ops: &[&OpDef], out: &mut dyn Write) -> Result<()> {
     for op in ops {
         let mut line = format!("{:>width$}  {}({})", number(op.id()), op.name(), operands(op));
         line.extend(op.result().map(|result| format!(" -> {result}")));
+        line.extend(op.version_range().map(|range| format!(", from {range}")));
         line.extend(op.flags().iter().map(|flag| format!(" [{flag}]")));
         writeln!(out, "{}", plain(&line))?;
     }
@@ -94,6 +95,7 @@ fn in_full(op: &OpDef, schema: &Schema, out: &mut dyn Write) -> Result<()> {
         ("stages", op.stages().join(", ")),
         ("version", availability.version.map(|it| it.to_string()).unwrap_or_default()),
         ("last version", availability.last_version.map(|it| it.to_string()).unwrap_or_default()),
+        ("version range", op.version_range().map(|it| it.to_string()).unwrap_or_default()),
         ("extensions", availability.extensions.join(", ")),
         ("capabilities", availability.capabilities.join(", ")),
         ("doc", text(op.doc())),
@@ -143,6 +145,7 @@ fn op_json(op: &OpDef) -> Value {
         "parents": op.parents(),
         "overloads": op.overloads(),
         "stages": op.stages(),
+        "version_range": op.version_range().map(|range| range.to_string()),
     });
     with_availability(json, op.availability())
 }

@@ -11,6 +11,7 @@ mod model;
 mod reports;
 mod rules;
 mod schemas;
+mod version_ranges;
 
 use std::fs;
 use std::path::PathBuf;

@@ -40,7 +40,8 @@ use model::History;
 #[doc(hidden)]
 pub use model::Kind;
 pub use model::{
-    Availability, EnumDef, Enumerant, OperandDef, ParseError, Quantifier, SpecVersion,
+    Availability, DialectVersion, EnumDef, Enumerant, OperandDef, ParseError, Quantifier,
+    SpecVersion, VersionRange,
 };
 pub use op_def::OpDef;
 pub use source::Location;

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, LazyLock};
 
-use super::model::{Availability, Op, OperandDef, Spot, Traits, is_positional};
+use super::model::{Availability, Op, OperandDef, Spot, Traits, VersionRange, is_positional};
 
 /// One op of a [`Table`](super::Table).
 #[derive(Clone, Debug)]
@@ -155,6 +155,11 @@ impl OpDef {
     /// The SPIR-V versions or shader models that may use it.
     pub fn availability(&self) -> &Availability {
         &self.op.traits.availability
+    }
+
+    /// The versions of the dialect that write it, if the table gives them.
+    pub fn version_range(&self) -> Option<VersionRange> {
+        self.op.traits.version_range
     }
 
     /// What the schema's author wrote about it.

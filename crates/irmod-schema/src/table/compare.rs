@@ -27,6 +27,7 @@ pub(super) fn compare<'a>(
     }
     comparison.places();
     comparison.identities();
+    comparison.version_ranges();
     comparison.enumerations();
     excuse_migrated(&mut comparison, new.history());
     comparison

@@ -41,7 +41,12 @@ impl Comparison<'_> {
         }
     }
 
-    fn finding(&self, rule: &'static Rule, pair: Pair<'_>, change: impl Display) -> Finding {
+    pub(super) fn finding(
+        &self,
+        rule: &'static Rule,
+        pair: Pair<'_>,
+        change: impl Display,
+    ) -> Finding {
         Finding::new(rule, format!("{} {change}", label(pair.old)))
             .about(pair.old.name(), pair.old.id().or(pair.new.id()))
             .at(self.new.location(pair.new))

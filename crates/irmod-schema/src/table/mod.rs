@@ -36,6 +36,7 @@ mod places;
 mod sets;
 mod skipped;
 mod update;
+mod version_ranges;
 mod versions;
 mod waivers;
 mod wording;

@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use irmod_core::schema::model::{Op, Slot, SlotKind, Spot, Traits};
-use irmod_core::schema::{Ids, Location, OperandDef};
+use irmod_core::schema::{Ids, Location, OperandDef, VersionRange};
 use irmod_core::{Result, Table};
 
 /// Collects the ops of an upstream table.
@@ -119,6 +119,12 @@ impl OpBuilder {
     /// Adds another name that it answers to. An old name among these shows a rename.
     pub fn alias(&mut self, name: &str) -> &mut Self {
         self.traits.aliases.push(name.into());
+        self
+    }
+
+    /// Sets the versions of the dialect that write it.
+    pub fn version_range(&mut self, range: VersionRange) -> &mut Self {
+        self.traits.version_range = Some(range);
         self
     }
 

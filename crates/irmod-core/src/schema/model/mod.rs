@@ -11,6 +11,7 @@ mod op;
 mod operand;
 pub(crate) mod packed;
 mod parse_error;
+mod version_range;
 
 pub use derived::{LIST, NO_VERSION, carries_over};
 pub use enums::{EnumDef, Enumerant};
@@ -24,3 +25,4 @@ pub use op::{Op, Spot, Traits};
 pub(crate) use operand::is_positional;
 pub use operand::{OperandDef, Quantifier};
 pub use parse_error::ParseError;
+pub use version_range::{DialectVersion, VersionRange};

@@ -8,6 +8,7 @@ use super::lazy::Lazy;
 use super::operand::OperandDef;
 use super::packed::pack_fields;
 use super::parse_error::ParseError;
+use super::version_range::VersionRange;
 
 /// A run of bytes in one of a table's source files.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -96,6 +97,7 @@ pub struct Traits {
     pub stages: Vec<String>,
     pub availability: Availability,
     pub doc: Option<String>,
+    pub version_range: Option<VersionRange>,
 }
 
 /// Which modules may use an op or an enumerant.
@@ -156,6 +158,7 @@ impl fmt::Display for SpecVersion {
 
 pack_fields!(Spot { file, start, end });
 pack_fields!(Op { stable_name, renamed, id, revision, at, id_at, traits });
+// Code that was generated for a schema with no ranges stays as it is.
 pack_fields!(Traits {
     aliases,
     former_names,
@@ -168,7 +171,8 @@ pack_fields!(Traits {
     overloads,
     stages,
     availability,
-    doc
+    doc;
+    if_any version_range
 });
 pack_fields!(Availability { version, last_version, extensions, capabilities });
 pack_fields!(SpecVersion { major, minor });

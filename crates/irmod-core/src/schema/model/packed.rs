@@ -15,15 +15,25 @@ pub trait Pack: Sized {
 }
 
 /// Implements [`Pack`] for a struct. A field that is left out fails to compile.
+///
+/// A last field after `; if_any` is an option that takes no bytes if it is `None`. Nothing may follow
+/// such a struct, which is so inside a [`Lazy`](super::lazy::Lazy).
 macro_rules! pack_fields {
-    ($name:ident { $($field:ident),* $(,)? }) => {
+    ($name:ident { $($field:ident),* $(,)? $(; if_any $last:ident)? }) => {
         impl $crate::schema::model::packed::Pack for $name {
             fn pack(&self, out: &mut Vec<u8>) {
                 $($crate::schema::model::packed::Pack::pack(&self.$field, out);)*
+                $(if let Some(last) = &self.$last {
+                    $crate::schema::model::packed::Pack::pack(last, out);
+                })?
             }
 
             fn unpack(from: &mut $crate::wire::Reader<'static>) -> Self {
-                Self { $($field: $crate::schema::model::packed::Pack::unpack(from)),* }
+                Self {
+                    $($field: $crate::schema::model::packed::Pack::unpack(from),)*
+                    $($last: (!from.0.is_empty())
+                        .then(|| $crate::schema::model::packed::Pack::unpack(from)),)?
+                }
             }
         }
     };

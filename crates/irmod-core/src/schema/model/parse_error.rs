@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-/// Why some text is not a [`SpecVersion`](super::SpecVersion) or an [`OperandDef`](super::OperandDef).
+/// Why some text is not a version, a range of them or an [`OperandDef`](super::OperandDef).
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ParseError(pub(super) String);
 

@@ -8,7 +8,7 @@ use crate::schema::model::OperandDef;
 use crate::schema::model::{Availability, Op, Traits};
 
 const OP_KEYS: &str = "id, operands, result, class, flags, parents, was, aliases, revision, doc, \
-    struct, overloads, stages, version, last_version, extensions, capabilities";
+    struct, overloads, stages, version, last_version, version_range, extensions, capabilities";
 const ENUMERANT_KEYS: &str =
     "value, aliases, parameters, version, last_version, extensions, capabilities";
 
@@ -32,6 +32,7 @@ pub(super) fn patch_op(op: &mut Op, entry: Node<'_>, working: bool) -> Parsed<()
             "parents" => traits.parents = set(field)?,
             "overloads" => traits.overloads = field.list(Node::strings)?,
             "stages" => traits.stages = set(field)?,
+            "version_range" => traits.version_range = Some(field.parsed()?),
             "doc" => traits.doc = Some(field.string()?),
             _ => availability(&mut traits.availability, field, OP_KEYS)?,
         }
@@ -52,6 +53,7 @@ fn unset(op: &mut Op, traits: &mut Traits, key: Node<'_>) -> Parsed<()> {
         "result" => traits.result = None,
         "version" => traits.availability.version = None,
         "last_version" => traits.availability.last_version = None,
+        "version_range" => traits.version_range = None,
         other => return Err(key.mistake(format_args!("`{other}` cannot be unset"))),
     }
     Ok(())

@@ -131,6 +131,7 @@ fn op_fields(op: &Op) -> Vec<Field> {
         ("parents", Some(list(&traits.parents))),
         ("overloads", Some(format!("[{}]", overloads.join(", ")))),
         ("stages", Some(list(&traits.stages))),
+        ("version_range", traits.version_range.map(|range| quoted(&range.to_string()))),
     ];
     fields.extend(availability_fields(&traits.availability));
     fields
