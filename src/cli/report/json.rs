@@ -11,6 +11,7 @@ pub(super) struct Report<'a> {
     new: &'a str,
     verdict: compat::Outcome,
     findings: Vec<Finding<'a>>,
+    assumed: &'a [String],
     skipped: &'a [String],
     bump: Option<Bump>,
 }
@@ -50,6 +51,7 @@ impl<'a> From<&'a compat::Report> for Report<'a> {
             new: &report.new,
             verdict: report.verdict(),
             findings: report.findings.iter().map(Finding::from).collect(),
+            assumed: &report.assumed,
             skipped: &report.skipped,
             bump: report.bump.as_ref().map(|bump| Bump {
                 level: bump.level,

@@ -1,4 +1,4 @@
-//! Prints a [`Report`] for people or for programs. Every format carries the same findings.
+//! Prints a [`Report`] for people or for programs. For people, what has one cause is told once.
 
 mod github;
 mod json;
@@ -32,10 +32,10 @@ pub(super) enum ReportFormat {
 /// Prints `report`, and gives the status that it stands for.
 pub(super) fn print(report: &Report, format: ReportFormat, out: &mut dyn Write) -> Result<Status> {
     match format {
-        ReportFormat::Text => text::print(report, out)?,
+        ReportFormat::Text => text::print(&report.condensed(), out)?,
         ReportFormat::Json => write_json(out, &json::Report::from(report))?,
-        ReportFormat::Markdown => markdown::print(report, out)?,
-        ReportFormat::Github => github::print(report, out)?,
+        ReportFormat::Markdown => markdown::print(&report.condensed(), out)?,
+        ReportFormat::Github => github::print(&report.condensed(), out)?,
     }
     Ok(if report.passes() { Status::Success } else { Status::Negative })
 }

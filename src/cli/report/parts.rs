@@ -9,7 +9,8 @@ pub(super) fn diffs(report: &Report) -> impl Iterator<Item = (&Finding, &str)> {
 
 /// The lines that end a report, each made safe by `escape`.
 pub(super) fn ending(report: &Report, escape: fn(&str) -> String) -> impl Iterator<Item = String> {
+    let assumed = report.assumed.iter().map(|what| format!("assumed: {what}"));
     let skipped = report.skipped.iter().map(|what| format!("skipped: {what}"));
     let bump = report.bump.as_ref().map(ToString::to_string);
-    skipped.chain([report.summary()]).chain(bump).map(move |line| escape(&line))
+    assumed.chain(skipped).chain([report.summary()]).chain(bump).map(move |line| escape(&line))
 }

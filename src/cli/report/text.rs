@@ -1,4 +1,5 @@
-//! A report for a terminal. The worst findings come last, next to the verdict.
+//! A report for a terminal. The worst findings come last, next to the verdict, unless they follow
+//! a summary.
 
 use std::io::{self, Write};
 
@@ -13,27 +14,11 @@ use crate::schema::Location;
 pub(super) fn print(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     // Escapes that would only be stripped again cost more than the report itself.
     let styled = anstream::AutoStream::choice(&io::stdout()) != anstream::ColorChoice::Never;
-    let renderer = if styled { Renderer::styled() } else { Renderer::plain() };
-    for severity in [Severity::Info, Severity::Warning, Severity::Error] {
-        let (level, color) = match severity {
-            Severity::Info => (Level::INFO, AnsiColor::BrightBlue),
-            Severity::Warning => (Level::WARNING, AnsiColor::Yellow),
-            Severity::Error => (Level::ERROR, AnsiColor::BrightRed),
-        };
-        let style = if styled { color.on_default().bold() } else { Style::new() };
-        let mut ends_in_blank_line = true;
-        for finding in report.findings.iter().filter(|it| it.severity == severity) {
-            let has_source = finding.location.as_ref().is_some_and(|it| !it.is_built_in());
-            ends_in_blank_line = has_source && severity != Severity::Info;
-            if ends_in_blank_line {
-                writeln!(out, "{}\n", renderer.render(&[with_snippets(finding, level.clone())]))?;
-            } else {
-                brief(finding, style, out)?;
-            }
-        }
-        if !ends_in_blank_line {
-            writeln!(out)?;
-        }
+    if report.starts_with_summary() {
+        report.findings.iter().try_for_each(|finding| brief(finding, styled, out))?;
+        writeln!(out)?;
+    } else {
+        worst_last(report, styled, out)?;
     }
     for (finding, diff) in parts::diffs(report) {
         let bold = if styled { Style::new().bold() } else { Style::new() };
@@ -50,20 +35,51 @@ pub(super) fn print(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     parts::ending(report, |line| plain(line).into()).try_for_each(|line| writeln!(out, "{line}"))
 }
 
+fn worst_last(report: &Report, styled: bool, out: &mut dyn Write) -> io::Result<()> {
+    let renderer = if styled { Renderer::styled() } else { Renderer::plain() };
+    for severity in [Severity::Info, Severity::Warning, Severity::Error] {
+        let mut ends_in_blank_line = true;
+        for finding in report.findings.iter().filter(|it| it.severity == severity) {
+            let has_source = finding.location.as_ref().is_some_and(|it| !it.is_built_in());
+            ends_in_blank_line = has_source && severity != Severity::Info;
+            if ends_in_blank_line {
+                writeln!(out, "{}\n", renderer.render(&[with_snippets(finding)]))?;
+            } else {
+                brief(finding, styled, out)?;
+            }
+        }
+        if !ends_in_blank_line {
+            writeln!(out)?;
+        }
+    }
+    Ok(())
+}
+
+fn look_of(severity: Severity) -> (Level<'static>, AnsiColor) {
+    match severity {
+        Severity::Info => (Level::INFO, AnsiColor::BrightBlue),
+        Severity::Warning => (Level::WARNING, AnsiColor::Yellow),
+        Severity::Error => (Level::ERROR, AnsiColor::BrightRed),
+    }
+}
+
 fn painted(line: &str, color: AnsiColor, out: &mut dyn Write) -> io::Result<()> {
     let style = color.on_default();
     writeln!(out, "{style}{}{style:#}", plain(line))
 }
 
-fn brief(finding: &Finding, style: Style, out: &mut dyn Write) -> io::Result<()> {
+fn brief(finding: &Finding, styled: bool, out: &mut dyn Write) -> io::Result<()> {
     let (severity, rule) = (finding.severity, finding.rule.id());
+    let (_, color) = look_of(severity);
+    let style = if styled { color.on_default().bold() } else { Style::new() };
     let mut line = finding.to_string();
     line.extend(finding.location.iter().map(|location| format!(" ({location})")));
     writeln!(out, "{style}{severity}[{rule}]{style:#}: {}", plain(&line))?;
     finding.help.iter().try_for_each(|help| writeln!(out, "  = help: {}", plain(help)))
 }
 
-fn with_snippets<'a>(finding: &'a Finding, level: Level<'a>) -> Group<'a> {
+fn with_snippets(finding: &Finding) -> Group<'_> {
+    let (level, _) = look_of(finding.severity);
     let title = level.primary_title(plain(&finding.message)).id(finding.rule.id());
     let mut group = Group::with_title(title)
         .elements(finding.location.iter().map(|at| snippet(at, AnnotationKind::Primary, None)));

@@ -159,3 +159,14 @@ fn a_table_of_too_many_ops_is_refused() {
     let text = format!("return {{{}}}", each(limits::OPS + 1, |n| format!("a{n}={n},")));
     Scratch::with(text).refuses(LINT, "ops", limits::OPS);
 }
+
+#[test]
+fn many_moves_are_explained_in_linear_time() {
+    let names =
+        |id: fn(u64) -> u64| format!("return {{{}}}", each(30_000, |n| format!("a{n}={},", id(n))));
+    let scratch = Scratch::with(names(|n| n));
+    for new in [names(|n| n + 1), names(|n| 30_000 - n), names(|n| n + n / 2), names(|n| n ^ 1)] {
+        std::fs::write(scratch.0.path().join("new"), new).unwrap();
+        assert!(scratch.run("diff input new", 1).lines().count() < 30);
+    }
+}

@@ -1,5 +1,6 @@
 //! Schemas, the importers of upstream tables, and the release check.
 
+mod causes;
 mod definitions;
 mod evolution;
 mod git;

@@ -60,6 +60,15 @@ pub struct Finding {
     pub symbol: Option<String>,
     /// The changed instructions. Each line starts with `-`, `+` or a space.
     pub diff: Option<String>,
+    /// Which of its report's causes it follows from.
+    pub(crate) cause: Option<usize>,
+}
+
+impl Finding {
+    /// A waived finding stays in every report, with its reason.
+    pub(crate) fn may_be_folded(&self) -> bool {
+        matches!(self.excuse, None | Some(Excuse::Declared))
+    }
 }
 
 #[doc(hidden)]
@@ -79,6 +88,7 @@ impl Finding {
             module: None,
             symbol: None,
             diff: None,
+            cause: None,
         }
     }
 

@@ -2,18 +2,21 @@
 
 mod breaks;
 mod bump;
+mod causes;
 mod finding;
 mod rule;
 
+use std::borrow::Cow;
 use std::fmt;
 
 pub use breaks::{Breaks, Files};
 pub use bump::{Bump, Level};
+pub(crate) use causes::Causes;
 pub use finding::{Excuse, Finding};
 use irmod_core::Error;
 pub use rule::{Rule, Severity};
 
-/// The outcome of a check. It prints as plain text, for a test's failure message.
+/// The outcome of a check. It prints as plain text, [condensed](Self::condensed), for a test's failure message.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Report {
@@ -21,12 +24,15 @@ pub struct Report {
     pub old: Option<String>,
     /// What was checked.
     pub new: String,
-    /// The worst come first.
+    /// One for each op and rule. The worst come first.
     pub findings: Vec<Finding>,
     /// What could not be checked, and why.
     pub skipped: Vec<String>,
+    /// What was taken for granted in reading the tables, such as that a macro is not defined.
+    pub assumed: Vec<String>,
     /// The version bump that is needed, if two things were compared.
     pub bump: Option<Bump>,
+    pub(crate) causes: Causes,
     pub(crate) standard: Standard,
     /// Some module could not be read.
     pub(crate) is_incomplete: bool,
@@ -82,8 +88,36 @@ pub enum Standard {
 impl Report {
     #[doc(hidden)]
     pub fn new(old: Option<String>, new: String, standard: Standard) -> Self {
-        let (findings, skipped) = Default::default();
-        Self { old, new, findings, skipped, bump: None, standard, is_incomplete: false }
+        let (findings, skipped, assumed, bump, causes) = Default::default();
+        Self { old, new, findings, skipped, assumed, bump, causes, standard, is_incomplete: false }
+    }
+
+    /// The report for people, with the same verdict. Findings that have one cause, such as an
+    /// inserted op and all the ops that it moved, become one.
+    pub fn condensed(&self) -> Cow<'_, Self> {
+        if self.causes.findings.is_empty() {
+            return Cow::Borrowed(self);
+        }
+        let has_summary = self.causes.has_summary;
+        let mut condensed = Self {
+            findings: self.causes.fold(&self.findings),
+            skipped: self.skipped.clone(),
+            assumed: self.assumed.clone(),
+            bump: self.bump.clone(),
+            causes: Causes { findings: Vec::new(), has_summary },
+            is_incomplete: self.is_incomplete,
+            ..Self::new(self.old.clone(), self.new.clone(), self.standard)
+        };
+        if !has_summary {
+            condensed.sort();
+        }
+        Cow::Owned(condensed)
+    }
+
+    /// Whether a table was renumbered wholesale. The [condensed](Self::condensed) findings then
+    /// start with a summary of that, and are best read in their order.
+    pub fn starts_with_summary(&self) -> bool {
+        self.causes.has_summary
     }
 
     /// Records that a module could not be compared, after which the report cannot pass.
@@ -158,14 +192,16 @@ impl Report {
 
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        for finding in &self.findings {
+        let condensed = self.condensed();
+        for finding in &condensed.findings {
             finding.location.iter().try_for_each(|location| write!(f, "{location}: "))?;
             writeln!(f, "{}[{}]: {finding}", finding.severity, finding.rule.id)?;
             finding.help.iter().try_for_each(|help| writeln!(f, "  help: {help}"))?;
             finding.diff.iter().try_for_each(|diff| f.write_str(diff))?;
         }
+        self.assumed.iter().try_for_each(|what| writeln!(f, "assumed: {what}"))?;
         self.skipped.iter().try_for_each(|what| writeln!(f, "skipped: {what}"))?;
-        f.write_str(&self.summary())?;
+        f.write_str(&condensed.summary())?;
         self.bump.iter().try_for_each(|bump| write!(f, "\n{bump}"))
     }
 }

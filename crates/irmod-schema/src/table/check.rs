@@ -44,6 +44,7 @@ fn diff_in_one_dialect(old: &Input, new: &Input, decisions: &Decisions) -> Repor
 
     let skipped_sets = compare_sets(&mut comparison, old, new);
     let mut bump = comparison.judge_versions();
+    let causes = comparison.causes();
     findings.extend(comparison.take_findings());
     findings.extend(comparison.waivers.unused());
     let has_errors = findings.iter().any(|finding| finding.severity == Severity::Error);
@@ -54,6 +55,7 @@ fn diff_in_one_dialect(old: &Input, new: &Input, decisions: &Decisions) -> Repor
     report.skipped = skipped_rules(old, new);
     report.skipped.extend(skipped_sets);
     report.bump = Some(bump);
+    report.causes = causes;
     report.sort();
     report
 }
@@ -92,17 +94,18 @@ pub fn lint(input: &Input, decisions: &Decisions) -> Report {
     let mut waivers = Waivers::new(decisions, input);
     findings.iter_mut().for_each(|finding| waivers.apply(finding));
 
+    let mut report = Report::new(None, input.name().into(), Standard::Sound);
     if let Some(baseline) = &baseline {
         let mut comparison = compare(baseline, input, decisions);
         comparison.judge_versions();
-        for mut finding in comparison.take_findings() {
-            if AGAINST_HISTORY.contains(&finding.rule) {
-                finding.message = format!("since {}: {}", baseline.name(), finding.message);
-                findings.push(finding);
-            }
+        report.causes = comparison.causes();
+        let mut changes = comparison.take_findings();
+        changes.retain(|finding| AGAINST_HISTORY.contains(&finding.rule));
+        for finding in changes.iter_mut().chain(&mut report.causes.findings) {
+            finding.message = format!("since {}: {}", baseline.name(), finding.message);
         }
+        findings.extend(changes);
     }
-    let mut report = Report::new(None, input.name().into(), Standard::Sound);
     report.findings = findings;
     report.skipped.extend(skipped_id_rules(input));
     report.sort();

@@ -1,10 +1,12 @@
 //! Two tables side by side, and the changes that have been found so far.
 
 use std::cell::OnceCell;
+use std::ops::RangeInclusive;
 
 use irmod_core::schema::{Ids, Schema, Table};
 
 use super::capabilities::Capabilities;
+use super::moves::Moves;
 use super::pairs::{Pairs, Recorded, recorded_names};
 use super::past::Anchor;
 use super::waivers::Waivers;
@@ -20,11 +22,16 @@ pub(super) struct Comparison<'a> {
     pub new_anchor: Option<Anchor<'a>>,
     pub old_capabilities: Capabilities<'a>,
     pub new_capabilities: Capabilities<'a>,
+    pub old_versions: Option<RangeInclusive<u64>>,
+    pub new_versions: Option<RangeInclusive<u64>>,
     pub pairs: Pairs<'a>,
+    pub moves: Moves<'a>,
     pub importer: &'a dyn TableImporter,
     pub decisions: &'a Decisions,
     pub waivers: Waivers<'a>,
     pub changes: Vec<Change>,
+    /// The bump that would declare the breaks, in words, once the versions have been judged.
+    pub way_to_declare: Option<String>,
     schemas: [&'a Schema; 2],
     recorded: OnceCell<Recorded<'a>>,
 }
@@ -56,11 +63,15 @@ impl<'a> Comparison<'a> {
             new_anchor: Anchor::of(after),
             old_capabilities: Capabilities::of(old),
             new_capabilities: Capabilities::of(new),
+            old_versions: old.module_versions(),
+            new_versions: new.module_versions(),
+            moves: Moves::of(old, new, &pairs),
             pairs,
             importer: after.importer,
             decisions,
             waivers: Waivers::new(decisions, after),
             changes: Vec::new(),
+            way_to_declare: None,
             schemas,
             recorded,
         }
@@ -82,7 +93,7 @@ impl<'a> Comparison<'a> {
 
     /// The module version that the old side writes.
     pub fn old_version(&self) -> Option<u64> {
-        self.old.module_versions().map(|versions| *versions.end())
+        self.old_versions.as_ref().map(|versions| *versions.end())
     }
 
     /// Records a change that affects the modules of the old side.

@@ -215,7 +215,7 @@ impl Comparison<'_> {
 }
 
 /// Whether two signatures that are not enforced differ only in how much they spell out.
-fn look_alike(old: &OpDef, new: &OpDef) -> bool {
+pub(super) fn look_alike(old: &OpDef, new: &OpDef) -> bool {
     let alike = |(old, new): (&OperandDef, &OperandDef)| {
         old.quantifier() == new.quantifier()
             && (old.kind() == new.kind() || !old.has_kind() || !new.has_kind())

@@ -3,9 +3,11 @@
 use foldhash::{HashMap, HashSet};
 use irmod_core::schema::model::{Slot, SlotKind};
 use irmod_core::schema::toml::write::quoted;
-use irmod_core::schema::{Ids, OpDef, Table};
+use irmod_core::schema::{DialectVersion, Ids, OpDef, Table, VersionRange};
 
 use super::comparison::Comparison;
+use super::definitions::look_alike;
+use super::moves::Kept;
 use super::past::Owner;
 use super::wording::label;
 use crate::decisions;
@@ -26,7 +28,10 @@ impl<'a> Comparison<'a> {
         let (old_slots, new_slots) = (slots_by_id(old), slots_by_id(new));
 
         // With no IDs, nothing else connects an op to its new name.
-        let may_be_renamed = new.coverage.ids == Ids::Absent && self.pairs.added().next().is_some();
+        let new_outlines: HashSet<_> = match new.coverage.ids {
+            Ids::Absent if !new.conventions.derived => self.pairs.added().map(outline).collect(),
+            _ => HashSet::default(),
+        };
         for op in self.pairs.removed().collect::<Vec<_>>() {
             if displaced.contains(&op.index()) || old_undefined.contains(op.name()) {
                 continue;
@@ -38,11 +43,12 @@ impl<'a> Comparison<'a> {
             };
             let finding = Finding::new(&REMOVED, format!("{} was removed{kept}", label(op)));
             let mut finding = finding.about(op.name(), op.id()).at(old.location(op));
-            if may_be_renamed && !new.conventions.derived {
-                finding = finding.help(format!(
-                    "if it has a new name, add to that op: was = {}",
-                    quoted(op.name())
-                ));
+            if new_outlines.contains(&outline(op)) {
+                let line = match new.coverage.stable_names {
+                    true => format!("that op: was = {}", quoted(op.name())),
+                    false => format!("irmod.toml: {}", decisions::line("rename", op.name(), "NEW")),
+                };
+                finding = finding.help(format!("if it has a new name, add to {line}"));
             }
             self.push(finding.breaking(Files::ALL, Files::NONE));
         }
@@ -61,16 +67,18 @@ impl<'a> Comparison<'a> {
     }
 
     pub(super) fn renumbered(&mut self, old: &OpDef, new: &OpDef) {
-        let (Some(before), Some(after)) = (old.id(), new.id()) else { return };
-        if before != after {
-            let noun = if self.has_ordinals() { "number" } else { "ID" };
-            let message = format!("`{}` moved from {noun} {before} to {after}", old.name());
-            let finding = Finding::new(&RENUMBERED, message)
-                .about(old.name(), old.id())
-                .at(self.new.locate(new.op.id_at))
-                .see(self.old.locate(old.op.id_at), "before");
-            self.push(finding.breaking(Files::NATIVE, Files::NATIVE));
+        if let Some(op) = Kept::of(old, new).filter(Kept::has_moved) {
+            self.push(self.renumbering(&op));
         }
+    }
+
+    pub(super) fn renumbering(&self, &Kept { old, new, from, to }: &Kept<'_>) -> Finding {
+        let noun = if self.has_ordinals() { "number" } else { "ID" };
+        Finding::new(&RENUMBERED, format!("`{}` moved from {noun} {from} to {to}", old.name()))
+            .about(old.name(), old.id())
+            .at(self.new.locate(new.op.id_at))
+            .see(self.old.locate(old.op.id_at), "before")
+            .breaking(Files::NATIVE, Files::NATIVE)
     }
 
     /// Reports each ID that has a new meaning, and gives the old ops that this accounts for.
@@ -94,8 +102,8 @@ impl<'a> Comparison<'a> {
             if let Some(holder) = self.old.by_id(id) {
                 // If the holder is still there, the ID is a duplicate.
                 if self.pairs.successor(holder).and_then(OpDef::id) != Some(id) {
-                    // Only a new op can be the holder under another name.
-                    if self.pairs.predecessor(op).is_none() {
+                    // Only a new op in the same place can be the holder under another name.
+                    if self.pairs.predecessor(op).is_none() && self.moves.leaves_in_place(id) {
                         displaced.insert(holder.index());
                     }
                     self.taken_over(id, holder, op);
@@ -136,7 +144,7 @@ impl<'a> Comparison<'a> {
         let is_gone = self.pairs.successor(old).is_none();
         let mut message = format!("ID {id} was `{before}`, and is now `{after}`");
         let mut help = None;
-        if is_gone && self.pairs.predecessor(new).is_none() && !self.known_to_differ(old, new) {
+        if is_gone && self.pairs.predecessor(new).is_none() && self.may_be_one_op(id, old, new) {
             message += "; nothing shows that they are the same op";
             help = Some(if self.new.coverage.stable_names {
                 format!("if this is a rename, add to `{after}`: was = {}", quoted(before))
@@ -153,9 +161,16 @@ impl<'a> Comparison<'a> {
         self.push(Finding { help, ..finding });
     }
 
-    fn known_to_differ(&self, old: &OpDef, new: &OpDef) -> bool {
+    /// Whether nothing speaks against a rename, of two ops that have had `id` in turn.
+    fn may_be_one_op(&self, id: u32, old: &OpDef, new: &OpDef) -> bool {
         let released = |op: &OpDef| self.recorded().contains_key(op.name());
-        self.decisions.is_reuse(old, new) || (released(old) && released(new))
+        let knows_operands = self.both(|table| table.coverage.definitions)
+            && self.old.knows_operands(old)
+            && self.new.knows_operands(new);
+        let differ = self.decisions.is_reuse(old, new)
+            || (released(old) && released(new))
+            || (knows_operands && !look_alike(old, new));
+        self.moves.leaves_in_place(id) && !differ
     }
 
     /// Whether `op` is the op that had these names in an earlier release.
@@ -195,6 +210,11 @@ impl<'a> Comparison<'a> {
             .breaking(Files::NATIVE, Files::NATIVE);
         self.push_affecting(finding, version.or(self.old_version()));
     }
+}
+
+/// What an op keeps when it is only renamed. The kinds of its operands may be names of ops.
+fn outline(op: &OpDef) -> (usize, Option<DialectVersion>) {
+    (op.operands().len(), op.version_range().map(VersionRange::first))
 }
 
 fn slots_by_id(table: &Table) -> HashMap<u32, &Slot> {

@@ -31,7 +31,8 @@ pub struct Cell {
     pub native: Reading,
     /// For `.irm` files.
     pub irm: Reading,
-    /// The changes on the way from writer to reader that break modules, or may.
+    /// The changes on the way from writer to reader that break modules, or may. Those that have
+    /// one cause are told as one.
     pub reasons: Vec<Finding>,
 }
 
@@ -39,19 +40,25 @@ pub struct Cell {
 pub fn reading(writer: Release<'_>, reader: Release<'_>, known: &dyn KnownDialects) -> Cell {
     let old = Input::release_at(writer.schema, writer.index, known);
     let new = Input::release_at(reader.schema, reader.index, known);
-    let mut reasons = compare(&old, &new, &Decisions::default()).take_findings();
+    let decisions = Decisions::default();
+    let mut comparison = compare(&old, &new, &decisions);
+    let causes = comparison.causes();
+    let mut reasons = comparison.take_findings();
     reasons.retain(|finding| may_break_modules_of(writer.table(), finding));
-    for finding in &mut reasons {
+    let native = reasons.iter().map(native_reading).max().unwrap_or(Reading::All);
+    let irm = reasons.iter().map(irm_reading).max().unwrap_or(Reading::All);
+
+    let mut reasons = causes.fold(&reasons);
+    for Finding { message, .. } in &mut reasons {
         // The reader may be the older, and never have had it.
-        finding.message = finding.message.replace(" was removed", " is missing");
+        *message = message.replace(" was removed", " is missing");
+        *message = message.replace(" were removed", " are missing");
     }
     reasons.sort_by_key(|finding| std::cmp::Reverse(finding.severity));
 
     if is_too_old(writer.table(), reader.table()) {
         return Cell { native: Reading::None, irm: Reading::None, reasons };
     }
-    let native = reasons.iter().map(native_reading).max().unwrap_or(Reading::All);
-    let irm = reasons.iter().map(irm_reading).max().unwrap_or(Reading::All);
     Cell { native, irm, reasons }
 }
 

@@ -18,6 +18,7 @@
 mod append;
 mod availability;
 mod capabilities;
+mod causes;
 mod check;
 mod compare;
 mod comparison;
@@ -30,6 +31,7 @@ mod identify;
 mod identities;
 mod keep;
 mod matrix;
+mod moves;
 mod pairs;
 mod past;
 mod places;

@@ -36,6 +36,7 @@ impl Comparison<'_> {
         let least = old.as_ref().map(|old| demand.least_versions(old));
 
         let mut made = None;
+        self.way_to_declare = follows_ops.then(|| "raise the version that modules record".into());
         if let (Some(old), Some(new), Some(least)) = (&old, &new, &least) {
             let location = self.new.versions.and_then(|(_, at)| self.new.locate(at));
             let shortfall = shortfall(demand.level, old, new, least);
@@ -45,6 +46,7 @@ impl Comparison<'_> {
                     true => format!("give the root type `version = {}`", least.end()),
                     false => what_to_raise(new, least),
                 };
+                self.way_to_declare = Some(help.clone());
                 self.push(finding.help(help).at(location.clone()));
             }
             if new.start() > old.start() {

@@ -35,3 +35,15 @@ pub(super) fn list(items: impl IntoIterator<Item = impl Display>, if_empty: &str
 pub(super) fn overload_list(overloads: &[Vec<String>]) -> String {
     list(overloads.iter().map(|types| format!("[{}]", types.join(" "))), "none")
 }
+
+/// Such as "a, b and c".
+pub(super) fn in_words(items: &[String]) -> String {
+    match items {
+        [others @ .., last] if !others.is_empty() => format!("{} and {last}", others.join(", ")),
+        _ => items.concat(),
+    }
+}
+
+pub(super) fn names(ops: &[&OpDef]) -> String {
+    in_words(&ops.iter().map(|op| format!("`{}`", op.name())).collect::<Vec<_>>())
+}
