@@ -9,7 +9,7 @@ use super::store::advice::advised;
 use super::{exclude, progress};
 use crate::dialects::{Form, InputFile, Inputs, map_in_batches};
 use crate::error::{Error, Result};
-use crate::fileset::{Exclude, FileSet};
+use crate::fileset::{Exclude, FileSet, GitPath};
 use crate::module::Module;
 use crate::store::{Bundle, Item};
 
@@ -21,7 +21,10 @@ impl Context {
 
     pub(super) fn identify(&self, argument: &Path) -> Result<(Module, Form)> {
         let Some(reference) = reference_in(argument) else {
-            return self.registry.identify(argument);
+            return match GitPath::parse(argument)? {
+                Some(file) => self.registry.identify_in_git(&file),
+                None => self.registry.identify(argument),
+            };
         };
         let module = self.store_for_get()?.get_reference(reference).map_err(advised)?;
         if let Some(file) = module.opaque_bytes()? {
@@ -40,6 +43,9 @@ impl Context {
         let Some(reference) = reference_in(argument) else {
             if Bundle::is_at(argument) {
                 return Ok(Some(FileSet::of_bundle(&self.bundle(argument)?)?.excluding(exclude)));
+            }
+            if let Ok(Some(found)) = GitPath::parse(argument) {
+                return FileSet::open_in_git(&self.registry, &found, exclude);
             }
             return FileSet::open(&self.registry, argument, exclude);
         };
@@ -94,6 +100,8 @@ fn named_input(argument: &Path) -> InputFile {
     // A stored module's name is never a path.
     if let Some(reference) = reference_in(argument) {
         input.relative = reference.replace(['/', '\\', ':'], "_").into();
+    } else if let Some((_, path)) = GitPath::split(argument) {
+        input.relative = InputFile::file(path).relative;
     }
     input
 }

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use bytes::Bytes;
+use irmod_schema::git::GitPath;
 
 use super::foreign;
 use super::form::Form;
@@ -28,6 +29,11 @@ impl Registry {
     pub fn identify(&self, path: impl AsRef<Path>) -> Result<(Module, Form)> {
         let path = path.as_ref();
         self.read_storage(Storage::open(path)?, Some(path.display().to_string())).in_file(path)
+    }
+
+    /// Like [`identify`](Self::identify), for a file of a git revision.
+    pub fn identify_in_git(&self, file: &GitPath) -> Result<(Module, Form)> {
+        self.identify_bytes(file.read(limits::MODULE_BYTES)?.into(), file.name().as_ref())
     }
 
     /// Like [`open`](Self::open), for a file's content.

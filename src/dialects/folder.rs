@@ -8,8 +8,8 @@ use super::files::SIGNATURE_BYTES;
 use super::form::Form;
 use super::registry::Registry;
 use crate::error::Result;
-use crate::fileset::{self, Content, Exclude, FileSet, PassedOver};
-use crate::threads;
+use crate::fileset::{self, Content, Exclude, FileSet, GitPath, PassedOver};
+use crate::{limits, threads};
 
 /// What a search of a folder found. Paths are sorted, and relative to the folder.
 #[derive(Debug, Default)]
@@ -37,6 +37,16 @@ impl Registry {
             true => !matches!(self.kind_of(path), FileKind::Other),
             false => !path.is_dir() && self.has_extension(path),
         }
+    }
+
+    /// Whether a file of a git revision is meant as a module, by its extension or its content.
+    pub fn is_module_in_git(&self, file: &GitPath) -> bool {
+        let has_content = |bytes: Vec<u8>| self.is_module(&bytes);
+        let is_module = || {
+            self.has_extension(file.name().as_ref())
+                || file.read(limits::MODULE_BYTES).is_ok_and(has_content)
+        };
+        !file.is_folder() && is_module()
     }
 
     /// The module files at any depth in a folder, as sorted paths relative to it. Other files,

@@ -1,4 +1,4 @@
-//! A folder of files, wherever it is: on disk, in a bundle or in a store.
+//! A folder of files, wherever it is: on disk, in a bundle, in a store or in git.
 //!
 //! ```
 //! use irmod::Registry;
@@ -13,6 +13,7 @@
 //! ```
 
 mod exclude;
+mod git;
 mod mark;
 mod names;
 mod set;
@@ -20,4 +21,5 @@ mod walk;
 mod write;
 
 pub use exclude::{Exclude, PassedOver};
+pub use irmod_schema::git::GitPath;
 pub use set::{Content, File, FileSet, Source};

@@ -74,6 +74,12 @@ impl<'a> FileSet<'a> {
         }
     }
 
+    /// Counts entries of the folder that are no files.
+    pub(super) fn with_special(mut self, count: u64) -> Self {
+        self.passed_over.special += count;
+        self
+    }
+
     /// Without the files that the globs match.
     #[must_use]
     pub fn excluding(mut self, exclude: &Exclude) -> Self {
@@ -98,8 +104,10 @@ impl<'a> FileSet<'a> {
         if self.is_on_disk() {
             return self.origin.join(name);
         }
+        // `REV:` is the root of a revision.
+        let separator = if self.origin.to_string_lossy().ends_with(':') { "" } else { "/" };
         // Joining would drop the origin if the name starts with a slash.
-        [self.origin.as_os_str(), name].join("/".as_ref()).into()
+        [self.origin.as_os_str(), name].join(separator.as_ref()).into()
     }
 
     /// How many files of the folder are not in the set.

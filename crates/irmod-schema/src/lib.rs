@@ -16,6 +16,7 @@
 //! | [`assert_in_step`] | The same for derived types, with a schema that it keeps |
 //! | [`table`] | Comparing op tables, and adding releases and IDs to a schema |
 //! | [`upstream`] | Reading an op table as another project keeps it |
+//! | [`git`] | Reading `REV:PATH` |
 //! | [`report`] | What a check found |
 
 mod assertion;
@@ -23,6 +24,7 @@ pub mod codegen;
 mod decisions;
 #[doc(hidden)]
 pub mod derived;
+pub mod git;
 pub mod report;
 mod rules;
 pub mod table;

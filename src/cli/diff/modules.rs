@@ -12,6 +12,7 @@ use crate::cli::{advice, inputs, progress, report};
 use crate::compat::module::{Differ, RULES};
 use crate::dialects::{self, Registry};
 use crate::error::{Error, Result};
+use crate::fileset::{Exclude, FileSet, GitPath};
 use crate::store::Bundle;
 
 #[derive(clap::Args)]
@@ -31,12 +32,28 @@ pub(super) struct Options {
 
 /// Whether the arguments are meant as modules, and not as op tables.
 pub(super) fn are_modules(registry: &Registry, sides: [&Path; 2]) -> bool {
-    let is_module = |path: &&Path| {
-        inputs::reference_in(path).is_some() || registry.is_module_file(path) || Bundle::is_at(path)
-    };
-    let is_folder =
-        |path: &&Path| path.is_dir() && !dialects::upstream::is_checkout(path, registry);
-    sides.iter().any(is_module) || sides.iter().all(is_folder)
+    sides.iter().any(|side| is_module(registry, side))
+        || sides.iter().all(|side| is_plain_folder(registry, side))
+}
+
+/// A bundle counts too.
+fn is_module(registry: &Registry, side: &Path) -> bool {
+    if inputs::reference_in(side).is_some() {
+        return true;
+    }
+    match GitPath::parse(side) {
+        Ok(Some(file)) => {
+            let is_bundle = || FileSet::open_in_git(registry, &file, &Exclude::default());
+            registry.is_module_in_git(&file)
+                || (!file.is_folder() && matches!(is_bundle(), Ok(Some(_))))
+        }
+        _ => registry.is_module_file(side) || Bundle::is_at(side),
+    }
+}
+
+fn is_plain_folder(registry: &Registry, side: &Path) -> bool {
+    let is_in_git = || matches!(GitPath::parse(side), Ok(Some(found)) if found.is_folder());
+    (side.is_dir() || is_in_git()) && !dialects::upstream::is_checkout(side, registry)
 }
 
 pub(super) fn run(

@@ -3,11 +3,13 @@
 use std::path::Path;
 
 use irmod_core::Bundle;
-use irmod_core::bundle::{self, coding};
+use irmod_core::bundle::layout::MAGIC;
+use irmod_core::bundle::{self, Input, coding};
 
 use crate::dialects::Registry;
 use crate::error::{Error, InFile, Result};
-use crate::fileset::{Content, Exclude, FileSet, Source};
+use crate::fileset::{Content, Exclude, FileSet, GitPath, Source};
+use crate::limits;
 use crate::module::{Digest, Module, OPAQUE_DIALECT};
 use crate::store::listing::{self, FOLDER_DIALECT, Listing};
 
@@ -33,6 +35,24 @@ impl FileSet<'static> {
             return Ok(None);
         }
         Ok(Some(Self::of_bundle(&registry.bundle_options().open(path)?)?.excluding(exclude)))
+    }
+
+    /// The same for a folder or a bundle of a git revision.
+    pub fn open_in_git(
+        registry: &Registry,
+        path: &GitPath,
+        exclude: &Exclude,
+    ) -> Result<Option<Self>> {
+        if path.is_folder() {
+            return Self::in_git(path, exclude).map(Some);
+        }
+        // Why it cannot be read is told when it is opened as a module.
+        let file = path.read(limits::MODULE_BYTES).ok();
+        let Some(bytes) = file.filter(|bytes| bytes.starts_with(&MAGIC[..4])) else {
+            return Ok(None);
+        };
+        let bundle = registry.bundle_options().open(Input::bytes(bytes).named(path.name()))?;
+        Ok(Some(Self::of_bundle(&bundle)?.excluding(exclude)))
     }
 
     /// The files of a bundle. Of a store's names, these are the latest versions, and a version that

@@ -12,6 +12,7 @@ use super::importer::{InstructionSets, TableImporter};
 use super::input::{Input, Origin};
 use super::known::{KnownDialects, importers};
 use super::tree::{Entry, Tree, beside};
+use crate::git::GitPath;
 
 impl Input {
     /// Reads `DIALECT@RELEASE`, a schema, `SCHEMA-FILE@RELEASE`, an upstream table, an upstream
@@ -28,12 +29,8 @@ impl Input {
         {
             return Self::release(&named_schema(schema, known)?, release, known);
         }
-        if let Some((revision, inside)) = text.split_once(':')
-            && !revision.is_empty()
-            && !path.is_absolute()
-        {
-            let tree = Tree::git(revision).in_file(text)?;
-            return read(&tree, &path_in_git(&tree, Path::new(inside))?, known);
+        if let Some(GitPath { commit, path, .. }) = GitPath::parse(path)? {
+            return read(&Tree::Git(commit), &path, known);
         }
         if known.names().contains(&text) {
             return Ok(Self::schema(known.schema(text)?, known));
@@ -42,9 +39,13 @@ impl Input {
     }
 }
 
-/// Whether a folder on disk is an upstream checkout, or a part of one that holds its table.
+/// Whether a folder, on disk or as `REV:PATH`, is an upstream checkout, or a part of one that holds
+/// its table.
 pub fn is_checkout(folder: &Path, known: &dyn KnownDialects) -> bool {
-    table_in(&Tree::Disk, folder, known).is_some()
+    match GitPath::parse(folder) {
+        Ok(Some(found)) => table_in(&Tree::Git(found.commit), &found.path, known).is_some(),
+        _ => table_in(&Tree::Disk, folder, known).is_some(),
+    }
 }
 
 /// The schema that stands before the `@`: a dialect's name, a file, or a file in git.
@@ -61,14 +62,6 @@ fn named_schema(name: &str, known: &dyn KnownDialects) -> Result<Schema> {
         Input { origin: Origin::Schema, schema, .. } => Ok(schema),
         _ => Err(Error::invalid("only a schema has releases").in_file(name)),
     }
-}
-
-/// Git counts from the root of the repository, but a path from the current folder works too.
-fn path_in_git(tree: &Tree, typed: &Path) -> Result<PathBuf> {
-    let from_here = Path::new(".").join(typed);
-    let is_only_here =
-        tree.entry(typed)?.is_none() && matches!(tree.entry(&from_here), Ok(Some(_)));
-    Ok(if is_only_here { from_here } else { typed.into() })
 }
 
 fn read(tree: &Tree, path: &Path, known: &dyn KnownDialects) -> Result<Input> {
