@@ -7,4 +7,3 @@ mod repository;
 
 pub(crate) use commit::{Commit, Entry};
 pub use path::{GitFolder, GitPath};
-pub(crate) use repository::Repository;

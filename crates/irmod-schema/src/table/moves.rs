@@ -28,6 +28,10 @@ impl<'a> Kept<'a> {
         i64::from(self.to) - i64::from(self.from)
     }
 
+    fn moved_alike(&self, other: &Self) -> bool {
+        self.distance() == other.distance()
+    }
+
     pub fn has_moved(&self) -> bool {
         self.from != self.to
     }
@@ -38,6 +42,13 @@ pub(super) struct Shift<'a> {
     pub ops: Vec<Kept<'a>>,
     pub distance: i64,
     pub push: Push<'a>,
+}
+
+impl Shift<'_> {
+    /// One, unless the ops that pushed it came from several places.
+    fn separate_moves(&self) -> usize {
+        self.push.relocated.chunk_by(Kept::moved_alike).count().max(1)
+    }
 }
 
 /// The ops that came or went just before a shift. It is empty unless they account for the shift.
@@ -78,7 +89,7 @@ impl<'a> Moves<'a> {
 
         let mut shifts = Vec::new();
         let mut distance_before = 0;
-        for run in in_order.chunk_by(|a, b| a.distance() == b.distance()) {
+        for run in in_order.chunk_by(Kept::moved_alike) {
             let distance = run[0].distance();
             if distance != 0 {
                 let push = sides.push_before(run[0]);
@@ -102,7 +113,7 @@ impl<'a> Moves<'a> {
     pub fn is_wholesale(&self) -> bool {
         let is_sweeping = 2 * self.moved_count > self.kept_count;
         let most = if is_sweeping { MOST_SWEEPING_MOVES } else { MOST_MOVES };
-        self.shifts.len() + self.strays.len() > most
+        self.shifts.iter().map(Shift::separate_moves).sum::<usize>() + self.strays.len() > most
     }
 
     /// The nearest op below this ID of the old table that has kept its order.
