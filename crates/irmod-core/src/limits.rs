@@ -32,6 +32,12 @@ pub const CODED_SLOTS: u64 = 1 << 20;
 pub const TABLE_BYTES: u64 = 64 << 20;
 /// Levels of nesting in an upstream op table or a native container.
 pub const SYNTAX_DEPTH: u64 = 128;
+/// Tokens that the macros or the classes of any upstream op table may expand to.
+pub const EXPANDED_TOKENS: u64 = 1 << 22;
+
+/// Further such tokens, for each token of its files.
+pub const EXPANDED_TOKENS_PER_TOKEN: u64 = 16;
+
 /// Releases in the page of `irmod schema matrix`, which compares every pair.
 pub const MATRIX_RELEASES: u64 = 256;
 /// Bytes that zstd or LZ4 data may decompress to, for each of its own.

@@ -66,7 +66,7 @@ fn a_long_op_name_is_refused_in_each_syntax() {
         format!("dialect = 'a'\nops.a.class = '{name}'"),
         format!("dialect = 'a'\nops.a = {{}}\nenums.{name}.b = 1"),
         format!("return {{ {name} = 1 }}"),
-        format!("INST({name}, a, 0, 0)"),
+        format!("INST(Nop, nop, 0, 0)\nINST({name}, a, 0, 0)"),
         format!("{{\"instructions\": [{{\"opname\": \"{name}\"}}]}}"),
         format!("def Op{name} {{ {} }}", ";".repeat(10_000)),
     ] {

@@ -178,15 +178,16 @@ fn the_header_is_numbered_by_position_and_matched_by_struct_name() {
         listing_of(HEADER),
         ["0 Nop", "1 Add (_) (_)", "2 ListType (_) hoistable use_other"]
     );
-    assert_eq!(
-        listing_of("INST(Nop, nop, 0, 0)\nFOREACH_BASE_TYPE(BASE)")[16],
-        "16 UIntPtrType hoistable"
-    );
+    let with_types = HEADER.replace("INST(Add, add, 2, 0)", "FOREACH_BASE_TYPE(BASE)");
+    assert_eq!(listing_of(&with_types)[16], "16 UIntPtrType hoistable");
     let older = Project::with(&[
-        ("defs.h", "INST(Nop, nop, 0, 0)\nFOREACH_BASE_TYPE(BASE)"),
+        ("defs.h", &with_types),
         ("slang-type-system-shared.h", "#define FOREACH_BASE_TYPE(X) \\\n X(Void) \\\n/* end */"),
     ]);
-    assert_eq!(listing(&older.open("defs.h").unwrap()), ["0 Nop", "1 VoidType hoistable"]);
+    assert_eq!(
+        listing(&older.open("defs.h").unwrap()),
+        ["0 Nop", "1 VoidType hoistable", "2 ListType (_) hoistable use_other"]
+    );
     let later = Project::with(&[("a.lua", INSTRUCTIONS), ("a-stable-names.lua", NAMES)]);
     let report = compare(&table_of(HEADER).unwrap(), &later.open("a.lua").unwrap());
     assert_eq!(errors(&report), ["renumbered Add"]);

@@ -93,6 +93,15 @@ impl Schema {
         }))
     }
 
+    /// The history of a dialect of which nothing is known.
+    #[doc(hidden)]
+    pub fn without_ops(dialect: &str) -> Self {
+        let name = model::UNRELEASED.into();
+        let releases = vec![model::Release { name, working: true, ..Default::default() }];
+        let history = History { dialect: dialect.into(), releases, ..History::default() };
+        Self::new(history.into(), Source::new("", "").into(), None)
+    }
+
     pub(crate) fn with_native_slot(&self, native: NativeSlot) -> Self {
         Self::new(self.0.history.clone(), self.source().clone(), Some(native))
     }

@@ -28,6 +28,14 @@ pub fn diff(old: &Input, new: &Input, decisions: &Decisions) -> Result<Report> {
             "{old} is for {before}, but {new} is for {after}"
         )));
     }
+    if let (Some(before), Some(after)) = (&old.numbering, &new.numbering)
+        && before.rsplit('(').next() != after.rsplit('(').next()
+    {
+        let (old, new) = (old.name(), new.name());
+        return Err(Error::invalid(format_args!(
+            "{old} reads as `{before}`, but {new} as `{after}`: say with `--ops` which is right"
+        )));
+    }
     Ok(diff_in_one_dialect(old, new, decisions))
 }
 

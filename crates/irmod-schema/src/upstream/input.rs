@@ -18,6 +18,9 @@ pub struct Input {
     pub(crate) has_native_format: bool,
     /// The instruction sets that were found beside the table, if it was read from a checkout.
     pub(super) checkout_sets: Option<BTreeMap<String, Self>>,
+    pub(super) assumed: Vec<String>,
+    /// How an X-macro's arguments were read, if irmod had to work that out, as `--ops` would say it.
+    pub(crate) numbering: Option<String>,
 }
 
 #[derive(Clone, Debug)]
@@ -59,7 +62,16 @@ impl Input {
         let has_native_format = schema.native_format().is_some()
             || known.schema(schema.dialect()).is_ok_and(|it| it.native_format().is_some());
         let schema = schema.clone();
-        Self { name, schema, origin, importer, has_native_format, checkout_sets: None }
+        Self {
+            name,
+            schema,
+            origin,
+            importer,
+            has_native_format,
+            checkout_sets: None,
+            assumed: Vec::new(),
+            numbering: None,
+        }
     }
 
     /// A release of a schema that belongs to the same dialect as this input.
@@ -69,6 +81,8 @@ impl Input {
             schema: schema.clone(),
             origin: Origin::Release(index),
             checkout_sets: None,
+            assumed: Vec::new(),
+            numbering: None,
             ..*self
         }
     }
@@ -76,6 +90,12 @@ impl Input {
     /// What reports call it.
     pub fn name(&self) -> &str {
         &self.name
+    }
+
+    /// What was assumed in reading it, such as that a macro is not defined. Each is a clause that
+    /// could follow "assumed that".
+    pub fn assumed(&self) -> &[String] {
+        &self.assumed
     }
 
     /// The table.

@@ -1,7 +1,7 @@
 //! Reads an op table in whatever form a user has it.
 //!
-//! A schema needs nothing more. For a table in the source of another project, the dialect has a
-//! [`TableImporter`]. This one reads a file with a line such as `7 add lhs rhs` for each op:
+//! A schema needs nothing more, and an enum, an X-macro or the like at most a [`Selection`]. For a
+//! table of any other form, the dialect has a [`TableImporter`]. This one reads a file with a line such as `7 add lhs rhs` for each op:
 //!
 //! ```
 //! use irmod_core::{Result, Table};
@@ -39,17 +39,22 @@
 //! ```
 
 mod builder;
+mod constant;
 mod file;
+#[doc(hidden)]
+pub mod forms;
 mod ids;
 mod importer;
 mod input;
 mod known;
 mod open;
+mod selection;
 #[doc(hidden)]
 pub mod tokens;
 mod tree;
 
 pub use builder::{OpBuilder, TableBuilder};
+pub use constant::Constant;
 pub use file::UpstreamFile;
 pub use ids::{FreshIds, Updated};
 pub use importer::{InstructionSets, TableImporter, Unversioned};
@@ -57,3 +62,4 @@ pub use input::Input;
 pub(crate) use input::Origin;
 pub use known::{KnownDialects, NoDialects};
 pub use open::is_checkout;
+pub use selection::{Define, Selection};

@@ -8,9 +8,11 @@ use irmod_core::error::InFile;
 use irmod_core::{Error, ErrorKind, Result, Schema, Table, limits};
 
 use super::file::UpstreamFile;
+use super::forms::{self, Found};
 use super::importer::{InstructionSets, TableImporter};
 use super::input::{Input, Origin};
 use super::known::{KnownDialects, importers};
+use super::selection::Selection;
 use super::tree::{Entry, Tree, beside};
 use crate::git::GitPath;
 
@@ -20,9 +22,18 @@ impl Input {
     ///
     /// A path that exists is always taken as a path. Kinds of file are told apart by content.
     pub fn open(argument: impl AsRef<OsStr>, known: &dyn KnownDialects) -> Result<Self> {
+        Self::open_with(argument, &Selection::default(), known)
+    }
+
+    /// As [`open`](Self::open). If the file is source code, `selection` says which ops to read.
+    pub fn open_with(
+        argument: impl AsRef<OsStr>,
+        selection: &Selection,
+        known: &dyn KnownDialects,
+    ) -> Result<Self> {
         let path = Path::new(argument.as_ref());
         let Some(text) = path.to_str().filter(|_| !path.exists()) else {
-            return read(&Tree::Disk, path, known);
+            return read(&Tree::Disk, path, selection, known);
         };
         if let Some((schema, release)) = text.rsplit_once('@')
             && !release.contains(['/', '\\', ':'])
@@ -30,12 +41,12 @@ impl Input {
             return Self::release(&named_schema(schema, known)?, release, known);
         }
         if let Some(GitPath { commit, path, .. }) = GitPath::parse(path)? {
-            return read(&Tree::Git(commit), &path, known);
+            return read(&Tree::Git(commit), &path, selection, known);
         }
         if known.names().contains(&text) {
             return Ok(Self::schema(known.schema(text)?, known));
         }
-        read(&Tree::Disk, path, known)
+        read(&Tree::Disk, path, selection, known)
     }
 }
 
@@ -64,9 +75,14 @@ fn named_schema(name: &str, known: &dyn KnownDialects) -> Result<Schema> {
     }
 }
 
-fn read(tree: &Tree, path: &Path, known: &dyn KnownDialects) -> Result<Input> {
+pub(crate) fn read(
+    tree: &Tree,
+    path: &Path,
+    selection: &Selection,
+    known: &dyn KnownDialects,
+) -> Result<Input> {
     match tree.entry(path)? {
-        Some(Entry::File) => read_file(tree, path, known),
+        Some(Entry::File) => read_file(tree, path, selection, known),
         Some(Entry::Folder) => read_checkout(tree, path, known),
         None => {
             Err(Error::new(ErrorKind::NotFound, "no such file or folder").in_file(tree.name(path)))
@@ -74,12 +90,21 @@ fn read(tree: &Tree, path: &Path, known: &dyn KnownDialects) -> Result<Input> {
     }
 }
 
-fn read_file(tree: &Tree, path: &Path, known: &dyn KnownDialects) -> Result<Input> {
+fn read_file(
+    tree: &Tree,
+    path: &Path,
+    selection: &Selection,
+    known: &dyn KnownDialects,
+) -> Result<Input> {
     let file = UpstreamFile::read(tree, path)?;
     if is_schema(file.text()) {
         return Ok(Input::schema(&Schema::from_source(file.source().clone())?, known));
     }
-    let table = import(&file, known)?;
+    let imported = if selection.ops.is_some() { None } else { import(&file, known)? };
+    let Some(table) = imported else {
+        let found = forms::read(&file, selection)?.ok_or_else(|| not_a_table(&file, known))?;
+        return Ok(from_source_code(tree.name(path), found, known));
+    };
     if table.ops().is_empty() {
         return Err(file.source().error(0, "the table has no ops"));
     }
@@ -88,6 +113,23 @@ fn read_file(tree: &Tree, path: &Path, known: &dyn KnownDialects) -> Result<Inpu
     table.ops().iter().try_for_each(|op| limits::check_op_name(op.name())).in_file(&name)?;
     let schema = known.schema(table.dialect())?;
     Ok(Input::new(name, schema, Origin::Upstream(table.into()), known))
+}
+
+/// Several enums each have numbers of their own, and so become instruction sets of an empty table.
+fn from_source_code(name: String, found: Found, known: &dyn KnownDialects) -> Input {
+    let Found { mut tables, assumed, numbering } = found;
+    let dialect = tables.values().next().map(Table::dialect).unwrap_or_default().to_owned();
+    let history = known.schema(&dialect).cloned().unwrap_or_else(|_| Schema::without_ops(&dialect));
+    let input =
+        |table: Table| Input::new(name.clone(), &history, Origin::Upstream(table.into()), known);
+    let mut main = input(Table::empty(&dialect));
+    if tables.len() > 1 {
+        main.checkout_sets =
+            Some(tables.into_iter().map(|(name, table)| (name, input(table))).collect());
+    } else if let Some((_, table)) = tables.pop_first() {
+        main = input(table);
+    }
+    Input { assumed, numbering, ..main }
 }
 
 fn read_checkout(tree: &Tree, folder: &Path, known: &dyn KnownDialects) -> Result<Input> {
@@ -102,7 +144,7 @@ fn read_checkout(tree: &Tree, folder: &Path, known: &dyn KnownDialects) -> Resul
         };
         return Err(Error::new(ErrorKind::NotFound, message).in_file(name));
     };
-    let mut checkout = Input { name, ..read_file(tree, &file, known)? };
+    let mut checkout = Input { name, ..read_file(tree, &file, &Selection::default(), known)? };
     if let Some(sets) = checkout.importer.instruction_sets() {
         checkout.checkout_sets = Some(read_sets(tree, &file, sets, known)?);
     }
@@ -119,7 +161,7 @@ fn read_sets(
     let mut found = BTreeMap::new();
     for file_name in tree.names_beside(main_table)? {
         let Some(name) = sets.name_in(&file_name) else { continue };
-        let mut set = read(tree, &beside(main_table, &file_name), known)?;
+        let mut set = read(tree, &beside(main_table, &file_name), &Selection::default(), known)?;
         if let Some(history) = sets.history(name).filter(|_| set.is_upstream()) {
             set.schema = history.clone();
         }
@@ -147,20 +189,27 @@ fn is_schema(text: &str) -> bool {
     })
 }
 
-fn import(file: &UpstreamFile<'_>, known: &dyn KnownDialects) -> Result<Table> {
-    let importers = importers(known);
-    for importer in importers.iter().rev() {
+/// The table, if a dialect's importer takes the file.
+fn import(file: &UpstreamFile<'_>, known: &dyn KnownDialects) -> Result<Option<Table>> {
+    for importer in importers(known).iter().rev() {
         if let Some(table) = importer.import(file)? {
-            return Ok(table);
+            return Ok(Some(table));
         }
     }
+    Ok(None)
+}
+
+fn not_a_table(file: &UpstreamFile<'_>, known: &dyn KnownDialects) -> Error {
     if file.text().trim().is_empty() {
-        return Err(file.source().error(0, "the file is empty"));
+        return file.source().error(0, "the file is empty");
     }
-    let mut formats = vec!["an irmod schema"];
-    formats.extend(importers.into_iter().map(TableImporter::formats));
+    let mut formats = vec![
+        "an irmod schema",
+        "an enum, an X-macro, `#define`s, a dictionary or a TableGen class",
+    ];
+    formats.extend(importers(known).into_iter().map(TableImporter::formats));
     let expected = either(&formats, ", or ");
-    Err(file.source().error(0, format_args!("not an op table: expected {expected}")))
+    file.source().error(0, format_args!("not an op table: expected {expected}"))
 }
 
 /// Such as "a, b or c".

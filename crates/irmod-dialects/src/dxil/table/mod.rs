@@ -10,7 +10,7 @@ use irmod_core::limits::Copies;
 use irmod_core::schema::model::{Op, Slot, SlotKind, Spot};
 use irmod_core::schema::{OpDef, Schema, Source, Table};
 use irmod_schema::report::Severity;
-use irmod_schema::upstream::tokens::{Cursor, Language, tokens};
+use irmod_schema::upstream::tokens::{Cursor, tokens_of_code};
 use irmod_schema::upstream::{TableImporter, UpstreamFile};
 
 use crate::built_in::built_in;
@@ -64,7 +64,7 @@ fn import(file: &UpstreamFile<'_>) -> Result<Option<Table>> {
     if !source.text().contains("OpCodeProperty") {
         return Ok(None);
     }
-    let tokens = tokens(source.text(), Language::C);
+    let tokens = tokens_of_code(source.text(), 0);
     let start = Cursor::new(source, &tokens);
     let mut rows = rows::read(start)?;
     let mut table = Table::empty("dxil");
@@ -111,12 +111,12 @@ fn constants<'a>(table: &UpstreamFile<'a>) -> Result<Option<UpstreamFile<'a>>> {
 }
 
 fn dxil_version(header: &Source) -> Result<Option<([u64; 2], Spot)>> {
-    let tokens = tokens(header.text(), Language::C);
+    let tokens = tokens_of_code(header.text(), 1);
     let find = |pattern| Cursor::new(header, &tokens).after(pattern);
     let (Some(mut major), Some(mut minor)) = (find("kDxilMajor ="), find("kDxilMinor =")) else {
         return Ok(None);
     };
-    let at = minor.peek().spot(1);
+    let at = minor.peek().spot();
     let newest = 100 * u64::from(major.number()?) + u64::from(minor.number()?);
     Ok(Some(([newest.min(100), newest], at)))
 }

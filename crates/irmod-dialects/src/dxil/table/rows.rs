@@ -61,7 +61,7 @@ fn row<'a>(cursor: &mut Cursor<'a>, id: u32) -> Result<Row<'a>> {
     cursor.expect("}")?;
     let flags = Vec::from_iter((attribute != "None").then(|| attribute.to_owned()));
     let traits = Traits { class: Some(class.into()), flags, overloads, ..Traits::default() };
-    Ok(Row { symbol: symbol.text, name, id, at: symbol.spot(0), traits })
+    Ok(Row { symbol: symbol.text, name, id, at: symbol.spot(), traits })
 }
 
 /// Reads `{ void, half, ... },`, whose braces came later.

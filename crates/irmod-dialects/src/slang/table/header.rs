@@ -1,14 +1,16 @@
 //! `slang-ir-inst-defs.h`, the X-macro list from before stable IDs: an op's number is its position.
 
 use irmod_core::Result;
-use irmod_core::schema::Source;
 use irmod_core::schema::model::{Op, Traits};
-use irmod_schema::upstream::tokens::Cursor;
+use irmod_core::schema::{Ids, Table};
+use irmod_schema::upstream::UpstreamFile;
+use irmod_schema::upstream::forms::{Arena, CReader, Files, Row};
+use irmod_schema::upstream::tokens::{Language, Token};
 
 use super::insts::unnamed_operands;
 
-/// The header that defines `FOREACH_BASE_TYPE`.
-pub(super) const TYPES_HEADER: &str = "slang-type-system-shared.h";
+/// The header that defines `FOREACH_BASE_TYPE`, which the list uses but does not include.
+const TYPES_HEADER: &str = "slang-type-system-shared.h";
 
 /// What that expanded to from 2022 on, for when its header is not at hand.
 const BASE_TYPES: [&str; 16] = [
@@ -16,62 +18,61 @@ const BASE_TYPES: [&str; 16] = [
     "Float", "Double", "Char", "IntPtr", "UIntPtr",
 ];
 
+/// Other projects call their macro `INST` too, but Slang's list starts with this op.
+pub(super) fn is_header(text: &str) -> bool {
+    let mut rows = text.lines().filter_map(|line| line.trim_start().strip_prefix("INST("));
+    text.contains("kIROpFlag")
+        || rows.next().is_some_and(|row| row.replace(' ', "").starts_with("Nop,nop,0,"))
+}
+
+pub(super) fn read(file: &UpstreamFile<'_>, mut table: Table) -> Result<Table> {
+    let types_header = file.beside(TYPES_HEADER)?;
+    let base_types =
+        types_header.as_ref().and_then(|it| base_types(it.text())).unwrap_or(BASE_TYPES.into());
+    let calls: Vec<_> = base_types.iter().map(|name| format!("X({name})")).collect();
+    let define = format!("FOREACH_BASE_TYPE(X)={}", calls.join(" ")).parse()?;
+
+    let arena = Arena::new();
+    let reader = CReader::new(Files::new(file, Language::C, &arena), &[define])?;
+    let ops = reader.rows("INST")?.into_iter().zip(0..).map(|(row, id)| {
+        op(&row, id).map_err(|message| reader.files().location(row.name.spot()).error(message))
+    });
+    table.set_listed_ops(ops.collect::<Result<_>>()?);
+    table.coverage.ids = Ids::Ordinal;
+    table.sources = reader.files().sources();
+    Ok(table)
+}
+
 /// Ops go by their struct names, since mnemonics repeat.
-pub(super) fn ops(mut cursor: Cursor<'_>, types_header: Option<&Source>) -> Result<Vec<Op>> {
-    let mut base_types = types_header.and_then(base_types).unwrap_or(BASE_TYPES.into());
-    let mut ops = Vec::new();
-    let mut push = |name: String, at, traits| {
-        let traits = Traits { struct_name: Some(name.clone()), ..traits };
-        ops.push(Op::new(name, Some(ops.len() as u32), at, traits));
+fn op(row: &Row<'_>, id: u32) -> Result<Op, &'static str> {
+    let [name, _mnemonic, count, flags] = &row.arguments[..] else {
+        return Err("expected `,` between four arguments: a name, a mnemonic, a count and flags");
     };
-    while !cursor.at_end() {
-        let at = cursor.peek().spot(0);
-        if cursor.eat("FOREACH_BASE_TYPE (") {
-            // Once is all that it makes sense to expand.
-            for base in std::mem::take(&mut base_types) {
-                let traits = Traits { flags: vec!["hoistable".into()], ..Traits::default() };
-                push(format!("{base}Type"), at, traits);
-            }
-        } else if cursor.eat("INST (") {
-            let name = cursor.word()?;
-            cursor.expect(",")?;
-            // The mnemonic is only ever made into a string, so it may be any tokens.
-            while !cursor.sees(",") && !cursor.sees(")") && !cursor.at_end() {
-                cursor.next();
-            }
-            cursor.expect(",")?;
-            let sign = if cursor.eat("-") { -1 } else { 1 };
-            let operands = unnamed_operands(sign * i64::from(cursor.number()?));
-            let operands = operands.ok_or_else(|| cursor.error("expected a count up to 255"))?;
-            cursor.expect(",")?;
-            let traits = Traits { operands, flags: flags(&mut cursor)?, ..Traits::default() };
-            push(name.text.to_owned(), name.spot(0), traits);
-        } else {
-            cursor.next();
-        }
+    let [name] = name[..] else { return Err("expected a name") };
+    let operands = signed(count).and_then(unnamed_operands).ok_or("expected a count up to 255")?;
+    let mut flags: Vec<_> =
+        flags.iter().filter(|it| it.is_word()).map(|it| it.text.to_lowercase()).collect();
+    flags.sort();
+    let traits =
+        Traits { struct_name: Some(name.text.into()), operands, flags, ..Traits::default() };
+    // A base type's name is made from the define, which is in no file.
+    let at = if name.file == row.name.file { name } else { row.name };
+    Ok(Op::new(name.text, Some(id), at.spot(), traits))
+}
+
+fn signed(tokens: &[Token<'_>]) -> Option<i64> {
+    match tokens {
+        [number] => Some(number.number()?.into()),
+        [minus, number] if minus.text == "-" => Some(-i64::from(number.number()?)),
+        _ => None,
     }
-    Ok(ops)
 }
 
 /// The name in each `X(Name) \` line of the macro.
-fn base_types(header: &Source) -> Option<Vec<&str>> {
-    let lines = header.text().split_once("#define FOREACH_BASE_TYPE")?.1.lines().skip(1);
+fn base_types(header: &str) -> Option<Vec<&str>> {
+    let lines = header.split_once("#define FOREACH_BASE_TYPE")?.1.lines().skip(1);
     let names: Vec<_> = lines
         .map_while(|line| Some(line.trim_start().strip_prefix("X(")?.split_once(')')?.0))
         .collect();
     (!names.is_empty()).then_some(names)
-}
-
-/// Reads `A | B)`.
-fn flags(cursor: &mut Cursor<'_>) -> Result<Vec<String>> {
-    let mut flags = Vec::new();
-    loop {
-        if !cursor.eat("0") {
-            flags.push(cursor.word()?.text.to_lowercase());
-        }
-        if !cursor.eat("|") {
-            flags.sort();
-            return cursor.expect(")").map(|()| flags);
-        }
-    }
 }

@@ -57,7 +57,7 @@ impl Walk<'_> {
                 operands: self.operands(body)?,
                 ..Traits::default()
             };
-            self.ops.push(Op::new(name, None, entry.token.spot(0), traits));
+            self.ops.push(Op::new(name, None, entry.token.spot(), traits));
         }
         Ok(())
     }

@@ -5,7 +5,7 @@ use irmod_core::Result;
 use irmod_core::schema::model::{Op, Slot, SlotKind, Spot, Traits};
 use irmod_core::schema::{Ids, Source, Table};
 use irmod_schema::upstream::UpstreamFile;
-use irmod_schema::upstream::tokens::{Cursor, Language, tokens};
+use irmod_schema::upstream::tokens::{Cursor, Language, Token, tokens, tokens_of_code};
 
 use super::insts;
 use super::lua::{self, Field, Value};
@@ -87,7 +87,7 @@ fn fill_from_one_half(table: &mut Table, half: LuaFile, file: &UpstreamFile<'_>)
 }
 
 fn lua_file(source: &Source) -> Result<Option<LuaFile>> {
-    let tokens = tokens(source.text(), Language::Lua);
+    let tokens = tokens(source.text(), Language::Lua, 0);
     let start = Cursor::new(source, &tokens);
     let starts = ["local @ = {", "return {"].map(|pattern| start.after(pattern));
     let Some(mut cursor) = starts.into_iter().flatten().min_by_key(|it| it.peek().start) else {
@@ -101,7 +101,7 @@ fn lua_file(source: &Source) -> Result<Option<LuaFile>> {
     }
     let name = |field: &Field<'_>| match (field.key, &field.value) {
         (Some(name), &Value::Number(id @ 0..)) => {
-            Ok((name.into(), id as u32, field.token.spot(NAMES_FILE)))
+            Ok((name.into(), id as u32, Token { file: NAMES_FILE, ..field.token }.spot()))
         }
         _ => Err(source.error(field.token.start, "expected `[\"NAME\"] = ID`")),
     };
@@ -134,7 +134,7 @@ fn join(table: &mut Table, mut ops: Vec<Op>, names: Vec<(String, u32, Spot)>) {
 }
 
 fn module_versions(header: &Source, file: u8) -> Result<Option<([u64; 2], Spot)>> {
-    let tokens = tokens(header.text(), Language::C);
+    let tokens = tokens_of_code(header.text(), file);
     let find = |name: &str| Cursor::new(header, &tokens).after(&format!("{name} ="));
     let (Some(mut oldest), Some(mut newest)) =
         (find("k_minSupportedModuleVersion"), find("k_maxSupportedModuleVersion"))
@@ -146,5 +146,5 @@ fn module_versions(header: &Source, file: u8) -> Result<Option<([u64; 2], Spot)>
     if versions[0] > versions[1] {
         return Err(at.error("the newest supported module version is below the oldest"));
     }
-    Ok(Some((versions, at.peek().spot(file))))
+    Ok(Some((versions, at.peek().spot())))
 }

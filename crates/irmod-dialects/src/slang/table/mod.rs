@@ -8,7 +8,7 @@ mod update;
 
 use irmod_core::Result;
 use irmod_core::schema::{Ids, Schema, Table};
-use irmod_schema::upstream::tokens::{Cursor, Language, tokens};
+use irmod_schema::upstream::forms::source_language;
 use irmod_schema::upstream::{FreshIds, TableImporter, Updated, UpstreamFile};
 
 use crate::built_in::built_in;
@@ -60,18 +60,15 @@ impl TableImporter for Importer {
 
 /// The table in `file`, if it is one of Slang's.
 fn import(file: &UpstreamFile<'_>) -> Result<Option<Table>> {
-    let source = file.source();
     let mut table = Table::empty("slang");
     // Slang never checks an instruction against these, and often only respells them.
     table.conventions.exact_operands = false;
-    if source.text().lines().any(|line| line.trim_start().starts_with("INST(")) {
-        let tokens = tokens(source.text(), Language::C);
-        let types_header = file.beside(header::TYPES_HEADER)?;
-        let types_header = types_header.as_ref().map(|it| it.source().as_ref());
-        table.set_listed_ops(header::ops(Cursor::new(source, &tokens), types_header)?);
-        table.coverage.ids = Ids::Ordinal;
-        table.sources.push(source.clone());
-        return Ok(Some(table));
+    if header::is_header(file.text()) {
+        return header::read(file, table).map(Some);
+    }
+    // C++ and Python can `return {` too.
+    if source_language(file).is_some() {
+        return Ok(None);
     }
     lua_files::read(file, table)
 }

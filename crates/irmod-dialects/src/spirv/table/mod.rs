@@ -90,7 +90,7 @@ fn import(file: &UpstreamFile<'_>) -> Result<Option<Table>> {
     } else if tablegen::is_tablegen(source.text()) {
         // Each TableGen file has operand types of its own, which no other table shares.
         table.coverage.definitions = false;
-        tablegen::read(source, &mut table)?;
+        tablegen::read(file, &mut table)?;
     } else {
         return Ok(None);
     }
