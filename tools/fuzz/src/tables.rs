@@ -4,7 +4,7 @@ use std::path::Path;
 
 use irmod::compat::Report;
 use irmod::compat::table::{self, Decisions, NewRelease};
-use irmod::dialects::upstream::Input;
+use irmod::dialects::upstream::{Constant, Input, Selection};
 use irmod::{Builder, Migrator, Schema, Table, text};
 
 use crate::{REGISTRY, scratch, split};
@@ -47,6 +47,23 @@ pub fn schema(input: &[u8]) {
 /// An input is a table, and perhaps its next version.
 pub fn pair(input: &[u8]) {
     upstream(input, &["table", "next"], "next");
+}
+
+/// An input is a file's name, the text of `--ops`, the file, and perhaps one that it includes.
+pub fn source_code(input: &[u8]) {
+    let [name, ops, text, included @ ..] = &split(input, SEPARATOR)[..] else { return };
+    let Some(name) = ["a.h", "a.rs", "a.py", "a.td", "a"].into_iter().find(|it| it.as_bytes() == *name) else { return };
+    let folder = scratch();
+    let path = folder.path().join(name);
+    std::fs::write(&path, text).unwrap();
+    std::fs::write(folder.path().join("more"), included.concat()).unwrap();
+    let ops = Some(String::from_utf8_lossy(ops).into_owned()).filter(|it| !it.is_empty());
+    let selection = Selection { ops, defines: vec!["SET=2".parse().unwrap()], dialect: None };
+    let _ = Constant::read(&path, "VERSION", &selection.defines);
+    let Ok(input) = Input::open_with(&path, &selection, &REGISTRY) else { return };
+    show(&table::lint(&input, &Decisions::default()));
+    show(&table::diff(&input, &input, &Decisions::default()).unwrap());
+    import(&input, None, "1");
 }
 
 /// An input is the files with these names: a table, its companions, and its `next` version.

@@ -12,7 +12,7 @@ use super::waivers::Waivers;
 use crate::decisions::Decisions;
 use crate::report::{Bump, Level, Report, Rule, Severity, Standard};
 use crate::rules::{ID_REUSED, RENUMBERED};
-use crate::upstream::{Input, KnownDialects, Origin};
+use crate::upstream::{Input, KnownDialects, Origin, source_code};
 
 /// The rules by which [`lint`] holds a table against its history.
 pub(crate) static AGAINST_HISTORY: [&Rule; 2] = [&RENUMBERED, &ID_REUSED];
@@ -28,15 +28,8 @@ pub fn diff(old: &Input, new: &Input, decisions: &Decisions) -> Result<Report> {
             "{old} is for {before}, but {new} is for {after}"
         )));
     }
-    if let (Some(before), Some(after)) = (&old.numbering, &new.numbering)
-        && before.rsplit('(').next() != after.rsplit('(').next()
-    {
-        let (old, new) = (old.name(), new.name());
-        return Err(Error::invalid(format_args!(
-            "{old} reads as `{before}`, but {new} as `{after}`: say with `--ops` which is right"
-        )));
-    }
-    Ok(diff_in_one_dialect(old, new, decisions))
+    let [old, new] = source_code::comparable(old, new)?;
+    Ok(diff_in_one_dialect(&old, &new, decisions))
 }
 
 fn diff_in_one_dialect(old: &Input, new: &Input, decisions: &Decisions) -> Report {

@@ -7,6 +7,7 @@ use irmod_core::{Result, Schema, Table};
 
 use super::importer::{NoImporter, TableImporter};
 use super::known::KnownDialects;
+use super::source_code::Reading;
 
 /// An op table, with the history of its dialect and whatever is special about that dialect.
 #[derive(Clone)]
@@ -18,9 +19,8 @@ pub struct Input {
     pub(crate) has_native_format: bool,
     /// The instruction sets that were found beside the table, if it was read from a checkout.
     pub(super) checkout_sets: Option<BTreeMap<String, Self>>,
-    pub(super) assumed: Vec<String>,
-    /// How an X-macro's arguments were read, if irmod had to work that out, as `--ops` would say it.
-    pub(crate) numbering: Option<String>,
+    /// What more is known if the table was read from source code.
+    pub(super) reading: Reading,
 }
 
 #[derive(Clone, Debug)]
@@ -69,8 +69,7 @@ impl Input {
             importer,
             has_native_format,
             checkout_sets: None,
-            assumed: Vec::new(),
-            numbering: None,
+            reading: Reading::default(),
         }
     }
 
@@ -81,8 +80,7 @@ impl Input {
             schema: schema.clone(),
             origin: Origin::Release(index),
             checkout_sets: None,
-            assumed: Vec::new(),
-            numbering: None,
+            reading: Reading::default(),
             ..*self
         }
     }
@@ -95,7 +93,7 @@ impl Input {
     /// What was assumed in reading it, such as that a macro is not defined. Each is a clause that
     /// could follow "assumed that".
     pub fn assumed(&self) -> &[String] {
-        &self.assumed
+        &self.reading.assumed
     }
 
     /// The table.

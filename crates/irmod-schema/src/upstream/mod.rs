@@ -49,6 +49,7 @@ mod input;
 mod known;
 mod open;
 mod selection;
+pub(crate) mod source_code;
 #[doc(hidden)]
 pub mod tokens;
 mod tree;

@@ -8,12 +8,12 @@ use irmod_core::error::InFile;
 use irmod_core::{Error, ErrorKind, Result, Schema, Table, limits};
 
 use super::file::UpstreamFile;
-use super::forms::{self, Found};
 use super::importer::{InstructionSets, TableImporter};
 use super::input::{Input, Origin};
 use super::known::{KnownDialects, importers};
 use super::selection::Selection;
 use super::tree::{Entry, Tree, beside};
+use super::{forms, source_code};
 use crate::git::GitPath;
 
 impl Input {
@@ -103,7 +103,7 @@ fn read_file(
     let imported = if selection.ops.is_some() { None } else { import(&file, known)? };
     let Some(table) = imported else {
         let found = forms::read(&file, selection)?.ok_or_else(|| not_a_table(&file, known))?;
-        return Ok(from_source_code(tree.name(path), found, known));
+        return Ok(source_code::input(tree.name(path), found, known));
     };
     if table.ops().is_empty() {
         return Err(file.source().error(0, "the table has no ops"));
@@ -113,23 +113,6 @@ fn read_file(
     table.ops().iter().try_for_each(|op| limits::check_op_name(op.name())).in_file(&name)?;
     let schema = known.schema(table.dialect())?;
     Ok(Input::new(name, schema, Origin::Upstream(table.into()), known))
-}
-
-/// Several enums each have numbers of their own, and so become instruction sets of an empty table.
-fn from_source_code(name: String, found: Found, known: &dyn KnownDialects) -> Input {
-    let Found { mut tables, assumed, numbering } = found;
-    let dialect = tables.values().next().map(Table::dialect).unwrap_or_default().to_owned();
-    let history = known.schema(&dialect).cloned().unwrap_or_else(|_| Schema::without_ops(&dialect));
-    let input =
-        |table: Table| Input::new(name.clone(), &history, Origin::Upstream(table.into()), known);
-    let mut main = input(Table::empty(&dialect));
-    if tables.len() > 1 {
-        main.checkout_sets =
-            Some(tables.into_iter().map(|(name, table)| (name, input(table))).collect());
-    } else if let Some((_, table)) = tables.pop_first() {
-        main = input(table);
-    }
-    Input { assumed, numbering, ..main }
 }
 
 fn read_checkout(tree: &Tree, folder: &Path, known: &dyn KnownDialects) -> Result<Input> {

@@ -59,8 +59,8 @@ fn a_c_compiler_agrees() {
         "@ * $",
         "@ / $",
         "@ % $",
-        "(@ & 255) << $",
-        "(@) >> $",
+        "(((@) & 255) << $)",
+        "((@) >> $)",
         "@ | @",
         "@ ^ @",
         "@ & @",
@@ -78,7 +78,7 @@ fn a_c_compiler_agrees() {
     let leaves = ["$", "0x$F", "0$$", "$u", "$$L", "'$'", "LOOSE", "GLUE($, $)", "BASE"];
     let prelude = "#define LOOSE 1 + 2\n#define TWICE(x) x + x\n#define GLUE(a, b) a##b
         #define REST(a, b) a + b\n#define SUM(a, ...) (a + REST(__VA_ARGS__))\nenum { BASE = 9 };\n";
-    for seed in 0..4 {
+    for seed in 0..8 {
         let mut random = Random(seed);
         let (mut members, mut prints) = (String::new(), String::new());
         for op in 0..OPS {
@@ -110,8 +110,8 @@ fn rustc_agrees() {
         "@ + @",
         "@ - @",
         "@ * $",
-        "(@ & 255) / $",
-        "((@ & 255) << $)",
+        "@ / $",
+        "(((@) & 255) << $)",
         "((@) >> $)",
         "@ | @",
         "@ ^ @",

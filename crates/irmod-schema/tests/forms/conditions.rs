@@ -19,7 +19,7 @@ fn a_condition_that_decides_numbers_is_named_and_can_be_set() {
             "A=8",
         ),
         (
-            "#ifdef WIDE\n#define ON\n#endif\nenum Op {\n#ifdef ON\nW,\n#endif\nA };",
+            "#ifdef WIDE\n#define ON 1\n#else\n#define ON 0\n#endif\nenum Op {\n#if ON\nW,\n#endif\nA };",
             "A=0",
             "W=0 A=1",
         ),
@@ -56,7 +56,7 @@ fn other_conditions_are_not_mentioned() {
 #[test]
 fn a_condition_that_cannot_be_worked_out_is_refused_if_it_matters() {
     let text = "enum Op { A,\n#if AT_LEAST(3)\nB,\n#endif\n};";
-    assert!(header(text).refusal().starts_with("2:13: `AT_LEAST` is no macro"));
+    assert!(header(text).refusal().starts_with("2:5: `AT_LEAST` is no macro"));
     assert_eq!(header(text).define("AT_LEAST(n)=n<4").listing(), "A=0 B=1");
     let must_choose = "enum Op { A,\n#if X\nB\n#else\n#error choose\n#endif\n};";
     assert!(header(must_choose).refusal().starts_with("5:2: the file refuses to be built"));

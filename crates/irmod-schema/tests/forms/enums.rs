@@ -29,7 +29,7 @@ fn values_are_implicit_or_computed() {
 fn a_value_that_cannot_be_worked_out_is_refused() {
     for (members, refusal) in [
         ("A = BASE + 1", "2:5: `BASE` is not defined here"),
-        ("A = sizeof(int)", "2:11: `sizeof` is no macro"),
+        ("A = sizeof(int)", "2:5: `sizeof` is no macro"),
         ("A = 1 / 0", "2:7: 1 / 0 has no sure value"),
         ("A = 1 << 40", "2:7: 1 << 40 has no sure value"),
         ("A = (Byte)300", "2:5: irmod cannot tell if this type holds 300"),

@@ -28,7 +28,9 @@ OP_1(Ret, Reg8)";
 fn rows_are_numbered_by_position_and_other_arguments_are_the_signature() {
     let old = header(BY_POSITION).ops("DEF");
     assert_eq!(old.listing(), "nop=0(1, 0, none) push=1(2, 0, u8) drop=2(1, 1, none)");
-    assert_eq!(old.assumed(), "calls of `def` are no ops; say otherwise as in `--ops DEF,def`");
+    assert!(
+        old.assumed().ends_with("calls of `def` are no ops; say otherwise as in `--ops DEF,def`")
+    );
     assert!(
         header(BY_POSITION)
             .ops("DEF,def")

@@ -94,7 +94,7 @@ impl<'a> Evaluator<'_, 'a> {
         let if_true = self.choice(depth + 1)?;
         self.expect(":")?;
         let if_false = self.choice(depth + 1)?;
-        Ok(if condition.value != 0 { if_true } else { if_false })
+        Ok(condition.choose(if_true, if_false))
     }
 
     /// Operands joined by operators that bind more tightly than `outer`.
@@ -184,10 +184,10 @@ impl<'a> Evaluator<'_, 'a> {
             return self.names.value(scope, name, depth + 1);
         }
         let Some(to) = Type::named(&[name.text]) else {
-            let name = name.described();
+            let (at, name) = (name, name.described());
             let message =
                 format!("{name} is no macro that is defined here, and irmod runs no function");
-            return Err(Problem::new(self.rest[0], message));
+            return Err(Problem::new(at, message));
         };
         Ok(self.unary(depth + 1)?.cast(to, self.arithmetic))
     }

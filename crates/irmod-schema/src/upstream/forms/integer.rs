@@ -115,6 +115,12 @@ impl Integer {
         self.of.common(self.of).wrap(!self.value)
     }
 
+    /// `self ? if_true : if_false`, whose type depends on both.
+    pub fn choose(self, if_true: Self, if_false: Self) -> Self {
+        let chosen = if self.value != 0 { if_true } else { if_false };
+        if_true.of.common(if_false.of).wrap(chosen.value)
+    }
+
     /// `self OPERATOR other`, unless that is undefined or differs between the languages.
     pub fn apply(self, operator: &str, other: Self, arithmetic: Arithmetic) -> Option<Self> {
         if let "< <" | "> >" = operator {
@@ -134,7 +140,7 @@ impl Integer {
             "-" => left.checked_sub(right)?,
             "*" => left.checked_mul(right)?,
             // Python rounds a negative quotient down, and Rust rounds it toward zero.
-            "/" | "/ /" | "%" if arithmetic == Arithmetic::Exact && left.min(right) < 0 => {
+            "/ /" | "%" if arithmetic == Arithmetic::Exact && left.min(right) < 0 => {
                 return None;
             }
             "/" | "/ /" => left.checked_div(right)?,

@@ -28,5 +28,5 @@ pub use bumpalo::Bump as Arena;
 pub use c::{CReader, Row};
 pub use files::Files;
 pub use language::by_extension as source_language;
-pub(super) use table::{Found, read};
+pub(super) use table::{Found, Numbering, read};
 pub(super) use version::constant;

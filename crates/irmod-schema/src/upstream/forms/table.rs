@@ -1,6 +1,7 @@
 //! Chooses a file's ops, and makes tables of them.
 
 use std::collections::BTreeMap;
+use std::fmt;
 
 use bumpalo::Bump;
 use foldhash::HashSet;
@@ -9,7 +10,7 @@ use irmod_core::{Error, Result, Table};
 
 use super::language;
 use super::listing::Candidate;
-use super::pattern::Pattern;
+use super::pattern::{Columns, Pattern};
 use super::reader::Reader;
 use super::wording::some;
 use crate::upstream::{Selection, UpstreamFile};
@@ -21,8 +22,21 @@ pub(in crate::upstream) struct Found {
     /// By the name of each enum or the like. There is at least one.
     pub tables: BTreeMap<String, Table>,
     pub assumed: Vec<String>,
-    /// How an X-macro's arguments were read, if irmod had to work that out, as `--ops` would say it.
-    pub numbering: Option<String>,
+    pub numbering: Option<Numbering>,
+}
+
+/// How an X-macro's arguments were read, where irmod had to work that out.
+#[derive(Clone)]
+pub(in crate::upstream) struct Numbering {
+    name: String,
+    pub arguments: Columns,
+}
+
+/// As `--ops` would say it.
+impl fmt::Display for Numbering {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}{}", self.name, self.arguments.spelled())
+    }
 }
 
 /// The ops that `selection` names. It is `None` if that names none and the file has no candidate.
@@ -61,8 +75,9 @@ pub(in crate::upstream) fn read(
     let dialect = selection.dialect.as_deref().unwrap_or(DEFAULT_DIALECT);
     for mut listing in listings {
         found.assumed.append(&mut listing.assumed);
-        found.numbering = listing.columns.map(|it| format!("{}{}", listing.name, it.spelled()));
         let name = listing.name.to_owned();
+        found.numbering =
+            listing.columns.map(|arguments| Numbering { name: name.clone(), arguments });
         let table =
             listing.into_table(dialect, reader.files()).map_err(|it| reader.files().error(it))?;
         found.tables.insert(name, table);

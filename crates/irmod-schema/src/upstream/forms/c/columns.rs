@@ -65,10 +65,10 @@ impl<'g, 'a> Grid<'g, 'a> {
         let mut found = Vec::new();
         for column in (0..self.width()).filter(|&it| it != name) {
             let mut numbers = HashSet::default();
-            let mut is_hexadecimal = false;
+            let mut hexadecimal = 0;
             for (row, argument) in self.column(column).enumerate() {
                 let tokens = &argument.expanded;
-                is_hexadecimal |= tokens.iter().any(|it| it.text.starts_with("0x"));
+                hexadecimal += usize::from(tokens.iter().any(|it| it.text.starts_with("0x")));
                 match constants.evaluate(tokens, self.call(row).name) {
                     Ok(number) => numbers.extend([Ok(number)]),
                     // It is counted, so that one such value is an error and not a reason to go by position.
@@ -87,6 +87,7 @@ impl<'g, 'a> Grid<'g, 'a> {
                 // A mistake may have given two ops one ID.
                 repeats <= self.rows.len() / MANY_ROWS
             } else {
+                let is_hexadecimal = 2 * hexadecimal >= self.rows.len();
                 let is_each_another = repeats == 0 && self.rows.len() > 1;
                 (is_hexadecimal && repeats <= 1)
                     || (is_each_another && self.is_unlike_sizes(column, constants))
