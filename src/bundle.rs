@@ -17,6 +17,6 @@
 //!
 //! A program that only reads needs just `irmod-core`. `docs/bundles.md` is the manual.
 
-pub use irmod_core::bundle::{Bundle, Input, Options, Outline, Select, Version};
+pub use irmod_core::bundle::{Bundle, Input, Located, Options, Outline, Select, Version};
 
 pub use crate::store::{Changes, Packed, Packer};

@@ -48,9 +48,19 @@ fn assert_holds(bundle: &Bundle, files: &Files) {
     let set = FileSet::of_bundle(bundle).unwrap();
     for ((name, bytes), file) in files.iter().zip(set.files()) {
         assert!(bundle.read(name).unwrap() == *bytes, "{name}");
+        assert!(read_into_used_buffer(bundle, name) == *bytes, "{name}");
         assert!(file.bytes(&Registry::new()).unwrap() == *bytes, "{name}");
     }
     assert!(is_sound(bundle));
+}
+
+fn read_into_used_buffer(bundle: &Bundle, name: &str) -> Vec<u8> {
+    let file = bundle.locate(name).unwrap();
+    let mut buffer = vec![0xaa; file.size() + 1];
+    assert_eq!(file.read_into(&mut buffer).unwrap_err().kind(), irmod::ErrorKind::Invalid);
+    buffer.pop();
+    file.read_into(&mut buffer).unwrap();
+    buffer
 }
 
 /// Bytes that do not compress.

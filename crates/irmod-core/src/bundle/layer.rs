@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::coding::{Address, Content, mislinked};
+use super::coding::{Address, CodedFile, Content, mislinked};
 use super::delta::Delta;
 use super::file::BundleFile;
 use super::index::Key;
@@ -150,6 +150,17 @@ impl<'a> Entry<'a> {
             }
             Place::Delta(address) => entry.layer.in_delta(address),
             Place::Base(_) | Place::Removed => Err(entry.layer.blame(mislinked())),
+        })
+    }
+
+    /// The file and the layer that holds it, if it can be decoded into any buffer.
+    #[inline]
+    pub(super) fn coded_file(&self) -> Result<Option<(CodedFile, &'a Layer)>> {
+        self.holder(|&Entry { layer, ref page, row }| {
+            let Place::Coded(address, _) = page.rows[row].place else { return Ok(None) };
+            let file =
+                layer.file.decoder.file(&layer.file, address).map_err(|it| layer.blame(it))?;
+            Ok(file.map(|file| (file, layer)))
         })
     }
 

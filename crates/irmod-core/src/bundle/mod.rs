@@ -31,6 +31,7 @@ mod input;
 mod layer;
 #[doc(hidden)]
 pub mod layout;
+mod located;
 #[doc(hidden)]
 pub mod logs;
 mod natives;
@@ -45,6 +46,7 @@ mod v1;
 pub mod version;
 
 pub use input::Input;
+pub use located::Located;
 pub use outline::Outline;
 pub use read::{Bundle, Options};
 pub use version::{Select, Version};

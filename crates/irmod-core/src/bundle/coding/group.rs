@@ -57,9 +57,7 @@ impl Group {
         digest: Option<Digest>,
         origin: impl FnOnce() -> String,
     ) -> Result<Content> {
-        let member = self.members.get(slot).ok_or_else(mislinked)?;
-        let [code, rest] =
-            [&member.code, &member.rest].map(|it| it.start as usize..it.end as usize);
+        let [code, rest] = self.pieces(slot)?;
         let file = match coding {
             Coding::Modules(table) => {
                 let coded =
@@ -72,11 +70,57 @@ impl Group {
                 words::decode(patterns, &self.content[code.start..], code.len())?
             }
         };
-        if checksum(&file) != self.content[rest] {
-            return Err(Error::malformed(format_args!("{} does not match its checksum", origin())));
-        }
-        Ok(Content::File(file))
+        check_file(&file, &self.content[rest], origin).map(|()| Content::File(file))
     }
+
+    /// The length of a member's file. None if it is coded as a module, which does not say.
+    #[inline]
+    pub fn file_len(&self, slot: usize, coding: &Coding) -> Result<Option<usize>> {
+        let [code, _] = self.pieces(slot)?;
+        Ok(match coding {
+            Coding::Modules(_) => None,
+            Coding::Bytes => Some(code.len()),
+            Coding::Words(_) => Some(self.program(code)?.file_len()),
+        })
+    }
+
+    /// Decodes a member into as many bytes as [`file_len`](Self::file_len) gave.
+    #[inline]
+    pub fn decode_into(
+        &self,
+        slot: usize,
+        coding: &Coding,
+        file: &mut [u8],
+        origin: impl FnOnce() -> String,
+    ) -> Result<()> {
+        let [code, rest] = self.pieces(slot)?;
+        match coding {
+            Coding::Modules(_) => return Err(mislinked()),
+            Coding::Bytes => file.copy_from_slice(&self.content[code]),
+            Coding::Words(patterns) => self.program(code)?.run(patterns, file)?,
+        }
+        check_file(file, &self.content[rest], origin)
+    }
+
+    #[inline]
+    fn program(&self, code: Range<usize>) -> Result<words::Program<'_>> {
+        words::Program::read(&self.content[code.start..], code.len())
+    }
+
+    /// Where a member's code is, and its rest.
+    #[inline]
+    fn pieces(&self, slot: usize) -> Result<[Range<usize>; 2]> {
+        let member = self.members.get(slot).ok_or_else(mislinked)?;
+        Ok([&member.code, &member.rest].map(|it| it.start as usize..it.end as usize))
+    }
+}
+
+#[inline]
+fn check_file(file: &[u8], stated: &[u8], origin: impl FnOnce() -> String) -> Result<()> {
+    if checksum(file) != stated {
+        return Err(Error::malformed(format_args!("{} does not match its checksum", origin())));
+    }
+    Ok(())
 }
 
 /// A group has its members' lengths, then all their code, then all the rest.

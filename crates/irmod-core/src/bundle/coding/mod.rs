@@ -50,16 +50,33 @@ impl Decoder {
         digest: Option<Digest>,
         origin: impl FnOnce() -> String,
     ) -> Result<Content> {
-        let group = match self.cache.get(address.part) {
-            Some(group) => group,
-            None => match parts.kind(address.part)? {
-                PartKind::Group { vocabulary } => self.group(parts, address.part, vocabulary)?,
-                PartKind::Module => return alone(parts, address.part, digest, origin()),
-                PartKind::Vocabulary => return Err(mislinked()),
-            },
+        let Some(group) = self.group_at(parts, address.part)? else {
+            return alone(parts, address.part, digest, origin());
         };
         let vocabulary = self.vocabulary(parts, group.vocabulary)?;
         group.decode(address.slot, &vocabulary.coding, digest, origin)
+    }
+
+    /// The file at `address`, yet to be decoded. None if a module is there.
+    #[inline]
+    pub(super) fn file(&self, parts: &impl Parts, address: Address) -> Result<Option<CodedFile>> {
+        let Some(group) = self.group_at(parts, address.part)? else { return Ok(None) };
+        let vocabulary = self.vocabulary(parts, group.vocabulary)?;
+        let len = group.file_len(address.slot, &vocabulary.coding)?;
+        Ok(len.map(|len| CodedFile { group, vocabulary, slot: address.slot, len }))
+    }
+
+    /// None if a module has the part to itself.
+    #[inline]
+    fn group_at(&self, parts: &impl Parts, part: usize) -> Result<Option<Arc<Group>>> {
+        if let Some(group) = self.cache.get(part) {
+            return Ok(Some(group));
+        }
+        match parts.kind(part)? {
+            PartKind::Group { vocabulary } => self.group(parts, part, vocabulary).map(Some),
+            PartKind::Module => Ok(None),
+            PartKind::Vocabulary => Err(mislinked()),
+        }
     }
 
     fn group(&self, parts: &impl Parts, part: usize, vocabulary_part: usize) -> Result<Arc<Group>> {
@@ -74,6 +91,22 @@ impl Decoder {
             PartKind::Vocabulary => parts.read(part, |frame| Vocabulary::read(&frame, self.format)),
             _ => Err(mislinked()),
         })
+    }
+}
+
+/// A file in a group.
+pub(super) struct CodedFile {
+    group: Arc<Group>,
+    vocabulary: Arc<Vocabulary>,
+    slot: usize,
+    pub len: usize,
+}
+
+impl CodedFile {
+    /// `file` has its length. Errors will call it `origin`.
+    #[inline]
+    pub fn decode_into(&self, file: &mut [u8], origin: impl FnOnce() -> String) -> Result<()> {
+        self.group.decode_into(self.slot, &self.vocabulary.coding, file, origin)
     }
 }
 

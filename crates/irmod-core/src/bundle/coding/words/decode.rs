@@ -27,28 +27,55 @@ type Word = [u8; 4];
 
 /// The file whose code is the first `len` bytes of `padded`.
 pub(crate) fn decode(patterns: &Patterns, padded: &[u8], len: usize) -> Result<Vec<u8>> {
-    let mut code = Reader(&padded[..len]);
-    let word_count = code.u32()? as usize;
-    let bound = code.u32()?;
-    let slot_count = u64::from(code.u32()?) * SLOTS_PER_UNIT;
-    limits::check("as a bound on ids", bound.into(), limits::CODED_IDS)?;
-    limits::check("slots", slot_count, limits::CODED_SLOTS)?;
-    // No step of one byte writes more.
-    if word_count < HEADER_WORDS || word_count > len * (1 + MOST_WORDS) {
-        return Err(damaged("its length does not fit its code"));
+    let program = Program::read(padded, len)?;
+    let mut file = vec![0; program.file_len()];
+    program.run(patterns, &mut file).map(|()| file)
+}
+
+/// A file's steps, and the room that they need.
+pub(crate) struct Program<'a> {
+    word_count: usize,
+    bound: u32,
+    slot_count: usize,
+    /// With their padding.
+    steps: &'a [u8],
+}
+
+impl<'a> Program<'a> {
+    /// The code is the first `len` bytes of `padded`.
+    #[inline]
+    pub fn read(padded: &'a [u8], len: usize) -> Result<Self> {
+        let mut code = Reader(&padded[..len]);
+        let word_count = code.u32()? as usize;
+        let bound = code.u32()?;
+        let slot_count = u64::from(code.u32()?) * SLOTS_PER_UNIT;
+        limits::check("as a bound on ids", bound.into(), limits::CODED_IDS)?;
+        limits::check("slots", slot_count, limits::CODED_SLOTS)?;
+        // No step of one byte writes more.
+        if word_count < HEADER_WORDS || word_count > len * (1 + MOST_WORDS) {
+            return Err(damaged("its length does not fit its code"));
+        }
+        let steps = &padded[len - code.0.len()..len + PADDING_BYTES];
+        Ok(Self { word_count, bound, slot_count: slot_count as usize, steps })
     }
-    // Each step writes as many words as any may, and the next one writes over those too many.
-    let mut file = vec![[0; 4]; word_count + 1 + MOST_WORDS];
-    let steps = &padded[len - code.0.len()..len + PADDING_BYTES];
-    let (mut values, mut ids) = (Zeros::<u32, 512>::new(), Zeros::<bool, 1024>::new());
-    let table = values.take((slot_count as usize + RECENT_ROOM).next_power_of_two());
-    let is_used = ids.take(bound as usize);
-    if run(&patterns.0, steps, table, is_used, &mut file) != Some(word_count) {
-        return Err(damaged("its steps do not give a file of its length"));
+
+    /// In bytes.
+    pub fn file_len(&self) -> usize {
+        self.word_count * size_of::<Word>()
     }
-    file[BOUND_WORD] = bound.to_le_bytes();
-    file.truncate(word_count);
-    Ok(file.into_flattened())
+
+    /// Writes the file, of which `file` has the length.
+    pub fn run(&self, patterns: &Patterns, file: &mut [u8]) -> Result<()> {
+        let file = file.as_chunks_mut().0;
+        let (mut values, mut ids) = (Zeros::<u32, 512>::new(), Zeros::<bool, 1024>::new());
+        let table = values.take((self.slot_count + RECENT_ROOM).next_power_of_two());
+        let is_used = ids.take(self.bound as usize);
+        if run(&patterns.0, self.steps, table, is_used, file) != Some(self.word_count) {
+            return Err(damaged("its steps do not give a file of its length"));
+        }
+        file[BOUND_WORD] = self.bound.to_le_bytes();
+        Ok(())
+    }
 }
 
 /// Room that is on the stack if a few are enough, since allocating is a part of a small file's time.
@@ -140,8 +167,8 @@ fn run(
             *file.get_mut(written)? = pattern.first_word.to_le_bytes();
             written += 1;
         }
-        let words: &mut [Word; MOST_WORDS] = file.get_mut(written..)?.first_chunk_mut()?;
-        for (word, field) in words.iter_mut().zip(&pattern.words).take(word_count) {
+        let words = file.get_mut(written..written + word_count)?;
+        for (word, field) in words.iter_mut().zip(&pattern.words) {
             *word = values.word(field, step).to_le_bytes();
         }
         written += word_count;
@@ -177,7 +204,18 @@ fn copy_string(code: &[u8], file: &mut [Word]) -> Option<(usize, usize)> {
             return Some((len + 1, len / 4 + 1));
         }
     }
-    None
+    copy_last_string(code, file)
+}
+
+/// The same, for a string that ends in the file's last word, which may be in no pair.
+#[cold]
+fn copy_last_string(code: &[u8], file: &mut [Word]) -> Option<(usize, usize)> {
+    let len = code.iter().position(|&byte| byte == 0)?;
+    let words = len / 4 + 1;
+    let (text, padding) = file.get_mut(..words)?.as_flattened_mut().split_at_mut(len);
+    text.copy_from_slice(&code[..len]);
+    padding.fill(0);
+    Some((len + 1, words))
 }
 
 /// The slots and then the recent values, in one table, so that naming either takes no branch.

@@ -14,7 +14,7 @@ mod pattern;
 mod tests;
 
 pub use decode::{HEADER_WORDS, RECENT_VALUES, SLOTS_PER_UNIT};
-pub(super) use decode::{PADDING_BYTES, decode};
+pub(super) use decode::{PADDING_BYTES, Program, decode};
 pub use ids::{CURSORS, FARTHEST_SEARCH};
 pub(super) use pattern::Patterns;
 pub use pattern::{Action, Source, Turn, code, flag, form};
