@@ -12,6 +12,7 @@
 //! # Ok::<(), irmod::Error>(())
 //! ```
 
+pub use irmod_schema::project::{Baseline, ImportedTags, Project};
 use irmod_schema::report::Report;
 pub use irmod_schema::table::{
     Cell, Decisions, NewRelease, RULES, Reading, Updated, diff, import, lint, reading, update,

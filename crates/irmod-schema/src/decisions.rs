@@ -62,7 +62,7 @@ impl Decisions {
         self.reuses.get(old.name()).is_some_and(|name| name == new.name())
     }
 
-    fn from_source(source: &Arc<Source>) -> Result<Self> {
+    pub(crate) fn from_source(source: &Arc<Source>) -> Result<Self> {
         let read = |root: Node<'_>| {
             let mut decisions = Self::default();
             for section in root.entries()? {
@@ -74,10 +74,11 @@ impl Decisions {
                     "waive" => {
                         decisions.waivers = waivers(section, |at| Location::new(source, at))?
                     }
+                    // These are for `project`.
+                    "table" => {}
                     _ => {
-                        return Err(
-                            section.unknown_key("rename, reuse, waive, tolerate, provisional")
-                        );
+                        return Err(section
+                            .unknown_key("table, rename, reuse, waive, tolerate, provisional"));
                     }
                 }
             }

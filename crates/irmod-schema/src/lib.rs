@@ -15,6 +15,7 @@
 //! | [`assert_compatible`] | The release check as a one-line test |
 //! | [`assert_in_step`] | The same for derived types, with a schema that it keeps |
 //! | [`table`] | Comparing op tables, and adding releases and IDs to a schema |
+//! | [`project`] | The same for the tables that an `irmod.toml` names, and for a repository's tags |
 //! | [`upstream`] | Reading an op table as another project keeps it |
 //! | [`git`] | Reading `REV:PATH` |
 //! | [`report`] | What a check found |
@@ -25,6 +26,7 @@ mod decisions;
 #[doc(hidden)]
 pub mod derived;
 pub mod git;
+pub mod project;
 pub mod report;
 mod rules;
 pub mod table;

@@ -111,6 +111,9 @@ maximum. New ops need a higher maximum. A break needs a minimum above the
 maximum of the last release that it affects; it then passes, since those modules
 are refused and not misread. To waive the rule, give the new maximum as the op.
 
+If irmod.toml names the project's version constant, new ops alone only warn, as
+does a minimum that falls.
+
 SPIR-V and DXIL version each op instead, so the rule is silent for them.";
 
     VERSIONS_DROPPED = "versions-dropped", Info, "The minimum module version has risen.",

@@ -1,10 +1,12 @@
 //! The options that `diff` shares with the `schema` commands.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
+use crate::Registry;
 use crate::cli::report::ReportFormat;
-use crate::compat::table::{Decisions, RULES};
+use crate::compat::table::{Project, RULES};
 use crate::compat::{Rule, find_rule};
+use crate::dialects::upstream::{Define, Selection};
 use crate::error::{Error, Result};
 
 /// The options of every command that prints findings about tables.
@@ -17,36 +19,61 @@ pub struct CheckArgs {
     #[arg(long, value_name = "RULE", value_parser = rule)]
     deny: Vec<&'static Rule>,
     #[command(flatten)]
+    pub table: TableArgs,
+}
+
+// The options of every command that reads a table's file. (Clap would print a doc comment as help.)
+#[derive(clap::Args)]
+pub struct TableArgs {
+    /// The enum, macro, dictionary or TableGen class that holds the ops; may be a glob
+    #[arg(long, value_name = "NAME")]
+    ops: Option<String>,
+    /// Define a macro, or set a Rust `cfg`; may be repeated
+    #[arg(short = 'D', long = "define", value_name = "NAME[=VALUE]")]
+    defines: Vec<Define>,
+    #[command(flatten)]
     decisions: DecisionsArg,
 }
 
 #[derive(clap::Args)]
 pub struct DecisionsArg {
-    /// Recorded renames and waivers [default: irmod.toml, if the current folder has one]
+    /// Tables, renames and waivers [default: irmod.toml, if the current folder has one]
     #[arg(long, value_name = "FILE")]
     decisions: Option<PathBuf>,
 }
 
 impl DecisionsArg {
-    pub fn read(&self) -> Result<Decisions> {
-        let default = Path::new("irmod.toml");
+    pub fn project<'a>(&self, registry: &'a Registry) -> Result<Project<'a>> {
         match &self.decisions {
-            Some(path) => Decisions::read(path),
-            None if default.exists() => Decisions::read(default),
-            None => Ok(Decisions::default()),
+            Some(file) => Project::with_file(file, registry),
+            None => Project::here(registry),
         }
     }
 }
 
-impl CheckArgs {
-    pub fn decisions(&self) -> Result<Decisions> {
-        let mut decisions = self.decisions.read()?;
-        self.denied_among(RULES, "op tables")?.iter().for_each(|rule| decisions.deny(rule));
-        Ok(decisions)
+impl TableArgs {
+    pub fn project<'a>(&self, registry: &'a Registry) -> Result<Project<'a>> {
+        Ok(self.decisions.project(registry)?.select(self.selection()))
     }
 
-    pub(super) fn names_decisions_file(&self) -> bool {
-        self.decisions.decisions.is_some()
+    pub fn selection(&self) -> Selection {
+        Selection { ops: self.ops.clone(), defines: self.defines.clone(), dialect: None }
+    }
+
+    /// One of the options that are given, if any is.
+    pub(super) fn given(&self) -> Option<&'static str> {
+        let options = [
+            ("--ops", self.ops.is_some()),
+            ("-D", !self.defines.is_empty()),
+            ("--decisions", self.decisions.decisions.is_some()),
+        ];
+        options.into_iter().find(|&(_, is_given)| is_given).map(|(option, _)| option)
+    }
+}
+
+impl CheckArgs {
+    pub fn project<'a>(&self, registry: &'a Registry) -> Result<Project<'a>> {
+        Ok(self.table.project(registry)?.deny(self.denied_among(RULES, "op tables")?))
     }
 
     /// A rule that could never apply is a mistake, since the user counts on it.

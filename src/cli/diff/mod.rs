@@ -8,33 +8,35 @@ use std::io::Write;
 use std::path::Path;
 
 use check_args::rule;
-pub(super) use check_args::{CheckArgs, DecisionsArg};
+pub(super) use check_args::{CheckArgs, DecisionsArg, TableArgs};
 
 use super::advice;
 use super::context::Context;
 use super::report;
 use super::status::Status;
-use crate::compat::table::{self, RULES};
+use crate::compat::table::{Baseline, RULES};
 use crate::compat::{Rule, Severity, module};
-use crate::dialects::upstream::Input;
 use crate::error::{Error, Result};
 
 /// Compare two op tables, two modules or two folders of modules
 ///
-/// For tables, this fails if the new one breaks stored modules. Either side may be DIALECT@RELEASE,
-/// a schema file, FILE@RELEASE, an upstream table (Slang's Lua files or instruction header, a
-/// SPIR-V grammar in JSON or TableGen, DxilOperations.cpp), an upstream checkout, or REV:PATH in
-/// git.
+/// For tables, this fails if the new one breaks stored modules. Either side may be a source file that
+/// lists ops (a C, C++ or Rust enum, X-macros, #defines, a Python dictionary, TableGen), a table of
+/// Slang, SPIR-V or DXC, a schema file, DIALECT@RELEASE, FILE@RELEASE, an upstream checkout, or a
+/// folder whose irmod.toml names its tables and their version constants.
 ///
 /// For modules, it fails on any difference but the numbering of ids and the writer's release. Either
 /// side may be a native file, an .irm, the text form or store:NAME@VERSION. A bundle is a folder.
+///
+/// Any file or folder may be REV:PATH in git.
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
   irmod diff slang@2026.5.2 slang@2026.7
-  irmod diff origin/main:ir.toml ir.toml --format github
+  irmod diff v1.0:opcodes.h opcodes.h --ops Opcode
+  irmod diff origin/main: . --format github
   irmod diff old/blur.spv new/blur.spv --ignore-debug
-  irmod diff shipped/ build/ --breaking
+  irmod diff v1.0:shaders shaders --breaking
   irmod diff --explain id-reused")]
 pub(super) struct Args {
     /// The table that stored modules were written with, or the old module or folder
@@ -46,6 +48,9 @@ pub(super) struct Args {
     /// Explain a rule, or list them all
     #[arg(long, value_name = "RULE", value_parser = rule, conflicts_with = "old")]
     explain: Option<Option<&'static Rule>>,
+    /// If OLD does not exist yet, check NEW alone. A revision that git lacks still fails
+    #[arg(long)]
+    allow_no_baseline: bool,
     #[command(flatten)]
     check: CheckArgs,
     #[command(flatten)]
@@ -57,10 +62,12 @@ pub(super) fn run(args: Args, context: &Context, out: &mut dyn Write) -> Result<
         return explain(args.explain.flatten(), out);
     };
     let (paths, check) = ([old, new].map(Path::new), &args.check);
-    if modules::are_modules(&context.registry, paths) {
-        return modules::run(paths, &args.modules, check, context, out);
+    let baseline = if args.allow_no_baseline { Baseline::Optional } else { Baseline::Required };
+    let registry = &context.registry;
+    if modules::are_modules(paths, check, registry)? {
+        return modules::run(paths, baseline, &args.modules, check, context, out);
     }
-    let (old, new) = (Input::open(old, &context.registry)?, Input::open(new, &context.registry)?);
+    let report = check.project(registry)?.diff(old, new, baseline)?;
     if args.modules.ignore_debug {
         return Err(Error::invalid("--ignore-debug is for modules, and these are op tables"));
     }
@@ -69,9 +76,6 @@ pub(super) fn run(args: Args, context: &Context, out: &mut dyn Write) -> Result<
             "--exclude and --base are for modules, and these are op tables",
         ));
     }
-    let report = table::diff(&old, &new, &check.decisions()?)?;
-    // The process is about to end, and freeing large tables op by op is a tenth of its time.
-    std::mem::forget((old, new));
     report::print(&report, check.format, out)
 }
 

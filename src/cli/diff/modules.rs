@@ -3,6 +3,8 @@
 use std::io::Write;
 use std::path::Path;
 
+use irmod_schema::report::Standard;
+
 use super::check_args::CheckArgs;
 use crate::cli::bundles::BaseArg;
 use crate::cli::context::Context;
@@ -10,10 +12,11 @@ use crate::cli::exclude::{self, ExcludeArg};
 use crate::cli::status::{Status, print_error};
 use crate::cli::{advice, inputs, progress, report};
 use crate::compat::module::{Differ, RULES};
-use crate::dialects::{self, Registry};
-use crate::error::{Error, Result};
-use crate::fileset::{Exclude, FileSet, GitPath};
-use crate::store::Bundle;
+use crate::compat::table::{Baseline, Project};
+use crate::compat::{Report, are_folders_of_modules, is_module_or_bundle};
+use crate::dialects::{InputFile, Registry, map_in_batches};
+use crate::error::{Error, ErrorKind, Result};
+use crate::fileset::Exclude;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Options for modules")]
@@ -31,40 +34,56 @@ pub(super) struct Options {
 }
 
 /// Whether the arguments are meant as modules, and not as op tables.
-pub(super) fn are_modules(registry: &Registry, sides: [&Path; 2]) -> bool {
-    sides.iter().any(|side| is_module(registry, side))
-        || sides.iter().all(|side| is_plain_folder(registry, side))
+pub(super) fn are_modules(
+    [old, new]: [&Path; 2],
+    check: &CheckArgs,
+    registry: &Registry,
+) -> Result<bool> {
+    let is_module =
+        |side| inputs::reference_in(side).is_some() || is_module_or_bundle(side, registry);
+    if is_module(old) || is_module(new) {
+        return Ok(true);
+    }
+    are_folders_of_modules(old, new, &check.table.project(registry)?, registry)
 }
 
-/// A bundle counts too.
-fn is_module(registry: &Registry, side: &Path) -> bool {
-    if inputs::reference_in(side).is_some() {
-        return true;
-    }
-    match GitPath::parse(side) {
-        Ok(Some(file)) => {
-            let is_bundle = || FileSet::open_in_git(registry, &file, &Exclude::default());
-            registry.is_module_in_git(&file)
-                || (!file.is_folder() && matches!(is_bundle(), Ok(Some(_))))
-        }
-        _ => registry.is_module_file(side) || Bundle::is_at(side),
-    }
+/// Whether the old side is a module or a folder that has not been made yet.
+fn is_yet_to_come(old: &Path, context: &Context) -> Result<bool> {
+    let Some(reference) = inputs::reference_in(old) else {
+        return Project::here(&context.registry)?.is_yet_to_come(old);
+    };
+    let found = context.store_for_get().and_then(|store| store.get_item_reference(reference));
+    Ok(found.is_err_and(|error| error.kind() == ErrorKind::NotFound))
 }
 
-fn is_plain_folder(registry: &Registry, side: &Path) -> bool {
-    let is_in_git = || matches!(GitPath::parse(side), Ok(Some(found)) if found.is_folder());
-    (side.is_dir() || is_in_git()) && !dialects::upstream::is_checkout(side, registry)
+/// With nothing to compare with, the new modules only have to be sound.
+fn check_alone(
+    [old, new]: [&Path; 2],
+    exclude: &Exclude,
+    context: &Context,
+) -> Result<(Report, Vec<Error>)> {
+    let inputs = context.inputs(&[new.into()], exclude)?;
+    let verify = |input: &InputFile| context.registry.verify(&context.open_input(&inputs, input)?);
+    let results = map_in_batches(inputs.modules(), verify).flatten();
+    let failures: Vec<_> = results.filter_map(|(_, result)| result.err()).collect();
+    let mut report = Report::new(None, new.display().to_string(), Standard::Sound);
+    report.add_missing_baseline(&old.to_string_lossy());
+    failures.iter().for_each(|error| report.add_failure(error));
+    Ok((report, failures))
 }
 
 pub(super) fn run(
     [old, new]: [&Path; 2],
+    baseline: Baseline,
     options: &Options,
     check: &CheckArgs,
     context: &Context,
     out: &mut dyn Write,
 ) -> Result<Status> {
-    if check.names_decisions_file() {
-        return Err(Error::invalid("--decisions is for op tables, and these are modules"));
+    if let Some(option) = check.table.given() {
+        return Err(Error::invalid(format_args!(
+            "{option} is for op tables, and these are modules"
+        )));
     }
     let differ = Differ::new(&context.registry)
         .ignore_debug(options.ignore_debug)
@@ -72,8 +91,26 @@ pub(super) fn run(
         .deny(check.denied_among(RULES, "modules")?);
     context.open_chain(&options.base.paths)?;
     let exclude = options.exclude.parse()?;
-    let sets = (context.file_set(old, &exclude)?, context.file_set(new, &exclude)?);
-    let (mut report, failures) = match sets {
+    let (mut report, failures) = if baseline == Baseline::Optional && is_yet_to_come(old, context)?
+    {
+        check_alone([old, new], &exclude, context)?
+    } else {
+        compare([old, new], &differ, &exclude, context)?
+    };
+    advice::name_flags_in(&mut report);
+    let failed = failures.iter().map(print_error).fold(Status::Success, Status::max);
+    Ok(report::print(&report, check.format, out)?.max(failed))
+}
+
+/// The report, and the errors of the modules that could not be compared.
+fn compare(
+    [old, new]: [&Path; 2],
+    differ: &Differ<'_>,
+    exclude: &Exclude,
+    context: &Context,
+) -> Result<(Report, Vec<Error>)> {
+    let sets = (context.file_set(old, exclude)?, context.file_set(new, exclude)?);
+    Ok(match sets {
         (None, None) => {
             let [old_name, new_name] = [old, new].map(Path::to_string_lossy);
             let (old, new) = (context.open(old)?, context.open(new)?);
@@ -90,8 +127,5 @@ pub(super) fn run(
             context.open(if old_set.is_none() { old } else { new })?;
             return Err(Error::invalid("give two modules or two folders, not one of each"));
         }
-    };
-    advice::name_flags_in(&mut report);
-    let failed = failures.iter().map(print_error).fold(Status::Success, Status::max);
-    Ok(report::print(&report, check.format, out)?.max(failed))
+    })
 }

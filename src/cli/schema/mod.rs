@@ -1,5 +1,6 @@
 //! `irmod schema`: op tables and their history.
 
+mod import;
 mod keep;
 mod list;
 mod matrix;
@@ -14,7 +15,6 @@ use super::diff::CheckArgs;
 use super::report;
 use super::status::Status;
 use crate::compat::table;
-use crate::dialects::upstream::Input;
 use crate::error::Result;
 
 /// Look at op tables, and keep their history
@@ -30,7 +30,7 @@ pub(super) struct Args {
 enum Command {
     List(list::Args),
     Show(show::Args),
-    Import(keep::ImportArgs),
+    Import(import::Args),
     Update(keep::UpdateArgs),
     Release(keep::ReleaseArgs),
     Lint(LintArgs),
@@ -51,13 +51,13 @@ pub(super) fn run(args: Args, context: &Context, out: &mut dyn Write) -> Result<
     match args.command {
         Command::List(args) => list::run(args, context, out)?,
         Command::Show(args) => show::run(args, context, out)?,
-        Command::Import(args) => keep::import(args, context, out)?,
+        Command::Import(args) => import::run(args, context, out)?,
         Command::Update(args) => keep::update(args, context, out)?,
-        Command::Release(args) => keep::release(args, out)?,
+        Command::Release(args) => keep::release(args, context, out)?,
         Command::Matrix(args) => matrix::run(args, context)?,
         Command::Lint(args) => {
-            let input = Input::open(&args.table, &context.registry)?;
-            let report = table::lint(&input, &args.check.decisions()?);
+            let project = args.check.project(&context.registry)?;
+            let report = table::lint(&project.open(&args.table)?, &project.decisions(&args.table)?);
             return report::print(&report, args.check.format, out);
         }
     }

@@ -6,10 +6,11 @@ use std::io::Write;
 use serde_json::{Value, json};
 
 use crate::cli::context::Context;
+use crate::cli::diff::TableArgs;
 use crate::cli::format::{Format, write_json};
 use crate::dialects::upstream::Input;
 use crate::error::{Result, plain};
-use crate::schema::{Availability, EnumDef, OpDef, OperandDef, Quantifier, Schema, Table};
+use crate::schema::{Availability, EnumDef, OpDef, OperandDef, Quantifier, Schema};
 
 /// Print the ops of a table, or all that is known of some
 #[derive(clap::Args)]
@@ -23,26 +24,28 @@ pub(super) struct Args {
     table: OsString,
     /// Names or IDs of ops, to print in full and with their history
     #[arg(value_name = "OP")]
-    ops: Vec<String>,
+    shown: Vec<String>,
     /// How to print them
     #[arg(long, value_enum, default_value_t)]
     format: Format,
+    #[command(flatten)]
+    reading: TableArgs,
 }
 
 pub(super) fn run(args: Args, context: &Context, out: &mut dyn Write) -> Result<()> {
-    let input = Input::open(&args.table, &context.registry)?;
+    let input = args.reading.project(&context.registry)?.open(&args.table)?;
     let table = input.table();
     let find = |name: &String| {
         name.parse().ok().and_then(|id| table.by_id(id)).map_or_else(|| table.op(name), Ok)
     };
-    let mut ops = args.ops.iter().map(find).collect::<Result<Vec<_>>>()?;
+    let mut ops = args.shown.iter().map(find).collect::<Result<Vec<_>>>()?;
     if ops.is_empty() {
         ops.extend(table.ops());
         ops.sort_by_key(|op| op.id().unwrap_or(u32::MAX));
     }
     match args.format {
-        Format::Json => write_json(out, &table_json(table, &ops, args.ops.is_empty())),
-        Format::Text if args.ops.is_empty() => overview(&input, &ops, out),
+        Format::Json => write_json(out, &table_json(&input, &ops, args.shown.is_empty())),
+        Format::Text if args.shown.is_empty() => overview(&input, &ops, out),
         Format::Text => ops.iter().try_for_each(|op| in_full(op, input.history(), out)),
     }
 }
@@ -53,10 +56,11 @@ fn overview(input: &Input, ops: &[&OpDef], out: &mut dyn Write) -> Result<()> {
     if !table.flaws.is_empty() {
         write!(out, ", {} syntax errors that `irmod schema lint` lists", table.flaws.len())?;
     }
-    if let Some(versions) = table.module_versions() {
+    if let Some(versions) = input.module_versions() {
         write!(out, ", module versions {} to {}", versions.start(), versions.end())?;
     }
     writeln!(out)?;
+    input.assumed().iter().try_for_each(|what| writeln!(out, "assumed: {}", plain(what)))?;
     let number = |id: Option<u32>| id.map(|id| id.to_string()).unwrap_or_default();
     let width = number(ops.iter().filter_map(|op| op.id()).max()).len();
     for op in ops {
@@ -111,11 +115,13 @@ fn in_full(op: &OpDef, schema: &Schema, out: &mut dyn Write) -> Result<()> {
     Ok(())
 }
 
-fn table_json(table: &Table, ops: &[&OpDef], whole: bool) -> Value {
+fn table_json(input: &Input, ops: &[&OpDef], whole: bool) -> Value {
+    let table = input.table();
     let mut json = json!({
         "dialect": table.dialect(),
         "release": Some(table.release()).filter(|release| !release.is_empty()),
-        "module_versions": table.module_versions().map(|it| [*it.start(), *it.end()]),
+        "module_versions": input.module_versions().map(|it| [*it.start(), *it.end()]),
+        "assumed": input.assumed(),
         "ops": ops.iter().map(|op| op_json(op)).collect::<Value>(),
     });
     if whole {

@@ -135,8 +135,8 @@ fn pair_files(found: [Found; 2]) -> Result<Vec<FilePair>> {
         }
     }
     if by_stem.is_empty() {
-        let cause =
-            "neither folder holds a module, or is a checkout of Slang, SPIRV-Headers or DXC";
+        let cause = "neither folder holds a module, has an irmod.toml that names a table, or is a \
+             checkout of Slang, SPIRV-Headers or DXC";
         return Err(Error::new(ErrorKind::NotFound, cause));
     }
     let mut pairs = Vec::new();

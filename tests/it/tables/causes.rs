@@ -95,7 +95,7 @@ fn a_wholesale_renumbering_is_a_summary_and_then_the_real_changes() {
     let project = Project::with(&[("old.toml", &old), ("new.toml", &new)]);
     project.run("diff old.toml new.toml").code(1).stdout_eq(
         "\
-error[renumbered]: the table was renumbered, and 8 of the 8 ops that it keeps moved: `a` from 0 to 8, [..]
+error[renumbered]: the table was renumbered, and 8 of the 8 ops that remain moved: `a` from 0 to 8, [..]
   = help: give them their IDs back, or [..]
 error[removed]: 2 ops were removed: `gone` and `lost`; [..]
 info[added]: 2 ops were added: `new` and `fresh`; [..]
@@ -104,6 +104,26 @@ error[operands-changed]: `a` (0) took (), and now takes (y); [..]
 ",
     );
     assert!(!project.output("diff old.toml new.toml --format json").contains("rename"));
+}
+
+#[test]
+fn many_insertions_are_summed_up_with_their_remedy() {
+    let report = compare("a b c d e f", "a v b w c x d y e z f").to_string();
+    assert!(
+        report.contains("ops were inserted or removed in 5 places, and 5 of the 6"),
+        "{report}"
+    );
+    assert!(report.contains("5 ops were added: `v`, `w`, `x`, `y` and `z`"), "{report}");
+}
+
+#[test]
+fn a_shift_in_one_of_several_enums_is_told_once() {
+    let source = |ops: &str| format!("enum One {{ A, B, C }};\nenum Two {{ {ops} }};");
+    let project = Project::with(&[("old.h", &source("D, E, F")), ("new.h", &source("X, D, E, F"))]);
+    project.run("diff old.h new.h --ops *").code(1).stdout_eq(
+        "error[renumbered]: [..]`Two`, `X` was inserted at 0, and 3 ops moved up by one\n\
+         ...\nbreaking: [..] (1 error, 0 warnings, 0 notes)\n...",
+    );
 }
 
 #[test]

@@ -1,14 +1,25 @@
 //! Baselines from git.
 
+use std::fs;
+
 use snapbox::cmd::Command;
 
 use super::Project;
 use super::importers::{INSTRUCTIONS, NAMES};
-use crate::support::irmod;
+use crate::support::{fixture, fixture_bytes, irmod};
 
-fn git(project: &Project, arguments: &str, input: &str) {
+pub(super) fn git(project: &Project, arguments: &str, input: &str) {
     let command = Command::new("git").args(arguments.split(' ')).current_dir(project.path(""));
     command.env("GIT_CONFIG_GLOBAL", "/dev/null").stdin(input).assert().success();
+}
+
+/// Commits all that is in the folder, which becomes a repository if it is none.
+pub(super) fn commit_as(project: &Project, tag: &str) {
+    git(project, "init --quiet", "");
+    git(project, "add --all", "");
+    let identity = "-c user.name=Test -c user.email=test@example.com";
+    git(project, &format!("{identity} commit --quiet --allow-empty --message {tag}"), "");
+    git(project, &format!("tag {tag}"), "");
 }
 
 /// `origin` has 101 commits, of which only the first has the op `Type.Record`.
@@ -76,5 +87,73 @@ fn a_shallow_clone_says_what_to_fetch_and_that_works() {
         let advice = message.split_once("this clone is shallow, so run `git ").unwrap().1;
         git(&project, &format!("-C {clone} {}", advice.split_once('`').unwrap().0), "");
         diff().code(1);
+    }
+}
+
+#[test]
+#[ignore = "needs git"]
+fn modules_folders_and_bundles_are_read_from_a_revision() {
+    let project = Project::with(&[("shaders/notes.txt", "No module."), ("shaders/ui/.keep", "")]);
+    let copy = |from: &str, to: &str| fs::copy(fixture(from), project.path(to)).unwrap();
+    copy("spirv/blur.comp.spv", "shaders/blur");
+    copy("spirv/cutout.frag.spv", "shaders/ui/icon@2x.spv");
+    #[cfg(unix)]
+    std::os::unix::fs::symlink("ui/icon@2x.spv", project.path("shaders/link.spv")).unwrap();
+    project.run("pack shaders -o all.irb").success();
+    commit_as(&project, "v1");
+
+    for sides in [
+        "v1:shaders shaders",
+        "v1:shaders/ all.irb",
+        "v1:all.irb v1:shaders",
+        "v1:shaders/blur shaders/blur",
+        "v1:shaders/ui/icon@2x.spv shaders/ui/icon@2x.spv",
+    ] {
+        project.run(&format!("diff {sides}")).success().stdout_eq("equal: [..]\n...");
+    }
+    copy("spirv/cutout.frag.spv", "shaders/blur");
+    project.run("diff v1:shaders/blur shaders/blur").code(1);
+    project.run("diff v1:shaders shaders").code(1);
+    project.run("diff v1:shaders shaders --exclude blur").success();
+    let in_subfolder = irmod(["diff", "v1:./ui", "ui"]).current_dir(project.path("shaders"));
+    in_subfolder.assert().success();
+
+    project.run("unpack v1:shaders/blur -o first.spv").success();
+    assert_eq!(fs::read(project.path("first.spv")).unwrap(), fixture_bytes("spirv/blur.comp.spv"));
+    project.run("verify v1:shaders").success().stdout_eq("v1:shaders/blur: ok\n...");
+    project.run("info v1:absent.spv").code(2).stderr_eq("error: v1:absent.spv: no such file[..]\n");
+}
+
+#[test]
+#[ignore = "needs git"]
+fn a_baseline_may_be_yet_to_come_but_its_revision_must_exist() {
+    let project = Project::with(&[("README", "")]);
+    commit_as(&project, "v1");
+    project.write("ir.toml", "dialect = 'x'\nops.a = {}");
+    project.write("twice.toml", "dialect = 'x'\nops.a.id = 1\nops.b.id = 1");
+    project.write("damaged/a.spv", "No module.");
+    fs::create_dir(project.path("shaders")).unwrap();
+    fs::copy(fixture("spirv/blur.comp.spv"), project.path("shaders/a.spv")).unwrap();
+    let diff = |sides: &str| project.run(&format!("diff {sides} --allow-no-baseline --store none"));
+    for sides in [
+        "v1:ir.toml ir.toml",
+        "ir.toml@released ir.toml",
+        "v1:shaders shaders",
+        "v1:shaders/a.spv shaders/a.spv",
+        "shipped shaders",
+        "store:shaders shaders",
+    ] {
+        project.run(&format!("diff {sides} --store none")).code(2);
+        diff(sides).success().stdout_eq("skipped: the comparison, as [..]\nsound: [..]\n");
+    }
+    diff("v1:twice.toml twice.toml").code(1);
+    for sides in [
+        "v2:ir.toml ir.toml",
+        "v2:shaders shaders",
+        "v1:ir.toml absent.toml",
+        "ir.toml@1 ir.toml",
+        "v1:damaged damaged",
+    ] {
+        diff(sides).code(2);
     }
 }

@@ -9,9 +9,11 @@ mod history;
 mod importers;
 mod keeping;
 mod model;
+mod projects;
 mod reports;
 mod rules;
 mod schemas;
+mod tags;
 mod version_ranges;
 
 use std::fs;

@@ -4,6 +4,8 @@ mod blobs;
 mod commit;
 mod path;
 mod repository;
+mod tags;
 
 pub(crate) use commit::{Commit, Entry};
 pub use path::{GitFolder, GitPath};
+pub(crate) use repository::Repository;

@@ -1,9 +1,10 @@
 //! Running git in one repository.
 
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 
+use irmod_core::error::InFile;
 use irmod_core::{Error, ErrorKind, Result};
 
 /// A repository, by a folder in it. The default is the current folder.
@@ -13,6 +14,21 @@ pub(crate) struct Repository {
 }
 
 impl Repository {
+    /// The repository that holds a path, and the way there from its root. The path need not exist.
+    pub fn holding(path: &Path) -> Result<(Self, PathBuf)> {
+        let folder = path.ancestors().find(|folder| folder.is_dir());
+        let rest = folder.and_then(|folder| path.strip_prefix(folder).ok()).unwrap_or(path);
+        let repository = Self { folder: folder.map(Path::to_owned) };
+        let prefix = repository.text(&["rev-parse", "--show-prefix"]).in_file(path)?;
+        Ok((repository, Path::new(&prefix).components().chain(rest.components()).collect()))
+    }
+
+    /// The way from the root to a folder on disk, if that is in this repository.
+    pub fn path_from_root(&self, folder: &Path) -> Option<PathBuf> {
+        let root = Path::new(&self.text(&["rev-parse", "--show-toplevel"]).ok()?).canonicalize();
+        Some(folder.canonicalize().ok()?.strip_prefix(root.ok()?).ok()?.into())
+    }
+
     pub(super) fn command(&self, arguments: &[&str]) -> Command {
         let mut command = Command::new("git");
         command.args(arguments).stdin(Stdio::null());

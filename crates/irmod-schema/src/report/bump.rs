@@ -27,6 +27,19 @@ pub struct Bump {
     pub made: Option<bool>,
     /// There are errors that this bump does not account for, and mending them may call for another.
     pub errors_first: bool,
+    /// The constants that hold the minimum and the maximum, which may be one.
+    pub(crate) names: Option<[String; 2]>,
+}
+
+impl Bump {
+    /// Whether a reader could take it for all that the new side needs.
+    pub(super) fn sounds_sufficient(&self) -> bool {
+        match self.made {
+            Some(true) => true,
+            Some(false) => self.level == Level::None,
+            None => self.level != Level::Major,
+        }
+    }
 }
 
 impl fmt::Display for Bump {
@@ -37,12 +50,19 @@ impl fmt::Display for Bump {
             (Level::None, _) => return f.write_str("none"),
             (Level::Minor, None) => f.write_str("minor, as new modules may need a new reader")?,
             (Level::Major, None) => f.write_str("major, as old modules break")?,
-            (Level::Minor, Some((_, newest))) => {
-                write!(f, "minor, to maximum module version {newest}")?
-            }
-            (Level::Major, Some((oldest, newest))) => {
-                write!(f, "major, to minimum module version {oldest} and maximum {newest}")?
-            }
+            (Level::Minor, Some((_, newest))) => match &self.names {
+                Some([_, maximum]) => write!(f, "minor, `{maximum}` to {newest}")?,
+                None => write!(f, "minor, to maximum module version {newest}")?,
+            },
+            (Level::Major, Some((oldest, newest))) => match &self.names {
+                Some([one, other]) if one == other => write!(f, "major, `{one}` to {newest}")?,
+                Some([minimum, maximum]) => {
+                    write!(f, "major, `{minimum}` to {oldest} and `{maximum}` to {newest}")?
+                }
+                None => {
+                    write!(f, "major, to minimum module version {oldest} and maximum {newest}")?
+                }
+            },
         }
         f.write_str(match self.made {
             Some(true) => " (made)",

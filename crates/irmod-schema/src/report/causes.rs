@@ -12,6 +12,15 @@ pub(crate) struct Causes {
 }
 
 impl Causes {
+    /// Takes in the causes of another table, to which its `findings` are then made to point.
+    pub fn append(&mut self, other: Self, findings: &mut [Finding]) {
+        for cause in findings.iter_mut().filter_map(|finding| finding.cause.as_mut()) {
+            *cause += self.findings.len();
+        }
+        self.findings.extend(other.findings);
+        self.has_summary |= other.has_summary;
+    }
+
     /// The causes, and then the findings that follow from none of them.
     pub fn fold(&self, findings: &[Finding]) -> Vec<Finding> {
         let mut parts = vec![Vec::new(); self.findings.len()];

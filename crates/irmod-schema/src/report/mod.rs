@@ -127,6 +127,35 @@ impl Report {
         self.is_incomplete = true;
     }
 
+    /// Records that the new side was checked alone.
+    #[doc(hidden)]
+    pub fn add_missing_baseline(&mut self, old: &str) {
+        self.skipped.push(format!("the comparison, as {old} has nothing to compare with yet"));
+    }
+
+    /// Takes in the report of one of several tables. The bump is the most pressing of theirs.
+    pub(crate) fn add_part(&mut self, table: &str, mut part: Self) {
+        for finding in part.findings.iter_mut().chain(&mut part.causes.findings) {
+            finding.message = format!("in `{table}`, {}", finding.message);
+        }
+        self.causes.append(part.causes, &mut part.findings);
+        self.findings.extend(part.findings);
+        self.skipped.extend(part.skipped.iter().map(|what| format!("in `{table}`, {what}")));
+        self.assumed.extend(part.assumed.iter().map(|what| format!("in `{table}`, {what}")));
+
+        let bumps = self.bump.take().into_iter().chain(part.bump);
+        self.bump = bumps.max_by_key(|it| (!it.sounds_sufficient(), it.level));
+        self.settle_bump();
+    }
+
+    /// Has the bump say so if there are errors that it does not account for.
+    pub(crate) fn settle_bump(&mut self) {
+        let has_errors = self.count(Severity::Error) > 0;
+        if let Some(bump) = &mut self.bump {
+            bump.errors_first = has_errors && bump.sounds_sufficient();
+        }
+    }
+
     /// Whether no finding is an error. Of modules, whether there is no finding at all, unless
     /// only breaking ones were asked for.
     pub fn passes(&self) -> bool {

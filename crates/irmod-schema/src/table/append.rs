@@ -1,8 +1,9 @@
-//! Writes a new `[[release]]` at the end of a schema's TOML.
+//! Writes new `[[release]]` tables at the end of a schema's TOML.
 
+use irmod_core::schema::model::Conventions;
 use irmod_core::schema::toml::check_release_name;
 use irmod_core::schema::toml::write::{changes, frozen_digest, list, quoted};
-use irmod_core::schema::{EnumDef, Enumerant, OpDef, OperandDef};
+use irmod_core::schema::{EnumDef, Enumerant, OpDef, OperandDef, Release};
 use irmod_core::{Error, Result, Schema, Table};
 
 /// Makes a release read as a frozen one, before its digest is known.
@@ -40,44 +41,79 @@ impl Heading<'_> {
 }
 
 /// The first lines of a schema that will hold `table`.
-pub(super) fn preamble(table: &Table) -> String {
-    let mut text = format!("dialect = {}\n", quoted(table.dialect()));
-    if !table.conventions.exact_operands {
-        text += "exact_operands = false\n";
-    }
-    if !table.conventions.version_bumps {
-        text += "version_bumps = false\n";
+pub(super) fn preamble(dialect: &str, table: &Table) -> String {
+    let mut text = format!("dialect = {}\n", quoted(dialect));
+    let Conventions { exact_operands, version_bumps, bump_for_additions, .. } = table.conventions;
+    for (key, holds) in [
+        ("exact_operands", exact_operands),
+        ("version_bumps", version_bumps),
+        ("bump_for_additions", bump_for_additions),
+    ] {
+        if !holds {
+            text += &format!("{key} = false\n");
+        }
     }
     text
 }
 
-/// `text`, with a release at its end that leads from `before` to `after`.
-pub(super) fn append(
-    text: &str,
-    heading: &Heading<'_>,
-    before: &Table,
-    after: &Table,
-) -> Result<String> {
-    check_release_name(heading.name).map_err(Error::invalid)?;
-    check_spelling(after)?;
-    let text = format!("{}\n\n{}", text.trim_end(), heading.to_toml());
-    let read_back = |digest_line: &str, content: &str| {
-        Schema::parse(&format!("{text}{digest_line}{content}")).map_err(|error| {
+/// Releases for the end of a schema. The schema is parsed twice, however many they are.
+pub(super) struct Appendix {
+    schema: String,
+    headings: Vec<String>,
+    /// The releases, before their revisions and digests are known.
+    drafts: Vec<String>,
+}
+
+impl Appendix {
+    pub fn to(schema: String) -> Self {
+        Self { schema, headings: Vec::new(), drafts: Vec::new() }
+    }
+
+    /// Adds a release that leads from `before`, which is its parent, to `after`.
+    pub fn add(&mut self, heading: &Heading<'_>, before: &Table, after: &Table) -> Result<()> {
+        check_release_name(heading.name).map_err(Error::invalid)?;
+        check_spelling(after)?;
+        let heading = heading.to_toml();
+        // An upstream table has no revisions. The parser works them out for a release that is not frozen.
+        let digest = if after.coverage.stable_names { BLANK_DIGEST } else { "" };
+        self.drafts.push(format!("{heading}{digest}{}", changes(before, after)));
+        self.headings.push(heading);
+        Ok(())
+    }
+
+    /// The whole schema, with the new releases frozen.
+    pub fn finish(self) -> Result<String> {
+        let draft = self.read_back(&self.drafts)?;
+        let first = draft.releases().len() - self.headings.len();
+        let contents: Vec<_> = draft.releases().skip(first).map(content).collect();
+        let with_digests = |digest: &dyn Fn(usize) -> String| -> Vec<String> {
+            let releases = self.headings.iter().zip(&contents).zip(first..);
+            releases.map(|((head, body), index)| format!("{head}{}{body}", digest(index))).collect()
+        };
+        let blank = self.read_back(&with_digests(&|_| BLANK_DIGEST.into()))?;
+        let digest = |index| format!("frozen = \"{}\"\n", frozen_digest(&blank, index));
+        Ok(self.text_with(&with_digests(&digest)))
+    }
+
+    fn text_with(&self, releases: &[String]) -> String {
+        let mut text = self.schema.trim_end().to_owned() + "\n";
+        text.extend(releases.iter().flat_map(|release| ["\n", release]));
+        text
+    }
+
+    fn read_back(&self, releases: &[String]) -> Result<Schema> {
+        Schema::parse(&self.text_with(releases)).map_err(|error| {
             Error::invalid(format_args!("a schema cannot hold this release: {}", error.message()))
         })
-    };
-    // An upstream table has no revisions. The parser works them out for a release that is not frozen.
-    let has_revisions = after.coverage.stable_names;
-    let draft = read_back(if has_revisions { BLANK_DIGEST } else { "" }, &changes(before, after))?;
-    let index = draft.releases().len() - 1;
-
-    let mut content = String::new();
-    if let Some(ops) = draft.history().migrated_to(index) {
-        content += &format!("migrated = {}\n", list(&ops));
     }
-    content += &changes(before, draft.table_at(index));
-    let digest = frozen_digest(&read_back(BLANK_DIGEST, &content)?, index);
-    Ok(format!("{text}frozen = \"{digest}\"\n{content}"))
+}
+
+/// What follows a release's heading and digest.
+fn content(release: Release<'_>) -> String {
+    let migrated = release.schema.history().migrated_to(release.index);
+    let migrated = migrated.map(|ops| format!("migrated = {}\n", list(&ops))).unwrap_or_default();
+    let empty = Table::empty(release.schema.dialect());
+    migrated + &changes(release.parent().map_or(&empty, Release::table), release.table())
 }
 
 /// An upstream table can have an operand, such as one of the kind `A?`, that would read back as

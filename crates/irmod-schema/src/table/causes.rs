@@ -32,18 +32,32 @@ impl Blame<'_> {
 }
 
 impl<'a> Comparison<'a> {
-    /// The causes of the moves. Each change that follows from one is marked as a part of it.
-    pub(super) fn causes(&mut self) -> Causes {
+    /// Finds the causes of the moves, and marks each change that follows from one.
+    pub(super) fn find_causes(&mut self) {
         let has_summary = self.moves.is_wholesale();
-        let mut blame = if has_summary { self.blame_renumbering() } else { self.blame_moves() };
+        let blame = if has_summary { self.blame_renumbering() } else { self.blame_moves() };
         if blame.causes.is_empty() {
-            return Causes::default();
+            return;
         }
         for index in 0..self.changes.len() {
             self.changes[index].finding.cause = self.cause_of(&self.changes[index].finding, &blame);
         }
-        self.take_in_missing_bump(&mut blame.causes);
-        Causes { findings: blame.causes, has_summary }
+        self.causes = Causes { findings: blame.causes, has_summary };
+    }
+
+    /// The causes. If the versions have been judged, each remedy also offers the bump.
+    pub(super) fn take_causes(&mut self) -> Causes {
+        let mut causes = std::mem::take(&mut self.causes);
+        if let Some(bump) = &self.way_to_declare {
+            for remedy in causes.findings.iter_mut().filter_map(|cause| cause.help.as_mut()) {
+                *remedy += &format!(", or {bump}");
+            }
+        }
+        for cause in &mut causes.findings {
+            cause.breaks = self.of_real_files(cause.breaks);
+        }
+        self.take_in_missing_bump(&mut causes.findings);
+        causes
     }
 
     fn cause_of(&self, finding: &Finding, blame: &Blame<'_>) -> Option<usize> {
@@ -148,7 +162,7 @@ impl<'a> Comparison<'a> {
         };
         let old_modules = if removed.is_empty() { Files::NATIVE } else { Files::ALL };
         let finding = Finding::new(&RENUMBERED, message).at(location);
-        finding.breaking(old_modules, Files::NATIVE).help(self.or_bump(&remedies.join(" and ")))
+        finding.breaking(old_modules, Files::NATIVE).help(remedies.join(" and "))
     }
 
     /// A summary, then a list of the ops that are gone, and one of those that are new.
@@ -159,8 +173,15 @@ impl<'a> Comparison<'a> {
         let mut moved: Vec<_> = in_shifts.chain(&self.moves.strays).copied().collect();
         moved.sort_by_key(|op| (op.from, op.old.index()));
         moved.dedup_by_key(|op| op.old.index());
+        let (cause, remedy) = match self.moves.are_all_from_additions_and_removals() {
+            true => (
+                format!("ops were inserted or removed in {} places", self.moves.shifts.len()),
+                "append new ops and keep old ones",
+            ),
+            false => ("the table was renumbered".into(), "give them their IDs back"),
+        };
         let message = format!(
-            "the table was renumbered, and {} of the {} ops that it keeps moved: {}",
+            "{cause}, and {} of the {} ops that remain moved: {}",
             moved.len(),
             self.moves.kept_count,
             examples(&moved, |op| format!("`{}` from {} to {}", op.old.name(), op.from, op.to))
@@ -168,19 +189,19 @@ impl<'a> Comparison<'a> {
         let summary = Finding::new(&RENUMBERED, message)
             .at(self.new.location(moved[0].new))
             .breaking(Files::NATIVE, Files::NATIVE)
-            .help(self.or_bump("give them their IDs back"));
+            .help(remedy);
         let cause = blame.add(summary);
         blame.shifted.extend(moved.iter().map(|op| (op.old.name(), cause)));
 
         let removed = self.reported(self.pairs.removed(), &REMOVED);
-        if removed.len() > 1 {
+        if !removed.is_empty() {
             let finding = Finding::new(&REMOVED, listing(&removed, "removed"));
             let finding = finding.at(self.old.location(removed[0]));
             let cause = blame.add(finding.breaking(Files::ALL, Files::NONE));
             blame.removed.extend(removed.iter().map(|op| (op.name(), cause)));
         }
         let added = self.reported(self.pairs.added(), &ADDED);
-        if added.len() > 1 {
+        if !added.is_empty() {
             let finding = Finding::new(&ADDED, listing(&added, "added"));
             let finding = finding.at(self.new.location(added[0]));
             let cause = blame.add(finding.breaking(Files::NONE, Files::ALL));
@@ -195,13 +216,6 @@ impl<'a> Comparison<'a> {
         let of_rule = findings.filter(|finding| finding.rule == rule && finding.may_be_folded());
         let names: HashSet<_> = of_rule.filter_map(|finding| finding.op.as_deref()).collect();
         ops.filter(|op| names.contains(op.name())).collect()
-    }
-
-    fn or_bump(&self, remedy: &str) -> String {
-        match &self.way_to_declare {
-            Some(bump) => format!("{remedy}, or {bump}"),
-            None => remedy.to_owned(),
-        }
     }
 }
 
@@ -233,5 +247,8 @@ fn examples(ops: &[Kept<'_>], describe: impl Fn(&Kept<'_>) -> String) -> String 
 }
 
 fn listing(ops: &[&OpDef], change: &str) -> String {
-    format!("{} ops were {change}: {}", ops.len(), names(ops))
+    match ops {
+        [op] => format!("{} was {change}", label(op)),
+        _ => format!("{} ops were {change}: {}", ops.len(), names(ops)),
+    }
 }

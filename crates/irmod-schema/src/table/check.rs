@@ -1,5 +1,6 @@
 //! Runs the rules on two tables, or on one.
 
+use foldhash::HashSet;
 use irmod_core::{Error, Result, Schema};
 
 use super::compare::compare;
@@ -10,7 +11,7 @@ use super::sets::compare_sets;
 use super::skipped::{skipped_id_rules, skipped_rules};
 use super::waivers::Waivers;
 use crate::decisions::Decisions;
-use crate::report::{Bump, Level, Report, Rule, Severity, Standard};
+use crate::report::{Report, Rule, Severity, Standard};
 use crate::rules::{ID_REUSED, RENUMBERED};
 use crate::upstream::{Input, KnownDialects, Origin, source_code};
 
@@ -22,7 +23,7 @@ pub(crate) static AGAINST_HISTORY: [&Rule; 2] = [&RENUMBERED, &ID_REUSED];
 /// It fails only if the two cannot be compared: a break is a finding.
 pub fn diff(old: &Input, new: &Input, decisions: &Decisions) -> Result<Report> {
     let [before, after] = [old, new].map(|input| input.table().dialect());
-    if before != after {
+    if before != after && !old.is_source_code() && !new.is_source_code() {
         let (old, new) = (old.name(), new.name());
         return Err(Error::invalid(format_args!(
             "{old} is for {before}, but {new} is for {after}"
@@ -43,31 +44,23 @@ fn diff_in_one_dialect(old: &Input, new: &Input, decisions: &Decisions) -> Repor
     }
     findings.iter_mut().for_each(|finding| comparison.waivers.apply(finding));
 
+    comparison.find_causes();
     let skipped_sets = compare_sets(&mut comparison, old, new);
-    let mut bump = comparison.judge_versions();
-    let causes = comparison.causes();
+    let bump = comparison.judge_versions();
+    let causes = comparison.take_causes();
     findings.extend(comparison.take_findings());
     findings.extend(comparison.waivers.unused());
-    let has_errors = findings.iter().any(|finding| finding.severity == Severity::Error);
-    bump.errors_first = has_errors && sounds_sufficient(&bump);
 
     let mut report = Report::new(Some(old.name().into()), new.name().into(), Standard::Sound);
     report.findings = findings;
+    report.assumed = assumed(&[old, new]);
     report.skipped = skipped_rules(old, new);
     report.skipped.extend(skipped_sets);
     report.bump = Some(bump);
+    report.settle_bump();
     report.causes = causes;
     report.sort();
     report
-}
-
-/// Whether a reader could take the bump for all that the new side needs.
-fn sounds_sufficient(bump: &Bump) -> bool {
-    match bump.made {
-        Some(true) => true,
-        Some(false) => bump.level == Level::None,
-        None => bump.level != Level::Major,
-    }
 }
 
 /// Whether a schema's working table is fit to follow its last release.
@@ -99,7 +92,8 @@ pub fn lint(input: &Input, decisions: &Decisions) -> Report {
     if let Some(baseline) = &baseline {
         let mut comparison = compare(baseline, input, decisions);
         comparison.judge_versions();
-        report.causes = comparison.causes();
+        comparison.find_causes();
+        report.causes = comparison.take_causes();
         let mut changes = comparison.take_findings();
         changes.retain(|finding| AGAINST_HISTORY.contains(&finding.rule));
         for finding in changes.iter_mut().chain(&mut report.causes.findings) {
@@ -108,9 +102,17 @@ pub fn lint(input: &Input, decisions: &Decisions) -> Report {
         findings.extend(changes);
     }
     report.findings = findings;
+    report.assumed = assumed(&[input]);
     report.skipped.extend(skipped_id_rules(input));
     report.sort();
     report
+}
+
+/// What was assumed in reading the inputs, each thing once.
+fn assumed(inputs: &[&Input]) -> Vec<String> {
+    let mut seen = HashSet::default();
+    let all = inputs.iter().flat_map(|input| input.assumed());
+    all.filter(|what| seen.insert(*what)).cloned().collect()
 }
 
 /// The release that [`lint`] holds a table against.

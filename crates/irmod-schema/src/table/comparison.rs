@@ -11,8 +11,8 @@ use super::pairs::{Pairs, Recorded, recorded_names};
 use super::past::Anchor;
 use super::waivers::Waivers;
 use crate::decisions::Decisions;
-use crate::report::Finding;
-use crate::upstream::{Input, TableImporter};
+use crate::report::{Breaks, Causes, Files, Finding};
+use crate::upstream::{Input, TableImporter, VersionConstants};
 
 /// The files beside this one each add the methods for some rules, and `compare.rs` runs them.
 pub(super) struct Comparison<'a> {
@@ -24,14 +24,19 @@ pub(super) struct Comparison<'a> {
     pub new_capabilities: Capabilities<'a>,
     pub old_versions: Option<RangeInclusive<u64>>,
     pub new_versions: Option<RangeInclusive<u64>>,
+    /// Those that hold the new side's versions.
+    pub constants: Option<&'a VersionConstants>,
     pub pairs: Pairs<'a>,
     pub moves: Moves<'a>,
     pub importer: &'a dyn TableImporter,
     pub decisions: &'a Decisions,
     pub waivers: Waivers<'a>,
     pub changes: Vec<Change>,
+    pub causes: Causes,
     /// The bump that would declare the breaks, in words, once the versions have been judged.
     pub way_to_declare: Option<String>,
+    /// The new side is.
+    is_source_code: bool,
     schemas: [&'a Schema; 2],
     recorded: OnceCell<Recorded<'a>>,
 }
@@ -63,15 +68,18 @@ impl<'a> Comparison<'a> {
             new_anchor: Anchor::of(after),
             old_capabilities: Capabilities::of(old),
             new_capabilities: Capabilities::of(new),
-            old_versions: old.module_versions(),
-            new_versions: new.module_versions(),
+            old_versions: before.module_versions(),
+            new_versions: after.module_versions(),
+            constants: after.version_constants.as_ref(),
             moves: Moves::of(old, new, &pairs),
             pairs,
             importer: after.importer,
             decisions,
             waivers: Waivers::new(decisions, after),
             changes: Vec::new(),
+            causes: Causes::default(),
             way_to_declare: None,
+            is_source_code: after.is_source_code(),
             schemas,
             recorded,
         }
@@ -103,13 +111,23 @@ impl<'a> Comparison<'a> {
 
     /// Records a change that affects modules up to the version `last_affected`.
     pub fn push_affecting(&mut self, mut finding: Finding, last_affected: Option<u64>) {
-        // A dialect with no IDs has no native files.
-        if self.old.coverage.ids == Ids::Absent {
-            finding.breaks.old_modules_in_new_reader.native = false;
-            finding.breaks.new_modules_in_old_reader.native = false;
-        }
+        finding.breaks = self.of_real_files(finding.breaks);
         self.waivers.apply(&mut finding);
         self.changes.push(Change { finding, last_affected });
+    }
+
+    /// `breaks`, in terms of the kinds of file that the dialect has.
+    pub fn of_real_files(&self, breaks: Breaks) -> Breaks {
+        let real = |files: Files| match self.old.coverage.ids {
+            // Another project has only files of its own.
+            _ if self.is_source_code => Files { native: files.any(), irm: false },
+            Ids::Absent => Files { native: false, ..files },
+            _ => files,
+        };
+        Breaks {
+            old_modules_in_new_reader: real(breaks.old_modules_in_new_reader),
+            new_modules_in_old_reader: real(breaks.new_modules_in_old_reader),
+        }
     }
 
     pub fn take_findings(&mut self) -> Vec<Finding> {

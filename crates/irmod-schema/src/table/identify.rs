@@ -1,4 +1,4 @@
-//! Gives the ops of an upstream table the stable names that a history implies.
+//! Gives the ops of an imported table the stable names that a history implies.
 
 use std::sync::Arc;
 
@@ -10,16 +10,35 @@ use irmod_core::{Schema, Table};
 use super::pairs::{Pairs, Recorded, recorded_names};
 use crate::decisions::Decisions;
 
-/// `table` as the release after `base` in `history`: with stable names and revisions.
-pub(super) fn identify(
-    table: &Table,
-    base: &Table,
-    history: Option<&Schema>,
-    decisions: &Decisions,
-) -> Table {
-    let recorded = recorded_names(history);
-    let pairs = Pairs::by_evidence(base, table, &recorded, decisions);
-    let mut stable_names = StableNames::new(base, &recorded);
+/// The stable name of each name that a history has used, as releases are added to it.
+pub(super) struct Identities(HashMap<String, String>);
+
+impl Identities {
+    pub fn of(history: Option<&Schema>) -> Self {
+        let recorded = recorded_names(history).into_iter();
+        Self(recorded.map(|(name, stable_name)| (name.into(), stable_name.into())).collect())
+    }
+
+    /// `table` as the release after `base`: with stable names and revisions.
+    pub fn identify(&mut self, table: &Table, base: &Table, decisions: &Decisions) -> Table {
+        let recorded = self.0.iter().map(|(name, stable)| (&name[..], &stable[..])).collect();
+        let identified = identify(table, base, &recorded, decisions);
+        for op in identified.ops() {
+            for name in op.former_names() {
+                self.0.entry(name.clone()).or_insert_with(|| op.stable_name().into());
+            }
+            self.0.insert(op.name().into(), op.stable_name().into());
+        }
+        identified
+    }
+}
+
+fn identify(table: &Table, base: &Table, recorded: &Recorded<'_>, decisions: &Decisions) -> Table {
+    let pairs = match table.coverage.stable_names {
+        true => Pairs::by_stable_name(base, table).or_by_evidence(recorded, decisions),
+        false => Pairs::by_evidence(base, table, recorded, decisions),
+    };
+    let mut stable_names = StableNames::new(base, recorded);
     // An op may have been renamed between its first commit and its first release.
     let unreleased = decisions.renames.iter().filter(|(old, _)| !recorded.contains_key(&old[..]));
     let former_names: HashMap<_, _> = unreleased.map(|(old, new)| (new.as_str(), old)).collect();
@@ -30,9 +49,9 @@ pub(super) fn identify(
         let mut op = Op::clone(&listed.op);
         if let Some(before) = pairs.predecessor(listed) {
             op.set_names(before.stable_name().to_owned(), name.to_owned());
-            op.revision = before.revision();
+            op.revision = op.revision.max(before.revision());
         } else {
-            op.set_names(stable_names.take_for(name), name.to_owned());
+            op.set_names(stable_names.take_for(listed.stable_name()), name.to_owned());
             if let Some(&was) = former_names.get(name) {
                 let former_names = vec![was.clone()];
                 op.traits = Traits { former_names, ..Traits::clone(&op.traits) }.into();
@@ -42,6 +61,8 @@ pub(super) fn identify(
     }
     let mut identified = table.clone();
     identified.set_ops(ops);
+    // Its revisions still have to be worked out from the history that it joins.
+    identified.coverage.stable_names = false;
     identified
 }
 

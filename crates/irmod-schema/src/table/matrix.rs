@@ -42,7 +42,8 @@ pub fn reading(writer: Release<'_>, reader: Release<'_>, known: &dyn KnownDialec
     let new = Input::release_at(reader.schema, reader.index, known);
     let decisions = Decisions::default();
     let mut comparison = compare(&old, &new, &decisions);
-    let causes = comparison.causes();
+    comparison.find_causes();
+    let causes = comparison.take_causes();
     let mut reasons = comparison.take_findings();
     reasons.retain(|finding| may_break_modules_of(writer.table(), finding));
     let native = reasons.iter().map(native_reading).max().unwrap_or(Reading::All);
@@ -56,7 +57,7 @@ pub fn reading(writer: Release<'_>, reader: Release<'_>, known: &dyn KnownDialec
     }
     reasons.sort_by_key(|finding| std::cmp::Reverse(finding.severity));
 
-    if is_too_old(writer.table(), reader.table()) {
+    if is_refused(writer.table(), reader.table()) {
         return Cell { native: Reading::None, irm: Reading::None, reasons };
     }
     Cell { native, irm, reasons }
@@ -98,7 +99,11 @@ fn misreads_value(finding: &Finding) -> bool {
     finding.rule == &ENUMERANT_CHANGED && finding.breaks.new_modules_in_old_reader.any()
 }
 
-fn is_too_old(writer: &Table, reader: &Table) -> bool {
-    let versions = writer.module_versions().zip(reader.module_versions());
-    versions.is_some_and(|(written, read)| written.end() < read.start())
+fn is_refused(writer: &Table, reader: &Table) -> bool {
+    let Some((written, read)) = writer.module_versions().zip(reader.module_versions()) else {
+        return false;
+    };
+    // Such a project raises its version only to have the other releases refuse its modules.
+    let refuses_newer = !reader.conventions.bump_for_additions;
+    written.end() < read.start() || (refuses_newer && written.end() > read.end())
 }

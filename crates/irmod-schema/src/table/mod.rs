@@ -29,12 +29,13 @@ mod faults;
 mod frozen;
 mod identify;
 mod identities;
-mod keep;
+mod import;
 mod matrix;
 mod moves;
 mod pairs;
 mod past;
 mod places;
+mod release;
 mod sets;
 mod skipped;
 mod update;
@@ -45,8 +46,10 @@ mod wording;
 
 pub(crate) use check::AGAINST_HISTORY;
 pub use check::{check, diff, lint};
-pub use keep::{NewRelease, import, release};
+pub(crate) use import::Import;
+pub use import::{NewRelease, import};
 pub use matrix::{Cell, Reading, reading};
+pub use release::release;
 pub use update::update;
 
 pub use crate::decisions::Decisions;

@@ -116,6 +116,12 @@ impl<'a> Moves<'a> {
         self.shifts.iter().map(Shift::separate_moves).sum::<usize>() + self.strays.len() > most
     }
 
+    pub fn are_all_from_additions_and_removals(&self) -> bool {
+        let is_so =
+            |Shift { push, .. }: &Shift<'_>| push.distance != 0 && push.relocated.is_empty();
+        self.strays.is_empty() && self.shifts.iter().all(is_so)
+    }
+
     /// The nearest op below this ID of the old table that has kept its order.
     pub fn neighbour_below(&self, id: u32) -> Option<&Kept<'a>> {
         self.in_order[..self.in_order.partition_point(|op| op.from < id)].last()

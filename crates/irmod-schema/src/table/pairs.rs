@@ -54,15 +54,19 @@ impl<'a> Pairs<'a> {
         recorded: &Recorded<'_>,
         decisions: &Decisions,
     ) -> Self {
-        let mut pairs = Self::none(old, new);
+        Self::none(old, new).or_by_evidence(recorded, decisions)
+    }
+
+    /// Pairs the ops that are still unpaired.
+    pub fn or_by_evidence(mut self, recorded: &Recorded<'_>, decisions: &Decisions) -> Self {
         let decided = |op: &OpDef| decisions.renames.get(op.name()).cloned();
         let name = |op: &'a OpDef| Some(op.name());
         let identity = |op: &OpDef| recorded.get(op.name()).copied();
-        pairs.join_by(name, name);
-        pairs.join_by(decided, |op| Some(op.name().to_owned()));
-        pairs.join_by(identity, identity);
-        pairs.join_by_evidence(decisions);
-        pairs
+        self.join_by(name, name);
+        self.join_by(decided, |op| Some(op.name().to_owned()));
+        self.join_by(identity, identity);
+        self.join_by_evidence(decisions);
+        self
     }
 
     pub fn successor(&self, old: &OpDef) -> Option<&'a OpDef> {

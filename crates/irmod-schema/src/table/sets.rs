@@ -43,8 +43,11 @@ pub(super) fn compare_sets(main: &mut Comparison<'_>, old: &Input, new: &Input) 
 fn compare_set(main: &mut Comparison<'_>, name: &str, old: &Input, new: &Input) {
     let is_skippable = main.importer.instruction_sets().is_some_and(|it| it.is_skippable(name));
     let mut findings = new_faults(old.table(), new.table());
-    findings.extend(compare(old, new, main.decisions).take_findings());
-    for mut finding in findings {
+    let mut comparison = compare(old, new, main.decisions);
+    comparison.find_causes();
+    let mut causes = comparison.take_causes();
+    findings.extend(comparison.take_findings());
+    for finding in findings.iter_mut().chain(&mut causes.findings) {
         finding.message = format!("in the instruction set `{name}`, {}", finding.message);
         // The number is an operand and no opcode, so an `.irm` holds it as a native file does.
         finding.id = None;
@@ -55,6 +58,7 @@ fn compare_set(main: &mut Comparison<'_>, name: &str, old: &Input, new: &Input) 
             finding.severity = finding.severity.min(Severity::Warning);
             finding.help = None;
         }
-        main.push(finding);
     }
+    main.causes.append(causes, &mut findings);
+    findings.into_iter().for_each(|finding| main.push(finding));
 }

@@ -51,8 +51,9 @@ pub(super) fn skipped_id_rules(input: &Input) -> Option<String> {
 }
 
 fn skipped_version_rules(old: &Input, new: &Input) -> Option<String> {
-    let lacks_versions =
-        |input: &Input| input.table().conventions.version_bumps && input.table().versions.is_none();
+    let lacks_versions = |input: &Input| {
+        input.table().conventions.version_bumps && input.module_versions().is_none()
+    };
     let why = match (lacks_versions(old), lacks_versions(new)) {
         (false, false) => return None,
         (true, true) => "neither side gives any".to_owned(),

@@ -2,9 +2,12 @@
 
 use std::ops::RangeInclusive;
 
+use irmod_core::schema::Location;
+
 use super::comparison::{Change, Comparison};
 use crate::report::{Bump, Excuse, Files, Finding, Level, Severity};
 use crate::rules::{VERSION_NOT_BUMPED, VERSIONS_DROPPED};
+use crate::upstream::VersionConstants;
 
 /// The module versions that a release reads. It writes the last.
 type Versions = RangeInclusive<u64>;
@@ -26,37 +29,150 @@ impl Demand {
     }
 }
 
+/// How the new versions fall short of what the changes need.
+#[derive(Clone, Copy, PartialEq)]
+enum Shortfall {
+    /// Modules up to the version `last` break, and are still let in.
+    Breaks { last: u64 },
+    /// The maximum is lower than it was.
+    Fell { from: u64 },
+    /// New modules may need a new reader, and the maximum does not show it.
+    Additions,
+}
+
+impl Shortfall {
+    fn of(level: Level, old: &Versions, new: &Versions, least: &Versions) -> Option<Self> {
+        if level == Level::Major && new.start() < least.start() {
+            Some(Self::Breaks { last: least.start() - 1 })
+        } else if new.end() < old.end() {
+            Some(Self::Fell { from: *old.end() })
+        } else {
+            (new.end() < least.end()).then_some(Self::Additions)
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum End {
+    Minimum,
+    Maximum,
+}
+
 impl Comparison<'_> {
     /// Excuses what the new versions declare, and reports what they should have.
     pub(super) fn judge_versions(&mut self) -> Bump {
-        let follows_ops = self.both(|table| table.conventions.version_bumps);
-        let old = self.old.module_versions().filter(|_| follows_ops);
-        let new = self.new.module_versions().filter(|_| follows_ops);
+        let follows_ops =
+            self.constants.is_some() || self.both(|table| table.conventions.version_bumps);
+        let old = self.old_versions.clone().filter(|_| follows_ops);
+        let new = self.new_versions.clone().filter(|_| follows_ops);
         let demand = self.excuse_declared(new.as_ref());
-        let least = old.as_ref().map(|old| demand.least_versions(old));
+        let mut bump = Bump {
+            level: demand.level,
+            module_versions: old.as_ref().map(|old| demand.least_versions(old)),
+            made: None,
+            errors_first: false,
+            names: self.constants.map(|it| [&it.oldest, &it.newest].map(|it| it.name.clone())),
+        };
+        if let (Some(old), Some(new)) = (&old, &new) {
+            let least = demand.least_versions(old);
+            self.judge_bump(&mut bump, Shortfall::of(demand.level, old, new, &least), new, &least);
+            self.judge_minimum(*old.start(), *new.start());
+        } else if follows_ops && new.is_none() {
+            self.way_to_declare = Some(match self.new.coverage.stable_names {
+                true => "declare the break with `module_versions`".into(),
+                false => "raise the version that modules record".into(),
+            });
+        }
+        bump
+    }
 
-        let mut made = None;
-        self.way_to_declare = follows_ops.then(|| "raise the version that modules record".into());
-        if let (Some(old), Some(new), Some(least)) = (&old, &new, &least) {
-            let location = self.new.versions.and_then(|(_, at)| self.new.locate(at));
-            let shortfall = shortfall(demand.level, old, new, least);
-            made = Some(shortfall.is_none());
-            if let Some(finding) = shortfall {
-                let help = match self.new.conventions.derived {
-                    true => format!("give the root type `version = {}`", least.end()),
-                    false => what_to_raise(new, least),
-                };
-                self.way_to_declare = Some(help.clone());
-                self.push(finding.help(help).at(location.clone()));
+    fn judge_bump(
+        &mut self,
+        bump: &mut Bump,
+        shortfall: Option<Shortfall>,
+        new: &Versions,
+        least: &Versions,
+    ) {
+        bump.made = Some(shortfall.is_none());
+        let Some(shortfall) = shortfall else { return };
+        let help = self.what_to_raise(new, least);
+        let mut finding = self.shortfall_finding(shortfall, new).help(&help);
+        // Where one version is all that a project reads, to raise it would refuse every old module.
+        let may_stay = self.constants.is_some() || !self.new.conventions.bump_for_additions;
+        if shortfall == Shortfall::Additions && may_stay {
+            let help =
+                format!("old modules still load. For old readers to refuse new ones, {help}");
+            finding = finding.severity(Severity::Warning).help(help);
+            (bump.level, bump.module_versions, bump.made) = (Level::Minor, None, None);
+        }
+        self.way_to_declare = Some(help);
+        self.push(finding);
+    }
+
+    fn judge_minimum(&mut self, from: u64, to: u64) {
+        let (name, location) = self.end(End::Minimum);
+        let finding = |message| Finding::new(&VERSIONS_DROPPED, message).at(location);
+        if to > from {
+            let finding = finding(format!("{name} rose from {from} to {to}"));
+            self.push(finding.breaking(Files::ALL, Files::NONE));
+        } else if to < from && self.constants.is_some() && !self.has_one_constant() {
+            let message = format!("{name} fell from {from} to {to}, so refused modules load again");
+            let finding = Finding { rule: &VERSION_NOT_BUMPED, ..finding(message) };
+            let help = format!("compare with the last release that wrote version {to} too");
+            self.push(finding.severity(Severity::Warning).help(help));
+        }
+    }
+
+    fn shortfall_finding(&self, shortfall: Shortfall, new: &Versions) -> Finding {
+        let is_minimum = matches!(shortfall, Shortfall::Breaks { .. });
+        let (name, location) = self.end(if is_minimum { End::Minimum } else { End::Maximum });
+        let (oldest, newest) = (new.start(), new.end());
+        let finding = |message| Finding::new(&VERSION_NOT_BUMPED, message).at(location);
+        match shortfall {
+            Shortfall::Breaks { last } => {
+                finding(format!("modules of version {last} break, but {name} is {oldest}"))
+                    .breaking(Files::ALL, Files::NONE)
             }
-            if new.start() > old.start() {
-                let (from, to) = (old.start(), new.start());
-                let message = format!("the minimum module version rose from {from} to {to}");
-                let finding = Finding::new(&VERSIONS_DROPPED, message).at(location);
-                self.push(finding.breaking(Files::ALL, Files::NONE));
+            Shortfall::Fell { from } => finding(format!("{name} fell from {from} to {newest}"))
+                .breaking(Files::ALL, Files::NONE),
+            Shortfall::Additions => {
+                finding(format!("modules can hold more than before, but {name} is still {newest}"))
+                    .breaking(Files::NONE, Files::ALL)
             }
         }
-        Bump { level: demand.level, module_versions: least, made, errors_first: false }
+    }
+
+    /// What messages call one end of the new versions, and where it is set.
+    fn end(&self, end: End) -> (String, Option<Location>) {
+        if let Some(VersionConstants { oldest, newest }) = self.constants {
+            let constant = if end == End::Minimum { oldest } else { newest };
+            return (format!("`{}`", constant.name), Some(constant.location.clone()));
+        }
+        let word = if end == End::Minimum { "minimum" } else { "maximum" };
+        let location = self.new.versions.and_then(|(_, at)| self.new.locate(at));
+        (format!("the {word} module version"), location)
+    }
+
+    fn has_one_constant(&self) -> bool {
+        self.constants.is_some_and(|it| it.oldest.name == it.newest.name)
+    }
+
+    fn what_to_raise(&self, new: &Versions, least: &Versions) -> String {
+        if self.new.conventions.derived {
+            return format!("give the root type `version = {}`", least.end());
+        }
+        let [minimum, maximum] = match self.constants {
+            Some(_) => [End::Minimum, End::Maximum].map(|end| self.end(end).0),
+            None => ["the minimum".into(), "the maximum".into()],
+        };
+        let mut ends = Vec::new();
+        if new.start() < least.start() && !self.has_one_constant() {
+            ends.push(format!("{minimum} to {}", least.start()));
+        }
+        if new.end() < least.end() || ends.is_empty() {
+            ends.push(format!("{maximum} to {}", least.end()));
+        }
+        format!("raise {}", ends.join(" and "))
     }
 
     /// Excuses each break whose modules the new side refuses by their version, and adds up what all
@@ -83,37 +199,4 @@ impl Comparison<'_> {
         }
         demand
     }
-}
-
-/// The finding for `new` versions that are lower than the `least` that the changes need.
-fn shortfall(level: Level, old: &Versions, new: &Versions, least: &Versions) -> Option<Finding> {
-    let (oldest, newest) = (new.start(), new.end());
-    let finding = |message| Finding::new(&VERSION_NOT_BUMPED, message);
-    if level == Level::Major && oldest < least.start() {
-        let last = least.start() - 1;
-        let message =
-            format!("modules of version {last} break, but the minimum module version is {oldest}");
-        Some(finding(message).breaking(Files::ALL, Files::NONE))
-    } else if newest < old.end() {
-        let message = format!("the maximum module version fell from {} to {newest}", old.end());
-        Some(finding(message).breaking(Files::ALL, Files::NONE))
-    } else if newest < least.end() {
-        let message = format!(
-            "modules can hold more than before, but the maximum module version is still {newest}"
-        );
-        Some(finding(message).breaking(Files::NONE, Files::ALL))
-    } else {
-        None
-    }
-}
-
-fn what_to_raise(new: &Versions, least: &Versions) -> String {
-    let mut ends = Vec::new();
-    if new.start() < least.start() {
-        ends.push(format!("the minimum to {}", least.start()));
-    }
-    if new.end() < least.end() {
-        ends.push(format!("the maximum to {}", least.end()));
-    }
-    format!("raise {}", ends.join(" and "))
 }

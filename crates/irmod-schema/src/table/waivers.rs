@@ -27,7 +27,7 @@ impl<'a> Waivers<'a> {
             let key = (waiver.rule.id(), waiver.op.clone());
             by_rule_and_op.insert(key, Tracked { waiver, has_matched: false });
         }
-        let versions = checked.table().module_versions();
+        let versions = checked.module_versions();
         let version = versions.map(|it| it.end().to_string()).unwrap_or_default();
         Self { decisions, importer: checked.importer, by_rule_and_op, version }
     }

@@ -2,12 +2,14 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
+use std::ops::RangeInclusive;
 
 use irmod_core::{Result, Schema, Table};
 
 use super::importer::{NoImporter, TableImporter};
 use super::known::KnownDialects;
 use super::source_code::Reading;
+use super::version_constants::VersionConstants;
 
 /// An op table, with the history of its dialect and whatever is special about that dialect.
 #[derive(Clone)]
@@ -17,10 +19,12 @@ pub struct Input {
     pub(crate) origin: Origin,
     pub(crate) importer: &'static dyn TableImporter,
     pub(crate) has_native_format: bool,
+    /// Those that `irmod.toml` names. They outrank any versions in the table.
+    pub(crate) version_constants: Option<VersionConstants>,
     /// The instruction sets that were found beside the table, if it was read from a checkout.
     pub(super) checkout_sets: Option<BTreeMap<String, Self>>,
     /// What more is known if the table was read from source code.
-    pub(super) reading: Reading,
+    pub(crate) reading: Reading,
 }
 
 #[derive(Clone, Debug)]
@@ -68,6 +72,7 @@ impl Input {
             origin,
             importer,
             has_native_format,
+            version_constants: None,
             checkout_sets: None,
             reading: Reading::default(),
         }
@@ -79,6 +84,7 @@ impl Input {
             name: release_name(schema, index),
             schema: schema.clone(),
             origin: Origin::Release(index),
+            version_constants: None,
             checkout_sets: None,
             reading: Reading::default(),
             ..*self
@@ -108,6 +114,29 @@ impl Input {
     /// The schema that holds the table, or for an upstream table, that of its dialect.
     pub fn history(&self) -> &Schema {
         &self.schema
+    }
+
+    /// The module versions that the table's release reads. It writes the last.
+    pub fn module_versions(&self) -> Option<RangeInclusive<u64>> {
+        let named = self.version_constants.as_ref().map(VersionConstants::versions);
+        named.or(self.table().module_versions())
+    }
+
+    /// The history that a release of this table would extend, if its dialect is a known one.
+    pub fn dialect_history(&self) -> Option<&Schema> {
+        (self.is_upstream() && !self.is_source_code()).then_some(&self.schema)
+    }
+
+    /// Says that source code is of the dialect that has this history.
+    pub(crate) fn join_history(&mut self, history: &Schema) {
+        if self.is_source_code() {
+            self.schema = history.clone();
+        }
+    }
+
+    /// Whether it is an enum or the like, whose file does not say which dialect it is of.
+    pub(crate) fn is_source_code(&self) -> bool {
+        self.reading.is_source_code
     }
 
     pub(crate) fn is_upstream(&self) -> bool {

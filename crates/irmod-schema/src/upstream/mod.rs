@@ -53,6 +53,7 @@ pub(crate) mod source_code;
 #[doc(hidden)]
 pub mod tokens;
 mod tree;
+mod version_constants;
 
 pub use builder::{OpBuilder, TableBuilder};
 pub use constant::Constant;
@@ -63,4 +64,7 @@ pub use input::Input;
 pub(crate) use input::Origin;
 pub use known::{KnownDialects, NoDialects};
 pub use open::is_checkout;
+pub(crate) use open::read;
 pub use selection::{Define, Selection};
+pub(crate) use tree::Tree;
+pub(crate) use version_constants::{VersionConstant, VersionConstants};

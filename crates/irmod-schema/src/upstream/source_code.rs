@@ -11,7 +11,8 @@ use super::known::KnownDialects;
 
 /// How a table was read from source code. It is empty for any other.
 #[derive(Clone, Default)]
-pub(super) struct Reading {
+pub(crate) struct Reading {
+    pub is_source_code: bool,
     pub assumed: Vec<String>,
     /// The enum or the like that holds the ops, if only one does.
     list: Option<String>,
@@ -33,7 +34,7 @@ pub(super) fn input(name: String, found: Found, known: &dyn KnownDialects) -> In
         1 => lists.into_values().next().expect("there is one"),
         _ => as_sets(lists),
     };
-    input.reading = Reading { assumed, numbering, ..input.reading };
+    input.reading = Reading { is_source_code: true, assumed, numbering, ..input.reading };
     input
 }
 
@@ -42,9 +43,19 @@ fn as_sets(lists: BTreeMap<String, Input>) -> Input {
     let first = lists.values().next().expect("there is at least one");
     let (name, schema) = (first.name.clone(), first.schema.clone());
     let origin = Origin::Upstream(Table::empty(schema.dialect()).into());
-    let reading = Reading { assumed: first.reading.assumed.clone(), ..Reading::default() };
+    let reading = Reading { list: None, ..first.reading.clone() };
+    let version_constants = first.version_constants.clone();
     let Input { importer, has_native_format, .. } = *first;
-    Input { name, schema, origin, importer, has_native_format, checkout_sets: Some(lists), reading }
+    Input {
+        name,
+        schema,
+        origin,
+        importer,
+        has_native_format,
+        version_constants,
+        checkout_sets: Some(lists),
+        reading,
+    }
 }
 
 /// The two sides in one shape. It fails if their X-macros were taken to number ops in different ways.

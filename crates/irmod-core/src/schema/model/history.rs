@@ -35,13 +35,15 @@ pub struct Conventions {
     pub exact_operands: bool,
     /// The module version rises whenever the ops change.
     pub version_bumps: bool,
+    /// It has to rise even if ops are only added.
+    pub bump_for_additions: bool,
     /// The ops are those of derived types.
     pub derived: bool,
 }
 
 impl Default for Conventions {
     fn default() -> Self {
-        Self { exact_operands: true, version_bumps: true, derived: false }
+        Self { exact_operands: true, version_bumps: true, bump_for_additions: true, derived: false }
     }
 }
 
@@ -242,16 +244,22 @@ impl Pack for History {
     }
 }
 
-/// `derived` shares a byte, so that code which was generated for any other schema stays as it is.
+/// The rare ones share a byte, so that code which was generated for any other schema stays as it is.
 impl Pack for Conventions {
     fn pack(&self, out: &mut Vec<u8>) {
-        (u8::from(self.exact_operands) | u8::from(self.derived) << 1).pack(out);
+        let rare = u8::from(self.derived) << 1 | u8::from(!self.bump_for_additions) << 2;
+        (u8::from(self.exact_operands) | rare).pack(out);
         self.version_bumps.pack(out);
     }
 
     fn unpack(from: &mut Reader<'static>) -> Self {
         let (bits, version_bumps) = <(u8, bool)>::unpack(from);
-        Self { exact_operands: bits & 1 != 0, version_bumps, derived: bits & 2 != 0 }
+        Self {
+            exact_operands: bits & 1 != 0,
+            version_bumps,
+            bump_for_additions: bits & 4 == 0,
+            derived: bits & 2 != 0,
+        }
     }
 }
 

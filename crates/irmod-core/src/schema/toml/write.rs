@@ -17,13 +17,14 @@ const REMOVED: &str = "\"removed\"";
 /// layout. Users' schemas hold it, so neither it nor the lines that go into it may ever change.
 pub fn frozen_digest(schema: &Schema, index: usize) -> String {
     let History { dialect, conventions, releases, .. } = schema.history();
-    let Conventions { exact_operands, version_bumps, derived } = conventions;
+    let Conventions { exact_operands, version_bumps, bump_for_additions, derived } = conventions;
     let release @ Release { name, preview, .. } = &releases[index];
     let parent = release.parent.map_or("", |parent| &releases[parent].name);
     let mut lines = vec![format!(
         "{dialect}@{name} after {parent}: {preview} {exact_operands} {version_bumps}"
     )];
     lines.extend(derived.then(|| "derived".to_owned()));
+    lines.extend((!bump_for_additions).then(|| "no bump for additions".to_owned()));
     lines.extend(release.migrated.iter().map(|ops| format!("migrated {}", list(ops))));
     lines.extend(schema.history().kinds_adopted_by(index).iter().map(|it| format!("kind {it}")));
     lines.extend(release.versions.map(|([oldest, newest], _)| format!("{oldest} to {newest}")));

@@ -6,7 +6,7 @@ use std::fmt;
 use bumpalo::Bump;
 use foldhash::HashSet;
 use irmod_core::error::InFile;
-use irmod_core::{Error, Result, Table};
+use irmod_core::{Error, ErrorKind, Result, Table};
 
 use super::language;
 use super::listing::Candidate;
@@ -67,7 +67,8 @@ pub(in crate::upstream) fn read(
     }
     let listings = reader.listings(&pattern).map_err(|it| reader.files().error(it))?;
     if listings.iter().all(|it| it.entries.is_empty()) {
-        return refuse(why_nothing(&mut *reader, &pattern)?);
+        let error = Error::new(ErrorKind::NotFound, why_nothing(&mut *reader, &pattern)?);
+        return Err(error.in_file(&file.source().name));
     }
 
     let assumed = reader.assumed().map_err(|it| reader.files().error(it))?;

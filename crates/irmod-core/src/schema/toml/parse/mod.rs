@@ -27,6 +27,7 @@ pub(crate) fn parse(text: &str, may_copy: &mut dyn FnMut(usize) -> bool) -> Pars
                 "dialect" => history.dialect = dialect_name(field)?,
                 "exact_operands" => history.conventions.exact_operands = field.bool()?,
                 "version_bumps" => history.conventions.version_bumps = field.bool()?,
+                "bump_for_additions" => history.conventions.bump_for_additions = field.bool()?,
                 "derived" => history.conventions.derived = field.bool()?,
                 "next_id" => history.next_id = field.number()?,
                 "migrate_from" => migrations = Some(field),

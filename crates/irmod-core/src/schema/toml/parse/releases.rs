@@ -15,7 +15,7 @@ use crate::schema::toml::value::{Node, Parsed};
 use crate::schema::toml::weight::weight;
 
 const TOP_KEYS: &str = "dialect, module_versions, ops, enums, bits, reserved, next_id, release, \
-    migrate_from, exact_operands, version_bumps, derived";
+    migrate_from, exact_operands, version_bumps, bump_for_additions, derived";
 const RELEASE_KEYS: &str = "name, tag, after, preview, frozen, kinds, migrated, module_versions, \
     ops, enums, bits, reserved, undefined, shadowed";
 

@@ -1,0 +1,8 @@
+enum Opcode {
+    OP_PUSH,
+    OP_POP,
+    OP_ADD,
+    OP_JUMP,
+    OP_RETURN,
+    OP_COUNT
+};

@@ -1,0 +1,3 @@
+#include "ops.h"
+
+#define BC_VERSION 7
