@@ -47,7 +47,7 @@ pub fn with_line_feeds(mut text: Cow<'_, [u8]>) -> Cow<'_, [u8]> {
 
 /// Room for as many bytes as a file says. Where there is not that much memory, this is an error and
 /// not the end of the process.
-pub(crate) fn buffer(len: u64) -> io::Result<Vec<u8>> {
+pub fn buffer(len: u64) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
     let reserved = bytes.try_reserve_exact(len.try_into().unwrap_or(usize::MAX));
     reserved.map(|()| bytes).map_err(|_| io::ErrorKind::OutOfMemory.into())

@@ -1,8 +1,13 @@
 //! Checking a whole module, with its digest.
 
+use std::sync::OnceLock;
+
 use crate::error::{Error, Result};
 use crate::module::Module;
 use crate::schema::Schema;
+
+/// How a message ends that is about a dialect which no one has given or built in.
+pub const NOT_LINKED: &str = "which this program lacks";
 
 /// Finds the schema of a built-in dialect. The `irmod` crate submits one, since [`Module::verify`]
 /// has no argument by which to reach the native formats that are linked into the program.
@@ -12,13 +17,26 @@ pub struct BuiltInSchemas(pub fn(&str) -> Option<&'static Schema>);
 #[cfg(feature = "verifier")]
 inventory::collect!(BuiltInSchemas);
 
-#[cfg(feature = "verifier")]
+/// The same, from a static library, of which a linker may leave out what was submitted.
+static PROVIDED: OnceLock<fn(&str) -> Option<&'static Schema>> = OnceLock::new();
+
+/// Says how to find the built-in dialects. Only the first call counts.
+#[inline]
+pub fn provide_built_in(find: fn(&str) -> Option<&'static Schema>) {
+    PROVIDED.get_or_init(|| find);
+}
+
 pub fn built_in(dialect: &str) -> Option<&'static Schema> {
+    PROVIDED.get().and_then(|find| find(dialect)).or_else(|| submitted(dialect))
+}
+
+#[cfg(feature = "verifier")]
+fn submitted(dialect: &str) -> Option<&'static Schema> {
     inventory::iter::<BuiltInSchemas>().find_map(|schemas| (schemas.0)(dialect))
 }
 
 #[cfg(not(feature = "verifier"))]
-pub fn built_in(_: &str) -> Option<&'static Schema> {
+fn submitted(_: &str) -> Option<&'static Schema> {
     None
 }
 

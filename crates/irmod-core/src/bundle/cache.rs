@@ -25,7 +25,7 @@ pub struct Cache {
     bytes: AtomicUsize,
     /// The shard from which the next value is dropped.
     hand: AtomicUsize,
-    shards: [Shard; SHARDS],
+    shards: Box<[Shard]>,
 }
 
 /// Aligned, so that no two locks are in one line of the processor's cache.
@@ -51,7 +51,8 @@ impl Cache {
     pub const DEFAULT_BYTES: usize = 64 << 20;
 
     pub fn new(capacity: usize) -> Self {
-        let (bytes, hand, shards) = Default::default();
+        let (bytes, hand) = Default::default();
+        let shards = (0..SHARDS).map(|_| Shard::default()).collect();
         Self { capacity, bytes, hand, shards }
     }
 

@@ -23,7 +23,6 @@ impl Layer {
         self.file.names.len
     }
 
-    #[inline]
     pub fn find(&self, name: &str) -> Result<Option<Entry<'_>>> {
         if let Some(page) = self.page_for(Key::Name(name))?
             && let Some(row) = page.row_named(name)
@@ -141,8 +140,8 @@ impl<'a> Entry<'a> {
         self.content_with(None)
     }
 
-    /// For a member, whose digest the caller knows.
-    #[inline]
+    /// For a member, whose digest the caller knows. Each inlined copy would add 7 kB to a reader.
+    #[inline(never)]
     pub(super) fn content_with(&self, known: Option<Digest>) -> Result<Content> {
         self.holder(|entry| match entry.place() {
             Place::Coded(address, digest) => {

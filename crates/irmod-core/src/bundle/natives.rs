@@ -4,7 +4,7 @@ use super::coding::Content;
 use crate::error::{Error, Result};
 use crate::module::{Digest, Module, OPAQUE_DIALECT};
 use crate::schema::Schema;
-use crate::verify;
+use crate::verify::{self, NOT_LINKED};
 
 /// The dialects that were given, besides those that are built into the program.
 #[derive(Clone, Debug, Default)]
@@ -25,7 +25,7 @@ impl Natives {
         match module.opaque_bytes()? {
             Some(bytes) => Ok(bytes.into()),
             None if module.native_digest().is_none() => module.to_plain(),
-            None => self.schema(&module.header().dialect)?.export(&module),
+            None => self.schema(&module.header().dialect)?.export_if_linked(&module),
         }
     }
 
@@ -41,8 +41,8 @@ impl Natives {
         let given = self.0.iter().find(|schema| schema.dialect() == dialect);
         given.or_else(|| verify::built_in(dialect)).ok_or_else(|| {
             Error::unsupported(format_args!(
-                "going between a module and its native file takes the dialect {dialect:?}, which \
-                 this program lacks"
+                "going between a module and its native file takes the dialect {dialect:?}, \
+                 {NOT_LINKED}"
             ))
         })
     }

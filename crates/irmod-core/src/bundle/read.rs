@@ -6,7 +6,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::cache::Cache;
-use super::coding::Content;
+use super::coding::{Content, mislinked};
 use super::file::BundleFile;
 use super::input::Input;
 use super::layer::{Entry, Layer};
@@ -77,7 +77,11 @@ impl Bundle {
 
     /// The files that a patch makes of this bundle's. A patch for other files is refused.
     pub fn patched(&self, patch: impl Into<Input>) -> Result<Self> {
-        let file = BundleFile::open(patch.into(), self.cache_bytes.max(Cache::DEFAULT_BYTES))?;
+        self.with_patch(patch.into())
+    }
+
+    fn with_patch(&self, patch: Input) -> Result<Self> {
+        let file = BundleFile::open(patch, self.cache_bytes.max(Cache::DEFAULT_BYTES))?;
         let refuse = |error: Error| Err(error.in_file(&file.window.name));
         let Some(wanted) = file.base else {
             return refuse(Error::invalid("this is a whole bundle, and no patch"));
@@ -158,20 +162,29 @@ impl Bundle {
         if let Some(stated) = self.top.file.fingerprint {
             return Ok(stated);
         }
+        // Version 1 has none, but states the digest of every name.
         let mut fingerprint = Fingerprint::default();
         for ordinal in 0..self.len() {
             let entry = self.top.at(ordinal)?;
-            fingerprint.add(entry.name(), entry.digest()?);
+            let digest = entry.stated_digest().ok_or_else(|| self.top.blame(mislinked()))?;
+            fingerprint.add(entry.name(), digest);
         }
         Ok(fingerprint.finish())
     }
 
     #[inline]
     pub(super) fn entry(&self, name: &str) -> Result<Entry<'_>> {
-        self.top.find(name)?.ok_or_else(|| {
-            let message = format_args!("the bundle has nothing named {name:?}");
-            self.top.blame(Error::new(ErrorKind::NotFound, message))
-        })
+        self.top.find(name)?.ok_or_else(|| self.no_such_name(name))
+    }
+
+    #[cold]
+    fn no_such_name(&self, name: &str) -> Error {
+        let mut message = format!("the bundle has nothing named {name:?}");
+        let with_slashes = name.replace('\\', "/");
+        if with_slashes != name && self.contains(&with_slashes).unwrap_or(false) {
+            message += &format!("; names have `/` on every system, so ask for {with_slashes:?}");
+        }
+        self.top.blame(Error::new(ErrorKind::NotFound, message))
     }
 
     /// The last patch comes first.

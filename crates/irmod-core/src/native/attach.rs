@@ -9,8 +9,10 @@ use crate::schema::{NativeSlot, OpDef, OperandDef, Schema, Table};
 
 struct Attached {
     format: &'static dyn NativeFormat,
-    /// Through a pointer, so that a program with no native format does not link it.
+    // Through pointers, so that a program with no native format does not link them.
     name_ops: fn(&Schema, &Module, &Table) -> Result<Module>,
+    #[cfg_attr(not(feature = "zstd"), expect(dead_code))]
+    export: fn(&Schema, &Module) -> Result<Vec<u8>>,
 }
 
 fn attached(slot: Option<&NativeSlot>) -> Option<&Attached> {
@@ -21,12 +23,20 @@ impl Schema {
     /// The same schema, for a dialect whose modules are files of this format.
     #[must_use]
     pub fn with_native_format(&self, format: &'static dyn NativeFormat) -> Self {
-        self.with_native_slot(Arc::new(Attached { format, name_ops: convert::name_ops }))
+        let attached = Attached { format, name_ops: convert::name_ops, export: Self::export };
+        self.with_native_slot(Arc::new(attached))
     }
 
     /// The format of the dialect's own files, if it has any.
     pub fn native_format(&self) -> Option<&'static dyn NativeFormat> {
         attached(self.native_slot()).map(|it| it.format)
+    }
+
+    /// [`export`](Self::export), for code that every program links.
+    #[cfg(feature = "zstd")]
+    pub(crate) fn export_if_linked(&self, module: &Module) -> Result<Vec<u8>> {
+        let attached = attached(self.native_slot()).ok_or_else(|| self.no_native_format())?;
+        (attached.export)(self, module)
     }
 
     /// The module with names for those of its unnamed ops that the schema has learnt since it was

@@ -37,9 +37,11 @@ impl Schema {
     }
 
     fn required_format(&self) -> Result<&'static dyn NativeFormat> {
-        self.native_format().ok_or_else(|| {
-            Error::invalid(format_args!("the dialect {:?} has no native format", self.dialect()))
-        })
+        self.native_format().ok_or_else(|| self.no_native_format())
+    }
+
+    pub(super) fn no_native_format(&self) -> Error {
+        Error::invalid(format_args!("the dialect {:?} has no native format", self.dialect()))
     }
 
     fn import_for(&self, file: &Bytes, reader: Option<&Table>) -> Result<Module> {

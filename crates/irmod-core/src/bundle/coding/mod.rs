@@ -119,7 +119,8 @@ fn alone(
 ) -> Result<Content> {
     parts.read(part, |bytes| {
         let module = Module::from_storage(Storage::Memory(bytes), Some(origin))?;
-        let stated = module.digest()?;
+        // A writer always states it, so a program that only reads needs no code to compute it.
+        let stated = module.identity().get().ok_or_else(mislinked)?.digest();
         let is_the_one = digest.is_none_or(|it| it == stated);
         if is_the_one { Ok(Content::Module(module)) } else { Err(mislinked()) }
     })

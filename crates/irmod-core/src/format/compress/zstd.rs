@@ -129,10 +129,14 @@ impl DecodingDictionary {
 pub struct Dictionary {
     bytes: Cow<'static, [u8]>,
     to_decode: OnceLock<DecodingDictionary>,
-    to_encode_quickly: OnceLock<EncoderDictionary<'static>>,
-    to_encode_well: OnceLock<EncoderDictionary<'static>>,
-    to_encode_best: OnceLock<EncoderDictionary<'static>>,
+    to_encode_quickly: OnceLock<Compress>,
+    to_encode_well: OnceLock<Compress>,
+    to_encode_best: OnceLock<Compress>,
 }
+
+/// It hides its prepared dictionary, so that the code to drop one, and with that all of zstd's
+/// compressor, is not linked into a program that only reads.
+type Compress = Box<dyn Fn(&[u8]) -> Result<Vec<u8>> + Send + Sync>;
 
 impl Dictionary {
     pub fn new(bytes: impl Into<Cow<'static, [u8]>>) -> Self {
@@ -149,11 +153,16 @@ impl Dictionary {
             Effort::Good => &self.to_encode_well,
             Effort::Best => &self.to_encode_best,
         };
-        let prepared =
-            threads::get_or_race(slot, || EncoderDictionary::copy(&self.bytes, effort as i32));
-        let mut compressor = Compressor::with_prepared_dictionary(prepared)?;
-        compressor.include_dictid(false)?;
-        Ok(compressor.compress(bytes)?)
+        threads::get_or_race(slot, || self.prepare_to_encode(effort))(bytes)
+    }
+
+    fn prepare_to_encode(&self, effort: Effort) -> Compress {
+        let prepared = EncoderDictionary::copy(&self.bytes, effort as i32);
+        Box::new(move |bytes| {
+            let mut compressor = Compressor::with_prepared_dictionary(&prepared)?;
+            compressor.include_dictid(false)?;
+            Ok(compressor.compress(bytes)?)
+        })
     }
 
     /// Fills `content` up to its capacity.
