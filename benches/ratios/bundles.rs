@@ -120,10 +120,17 @@ fn files_in(folder: &Path) -> FileSet<'static> {
     FileSet::on_disk(folder, &Exclude::default()).unwrap()
 }
 
-fn pack(folder: &Path) -> Vec<u8> {
+pub fn pack(folder: &Path) -> Vec<u8> {
     let mut bundle = Vec::new();
     Packer::new(&Registry::new()).write_to(&files_in(folder), &mut bundle).unwrap();
     bundle
+}
+
+/// The numbers below `count`, in a fixed order that has no pattern.
+pub fn scattered(count: usize) -> Vec<usize> {
+    let mut indexes = Vec::from_iter(0..count);
+    indexes.sort_by_key(|index| *blake3::hash(&index.to_le_bytes()).as_bytes());
+    indexes
 }
 
 impl Packed {
@@ -145,8 +152,7 @@ impl Packed {
 
     fn gets(&self, report: &mut Report) {
         let name = self.input.name;
-        let mut scattered = Vec::from_iter(0..self.names.len());
-        scattered.sort_by_key(|index| *blake3::hash(&index.to_le_bytes()).as_bytes());
+        let scattered = scattered(self.names.len());
         let each = |times: [std::time::Duration; 2], count: usize| {
             times.map(|time| Figure::Time(time / count as u32))
         };

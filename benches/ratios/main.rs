@@ -4,6 +4,7 @@
 //! runs them all, and rewrites that page's tables and its chart.
 
 mod bundles;
+mod c_library;
 mod checks;
 mod commands;
 mod compile;
@@ -41,6 +42,7 @@ const GROUPS: &[Group] = &[
     ("store-folders", "A folder as a version", folders::put),
     ("store-scale", "A large store", store::scale),
     ("store-bundles", "Bundles", bundles::measure),
+    ("c-library", "From C", c_library::get),
     ("run", "The compile cache", compile::cache),
 ];
 
