@@ -61,6 +61,12 @@ fn includes_are_found_beside_the_file_or_from_a_folder_above() {
     )
     .with("include/vm/more.def", "B, C");
     assert_eq!(ops.listing(), "A=8 B=9 C=10");
+
+    let angled =
+        || source("vm/ops.h", "enum Op {\n#include <vm/ops.def>\n};\n#define X 1\n#define Y 2");
+    assert_eq!(angled().with("vm/ops.def", "A, B").listing(), "A=0 B=1");
+    assert!(angled().refusal().contains("`#define` (2) and `Op` (0)"));
+    assert!(angled().ops("Op").refusal().ends_with("is a file that it includes missing?"));
 }
 
 #[test]

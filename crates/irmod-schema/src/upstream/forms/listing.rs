@@ -108,8 +108,9 @@ pub(super) fn kind_from(tokens: &[Token<'_>]) -> String {
         text.push_str(token.text);
         after_word = is_word;
     }
-    if text.is_empty() {
-        return "()".into();
+    // A schema has a meaning of its own for no kind, and for `ref`.
+    if text.is_empty() || text == "ref" {
+        return format!("({text})");
     }
     let text = text.replace("::", ".").replace(',', ";").replace(char::is_whitespace, "_");
     text.replace(':', "%3A").replace('?', "%3F").replace('*', "%2A")

@@ -100,6 +100,12 @@ impl<'a> Declarations<'_, 'a> {
             };
             list.members.push(Member { name: name.text, constant, operands: Vec::new() });
         }
+        if body.is_empty() && !is_scoped {
+            list.problem = Some(Problem::new(
+                keyword,
+                "irmod finds nothing in this enum: is a file that it includes missing?",
+            ));
+        }
         self.enums.push(list);
         Ok(end)
     }

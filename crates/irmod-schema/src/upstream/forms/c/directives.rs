@@ -77,8 +77,7 @@ impl<'a> Preprocessor<'a> {
     }
 
     fn include(&mut self, keyword: Token<'a>, rest: Tokens<'a>) -> Outcome<()> {
-        let name = rest.first().filter(|it| it.kind == Kind::String);
-        match name.and_then(|name| self.files.include(name.unquoted(), keyword.file)) {
+        match included_name(rest).and_then(|name| self.files.include(&name, keyword.file)) {
             Some(file) if self.read_once.contains(&file) => {}
             Some(file) => {
                 let tokens = self.files.tokens(file);
@@ -90,7 +89,10 @@ impl<'a> Preprocessor<'a> {
                     self.reading.push(tokens);
                 }
             }
-            None => self.missing_files.push((self.step, name.copied().unwrap_or(keyword))),
+            None => self.missing_files.push((
+                self.step,
+                rest.first().copied().filter(|it| it.kind == Kind::String).unwrap_or(keyword),
+            )),
         }
         Ok(())
     }
@@ -200,6 +202,17 @@ impl<'a> Preprocessor<'a> {
     fn innermost(&mut self) -> &mut Conditional<'a> {
         let open = self.open_conditionals.last().expect("a conditional is open");
         &mut self.conditions.all[open.conditional]
+    }
+}
+
+/// The name in `"ops.def"` or `<vm/ops.h>`. One such as `<stdio.h>` is the system's, and has no ops.
+fn included_name(tokens: Tokens<'_>) -> Option<String> {
+    match tokens {
+        [name, ..] if name.kind == Kind::String => Some(name.unquoted().to_owned()),
+        [open, name @ .., close] if (open.text, close.text) == ("<", ">") => {
+            Some(name.iter().map(|it| it.text).collect::<String>()).filter(|it| it.contains('/'))
+        }
+        _ => None,
     }
 }
 

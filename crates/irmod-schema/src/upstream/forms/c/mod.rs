@@ -28,7 +28,7 @@ use super::pattern::Pattern;
 use super::problem::{Outcome, Problem};
 use super::reader::Reader;
 use crate::upstream::Define;
-use crate::upstream::tokens::Token;
+use crate::upstream::tokens::{Kind, Token};
 
 pub struct CReader<'a> {
     preprocessor: Preprocessor<'a>,
@@ -121,7 +121,10 @@ impl<'a> CReader<'a> {
         listing.entries.retain(|entry| !pattern.leaves_out(entry.name));
         listing.assumed.extend(rows.assumed);
         let is_after = |(step, file): &&(usize, Token<'_>)| {
-            !rows.steps.is_empty() && *step >= rows.steps.end && file.file == MAIN
+            !rows.steps.is_empty()
+                && *step >= rows.steps.end
+                && file.file == MAIN
+                && file.kind == Kind::String
         };
         for (_, file) in self.preprocessor.missing_files.iter().filter(is_after).take(1) {
             listing.assumed.push(format!("{}, which was not found, adds no ops", file.text));
