@@ -2,23 +2,12 @@
 
 use std::process::Command;
 
+use super::random::Random;
 use super::{Source, source};
 
 const OPS: usize = 400;
 
-struct Random(u64);
-
 impl Random {
-    fn below(&mut self, bound: usize) -> usize {
-        self.0 =
-            self.0.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
-        (self.0 >> 33) as usize % bound
-    }
-
-    fn pick(&mut self, choices: &[&'static str]) -> &'static str {
-        choices[self.below(choices.len())]
-    }
-
     /// Each of `forms` has `@` for a smaller expression, and `$` for a number from 1 to 7.
     fn expression(
         &mut self,

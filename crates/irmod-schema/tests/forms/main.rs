@@ -3,9 +3,11 @@
 mod compilers;
 mod conditions;
 mod constants;
+mod damage;
 mod enums;
 mod limits;
 mod python;
+mod random;
 mod rust;
 mod tablegen;
 mod x_macros;

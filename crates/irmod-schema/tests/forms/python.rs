@@ -6,7 +6,7 @@ fn python(text: &str) -> Source {
     source("ops.py", text)
 }
 
-const TWO: &str = "\"\"\"Ops.\nhidden = {'A': 1}\n\"\"\"
+pub const TWO: &str = "\"\"\"Ops.\nhidden = {'A': 1}\n\"\"\"
 groups = {'LOAD': ['LOAD_FAST']}
 BASE = 100
 _fast_opmap = {'LOAD_FAST': BASE + 7 // 2}

@@ -2,7 +2,7 @@
 
 use super::{NONE, Source, source};
 
-const VERSIONED: &str = r#"#ifndef CALC_OPS
+pub const VERSIONED: &str = r#"#ifndef CALC_OPS
 #define CALC_OPS
 include "mlir/IR/OpBase.td"
 def Calc_Versioned : OpInterface<"Versioned"> { let methods = [Method<[{ It's a } def. }], (ins "int":$x)>]; }

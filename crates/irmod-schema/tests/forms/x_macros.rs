@@ -4,7 +4,7 @@ use irmod_schema::table::{Decisions, diff};
 
 use super::{NONE, header, source};
 
-const BY_POSITION: &str = "#ifdef FMT\nFMT(none)\nFMT(u8)\n#endif
+pub const BY_POSITION: &str = "#ifdef FMT\nFMT(none)\nFMT(u8)\n#endif
 #ifdef DEF
 #ifndef def
 #define def(id, size, pops, f) DEF(id, size, pops, f)
@@ -16,7 +16,7 @@ DEF(drop, 0x1, 1, none)
 #undef DEF
 #endif";
 
-const NESTED: &str = "#ifndef OP_1\n#define OP_1(name, ...) OP(name)\n#endif
+pub const NESTED: &str = "#ifndef OP_1\n#define OP_1(name, ...) OP(name)\n#endif
 #ifndef OP_2\n#define OP_2(name, ...) OP(name)\n#endif
 #ifndef OP\n#define OP(...)\n#endif
 #define JUMP(name) OP_1(name, Addr8) \\\n OP_1(name##Long, Addr32)

@@ -22,6 +22,9 @@ const ID_PARAMETERS: [&str; 9] =
 /// With fewer rows, sizes or counts may all differ by chance.
 const MANY_ROWS: usize = 8;
 
+/// No real table has its name or its ID later in a row, and the bound keeps the search linear.
+const SEARCHED_ARGUMENTS: usize = 32;
+
 pub(super) struct Grid<'g, 'a> {
     pub calls: &'g [Call<'a>],
     /// Indexes of `calls`. There is at least one.
@@ -33,9 +36,10 @@ impl<'g, 'a> Grid<'g, 'a> {
         &self.calls[self.rows[row]]
     }
 
-    /// How many arguments every row has.
+    /// How many arguments every row has, as far as they could be a name or an ID.
     fn width(&self) -> usize {
-        self.rows.iter().map(|&index| self.calls[index].arguments.len()).min().unwrap_or(0)
+        let counts = self.rows.iter().map(|&index| self.calls[index].arguments.len());
+        counts.fold(SEARCHED_ARGUMENTS, usize::min)
     }
 
     fn column(&self, column: usize) -> impl Iterator<Item = &'g Argument<'a>> {

@@ -108,29 +108,26 @@ impl<'a> Preprocessor<'a> {
             branch,
         });
         self.conditions.all.push(Conditional { outer, steps, ..Conditional::default() });
-        let name = text_at(condition, 0);
-        let is_default = keyword.text == "ifndef" && self.next_line_defines(name);
         self.next_branch(keyword, condition)?;
-        if is_default && !self.is_default_value() {
+        let name = text_at(condition, 0);
+        if keyword.text == "ifndef" && self.is_guard(name) {
             self.guards.insert(name);
             self.innermost().assumed.clear();
         }
         Ok(())
     }
 
-    fn next_line_defines(&self, name: &str) -> bool {
-        self.reading
-            .last()
-            .is_some_and(|rest| starts_with(rest, "# define") && text_at(rest, 2) == name)
-    }
-
-    /// Whether the `#define` on the next line gives a value that `-D` could replace. If not, it guards
-    /// the file, or stands in for a macro that the includer does not care about.
-    fn is_default_value(&self) -> bool {
-        let (line, after) = first_line(self.reading.last().expect("it has a next line"));
-        let has_value = Macro::parse(&line[2..])
-            .is_some_and(|it| it.parameters.is_none() && !it.body.is_empty());
-        has_value && starts_with(after, "# endif")
+    /// Whether the next line defines `name` to guard the file, or to stand in for a macro that the
+    /// includer does not care about. The other use of that idiom gives a value that `-D` could replace.
+    fn is_guard(&self, name: &str) -> bool {
+        let rest = self.reading.last().expect("a file is being read");
+        let (line, after) = first_line(rest);
+        let defined =
+            line.get(2..).filter(|_| starts_with(line, "# define")).and_then(Macro::parse);
+        defined.filter(|it| it.name.text == name).is_some_and(|it| {
+            let has_value = it.parameters.is_none() && !it.body.is_empty();
+            !(has_value && starts_with(after, "# endif"))
+        })
     }
 
     fn next_branch(&mut self, keyword: Token<'a>, condition: Tokens<'a>) -> Outcome<()> {
