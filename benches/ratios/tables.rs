@@ -15,7 +15,7 @@ pub fn irmod(arguments: &[&str]) {
 /// A table's first line, the line of an op with a name and an ID, and its last line.
 type Syntax = (&'static str, fn(usize, usize) -> String, &'static str);
 
-const SYNTAXES: [(&str, Syntax); 3] = [
+const SYNTAXES: [(&str, Syntax); 6] = [
     (
         "schema",
         (
@@ -33,6 +33,9 @@ const SYNTAXES: [(&str, Syntax); 3] = [
             "{ \"opname\": \"OpLast\", \"opcode\": 999999 }] }",
         ),
     ),
+    ("C enum", ("enum Op {\n", |name, id| format!("OP_{name} = {id},\n"), "};")),
+    ("X-macro", ("", |name, id| format!("OP(op{name}, {id}, Reg8, Reg8)\n"), "")),
+    ("Rust enum", ("pub enum Op {\n", |name, id| format!("Op{name}(u8, u8) = {id},\n"), "}")),
 ];
 
 pub fn diff(corpus: &Corpus, report: &mut Report) {

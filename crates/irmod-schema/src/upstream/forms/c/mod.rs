@@ -1,5 +1,6 @@
 //! C and C++: enums, X-macros and `#define`s.
 
+mod candidates;
 mod columns;
 mod conditions;
 mod declarations;
@@ -12,8 +13,9 @@ mod rows;
 
 use std::ops::Range;
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 
+use self::candidates::MacroCandidates;
 use self::columns::Grid;
 use self::conditions::Spans;
 use self::expansion::Stage;
@@ -147,48 +149,6 @@ impl<'a> CReader<'a> {
         }
         list.listing(&mut self.constants)
     }
-
-    /// The X-macros and list macros that could be the table, and the places of the names in them.
-    fn macro_candidates(&mut self) -> Outcome<(Vec<Candidate<'a>>, HashSet<(u8, usize)>)> {
-        let mut found = Vec::new();
-        let mut lists = Vec::new();
-        let mut nested = HashSet::default();
-        for list in rows::list_macros(&self.preprocessor) {
-            match rows::of_list(&mut self.preprocessor, &list) {
-                Ok(rows) if rows.calls.is_empty() => continue,
-                Ok(rows) => found.push((list.name.text, rows.calls)),
-                Err(problem) if problem.is_limit() => return Err(problem),
-                // Choosing it will show why.
-                Err(_) => found.push((list.name.text, Vec::new())),
-            }
-            nested.extend(list.body.iter().map(|it| it.text));
-            lists.push(list);
-        }
-        found.retain(|(name, _)| !nested.contains(name));
-        let calls = &self.preprocessor.calls;
-        let called = rows::called_macros(&calls[..self.calls_in_files], &lists);
-        found.extend(called.into_iter().filter(|(_, rows)| rows.len() > 1));
-
-        let (mut candidates, mut places) = (Vec::new(), HashSet::default());
-        for (name, rows) in found {
-            let column =
-                if rows.is_empty() { Some(0) } else { Grid { calls, rows: &rows }.name_column() };
-            let Some(column) = column else { continue };
-            let names: Vec<_> =
-                rows.iter().map(|&index| calls[index].arguments[column].written[0]).collect();
-            let is_used_by_main = |&index: &usize| {
-                rows::with_ancestors(calls, index).any(|it| {
-                    it.name.file == MAIN
-                        || it.definition.as_ref().is_some_and(|it| it.name.file == MAIN)
-                })
-            };
-            if rows.is_empty() || rows.iter().any(is_used_by_main) {
-                places.extend(names.iter().map(|it| (it.file, it.start)));
-                candidates.push(Candidate { name, ops: rows.len() });
-            }
-        }
-        Ok((candidates, places))
-    }
 }
 
 impl<'a> Reader<'a> for CReader<'a> {
@@ -197,7 +157,8 @@ impl<'a> Reader<'a> for CReader<'a> {
     }
 
     fn candidates(&mut self) -> Outcome<Vec<Candidate<'a>>> {
-        let (mut candidates, places) = self.macro_candidates()?;
+        let MacroCandidates { mut candidates, places } =
+            candidates::find(&mut self.preprocessor, self.calls_in_files)?;
         // An enum that is made from one of those is the same table.
         let is_made = |list: &List<'a>| {
             let names = list.members.iter().map(|it| self.constants.get(it.constant).name);

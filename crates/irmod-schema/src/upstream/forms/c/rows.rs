@@ -1,12 +1,10 @@
 //! Picks the calls of an X-macro that are the rows of a table.
 
-use std::collections::BTreeMap;
 use std::ops::Range;
 use std::rc::Rc;
 
 use foldhash::HashSet;
 
-use super::conditions::Spans;
 use super::expansion::Stage;
 use super::macros::{Call, Macro};
 use super::preprocessor::Preprocessor;
@@ -87,13 +85,13 @@ pub(super) fn of_macros<'a>(calls: &[Call<'a>], pattern: &Pattern) -> Outcome<Ro
 
 /// The macro that made this call, if its name differs only in case. QuickJS lists ops with `DEF` and
 /// temporary ones with `def`, which calls `DEF` by default, but never when ops are numbered.
-fn twin_around<'a>(calls: &[Call<'a>], index: usize) -> Option<&'a str> {
+pub(super) fn twin_around<'a>(calls: &[Call<'a>], index: usize) -> Option<&'a str> {
     let outer = calls[calls[index].parent?].name.text;
     outer.eq_ignore_ascii_case(calls[index].name.text).then_some(outer)
 }
 
 /// What tells one call in the source from another.
-fn origin<'a>(call: &Call<'a>) -> Vec<(&'a str, u8, usize)> {
+pub(super) fn origin<'a>(call: &Call<'a>) -> Vec<(&'a str, u8, usize)> {
     let arguments = call.arguments.iter().filter_map(|it| it.written.first());
     arguments.chain([&call.name]).map(|it| (it.text, it.file, it.start)).collect()
 }
@@ -102,38 +100,6 @@ fn may_add_ops(name: Token<'_>) -> Problem {
     let message =
         format!("{} may add ops, but is not defined here: define it with `-D`", name.described());
     Problem::new(name, message)
-}
-
-/// The macros that could be X-macros, each with its calls: those in capitals that call no other, and
-/// that are not the rows of one of `lists`.
-pub(super) fn called_macros<'a>(
-    calls: &[Call<'a>],
-    lists: &[Rc<Macro<'a>>],
-) -> BTreeMap<&'a str, Vec<usize>> {
-    let callers: HashSet<_> =
-        calls.iter().filter_map(|call| Some(calls[call.parent?].name.text)).collect();
-    let in_lists = Spans::new(
-        lists.iter().map(|it| it.name.start..it.body[it.body.len() - 1].start).collect(),
-    );
-    let mut seen = HashSet::default();
-    let mut macros = BTreeMap::<_, Vec<_>>::new();
-    for (index, call) in calls.iter().enumerate() {
-        let is_in_list = |it: &Call<'_>| {
-            let first = it.arguments[0].written.first().unwrap_or(&it.name);
-            first.file == MAIN && in_lists.overlap(&(first.start..first.start + 1))
-        };
-        let name = call.name.text;
-        let could_be_row = !name.contains(char::is_lowercase)
-            && !callers.contains(name)
-            && twin_around(calls, index).is_none();
-        if could_be_row
-            && !with_ancestors(calls, index).any(is_in_list)
-            && seen.insert(origin(call))
-        {
-            macros.entry(name).or_default().push(index);
-        }
-    }
-    macros
 }
 
 /// The macros of the user's file whose body is only calls, such as `#define OPS(X) X(add) X(sub)`.
