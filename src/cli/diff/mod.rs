@@ -67,7 +67,7 @@ pub(super) fn run(args: Args, context: &Context, out: &mut dyn Write) -> Result<
     if modules::are_modules(paths, check, registry)? {
         return modules::run(paths, baseline, &args.modules, check, context, out);
     }
-    let report = check.project(registry)?.diff(old, new, baseline)?;
+    let report = check.project(registry)?.leaking_tables().diff(old, new, baseline)?;
     if args.modules.ignore_debug {
         return Err(Error::invalid("--ignore-debug is for modules, and these are op tables"));
     }

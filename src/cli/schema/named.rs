@@ -3,15 +3,20 @@
 use std::ffi::OsStr;
 
 use crate::cli::context::Context;
-use crate::dialects::upstream::Input;
-use crate::error::Result;
+use crate::compat::table::Project;
+use crate::error::{Error, Result};
 use crate::schema::Schema;
 
-/// The schema that a dialect's name or a file stands for.
+/// The schema that a dialect's name, a file or a project's folder stands for.
 pub(super) fn named_schema(argument: &OsStr, context: &Context) -> Result<Schema> {
     // A checkout is often in a folder named after its dialect.
-    match argument.to_str().map(|name| context.registry.schema(name)) {
-        Some(Ok(schema)) => Ok(schema.clone()),
-        _ => Ok(Input::open(argument, &context.registry)?.history().clone()),
+    if let Some(Ok(schema)) = argument.to_str().map(|name| context.registry.schema(name)) {
+        return Ok(schema.clone());
     }
+    let schema = Project::here(&context.registry)?.open(argument)?.history().clone();
+    if schema.latest().ops().is_empty() {
+        let message = "this table has no history yet: `irmod schema import --tags` makes one";
+        return Err(Error::invalid(message).in_file(argument));
+    }
+    Ok(schema)
 }

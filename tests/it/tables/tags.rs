@@ -43,6 +43,9 @@ passed over a tag without the table: v0.1
     }
     project.write("irmod.toml", &format!("{ONE_CONSTANT}history = 'vm.toml'"));
     project.run("diff HEAD: .").code(1).stdout_eq(reused);
+    project.run("schema list .").success().stdout_eq("vm@0.9 [..]\n...");
+    project.write("irmod.toml", ONE_CONSTANT);
+    project.run("schema matrix . -o page.html").code(2).stderr_eq("[..]import --tags[..]\n");
 }
 
 #[test]

@@ -141,7 +141,11 @@ impl Check<'_> {
             report.add_missing_baseline(&self.old.name());
             return Ok(report);
         };
-        table::diff(&old, &new, &self.decisions)
+        let report = table::diff(&old, &new, &self.decisions);
+        if self.project.leaks_tables {
+            std::mem::forget((old, new));
+        }
+        report
     }
 
     fn named_history(&self, entry: Option<&TableEntry>) -> Result<Option<Schema>> {

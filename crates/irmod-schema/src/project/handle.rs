@@ -21,6 +21,7 @@ use crate::upstream::{Input, KnownDialects, Selection};
 pub struct Project<'a> {
     pub(super) known: &'a dyn KnownDialects,
     pub(super) selection: Selection,
+    pub(super) leaks_tables: bool,
     settings: Settings,
     denied: Vec<&'static Rule>,
 }
@@ -45,7 +46,13 @@ impl<'a> Project<'a> {
     }
 
     fn new(settings: Settings, known: &'a dyn KnownDialects) -> Self {
-        Self { known, selection: Selection::default(), settings, denied: Vec::new() }
+        Self {
+            known,
+            selection: Selection::default(),
+            leaks_tables: false,
+            settings,
+            denied: Vec::new(),
+        }
     }
 
     /// Chooses the ops in a file, or one of the project's tables. The defines add to a table's own.
@@ -59,6 +66,13 @@ impl<'a> Project<'a> {
     pub fn deny(mut self, rules: &[&'static Rule]) -> Self {
         self.denied.extend(rules);
         self
+    }
+
+    /// For a process that is about to end: freeing large tables op by op is a tenth of a check's time.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn leaking_tables(self) -> Self {
+        Self { leaks_tables: true, ..self }
     }
 
     /// The one table that an argument stands for.

@@ -12,7 +12,7 @@ use super::matching::pair_entries;
 use super::place::Place;
 use super::side::{Constants, Side};
 use crate::git::{Commit, Repository};
-use crate::table::{Import, NewRelease};
+use crate::table::{Import, NewRelease, lacks_stable_ids};
 use crate::upstream::{Input, Tree};
 
 /// What [`Project::import_tags`] made.
@@ -32,6 +32,7 @@ pub struct ImportedTags {
 enum PassedOver {
     NoVersion,
     NoTable,
+    NoStableIds,
     OutOfOrder,
     SameName,
 }
@@ -143,6 +144,7 @@ impl Followed<'_> {
         match self.table_in(&commit) {
             Err(error) if error.kind() == ErrorKind::NotFound => Ok(Err(PassedOver::NoTable)),
             Err(error) => Err(error),
+            Ok(input) if lacks_stable_ids(input.table()) => Ok(Err(PassedOver::NoStableIds)),
             Ok(input) => {
                 *previous = Some(commit);
                 Ok(Ok(input))
@@ -173,6 +175,7 @@ impl PassedOver {
         let why = match self {
             Self::NoVersion => "with no version number",
             Self::NoTable => "without the table",
+            Self::NoStableIds => "without stable IDs",
             Self::OutOfOrder => "older than a release that is in the history",
             Self::SameName => "with the name of another release",
         };

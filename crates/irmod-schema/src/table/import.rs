@@ -183,6 +183,11 @@ impl<'a> Import<'a> {
     }
 }
 
+/// Whether its dialect has IDs, and it does not give them.
+pub(crate) fn lacks_stable_ids(table: &Table) -> bool {
+    matches!(table.coverage.ids, Ids::Unknown | Ids::Ordinal)
+}
+
 /// The table, with the versions that its constants give.
 fn importable(input: &Input) -> Result<Table> {
     let mut table = input.table().clone();
@@ -197,7 +202,7 @@ fn importable(input: &Input) -> Result<Table> {
     if table.conventions.derived {
         return Err(Error::invalid("derived types keep their history with `irmod schema release`"));
     }
-    if matches!(table.coverage.ids, Ids::Unknown | Ids::Ordinal) {
+    if lacks_stable_ids(&table) {
         return Err(Error::invalid(
             "a history needs stable IDs, and this table comes without them",
         ));

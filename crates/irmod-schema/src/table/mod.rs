@@ -46,7 +46,7 @@ mod wording;
 
 pub(crate) use check::AGAINST_HISTORY;
 pub use check::{check, diff, lint};
-pub(crate) use import::Import;
+pub(crate) use import::{Import, lacks_stable_ids};
 pub use import::{NewRelease, import};
 pub use matrix::{Cell, Reading, reading};
 pub use release::release;

@@ -6,7 +6,7 @@ use irmod_core::schema::{OpDef, Table};
 use super::pairs::Pairs;
 
 /// With more separate moves than this, the table has been renumbered wholesale.
-const MOST_MOVES: usize = 16;
+const MOST_MOVES: usize = 32;
 /// The same, if they take in most of its ops.
 const MOST_SWEEPING_MOVES: usize = 4;
 
