@@ -81,6 +81,7 @@ fn a_mistake_in_the_settings_is_no_pass() {
     for (from, to, cause) in [
         ("version =", "verison =", "new/irmod.toml:4:1: unknown key `verison`"),
         ("version =", "min_version =", "both `min_version` and `max_version`"),
+        ("version =", "rename.A = 'B'\nversion =", "move this `rename` line above"),
         ("'VERSION'", "'ABSENT'", "ABSENT"),
         ("src/vm.c", "absent.c", "absent.c: no such file"),
         ("src/ops.h", "absent.h", "absent.h: no such file"),

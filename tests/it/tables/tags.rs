@@ -82,6 +82,17 @@ fn a_later_import_adds_what_is_new_and_equals_a_fresh_one() {
 
 #[test]
 #[ignore = "needs git"]
+fn an_older_tag_never_follows_a_newer_release() {
+    let project = tagged();
+    project.run("schema import src/ops.h --ops Op --tags v0.10 -o vm.toml").success();
+    let before = project.read("vm.toml");
+    let older = project.run("schema import src/ops.h --ops Op --tags v0.9 -o vm.toml");
+    older.code(2).stderr_eq("[..]a tag older than a release that is in the history: v0.9\n");
+    assert_eq!(project.read("vm.toml"), before);
+}
+
+#[test]
+#[ignore = "needs git"]
 fn a_failed_import_writes_nothing() {
     let project = tagged();
     project.write("src/ops.h", &header("A = unknown(), B"));

@@ -9,3 +9,4 @@ mod tags;
 pub(crate) use commit::{Commit, Entry};
 pub use path::{GitFolder, GitPath};
 pub(crate) use repository::Repository;
+pub(crate) use tags::{has_version, is_earlier_version};

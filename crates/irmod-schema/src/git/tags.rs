@@ -37,6 +37,14 @@ impl Commit {
     }
 }
 
+pub(crate) fn has_version(tag: &str) -> bool {
+    tag.contains(|c: char| c.is_ascii_digit())
+}
+
+pub(crate) fn is_earlier_version(tag: &str, other: &str) -> bool {
+    version_in(tag) < version_in(other)
+}
+
 fn version_in(tag: &str) -> Vec<Part<'_>> {
     let mut rest = tag.trim_start_matches(|c: char| !c.is_ascii_digit());
     let mut parts = Vec::new();
@@ -54,11 +62,11 @@ fn version_in(tag: &str) -> Vec<Part<'_>> {
 
 #[cfg(test)]
 mod tests {
-    use super::version_in;
+    use super::is_earlier_version;
 
     #[test]
     fn tags_sort_as_versions() {
         let tags = ["0.9", "v1.0a2", "v1.0-rc1", "1.0rc10", "v1.0", "1.0.1", "vm-1.02", "v1.10"];
-        assert!(tags.is_sorted_by(|a, b| version_in(a) < version_in(b)));
+        assert!(tags.is_sorted_by(|a, b| is_earlier_version(a, b)));
     }
 }

@@ -59,7 +59,13 @@ pub(super) fn entries(source: &Arc<Source>) -> Result<Vec<TableEntry>> {
 fn entry(table: Node<'_>, source: &Arc<Source>) -> Result<TableEntry, Mistake> {
     let is_known = |field: &Node<'_>| KEYS.split(", ").any(|key| key == field.key);
     if let Some(unknown) = table.entries()?.into_iter().find(|field| !is_known(field)) {
-        return Err(unknown.unknown_key(KEYS));
+        return Err(match unknown.key {
+            // TOML takes a line at the end of the file for a part of the last table.
+            key @ ("rename" | "reuse" | "waive" | "provisional") => {
+                unknown.mistake(format_args!("move this `{key}` line above the first `[table]`"))
+            }
+            _ => unknown.unknown_key(KEYS),
+        });
     }
     let file = table.get("file").ok_or_else(|| table.mistake("a table needs a `file`"))?;
     let defines = table.get("defines").map(|defines| defines.list(Node::parsed));

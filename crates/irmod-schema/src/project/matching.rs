@@ -1,8 +1,7 @@
 //! Which table of one `irmod.toml` is which of an earlier one.
 
-use foldhash::HashMap;
-
 use super::entry::TableEntry;
+use crate::table::sole_owners;
 
 type Key = Option<String>;
 
@@ -24,24 +23,13 @@ pub(super) fn pair_entries(
     let mut unpaired: Vec<_> = old.into_iter().map(Some).collect();
     let mut predecessors = vec![None; new.len()];
     for key in KEYS {
-        let mut by_key = HashMap::<String, [Vec<usize>; 2]>::default();
         let old_keys = unpaired.iter().map(|entry| key(entry.as_ref()?));
-        let new_keys = new
-            .iter()
-            .zip(&predecessors)
-            .map(|(entry, predecessor)| key(entry).filter(|_| Option::is_none(predecessor)));
-        for (side, keys) in
-            [old_keys.collect::<Vec<_>>(), new_keys.collect()].into_iter().enumerate()
-        {
-            for (index, key) in keys.into_iter().enumerate() {
-                if let Some(key) = key {
-                    by_key.entry(key).or_default()[side].push(index);
-                }
-            }
-        }
-        for [old, new] in by_key.into_values() {
-            if let ([old], [new]) = (&old[..], &new[..]) {
-                predecessors[*new] = unpaired[*old].take();
+        let old_owners = sole_owners(old_keys.zip(0..).filter_map(|(key, at)| Some((key?, at))));
+        let still_new = (0..new.len()).filter(|&at| Option::is_none(&predecessors[at]));
+        let new_owners = sole_owners(still_new.filter_map(|at| Some((key(&new[at])?, at))));
+        for (key, new_owner) in new_owners {
+            if let (Some(&Some(old)), Some(new)) = (old_owners.get(&key), new_owner) {
+                predecessors[new] = unpaired[old].take();
             }
         }
     }

@@ -18,6 +18,7 @@ mod histories;
 mod matching;
 mod place;
 mod side;
+mod tag_walk;
 mod tags;
 
 pub use baseline::Baseline;

@@ -49,6 +49,7 @@ pub use check::{check, diff, lint};
 pub(crate) use import::{Import, lacks_stable_ids};
 pub use import::{NewRelease, import};
 pub use matrix::{Cell, Reading, reading};
+pub(crate) use pairs::sole_owners;
 pub use release::release;
 pub use update::update;
 

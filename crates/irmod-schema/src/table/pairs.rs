@@ -148,7 +148,7 @@ fn keyed<K>(keys: impl IntoIterator<Item = K>, op: &OpDef) -> impl Iterator<Item
 }
 
 /// For each key, its one owner, or `None` if it has several.
-fn sole_owners<K: Hash + Eq>(
+pub(crate) fn sole_owners<K: Hash + Eq>(
     claims: impl Iterator<Item = (K, usize)>,
 ) -> HashMap<K, Option<usize>> {
     let mut owners = HashMap::default();
