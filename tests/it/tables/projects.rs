@@ -153,6 +153,16 @@ fn several_tables_make_one_report() {
 }
 
 #[test]
+fn a_table_with_no_name_is_chosen_by_its_file() {
+    let project = Project::with(&[
+        ("irmod.toml", "[[table]]\nfile = 'op.rs'\n[[table]]\nfile = 'op.py'"),
+        ("op.rs", "enum Op { A, B }"),
+        ("op.py", "opmap = {'A': 0, 'B': 1, 'C': 2}"),
+    ]);
+    project.run("schema show . --ops op.py").success().stdout_eq("op.py: 3 ops\n...");
+}
+
+#[test]
 fn defines_decide_the_numbering_and_assumptions_are_told() {
     let project = two_folders(ONE_CONSTANT);
     project.write("new/src/ops.h", &header("A,\n#ifdef TRACE\nX,\n#endif\nB, C"));

@@ -43,7 +43,7 @@ impl TableEntry {
 
     /// Whether `--ops` means this table.
     pub fn answers_to(&self, ops: &str) -> bool {
-        [&self.name, &self.selection.ops].into_iter().flatten().any(|name| name == ops)
+        self.label() == ops || self.selection.ops.as_deref() == Some(ops)
     }
 }
 
