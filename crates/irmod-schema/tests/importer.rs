@@ -152,7 +152,7 @@ fn a_new_op_gets_an_unused_id_and_joins_the_history() {
 fn errors_name_the_place_and_what_the_importer_reads() {
     let error = |opcodes| open(checkout(opcodes).path()).unwrap_err().to_string();
     assert!(error("# calc\n0 add\nneg").ends_with("opcodes.txt:3:1: expected an ID and a name"));
-    assert!(error("hello").ends_with("expected an irmod schema, or Calc's list of opcodes"));
+    assert!(error("hello").ends_with("or a TableGen class, or Calc's list of opcodes"));
     let empty = tempfile::tempdir().unwrap();
     assert!(open(empty.path()).unwrap_err().message().ends_with("not a checkout of Calc"));
 }

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use irmod::compat::Report;
-use irmod::compat::table::{self, Decisions, NewRelease};
+use irmod::compat::table::{self, Baseline, Decisions, NewRelease, Project};
 use irmod::dialects::upstream::{Constant, Input, Selection};
 use irmod::{Builder, Migrator, Schema, Table, text};
 
@@ -64,6 +64,11 @@ pub fn source_code(input: &[u8]) {
     show(&table::lint(&input, &Decisions::default()));
     show(&table::diff(&input, &input, &Decisions::default()).unwrap());
     import(&input, None, "1");
+
+    // The other file also stands as the project's settings.
+    std::fs::write(folder.path().join("irmod.toml"), included.concat()).unwrap();
+    let project = Project::here(&REGISTRY).unwrap();
+    let _ = project.diff(folder.path(), folder.path(), Baseline::Required).map(|it| show(&it));
 }
 
 /// An input is the files with these names: a table, its companions, and its `next` version.

@@ -26,14 +26,14 @@ pub(super) fn compare_sets(main: &mut Comparison<'_>, old: &Input, new: &Input) 
         match after.get(name) {
             Some(new_set) => compare_set(main, name, old_set, new_set),
             None => {
-                let message = format!("the instruction set `{name}` was removed");
+                let message = format!("{} was removed", label(name, old));
                 let finding = Finding::new(&REMOVED, message).about(name, None);
                 main.push(finding.breaking(Files::ALL, Files::NONE));
             }
         }
     }
     for name in after.keys().filter(|name| !before.contains_key(*name)) {
-        let message = format!("the instruction set `{name}` was added");
+        let message = format!("{} was added", label(name, new));
         let finding = Finding::new(&ADDED, message).about(name, None);
         main.push(finding.breaking(Files::NONE, Files::ALL));
     }
@@ -48,7 +48,10 @@ fn compare_set(main: &mut Comparison<'_>, name: &str, old: &Input, new: &Input) 
     let mut causes = comparison.take_causes();
     findings.extend(comparison.take_findings());
     for finding in findings.iter_mut().chain(&mut causes.findings) {
-        finding.message = format!("in the instruction set `{name}`, {}", finding.message);
+        finding.message = format!("in {}, {}", label(name, new), finding.message);
+        if new.is_source_code() {
+            continue;
+        }
         // The number is an operand and no opcode, so an `.irm` holds it as a native file does.
         finding.id = None;
         let breaks = &mut finding.breaks;
@@ -61,4 +64,9 @@ fn compare_set(main: &mut Comparison<'_>, name: &str, old: &Input, new: &Input) 
     }
     main.causes.append(causes, &mut findings);
     findings.into_iter().for_each(|finding| main.push(finding));
+}
+
+/// In source code, the sets are enums.
+fn label(set: &str, side: &Input) -> String {
+    if side.is_source_code() { format!("`{set}`") } else { format!("the instruction set `{set}`") }
 }

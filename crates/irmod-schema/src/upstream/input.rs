@@ -8,7 +8,7 @@ use irmod_core::{Result, Schema, Table};
 
 use super::importer::{NoImporter, TableImporter};
 use super::known::KnownDialects;
-use super::source_code::Reading;
+use super::reading::Reading;
 use super::version_constants::VersionConstants;
 
 /// An op table, with the history of its dialect and whatever is special about that dialect.

@@ -48,6 +48,7 @@ mod importer;
 mod input;
 mod known;
 mod open;
+mod reading;
 mod selection;
 pub(crate) mod source_code;
 #[doc(hidden)]

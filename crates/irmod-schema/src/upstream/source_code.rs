@@ -5,19 +5,10 @@ use std::collections::BTreeMap;
 
 use irmod_core::{Error, Result, Schema, Table};
 
-use super::forms::{Found, Numbering};
+use super::forms::Found;
 use super::input::{Input, Origin};
 use super::known::KnownDialects;
-
-/// How a table was read from source code. It is empty for any other.
-#[derive(Clone, Default)]
-pub(crate) struct Reading {
-    pub is_source_code: bool,
-    pub assumed: Vec<String>,
-    /// The enum or the like that holds the ops, if only one does.
-    list: Option<String>,
-    numbering: Option<Numbering>,
-}
+use super::reading::Reading;
 
 pub(super) fn input(name: String, found: Found, known: &dyn KnownDialects) -> Input {
     let Found { tables, assumed, numbering } = found;

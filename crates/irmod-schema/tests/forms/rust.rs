@@ -17,7 +17,7 @@ fn variants_have_discriminants_and_fields() {
             pub enum Op<'a, const N: usize> where [u8; N]: Sized {
                 /// It's nothing.
                 Nop,
-                #[doc = "a, b"] Load { pub name: &'a str, from: Map<a::K, u8> } = BASE + 1,
+                #[doc = "a, b"] Load { pub name: &'a str, r#from: Map<a::K, u8> } = BASE + 1,
                 Call(u8, [u8; N]),
                 r#Quote = b'\'' as u8,
                 Next = Self::Quote as u8 + 1,

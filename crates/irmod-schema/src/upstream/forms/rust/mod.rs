@@ -5,7 +5,7 @@ mod attributes;
 use irmod_core::schema::{OperandDef, Quantifier};
 
 use self::attributes::Configuration;
-use super::brackets::{Tokens, group, items, items_with_angles, text_at, until};
+use super::brackets::{Tokens, group, items, items_with_angles, starts_with, text_at, until};
 use super::constants::{Constant, Spelling};
 use super::declared::Declared;
 use super::listing::operand;
@@ -102,8 +102,7 @@ impl<'a> RustReader<'_, 'a> {
 
     fn variant(&mut self, list: &mut List<'a>, index: usize, tokens: Tokens<'a>) -> Outcome<()> {
         let (attributes, tokens) = attributes::split(tokens)?;
-        let (name, mut rest) = match tokens {
-            [raw, hash, name, rest @ ..] if raw.text == "r" && hash.text == "#" => (*name, rest),
+        let (name, mut rest) = match without_raw_mark(tokens) {
             [name, rest @ ..] if name.is_word() => (*name, rest),
             _ => {
                 return Err(Problem::expected(
@@ -137,6 +136,7 @@ impl<'a> RustReader<'_, 'a> {
         let mut operands = Vec::new();
         for field in items_with_angles(fields) {
             let (attributes, field) = attributes::split(field)?;
+            let field = without_raw_mark(field);
             let is_named = text_at(field, 1) == ":" && text_at(field, 2) != ":";
             if self.configuration.allows(&attributes)? {
                 operands.push(if is_named {
@@ -163,4 +163,9 @@ impl<'a> RustReader<'_, 'a> {
             }
         }
     }
+}
+
+/// `type` for `r#type`.
+fn without_raw_mark(tokens: Tokens<'_>) -> Tokens<'_> {
+    if starts_with(tokens, "r #") { &tokens[2..] } else { tokens }
 }
