@@ -359,10 +359,12 @@ irmod_status irmod_bundle_contains(const irmod_bundle *bundle, const char *name,
 // every system, and case counts.
 irmod_status irmod_bundle_get(const irmod_bundle *bundle, const char *name, irmod_bytes *out);
 
-// The same, into your buffer, which may have any alignment. For Vulkan, pass an array of `uint32_t`.
+// The same, straight into your buffer, which may have any alignment. For Vulkan, pass an array of
+// `uint32_t`.
 //
 // `size` gets the size of the file. If that is more than `capacity`, the buffer is untouched and the
-// status is `IRMOD_ERROR_BUFFER_TOO_SMALL`. So NULL and 0 ask for the size, at the cost of a get.
+// status is `IRMOD_ERROR_BUFFER_TOO_SMALL`. So NULL and 0 ask for the size. After any other
+// failure, the buffer may hold anything.
 irmod_status irmod_bundle_get_into(const irmod_bundle *bundle,
                                    const char *name,
                                    void *buffer,

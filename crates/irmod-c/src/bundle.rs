@@ -8,7 +8,7 @@ use crate::argument::{self, Text, out_of_range, required};
 use crate::bytes::{irmod_bytes, irmod_string};
 use crate::call::{call, free, give, give_handle};
 use crate::input::irmod_input;
-use crate::status::{Failure, Result, irmod_status};
+use crate::status::{Failure, irmod_status};
 
 /// An open bundle, with any patches. Threads can share it. Each part is checked when it is read.
 pub struct irmod_bundle(pub(crate) Bundle);
@@ -130,13 +130,15 @@ pub extern "C" fn irmod_bundle_get(
     name: Text<'_>,
     out: Option<&mut irmod_bytes>,
 ) -> irmod_status {
-    give(out, || Ok(read(bundle, name)?.into()))
+    give(out, || Ok(required(bundle, "bundle")?.0.read(name.utf8("name")?)?.into()))
 }
 
-/// The same, into your buffer, which may have any alignment. For Vulkan, pass an array of `uint32_t`.
+/// The same, straight into your buffer, which may have any alignment. For Vulkan, pass an array of
+/// `uint32_t`.
 ///
 /// `size` gets the size of the file. If that is more than `capacity`, the buffer is untouched and the
-/// status is `IRMOD_ERROR_BUFFER_TOO_SMALL`. So NULL and 0 ask for the size, at the cost of a get.
+/// status is `IRMOD_ERROR_BUFFER_TOO_SMALL`. So NULL and 0 ask for the size. After any other
+/// failure, the buffer may hold anything.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn irmod_bundle_get_into(
     bundle: Option<&irmod_bundle>,
@@ -151,18 +153,19 @@ pub unsafe extern "C" fn irmod_bundle_get_into(
         if buffer.is_null() && capacity > 0 {
             return Err(Failure::invalid("`buffer` is NULL, but `capacity` is not 0"));
         }
-        let file = read(bundle, name)?;
-        *size = file.len();
-        if file.len() > capacity {
-            let name = name.utf8("name")?;
+        let name = name.utf8("name")?;
+        let file = required(bundle, "bundle")?.0.locate(name)?;
+        *size = file.size();
+        if file.size() > capacity {
             let message = format!("{name:?} has {size} bytes, and the buffer holds {capacity}");
             return Err(Failure::new(irmod_status::IRMOD_ERROR_BUFFER_TOO_SMALL, message));
         }
-        if !file.is_empty() {
-            // SAFETY: the buffer holds `capacity` bytes, which is enough, and `file` is not in it.
-            unsafe { buffer.cast::<u8>().copy_from_nonoverlapping(file.as_ptr(), file.len()) };
-        }
-        Ok(())
+        let room: &mut [u8] = match file.size() {
+            0 => &mut [],
+            // SAFETY: the buffer is not null, and holds `capacity` bytes, which is enough.
+            size => unsafe { std::slice::from_raw_parts_mut(buffer.cast(), size) },
+        };
+        Ok(file.read_into(room)?)
     })
 }
 
@@ -174,9 +177,4 @@ pub extern "C" fn irmod_bundle_fingerprint(
     out: Option<&mut irmod_string>,
 ) -> irmod_status {
     give(out, || Ok(required(bundle, "bundle")?.0.fingerprint()?.to_string().into()))
-}
-
-#[inline]
-fn read(bundle: Option<&irmod_bundle>, name: Text<'_>) -> Result<Vec<u8>> {
-    Ok(required(bundle, "bundle")?.0.read(name.utf8("name")?)?)
 }

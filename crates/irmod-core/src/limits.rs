@@ -63,10 +63,13 @@ pub const SEARCHED_PATHS: u64 = 1 << 20;
 #[inline]
 #[doc(hidden)]
 pub fn check(what: &str, found: u64, limit: u64) -> Result<()> {
-    if found <= limit {
-        return Ok(());
-    }
-    Err(Error::new(ErrorKind::Limit, format_args!("{found} {what} is past the limit of {limit}")))
+    if found <= limit { Ok(()) } else { Err(past_the_limit(what, found, limit)) }
+}
+
+#[cold]
+#[inline(never)]
+fn past_the_limit(what: &str, found: u64, limit: u64) -> Error {
+    Error::new(ErrorKind::Limit, format_args!("{found} {what} is past the limit of {limit}"))
 }
 
 /// Refuses a name that is too long to repeat for each of its uses.

@@ -47,17 +47,16 @@ static bool lists_names(const irmod_bundle *bundle) {
     return true;
 }
 
-static bool fills_a_buffer(const Places *places, const irmod_bundle *bundle) {
+static bool fills_a_buffer(const irmod_bundle *bundle, const char *name, const char *original) {
     size_t needed, size;
-    FAILS(irmod_bundle_get_into(bundle, "tint.dxil", NULL, 0, &needed), BUFFER_TOO_SMALL, "holds 0");
+    FAILS(irmod_bundle_get_into(bundle, name, NULL, 0, &needed), BUFFER_TOO_SMALL, "holds 0");
     // One byte on each side, so it is unaligned too.
-    uint8_t *room = calloc(needed + 2, 1), *buffer = room + 1;
-    FAILS(irmod_bundle_get_into(bundle, "tint.dxil", buffer, needed - 1, &size), BUFFER_TOO_SMALL,
-          "\"tint.dxil\" has");
-    CHECK(size == needed && buffer[0] == 0);
-    OK(irmod_bundle_get_into(bundle, "tint.dxil", buffer, needed, &size));
-    CHECK(is_content_of((irmod_bytes){.data = buffer, .size = size}, FIXTURE("dxil/tint.dxil")));
-    CHECK(room[0] == 0 && room[needed + 1] == 0);
+    uint8_t *room = memset(malloc(needed + 2), 0xAB, needed + 2), *buffer = room + 1;
+    FAILS(irmod_bundle_get_into(bundle, name, buffer, needed - 1, &size), BUFFER_TOO_SMALL, name);
+    CHECK(size == needed && buffer[0] == 0xAB);
+    OK(irmod_bundle_get_into(bundle, name, buffer, needed + 1, &size));
+    CHECK(is_content_of((irmod_bytes){.data = buffer, .size = size}, original));
+    CHECK(room[0] == 0xAB && room[needed + 1] == 0xAB);
 
     FAILS(irmod_bundle_get_into(bundle, "none", buffer, needed, &size), NOT_FOUND, "none");
     CHECK(size == 0);
@@ -191,6 +190,7 @@ static bool takes_patches(const Places *places) {
     irmod_bundle_close(base);
 
     CHECK(is_v2(places, from_path) && is_v2(places, from_memory));
+    CHECK(fills_a_buffer(from_path, "post/blur.spv", FIXTURE("spirv/blur-debug.comp.spv")));
     CHECK(has_fingerprint_of(from_path, SCRATCH("v2.irb")));
     irmod_bundle_close(from_path);
     irmod_bundle_close(from_memory);
@@ -256,7 +256,9 @@ bool test_reader(const Places *places) {
     CHECK(strchr(irmod_version(), '.'));
     OK(irmod_bundle_open(SCRATCH("v1.irb"), &bundle));
     CHECK(is_v1(places, bundle) && lists_names(bundle));
-    CHECK(fills_a_buffer(places, bundle) && explains_wrong_names(bundle));
+    CHECK(fills_a_buffer(bundle, "post/blur.spv", FIXTURE("spirv/blur.comp.spv")));
+    CHECK(fills_a_buffer(bundle, "tint.dxil", FIXTURE("dxil/tint.dxil")));
+    CHECK(explains_wrong_names(bundle));
     irmod_bundle_close(bundle);
     return explains_wrong_inputs(places) && frees_harmlessly(places) && opens_memory(places) &&
            takes_patches(places) && survives_damage(places) && is_shared_by_threads(places);

@@ -172,7 +172,6 @@ impl Bundle {
         Ok(fingerprint.finish())
     }
 
-    #[inline]
     pub(super) fn entry(&self, name: &str) -> Result<Entry<'_>> {
         self.top.find(name)?.ok_or_else(|| self.no_such_name(name))
     }

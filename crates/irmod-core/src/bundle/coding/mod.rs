@@ -85,7 +85,6 @@ impl Decoder {
         self.cache.get_or_make(part, || parts.read(part, parse))
     }
 
-    #[inline]
     fn vocabulary(&self, parts: &impl Parts, part: usize) -> Result<Arc<Vocabulary>> {
         self.cache.get_or_make(part, || match parts.kind(part)? {
             PartKind::Vocabulary => parts.read(part, |frame| Vocabulary::read(&frame, self.format)),
