@@ -14,7 +14,7 @@ use crate::dialects::{FileSummary, InputFile, OpUse};
 use crate::error::{Result, plain};
 use crate::module::VersionFit;
 
-/// Show a module's dialect, versions, digest, sizes and ops
+/// Show a module's dialect, versions, digest, sizes, ops and interface
 #[derive(clap::Args)]
 #[command(after_help = "Example:
   irmod info lighting.irm --as slang@2025.19.1")]
@@ -59,8 +59,7 @@ pub(super) fn run(args: Args, context: &Context, out: &mut dyn Write) -> Result<
     let files = context.inputs(&arguments, &args.exclude.parse()?)?;
     let job = |input: &InputFile| {
         let (module, form) = context.identify_input(&files, input)?;
-        let summary = context.registry.summarize(&module, reader)?;
-        let mut summary = FileSummary::new(&input.path, form, summary);
+        let mut summary = context.registry.summarize_opened(&input.path, form, &module, reader)?;
         // Without its dialect, a stored module has no native file to measure.
         if let Some(bytes) = files.held(input).and_then(|file| file.bytes(&context.registry).ok()) {
             summary.bytes = Some(bytes.len() as u64);
@@ -107,7 +106,7 @@ fn print_rows(file: &str, rows: &[(&str, Option<String>)], out: &mut dyn Write) 
 }
 
 fn print(report: &FileSummary, out: &mut dyn Write) -> io::Result<()> {
-    let FileSummary { file, form, bytes, module: summary } = report;
+    let FileSummary { file, form, bytes, module: summary, interface } = report;
     let form = match bytes {
         Some(bytes) => format!("{}, {bytes} bytes", form.name()),
         None => form.name().to_owned(),
@@ -140,6 +139,10 @@ fn print(report: &FileSummary, out: &mut dyn Write) -> io::Result<()> {
         let signature = op.signature.as_deref().map(|it| format!("({})", plain(it)));
         let signature = signature.unwrap_or_default();
         writeln!(out, "  {:>9} {id:>6}  {name}{signature}{}", op.count, remark(op))?;
+    }
+    if let Some(interface) = interface.as_ref().filter(|interface| !interface.is_empty()) {
+        writeln!(out)?;
+        interface.to_string().lines().try_for_each(|line| writeln!(out, "  {line}"))?;
     }
     Ok(())
 }

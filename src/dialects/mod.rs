@@ -18,7 +18,7 @@ pub use inputs::{InputFile, Inputs, map_in_batches};
 pub use irmod_core::comparison::{self, Comparison};
 pub use irmod_core::native::{Naming, NativeFormat, Notation};
 pub use irmod_core::requirements::{self, Requirements};
-pub use irmod_dialects::{Plugin, dxil, slang, spirv};
+pub use irmod_dialects::{Plugin, dxil, interface, slang, spirv};
 pub use irmod_schema::upstream::{self, TableImporter};
 pub use migrate::MigrationScope;
 #[doc(hidden)]

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use irmod_core::native::NativeFormat;
 use irmod_core::verify::BuiltInSchemas;
+use irmod_dialects::interface::Interface;
 use irmod_dialects::{BUILT_IN, Plugin};
 use irmod_schema::upstream::{KnownDialects, TableImporter};
 
@@ -125,6 +126,17 @@ impl Registry {
         let schema = self.schema(&module.header().dialect)?;
         let writer = module.header().release.as_deref().and_then(|name| schema.table(name).ok());
         Ok(writer.unwrap_or_else(|| schema.latest()))
+    }
+
+    /// What a module asks of the program that uses it, and what it gives. For a dialect with no
+    /// [`Reflection`](irmod_dialects::interface::Reflection), that is its imports and exports.
+    pub fn interface(&self, module: &Module) -> Result<Interface> {
+        let plugin = self.plugin(&module.header().dialect).ok();
+        let interface = match plugin.and_then(Plugin::reflection) {
+            Some(reflection) => reflection.interface(module),
+            None => Interface::of_symbols(module),
+        };
+        interface.map_err(|error| module.blame(error))
     }
 
     /// Each dialect that has files of its own, with their format.

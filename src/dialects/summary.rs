@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use irmod_dialects::interface::Interface;
 use serde::Serialize;
 
 use super::form::Form;
@@ -23,14 +24,8 @@ pub struct FileSummary {
     /// What the module holds.
     #[serde(flatten)]
     pub module: Summary,
-}
-
-impl FileSummary {
-    /// For a module that has been opened already. [`Registry::summarize_file`] does it all.
-    pub fn new(path: &Path, form: Form, module: Summary) -> Self {
-        let file = path.metadata().ok().filter(|metadata| metadata.is_file());
-        Self { file: path.display().to_string(), form, bytes: file.map(|file| file.len()), module }
-    }
+    /// What it asks of a host, if its dialect has a way to show that.
+    pub interface: Option<Interface>,
 }
 
 /// What a module holds, as one reader sees it.
@@ -89,7 +84,27 @@ impl Registry {
     ) -> Result<FileSummary> {
         let path = path.as_ref();
         let (module, form) = self.identify(path)?;
-        Ok(FileSummary::new(path, form, self.summarize(&module, reader).in_file(path)?))
+        self.summarize_opened(path, form, &module, reader).in_file(path)
+    }
+
+    /// The same for a module that has been opened already.
+    pub fn summarize_opened(
+        &self,
+        path: &Path,
+        form: Form,
+        module: &Module,
+        reader: Option<&Table>,
+    ) -> Result<FileSummary> {
+        let file = path.metadata().ok().filter(|metadata| metadata.is_file());
+        let plugin = self.plugin(&module.header().dialect).ok();
+        let reflection = plugin.and_then(|plugin| plugin.reflection());
+        Ok(FileSummary {
+            file: path.display().to_string(),
+            form,
+            bytes: file.map(|file| file.len()),
+            module: self.summarize(module, reader)?,
+            interface: reflection.map(|_| self.interface(module)).transpose()?,
+        })
     }
 
     /// Describes a module under `reader`, or else under its

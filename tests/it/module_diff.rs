@@ -86,6 +86,7 @@ OpDecorate %area, Decoration.LinkageAttributes, "area", LinkageType.Export
   %m = OpLabel {
     %r = OpFunctionCall %helper : %void
     %v = OpLoad %a : %float
+    %w = OpLoad %in : %float
     OpReturn
   }
   OpFunctionEnd
@@ -117,7 +118,11 @@ fn each_change_to_a_shader_is_put_down_to_what_changed() {
             "Struct %float, %int",
             "!symbol-retyped area, symbol-changed area, declarations-changed",
         ),
-        ("Location, 0", "Location, 1", "!symbol-retyped main, declarations-changed"),
+        (
+            "Location, 0",
+            "Location, 1",
+            "!input-added location 1, interface-changed location 0, declarations-changed",
+        ),
         (
             "Model.Fragment",
             "Model.Vertex",
@@ -494,10 +499,7 @@ fn every_format_has_the_findings_and_keeps_names_as_text() {
 fn an_option_that_could_never_apply_is_refused() {
     let modules = "diff spirv/blur.comp.spv spirv/blur.comp.spv";
     for (arguments, cause) in [
-        (
-            format!("{modules} --decisions irmod.toml"),
-            "--decisions is for op tables, and these are modules",
-        ),
+        (format!("{modules} --ops Opcode"), "--ops is for op tables, and these are modules"),
         (format!("{modules} --deny flags-changed"), "modules have no rule `flags-changed`"),
         (
             "diff dxil@latest dxil@latest --deny symbol-added".into(),
@@ -522,6 +524,13 @@ fn with_blocks(inputs: &str, decorations: &str) -> String {
         %second = OpVariable StorageClass.Input : %to_right
         %helper = ";
     let shader = SHADER.replace("\"main\", %in", &format!("\"main\", {inputs}"));
+    let load = |(index, input): (usize, &str)| match input {
+        "%first" => format!("%read{index} = OpLoad %first : %left\n"),
+        "%second" => format!("%read{index} = OpLoad %second : %right\n"),
+        _ => String::new(),
+    };
+    let loads: String = inputs.split(", ").enumerate().map(load).collect();
+    let shader = shader.replace("%w = ", &(loads + "%w = "));
     shader.replace("%void = ", &format!("{decorations}\n%void = ")).replace("%helper = ", blocks)
 }
 
@@ -547,8 +556,9 @@ fn blocks_are_matched_by_the_locations_of_their_members_unless_they_are_built_in
         OpMemberDecorate %right, 0, Decoration.Location, 2";
     let both = with_blocks("%first, %second", located);
     assert!(!breaks(&both, &with_blocks("%second, %first", located)));
-    assert!(breaks(&both, &with_blocks("%first", located)));
+    assert!(breaks(&with_blocks("%first", located), &both));
+    assert!(!breaks(&both, &with_blocks("%first", located)));
 
     let built_in = "OpMemberDecorate %left, 0, Decoration.BuiltIn, BuiltIn.PointSize";
-    assert!(!breaks(&with_blocks("%in, %first", built_in), &with_blocks("%in", built_in)));
+    assert!(!breaks(&with_blocks("%in", built_in), &with_blocks("%in, %first", built_in)));
 }

@@ -1,7 +1,7 @@
 //! Slang, SPIR-V and DXIL for irmod, each behind a feature of its name.
 //!
 //! A dialect is one folder, and one [`Plugin`]: its schema, its native format, its upstream op tables,
-//! what its modules need of a release, and how two of them compare. The `Registry` of the `irmod` crate
+//! what its modules need of a release, how two of them compare, and their [`interface`]. The `Registry` of the `irmod` crate
 //! holds the [built-in](BUILT_IN) ones, and takes yours beside them.
 //!
 //! A schema alone is enough to convert:
@@ -18,6 +18,7 @@
 mod built_in;
 #[cfg(feature = "dxil")]
 pub mod dxil;
+pub mod interface;
 mod plugin;
 #[cfg(feature = "slang")]
 pub mod slang;

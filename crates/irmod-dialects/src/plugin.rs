@@ -8,6 +8,8 @@ use irmod_core::requirements::Requirements;
 use irmod_core::schema::Schema;
 use irmod_schema::upstream::TableImporter;
 
+use crate::interface::Reflection;
+
 /// A dialect's schema, with whatever else is special to it. A `Registry` holds
 /// one for each dialect.
 #[derive(Clone)]
@@ -17,6 +19,7 @@ pub struct Plugin {
     table_importer: Option<&'static dyn TableImporter>,
     requirements: Option<&'static dyn Requirements>,
     comparison: Option<&'static dyn Comparison>,
+    reflection: Option<&'static dyn Reflection>,
 }
 
 #[derive(Clone)]
@@ -39,6 +42,7 @@ impl Plugin {
             table_importer: None,
             requirements: None,
             comparison: None,
+            reflection: None,
         }
     }
 
@@ -51,6 +55,7 @@ impl Plugin {
         table_importer: &'static dyn TableImporter,
         requirements: &'static dyn Requirements,
         comparison: &'static dyn Comparison,
+        reflection: &'static dyn Reflection,
     ) -> Self {
         Self {
             schema: SchemaSource::BuiltIn { dialect, get },
@@ -58,6 +63,7 @@ impl Plugin {
             table_importer: Some(table_importer),
             requirements: Some(requirements),
             comparison: Some(comparison),
+            reflection: Some(reflection),
         }
     }
 
@@ -84,6 +90,12 @@ impl Plugin {
     #[must_use]
     pub fn with_comparison(self, comparison: &'static dyn Comparison) -> Self {
         Self { comparison: Some(comparison), ..self }
+    }
+
+    /// Says what the dialect's modules ask of the programs that use them.
+    #[must_use]
+    pub fn with_reflection(self, reflection: &'static dyn Reflection) -> Self {
+        Self { reflection: Some(reflection), ..self }
     }
 
     /// The same dialect with another history, as when a newer one than the built-in is at hand.
@@ -128,6 +140,11 @@ impl Plugin {
     /// How its modules compare.
     pub fn comparison(&self) -> Option<&'static dyn Comparison> {
         self.comparison
+    }
+
+    /// What reads its modules' interfaces.
+    pub fn reflection(&self) -> Option<&'static dyn Reflection> {
+        self.reflection
     }
 }
 

@@ -10,7 +10,8 @@ use irmod_core::schema::toml::write::{key, quoted};
 use irmod_core::schema::toml::{Mistake, Node};
 use irmod_core::schema::{Location, OpDef, Source};
 
-use crate::report::Rule;
+use crate::module_rules;
+use crate::report::{Excuse, Finding, Rule};
 use crate::rules::RULES;
 
 /// Renames, reuses and waivers, read from TOML with one line for each.
@@ -31,6 +32,8 @@ pub struct Decisions {
     /// Named values that are still free to change, as `KIND.NAME`.
     pub(crate) provisional: HashSet<String>,
     pub(crate) waivers: Vec<Waiver>,
+    /// The reasons, by rule and by what is waived.
+    module_waivers: HashMap<(&'static str, String), String>,
     pub(crate) denied: Vec<&'static Rule>,
 }
 
@@ -58,6 +61,37 @@ impl Decisions {
         self.denied.push(rule);
     }
 
+    /// Excuses a finding about the module at this path, if a waiver covers it. A waiver names the
+    /// finding's subject, the end of the path, both as `PATH:SUBJECT`, or is `*`.
+    #[doc(hidden)]
+    pub fn waive_in_module(&self, finding: &mut Finding, path: &str) {
+        if self.module_waivers.is_empty() {
+            return;
+        }
+        let subject = finding.symbol.as_ref().or(finding.op.as_ref());
+        let path = path.replace('\\', "/");
+        let starts = path.match_indices(['/', ':']).map(|(index, _)| index + 1);
+        let mut keys = Vec::new();
+        for file in [0].into_iter().chain(starts).map(|start| &path[start..]) {
+            keys.extend(subject.map(|subject| format!("{file}:{subject}")));
+            keys.push(file.to_owned());
+        }
+        keys.extend(subject.cloned());
+        keys.push("*".to_owned());
+        let rule = finding.rule.id();
+        if let Some(reason) = keys.into_iter().find_map(|it| self.module_waivers.get(&(rule, it))) {
+            finding.excuse(Excuse::Waived(reason.clone()));
+        }
+    }
+
+    fn add_waiver(&mut self, waiver: Waiver) {
+        if module_rules::RULES.contains(&waiver.rule) {
+            self.module_waivers.insert((waiver.rule.id(), waiver.op), waiver.reason);
+        } else {
+            self.waivers.push(waiver);
+        }
+    }
+
     pub(crate) fn is_reuse(&self, old: &OpDef, new: &OpDef) -> bool {
         self.reuses.get(old.name()).is_some_and(|name| name == new.name())
     }
@@ -72,7 +106,9 @@ impl Decisions {
                     "tolerate" => decisions.tolerated.extend(section.strings()?),
                     "provisional" => decisions.provisional.extend(section.strings()?),
                     "waive" => {
-                        decisions.waivers = waivers(section, |at| Location::new(source, at))?
+                        for waiver in waivers(section, |at| Location::new(source, at))? {
+                            decisions.add_waiver(waiver);
+                        }
                     }
                     // These are for `project`.
                     "table" => {}
@@ -100,8 +136,10 @@ fn pairs(section: Node<'_>) -> Result<HashMap<String, String>, Mistake> {
 fn waivers(section: Node<'_>, locate: impl Fn(Spot) -> Location) -> Result<Vec<Waiver>, Mistake> {
     let mut waivers = Vec::new();
     for group in section.entries()? {
-        let unknown = || group.mistake(format_args!("tables have no rule `{}`", group.key));
-        let rule = RULES.iter().find(|rule| rule.id() == group.key).ok_or_else(unknown)?;
+        let unknown =
+            || group.mistake(format_args!("modules and tables have no rule `{}`", group.key));
+        let rule = RULES.iter().chain(module_rules::RULES).find(|rule| rule.id() == group.key);
+        let rule = rule.ok_or_else(unknown)?;
         for entry in group.entries()? {
             let reason = text(entry)?;
             if reason.trim().is_empty() {

@@ -26,6 +26,8 @@ mod decisions;
 #[doc(hidden)]
 pub mod derived;
 pub mod git;
+#[doc(hidden)]
+pub mod module_rules;
 pub mod project;
 pub mod report;
 mod rules;

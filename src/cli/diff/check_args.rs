@@ -60,13 +60,9 @@ impl TableArgs {
         Selection { ops: self.ops.clone(), defines: self.defines.clone(), dialect: None }
     }
 
-    /// One of the options that are given, if any is.
+    /// One of the given options that only tables have, if there is any.
     pub(super) fn given(&self) -> Option<&'static str> {
-        let options = [
-            ("--ops", self.ops.is_some()),
-            ("-D", !self.defines.is_empty()),
-            ("--decisions", self.decisions.decisions.is_some()),
-        ];
+        let options = [("--ops", self.ops.is_some()), ("-D", !self.defines.is_empty())];
         options.into_iter().find(|&(_, is_given)| is_given).map(|(option, _)| option)
     }
 }

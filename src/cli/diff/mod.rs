@@ -89,10 +89,11 @@ fn explain(rule: Option<&Rule>, out: &mut dyn Write) -> Result<Status> {
                 rule.summary(),
                 advice::explanation(rule)
             )?;
-            if severity != Severity::Info && RULES.contains(&rule) {
+            if severity != Severity::Info {
+                let key = if RULES.contains(&rule) { "OP" } else { "FILE:NAME" };
                 writeln!(
                     out,
-                    "\nTo accept one finding, add to irmod.toml: waive.{id}.\"OP\" = \"REASON\""
+                    "\nTo accept one finding, add to irmod.toml: waive.{id}.\"{key}\" = \"REASON\""
                 )?;
             }
         }

@@ -24,7 +24,7 @@ pub(super) struct Options {
     /// Leave out debug names and source lines
     #[arg(long)]
     pub ignore_debug: bool,
-    /// Fail only on a removed or retyped export or entry point, or if a newer release is needed
+    /// Fail only on what breaks a host or a linker, or if a newer release is needed
     #[arg(long)]
     breaking: bool,
     #[command(flatten)]
@@ -85,7 +85,9 @@ pub(super) fn run(
             "{option} is for op tables, and these are modules"
         )));
     }
+    let decisions = check.table.project(&context.registry)?.own_decisions()?;
     let differ = Differ::new(&context.registry)
+        .waive(&decisions)
         .ignore_debug(options.ignore_debug)
         .only_breaking(options.breaking)
         .deny(check.denied_among(RULES, "modules")?);

@@ -102,6 +102,7 @@ impl Differ<'_> {
                 Err(error) => failures.push(error),
             }
         }
+        self.apply_waivers(&mut report);
         failures.iter().for_each(|error| report.add_failure(error));
         Ok(FolderReport { report, failures, passed_over, others })
     }

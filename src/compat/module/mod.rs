@@ -19,13 +19,13 @@ mod cut;
 mod debug;
 mod folders;
 mod instructions;
+mod interface;
 mod labels;
 mod listing;
 mod order;
 mod outline;
 mod pairing;
 mod releases;
-mod rules;
 mod side;
 mod signatures;
 mod symbols;
@@ -34,10 +34,14 @@ use std::collections::BTreeMap;
 
 pub use folders::FolderReport;
 use instructions::Program;
+use interface::Code;
+pub use interface::InterfaceChange;
+use irmod_schema::module_rules as rules;
 pub use rules::RULES;
 use side::Side::{self, New, Old};
 
 use super::check::requirements_of;
+use super::table::Decisions;
 use super::{Finding, Report, Rule, Severity};
 use crate::dialects::Registry;
 use crate::error::Result;
@@ -57,12 +61,23 @@ pub struct Differ<'r> {
     ignore_debug: bool,
     only_breaking: bool,
     denied: &'r [&'static Rule],
+    decisions: Option<&'r Decisions>,
+}
+
+/// What a comparison of two modules came to.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Differences {
+    /// Those about the interface come first. Equal modules have none.
+    pub findings: Vec<Finding>,
+    /// What became of the interface.
+    pub interface: InterfaceChange,
 }
 
 impl<'r> Differ<'r> {
     /// A differ to which every difference counts.
     pub fn new(registry: &'r Registry) -> Self {
-        Self { registry, ignore_debug: false, only_breaking: false, denied: &[] }
+        Self { registry, ignore_debug: false, only_breaking: false, denied: &[], decisions: None }
     }
 
     /// Whether to leave out debug names and source lines.
@@ -83,11 +98,26 @@ impl<'r> Differ<'r> {
         Self { denied, ..self }
     }
 
+    /// The waivers that excuse findings in a [`Report`].
+    #[must_use]
+    pub fn waive(self, decisions: &'r Decisions) -> Self {
+        Self { decisions: Some(decisions), ..self }
+    }
+
     /// The differences with a verdict. Each module comes with what the report is to call it.
     pub fn report(&self, old: (&str, &Module), new: (&str, &Module)) -> Result<Report> {
         let mut report = self.empty_report(old.0, new.0);
         report.findings = self.diff(old.1, new.1)?;
+        self.apply_waivers(&mut report);
         Ok(report)
+    }
+
+    fn apply_waivers(&self, report: &mut Report) {
+        let Some(decisions) = self.decisions else { return };
+        for finding in report.findings.iter_mut().filter(|it| it.severity != Severity::Info) {
+            let path = finding.module.clone().unwrap_or_else(|| report.new.clone());
+            decisions.waive_in_module(finding, &path);
+        }
     }
 
     fn empty_report(&self, old: impl ToString, new: impl ToString) -> Report {
@@ -106,10 +136,11 @@ impl<'r> Differ<'r> {
     /// The differences, of which equal modules have none. One that breaks the users of `old` is a
     /// [`Severity::Error`].
     pub fn diff(&self, old: &Module, new: &Module) -> Result<Vec<Finding>> {
-        Ok(self.compare(old, new)?.into_iter().map(|finding| self.weigh(finding)).collect())
+        Ok(self.compare(old, new)?.findings)
     }
 
-    fn compare(&self, old: &Module, new: &Module) -> Result<Vec<Finding>> {
+    /// The same findings as [`diff`](Self::diff), with what became of the interface.
+    pub fn compare(&self, old: &Module, new: &Module) -> Result<Differences> {
         let modules = [old, new];
         let headers @ [before, after] = modules.map(Module::header);
         modules.iter().try_for_each(|module| module.check_parts())?;
@@ -117,7 +148,10 @@ impl<'r> Differ<'r> {
             let message =
                 format!("the dialect was `{}` and is `{}`", before.dialect, after.dialect);
             let finding = Finding::new(&rules::HEADER_CHANGED, message).severity(Severity::Error);
-            return Ok(vec![finding]);
+            return Ok(Differences {
+                findings: vec![finding],
+                interface: InterfaceChange::Breaking,
+            });
         }
         let plugin = self.registry.plugin(&before.dialect).ok();
         let comparison = plugin.and_then(|plugin| plugin.comparison()).unwrap_or(&Plain);
@@ -125,7 +159,9 @@ impl<'r> Differ<'r> {
         let leniency = Leniency { ignore_debug: self.ignore_debug, same_writer };
 
         let mut findings = self.compare_headers(headers, comparison, leniency);
-        findings.extend(self.compare_instructions(modules, comparison, leniency)?);
+        let of_instructions = self.compare_instructions(modules, comparison, leniency)?;
+        let code = if of_instructions.is_empty() { Code::Same } else { Code::Differs };
+        findings.extend(of_instructions);
         if !findings.is_empty() {
             findings.extend(self.compare_needs(modules, comparison)?);
         }
@@ -135,7 +171,15 @@ impl<'r> Differ<'r> {
             parts.extend(part.map(|name| format!("the {name} changed")));
         }
         findings.extend(parts.into_iter().map(|it| Finding::new(&rules::ATTACHMENT_CHANGED, it)));
-        Ok(findings)
+
+        let mut interface = InterfaceChange::Unchanged;
+        // Names are debug information, and yet they can show that two members were swapped.
+        if !findings.is_empty() || self.ignore_debug {
+            let interfaces = [&self.registry.interface(old)?, &self.registry.interface(new)?];
+            interface = interface::compare(interfaces, code, &mut findings)?;
+        }
+        let findings = findings.into_iter().map(|finding| self.weigh(finding)).collect();
+        Ok(Differences { findings, interface })
     }
 
     fn compare_headers(

@@ -220,7 +220,7 @@ fn a_waiver_hides_one_rule_for_one_op() {
 
     for (text, cause) in [
         ("waive.removed.a = ' '", "a waiver needs a reason"),
-        ("waive.remove.a = 'x'", "tables have no rule `remove`"),
+        ("waive.remove.a = 'x'", "modules and tables have no rule `remove`"),
         ("waive.removed.A.b = 'x'", "a name with dots in it needs quotes around it"),
     ] {
         assert_eq!(Decisions::parse(text).err().unwrap().message(), cause);

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use irmod_core::Result;
 use irmod_core::comparison::{Comparison, Leniency, Node, Notes, Part, Role, Signature};
-use irmod_core::module::{InstId, Module, StoredOp, Symbol};
+use irmod_core::module::{InstId, Module, StoredOp, Symbol, SymbolKind};
 use irmod_core::native::Naming;
 use irmod_core::schema::{OpDef, Schema};
 
@@ -50,14 +50,15 @@ impl Comparison for Dxil {
         true
     }
 
-    /// The function's type, its stage, and its inputs and outputs.
+    /// The stage, and the type of an export. The rest of an entry point is compared as its interface.
     fn signatures<'a>(
         &self,
         inst: Node<'a>,
-        _: Symbol<'_>,
+        symbol: Symbol<'_>,
         _: Notes<'a, '_>,
     ) -> Vec<Signature<'a>> {
-        vec![inst.operands().skip(1).take(2).chain([inst.ty().into()]).collect()]
+        let ty = inst.ty().filter(|_| symbol.kind != SymbolKind::EntryPoint);
+        vec![inst.operand(1).into_iter().chain([ty.into()]).collect()]
     }
 
     /// The whole LLVM module, in place of its `dx.op` calls.

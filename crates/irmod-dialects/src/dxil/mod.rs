@@ -19,6 +19,7 @@ mod entry_points;
 mod expand;
 mod format;
 mod import;
+mod interface;
 mod llvm;
 mod metadata;
 mod names;
@@ -37,4 +38,5 @@ pub(super) const PLUGIN: Plugin = Plugin::built_in(
     &table::Importer,
     &requirements::DxilRequirements,
     &comparison::Dxil,
+    &interface::DxilReflection,
 );

@@ -10,6 +10,7 @@ mod format;
 mod fossil;
 mod ids;
 mod import;
+mod interface;
 mod requirements;
 mod riff;
 mod scan;
@@ -28,4 +29,5 @@ pub(super) const PLUGIN: Plugin = Plugin::built_in(
     &table::Importer,
     &requirements::SlangRequirements,
     &comparison::Slang,
+    &interface::SlangReflection,
 );

@@ -9,7 +9,6 @@ use irmod_core::schema::OpDef;
 
 use super::binary::{self, OP_EXTENSION};
 use super::header::FileHeader;
-use super::interface;
 
 const OP_STRING: u32 = 7;
 const OP_EXT_INST: u32 = 12;
@@ -79,8 +78,8 @@ impl Comparison for Spirv {
         true
     }
 
-    /// An entry point is always a function of no arguments, so its type is its execution model and
-    /// the inputs and outputs that the pipeline has to match.
+    /// An entry point is always a function of no arguments, so its type is its execution model.
+    /// What the pipeline has to match is compared as its interface.
     fn signatures<'a>(
         &self,
         inst: Node<'a>,
@@ -93,10 +92,7 @@ impl Comparison for Spirv {
         if symbol.kind != SymbolKind::EntryPoint {
             return vec![own];
         }
-        let signature = |entry: Node<'a>| {
-            let interface = interface::of(entry, notes);
-            own.iter().copied().chain(entry.operand(0)).chain(interface).collect()
-        };
+        let signature = |entry: Node<'a>| own.iter().copied().chain(entry.operand(0)).collect();
         entry_points(inst, symbol, notes).map(signature).collect()
     }
 
@@ -134,6 +130,6 @@ fn entry_points<'a>(
     })
 }
 
-fn is_extended(op: StoredOp<'_>) -> bool {
+pub(super) fn is_extended(op: StoredOp<'_>) -> bool {
     matches!(op.id, Some(OP_EXT_INST | OP_EXT_INST_WITH_FORWARD_REFS))
 }

@@ -26,4 +26,5 @@ pub(super) const PLUGIN: Plugin = Plugin::built_in(
     &table::Importer,
     &requirements::SpirvRequirements,
     &comparison::Spirv,
+    &interface::SpirvReflection,
 );

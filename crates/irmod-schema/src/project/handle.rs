@@ -95,6 +95,16 @@ impl<'a> Project<'a> {
         self.decisions_for(&Side::of(argument.as_ref().as_ref())?)
     }
 
+    /// Those of the named file, or else of the current folder's `irmod.toml`.
+    pub fn own_decisions(&self) -> Result<Decisions> {
+        match &self.settings {
+            Settings::Named(source) | Settings::Here(Some(source)) => {
+                Decisions::from_source(source)
+            }
+            Settings::Here(None) => Ok(Decisions::default()),
+        }
+    }
+
     /// Whether an `irmod.toml` names op tables in either of two arguments.
     pub fn has_tables(&self, old: impl AsRef<OsStr>, new: impl AsRef<OsStr>) -> Result<bool> {
         let [old, new] = Side::pair(old.as_ref().as_ref(), new.as_ref().as_ref())?;

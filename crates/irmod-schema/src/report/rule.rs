@@ -79,7 +79,7 @@ macro_rules! declare_rules {
         $(#[$doc:meta])* $list:ident;
         $($name:ident = $id:literal, $severity:ident, $summary:literal, $explanation:literal;)*
     ) => {
-        $(pub(crate) static $name: $crate::report::Rule = $crate::report::Rule::new(
+        $(#[doc = $summary] pub static $name: $crate::report::Rule = $crate::report::Rule::new(
             $id,
             $crate::report::Severity::$severity,
             $summary,
