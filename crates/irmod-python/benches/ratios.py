@@ -60,10 +60,8 @@ def inputs() -> dict[str, dict[str, bytes]]:
     examples = shaders_in(corpus / "vulkan-examples")
     optimised = shaders_in(corpus / "permutations-optimised")
     return {
-        "Vulkan examples, and more": dict(
-            itertools.islice((examples | optimised).items(), SHADERS)
-        ),
-        "Permutations, plain and optimised": shaders_in(corpus / "permutations") | optimised,
+        "Small shaders": dict(itertools.islice((examples | optimised).items(), SHADERS)),
+        "Permutations": shaders_in(corpus / "permutations") | optimised,
     }
 
 

@@ -39,17 +39,17 @@ struct Settings {
 #[pymethods]
 impl Bundle {
     #[new]
-    #[pyo3(signature = (file, /, *patches, part = None, cache_size = None, schemas = None))]
+    #[pyo3(signature = (path, *patches, part = None, cache_size = None, schemas = None))]
     fn new(
         py: Python<'_>,
-        file: File,
+        path: File,
         patches: Vec<File>,
         part: Option<(u64, u64)>,
         cache_size: Option<usize>,
         schemas: Option<OneOrMany<PathBuf>>,
     ) -> Result<Self> {
         let settings = Settings {
-            file: file.absolute()?,
+            file: path.absolute()?,
             patches: patches.into_iter().map(File::absolute).collect::<Result<_>>()?,
             part,
             cache_size,

@@ -36,5 +36,5 @@ def store() -> Iterator[irmod.Store]:
 @pytest.fixture
 def bundle() -> Iterator[irmod.Bundle]:
     irmod.pack("compat-fixtures", "all.irb")
-    with irmod.Bundle("all.irb") as bundle:
+    with irmod.Bundle(path="all.irb") as bundle:
         yield bundle

@@ -13,9 +13,9 @@ if TYPE_CHECKING:
 class Bundle(_native.Bundle, Mapping[str, bytes]):
     """A bundle, as a read-only mapping from names to `bytes`, in the order of the names.
 
-    `file` is a path or a bytes-like object, and so is each of the `patches`, from the oldest on.
-    Opening reads only the head, and each file is checked as it is read. A name has `/` on every
-    system.
+    `path` may also be the bundle itself, as a bytes-like object. So may each of the `patches`, which
+    go from the oldest on. Opening reads only the head, and each file is checked as it is read. A
+    name has `/` on every system.
 
     `part` is the offset and the length of a bundle that lies in a larger file. `cache_size` is the
     most bytes to keep of what has been decompressed, by default 64 MiB. `schemas` is as for

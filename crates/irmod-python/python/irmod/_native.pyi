@@ -49,8 +49,7 @@ _Form: TypeAlias = Literal["native", "irm", "compressed", "text"]
 class Bundle:
     def __new__(
         cls,
-        file: _File,
-        /,
+        path: _File,
         *patches: _File,
         part: tuple[int, int] | None = None,
         cache_size: int | None = None,
