@@ -147,7 +147,22 @@ def gets_in_rust(command: list[str], bundle: Path, names: list[str]) -> Iterator
             process.stdin.write(b"\n")
             return int(process.stdout.readline()) / 1e9
 
-        yield side
+        side()  # Now cargo has finished building, and has become the program.
+        with on_one_core(process.pid):
+            yield side
+
+
+@contextmanager
+def on_one_core(other_process: int) -> Iterator[None]:
+    """Two cores may differ in speed by more than the two sides do."""
+    if sys.platform != "linux":
+        yield
+        return
+    cores = os.sched_getaffinity(0)
+    for process in (0, other_process):
+        os.sched_setaffinity(process, {max(cores)})
+    yield
+    os.sched_setaffinity(0, cores)
 
 
 def timed(work: Callable[[], object]) -> float:
