@@ -126,7 +126,7 @@ impl Draft {
         // SAFETY: by the caller's word.
         unsafe {
             let operands = argument::slice(operands, count, "operands")?;
-            operands.iter().map(|operand| operand.to_operand(check_target)).collect()
+            operands.iter().map(|operand| operand.as_operand(check_target)).collect()
         }
     }
 }

@@ -63,7 +63,7 @@ impl irmod_operand {
     /// # Safety
     ///
     /// The fields are as the header says.
-    pub(super) unsafe fn to_operand(
+    pub(super) unsafe fn as_operand(
         &self,
         check_target: impl FnOnce(irmod_id) -> Result<InstId>,
     ) -> Result<Operand<'_>> {
