@@ -24,6 +24,7 @@ mod loading;
 mod migration;
 mod module_diff;
 mod presets;
+mod review;
 mod round_trip;
 mod run;
 mod signatures;

@@ -446,14 +446,16 @@ fn folders_are_compared_to_their_end() {
     run("pack old -o new").success();
     run("diff old new").code(0).stdout_eq("equal: old -> new (0 differences, 0 breaking)\n");
     put("new/blur.spv", fixture_bytes("spirv/blur.comp.spv"));
-    run("diff old new").code(1).stdout_eq("info[module-added]: new/blur.spv: [..]\n...");
+    run("diff old new").code(1).stdout_eq("...\ninfo[module-added]: new/blur.spv: [..]\n...");
     run("diff old new --breaking").code(0);
     run("diff old new --breaking --deny module-added").code(1);
     run("diff new old --breaking").code(1);
     put("old/blur.spv", vec![1, 2, 3]);
     run("diff old new").code(2).stdout_eq("skipped: old/blur.spv: [..]\nincomplete: [..]\n");
     put("old/sub/tint.dxil", fixture_bytes("dxil/tint-add.dxil"));
-    run("diff old new").code(2).stdout_eq("info[symbol-changed]: new/sub/tint.dxil.irm: [..]\n...");
+    run("diff old new")
+        .code(2)
+        .stdout_eq("...\ninfo[symbol-changed]: new/sub/tint.dxil.irm: [..]\n...");
     run("diff old new/blur.spv").code(2);
     run("diff new/blur.spv spirv@latest").code(2);
 }

@@ -68,8 +68,14 @@ pub(super) fn run(args: Args, context: &Context, out: &mut dyn Write) -> Result<
         return modules::run(paths, baseline, &args.modules, check, context, out);
     }
     let report = check.project(registry)?.leaking_tables().diff(old, new, baseline)?;
-    if args.modules.ignore_debug {
-        return Err(Error::invalid("--ignore-debug is for modules, and these are op tables"));
+    for (option, is_given) in
+        [("--ignore-debug", args.modules.ignore_debug), ("--stat", args.modules.stat)]
+    {
+        if is_given {
+            return Err(Error::invalid(format_args!(
+                "{option} is for modules, and these are op tables"
+            )));
+        }
     }
     if args.modules.exclude.is_given() || !args.modules.base.paths.is_empty() {
         return Err(Error::invalid(

@@ -9,9 +9,10 @@ use super::check_args::CheckArgs;
 use crate::cli::bundles::BaseArg;
 use crate::cli::context::Context;
 use crate::cli::exclude::{self, ExcludeArg};
+use crate::cli::report::Detail;
 use crate::cli::status::{Status, print_error};
 use crate::cli::{advice, inputs, progress, report};
-use crate::compat::module::{Differ, RULES};
+use crate::compat::module::{Differ, ModuleChange, RULES};
 use crate::compat::table::{Baseline, Project};
 use crate::compat::{Report, are_folders_of_modules, is_module_or_bundle};
 use crate::dialects::{InputFile, Registry, map_in_batches};
@@ -27,6 +28,9 @@ pub(super) struct Options {
     /// Fail only on what breaks a host or a linker, or if a newer release is needed
     #[arg(long)]
     breaking: bool,
+    /// For folders, print only the table of changed modules
+    #[arg(long)]
+    pub stat: bool,
     #[command(flatten)]
     pub exclude: ExcludeArg,
     #[command(flatten)]
@@ -56,12 +60,16 @@ fn is_yet_to_come(old: &Path, context: &Context) -> Result<bool> {
     Ok(found.is_err_and(|error| error.kind() == ErrorKind::NotFound))
 }
 
+struct Compared {
+    report: Report,
+    /// The errors of the modules that could not be compared.
+    failures: Vec<Error>,
+    /// For two folders, what changed in them.
+    modules: Option<Vec<ModuleChange>>,
+}
+
 /// With nothing to compare with, the new modules only have to be sound.
-fn check_alone(
-    [old, new]: [&Path; 2],
-    exclude: &Exclude,
-    context: &Context,
-) -> Result<(Report, Vec<Error>)> {
+fn check_alone([old, new]: [&Path; 2], exclude: &Exclude, context: &Context) -> Result<Compared> {
     let inputs = context.inputs(&[new.into()], exclude)?;
     let verify = |input: &InputFile| context.registry.verify(&context.open_input(&inputs, input)?);
     let results = map_in_batches(inputs.modules(), verify).flatten();
@@ -69,7 +77,7 @@ fn check_alone(
     let mut report = Report::new(None, new.display().to_string(), Standard::Sound);
     report.add_missing_baseline(&old.to_string_lossy());
     failures.iter().for_each(|error| report.add_failure(error));
-    Ok((report, failures))
+    Ok(Compared { report, failures, modules: None })
 }
 
 pub(super) fn run(
@@ -93,36 +101,48 @@ pub(super) fn run(
         .deny(check.denied_among(RULES, "modules")?);
     context.open_chain(&options.base.paths)?;
     let exclude = options.exclude.parse()?;
-    let (mut report, failures) = if baseline == Baseline::Optional && is_yet_to_come(old, context)?
-    {
-        check_alone([old, new], &exclude, context)?
-    } else {
-        compare([old, new], &differ, &exclude, context)?
-    };
+    let Compared { mut report, failures, modules } =
+        if baseline == Baseline::Optional && is_yet_to_come(old, context)? {
+            check_alone([old, new], &exclude, context)?
+        } else {
+            compare([old, new], &differ, &exclude, context)?
+        };
     advice::name_flags_in(&mut report);
     let failed = failures.iter().map(print_error).fold(Status::Success, Status::max);
-    Ok(report::print(&report, check.format, out)?.max(failed))
+    let detail = if options.stat { Detail::OnlyTable } else { Detail::Findings };
+    let status = match modules {
+        Some(modules) => report::print_folders(&report, &modules, detail, check.format, out)?,
+        None if options.stat && report.old.is_some() => {
+            return Err(Error::invalid("--stat is for folders, and these are two modules"));
+        }
+        None => report::print(&report, check.format, out)?,
+    };
+    Ok(status.max(failed))
 }
 
-/// The report, and the errors of the modules that could not be compared.
 fn compare(
     [old, new]: [&Path; 2],
     differ: &Differ<'_>,
     exclude: &Exclude,
     context: &Context,
-) -> Result<(Report, Vec<Error>)> {
+) -> Result<Compared> {
     let sets = (context.file_set(old, exclude)?, context.file_set(new, exclude)?);
     Ok(match sets {
         (None, None) => {
             let [old_name, new_name] = [old, new].map(Path::to_string_lossy);
             let (old, new) = (context.open(old)?, context.open(new)?);
-            (differ.report((&old_name, &old), (&new_name, &new))?, Vec::new())
+            let report = differ.report((&old_name, &old), (&new_name, &new))?;
+            Compared { report, failures: Vec::new(), modules: None }
         }
         (Some(old), Some(new)) => {
             let folders = differ.report_sets(&old, &new, progress::on_demand())?;
             exclude::note_lookalikes(&folders.passed_over);
             exclude::note_passed_over(folders.others);
-            (folders.report, folders.failures)
+            Compared {
+                report: folders.report,
+                failures: folders.failures,
+                modules: Some(folders.modules),
+            }
         }
         (old_set, _) => {
             // It may be neither.

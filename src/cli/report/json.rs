@@ -2,6 +2,8 @@
 
 use serde::Serialize;
 
+use super::Detail;
+use crate::compat::module::ModuleChange;
 use crate::compat::{self, Breaks, Excuse, Level, Severity};
 use crate::schema::Location;
 
@@ -10,7 +12,10 @@ pub(super) struct Report<'a> {
     old: Option<&'a str>,
     new: &'a str,
     verdict: compat::Outcome,
-    findings: Vec<Finding<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    modules: Option<&'a [ModuleChange]>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    findings: Option<Vec<Finding<'a>>>,
     assumed: &'a [String],
     skipped: &'a [String],
     bump: Option<Bump>,
@@ -44,13 +49,26 @@ struct Bump {
     errors_first: bool,
 }
 
+impl<'a> Report<'a> {
+    pub fn of_folders(
+        report: &'a compat::Report,
+        modules: &'a [ModuleChange],
+        detail: Detail,
+    ) -> Self {
+        let whole = Self::from(report);
+        let findings = whole.findings.filter(|_| detail == Detail::Findings);
+        Self { modules: Some(modules), findings, ..whole }
+    }
+}
+
 impl<'a> From<&'a compat::Report> for Report<'a> {
     fn from(report: &'a compat::Report) -> Self {
         Self {
             old: report.old.as_deref(),
             new: &report.new,
             verdict: report.verdict(),
-            findings: report.findings.iter().map(Finding::from).collect(),
+            modules: None,
+            findings: Some(report.findings.iter().map(Finding::from).collect()),
             assumed: &report.assumed,
             skipped: &report.skipped,
             bump: report.bump.as_ref().map(|bump| Bump {

@@ -32,6 +32,10 @@ pub(super) fn print(report: &Report, out: &mut dyn Write) -> io::Result<()> {
         diff.lines().try_for_each(|line| writeln!(out, "{}", plain(line)))?;
         writeln!(out, "{fence}\n")?;
     }
+    print_ending(report, out)
+}
+
+pub(super) fn print_ending(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     writeln!(out, "{}", parts::ending(report, escape).collect::<Vec<_>>().join("\n\n"))
 }
 
@@ -41,7 +45,7 @@ fn prose(message: &str) -> String {
     parts.map(|(index, part)| if index % 2 == 1 { code(part) } else { escape(part) }).collect()
 }
 
-fn code(text: &str) -> String {
+pub(super) fn code(text: &str) -> String {
     // A code span cannot escape what would end it or its cell.
     if text.is_empty() || text.contains(['`', '|', '\\']) {
         escape(text)

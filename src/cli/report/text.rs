@@ -32,6 +32,10 @@ pub(super) fn print(report: &Report, out: &mut dyn Write) -> io::Result<()> {
         }
         writeln!(out)?;
     }
+    print_ending(report, out)
+}
+
+pub(super) fn print_ending(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     parts::ending(report, |line| plain(line).into()).try_for_each(|line| writeln!(out, "{line}"))
 }
 

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use super::{Differ, rules};
+use super::{Differ, ModuleChange, Size, rules};
 use crate::compat::{Finding, Report};
 use crate::dialects::{Form, Found};
 use crate::error::{Error, ErrorKind, InFile, Result};
@@ -25,6 +25,8 @@ enum FilePair {
 pub struct FolderReport {
     /// The differences. It does not pass if there are any `failures`.
     pub report: Report,
+    /// The modules that were added, removed or changed, by name.
+    pub modules: Vec<ModuleChange>,
     /// The errors of the pairs that could not be compared.
     pub failures: Vec<Error>,
     /// The files of both folders that [only look like modules](Found::passed_over).
@@ -70,41 +72,69 @@ impl Differ<'_> {
             passed_over.extend(lookalikes.map(|(name, what)| (set.path_of(name.as_ref()), *what)));
             others += found.others;
         }
-        let mut both = Vec::new();
-        for pair in pair_files(found).in_file(old.origin())? {
-            let (rule, change, set, name) = match pair {
-                FilePair::Both(before, after) => {
-                    both.push((before, after));
-                    continue;
-                }
-                FilePair::Removed(name) => (&rules::MODULE_REMOVED, "removed", old, name),
-                FilePair::Added(name) => (&rules::MODULE_ADDED, "added", new, name),
-            };
-            let finding = Finding::new(rule, format!("the module was {change}"));
-            report.findings.push(self.weigh(finding.in_module(set.path_of(name.as_ref()))));
-        }
+        let pairs = pair_files(found).in_file(old.origin())?;
         let done = AtomicU64::new(0);
-        let compare = |(before, after): &(PathBuf, PathBuf)| {
-            let diff = || match self.are_known_equal(old.file(before), new.file(after)) {
-                true => Ok(Vec::new()),
-                false => self.diff(&self.open_in(old, before)?, &self.open_in(new, after)?),
-            };
-            let findings = diff().map_err(|error| error.in_file(new.path_of(after.as_ref())));
-            on_progress(done.fetch_add(1, Ordering::Relaxed) + 1, both.len() as u64);
-            findings
-        };
-        let results = threads::map(both.len(), |index| compare(&both[index]));
-        let mut failures = Vec::new();
-        for ((_, name), result) in both.iter().zip(results) {
-            let path = &new.path_of(name.as_ref());
+        let results = threads::map(pairs.len(), |index| {
+            let result = self.compare_pair([old, new], &pairs[index]);
+            on_progress(done.fetch_add(1, Ordering::Relaxed) + 1, pairs.len() as u64);
+            result
+        });
+        let (mut modules, mut failures) = (Vec::new(), Vec::new());
+        for result in results {
             match result {
-                Ok(found) => report.findings.extend(found.into_iter().map(|it| it.in_module(path))),
+                Ok(Some((change, findings))) => {
+                    modules.push(change);
+                    report.findings.extend(findings);
+                }
+                Ok(None) => {}
                 Err(error) => failures.push(error),
             }
         }
         self.apply_waivers(&mut report);
         failures.iter().for_each(|error| report.add_failure(error));
-        Ok(FolderReport { report, failures, passed_over, others })
+        Ok(FolderReport { report, modules, failures, passed_over, others })
+    }
+
+    /// `None` if the modules are equal.
+    fn compare_pair(
+        &self,
+        [old, new]: [&FileSet<'_>; 2],
+        pair: &FilePair,
+    ) -> Result<Option<(ModuleChange, Vec<Finding>)>> {
+        let size = |set: &FileSet<'_>, name: &Path, module: Option<&Module>| {
+            Size::of(set.file(name), module, self.registry)
+        };
+        let alone = |set, name| Some(size(set, name, self.open_in(set, name).ok().as_ref()));
+        let one =
+            |rule, change| vec![self.weigh(Finding::new(rule, format!("the module was {change}")))];
+        let mut interface = None;
+        let (set, name, [before, after], findings) = match pair {
+            FilePair::Removed(name) => {
+                (old, name, [alone(old, name), None], one(&rules::MODULE_REMOVED, "removed"))
+            }
+            FilePair::Added(name) => {
+                (new, name, [None, alone(new, name)], one(&rules::MODULE_ADDED, "added"))
+            }
+            FilePair::Both(old_name, name) => {
+                if self.are_known_equal(old.file(old_name), new.file(name)) {
+                    return Ok(None);
+                }
+                let in_file = |error: Error| error.in_file(new.path_of(name.as_ref()));
+                let before = self.open_in(old, old_name).map_err(in_file)?;
+                let after = self.open_in(new, name).map_err(in_file)?;
+                let differences = self.compare(&before, &after).map_err(in_file)?;
+                if differences.findings.is_empty() {
+                    return Ok(None);
+                }
+                let sizes = [size(old, old_name, Some(&before)), size(new, name, Some(&after))];
+                interface = Some(differences.interface);
+                (new, name, sizes.map(Some), differences.findings)
+            }
+        };
+        let change =
+            ModuleChange { name: name.to_string_lossy().into_owned(), before, after, interface };
+        let path = set.path_of(name.as_ref());
+        Ok(Some((change, findings.into_iter().map(|it| it.in_module(&path)).collect())))
     }
 
     fn open_in(&self, set: &FileSet<'_>, name: &Path) -> Result<Module> {

@@ -15,6 +15,7 @@
 //! # Ok::<(), irmod::Error>(())
 //! ```
 
+mod changes;
 mod cut;
 mod debug;
 mod folders;
@@ -32,6 +33,7 @@ mod symbols;
 
 use std::collections::BTreeMap;
 
+pub use changes::{ModuleChange, Size};
 pub use folders::FolderReport;
 use instructions::Program;
 use interface::Code;

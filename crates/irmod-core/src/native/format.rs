@@ -82,6 +82,26 @@ pub trait NativeFormat: Send + Sync {
     fn notation_of_type(&self, _ty: Inst<'_, Op<'_>>) -> Notation<'static> {
         Notation::Bits
     }
+
+    /// Whether an operand is a number whose names depend on the rest of its instruction, as that of a
+    /// SPIR-V extended instruction depends on its set.
+    fn names_by_instruction(&self, _operand: &OperandDef) -> bool {
+        false
+    }
+
+    /// The kind and the name of such a number. The text form spells it `kind.name`.
+    fn name_in(
+        &self,
+        _inst: Inst<'_, Op<'_>>,
+        _value: u32,
+    ) -> Option<(&'static str, &'static str)> {
+        None
+    }
+
+    /// The number that has this kind and name.
+    fn value_named(&self, _kind: &str, _name: &str) -> Option<u32> {
+        None
+    }
 }
 
 /// Where an importer finds the names of ops.
@@ -113,4 +133,6 @@ pub enum Notation<'t> {
     Enum(&'t EnumDef),
     /// Whichever suits the instruction's type.
     OfType,
+    /// The name that [`NativeFormat::name_in`] gives it.
+    ByInstruction,
 }

@@ -57,6 +57,9 @@ impl<'t> Style<'t> {
     }
 
     pub fn of(table: &'t Table, operand: &'t OperandDef) -> Self {
+        if table.native_format().is_some_and(|format| format.names_by_instruction(operand)) {
+            return Self { notation: Notation::ByInstruction, ..Self::UNKNOWN };
+        }
         match table.kind(operand.kind()) {
             Kind::Enum(values) => {
                 Self { notation: Notation::Enum(values), bytes: BytesStyle::String }

@@ -12,6 +12,7 @@ use super::bitstream::{Record, Stream};
 use super::container::ProgramHeader;
 use super::dialect::DIALECT;
 use super::import::{Function, OP_PREFIX};
+use super::interface::bindings::{self, Binding};
 use super::llvm::{Body, Instruction, Program, Value};
 use super::names::Names;
 use super::records::{self, Field, metadata, module, ty};
@@ -20,11 +21,12 @@ const FUNCTION: &str = "function";
 const VARIABLE: &str = "variable";
 const NAMED_METADATA: &str = "metadata";
 const STRUCT: &str = "struct";
+const BINDING: &str = "binding";
 
 /// The roots that are not just the types, constants and metadata that these use.
-pub(super) const DECLARATIONS: [&str; 3] = [FUNCTION, VARIABLE, NAMED_METADATA];
+pub(super) const DECLARATIONS: [&str; 4] = [FUNCTION, VARIABLE, NAMED_METADATA, BINDING];
 /// The ops whose first operand is a name.
-pub(super) const NAMED: [&str; 4] = [FUNCTION, VARIABLE, NAMED_METADATA, STRUCT];
+pub(super) const NAMED: [&str; 5] = [FUNCTION, VARIABLE, NAMED_METADATA, STRUCT, BINDING];
 
 const DEBUG_METADATA: [&str; 3] = ["llvm.dbg.", "llvm.module.flags", "dx.source."];
 
@@ -49,6 +51,7 @@ struct Expander<'a, 'p> {
     program: &'a Program<'p>,
     names: Names<'a>,
     leniency: Leniency,
+    bindings: HashMap<u64, Binding>,
     builder: Builder<'a>,
     slots: HashMap<String, u32>,
     nodes: HashMap<Key<'p>, InstId>,
@@ -76,6 +79,7 @@ pub(super) fn expand(
         program: &program,
         names,
         leniency,
+        bindings: bindings::read(&program)?,
         builder,
         slots: HashMap::default(),
         nodes: HashMap::default(),
@@ -310,6 +314,7 @@ impl<'a, 'p> Expander<'a, 'p> {
                 None => records::constant_name(code),
             },
             Key::Parameter(_) => "parameter".into(),
+            Key::Metadata(id) if self.bindings.contains_key(&id) => BINDING.into(),
             Key::Metadata(_) => "md".into(),
             Key::Attributes(_) => "attributes".into(),
         }
@@ -356,6 +361,13 @@ impl<'a, 'p> Expander<'a, 'p> {
                 }
             },
             Key::Parameter(index) => drop(self.builder.inst(node).operand(index as u64)),
+            Key::Metadata(id) if let Some(binding) = self.bindings.remove(&id) => {
+                let variable = binding.variable.and_then(|it| self.metadata(it));
+                self.builder
+                    .inst(node)
+                    .operands([&*binding.name, &*binding.text])
+                    .operand(variable);
+            }
             Key::Metadata(id) => match program.metadata.entries.get(id as usize) {
                 Some(record) if record.code == metadata::STRING => {
                     self.builder.inst(node).operand(&record.text(0)[..]);

@@ -10,7 +10,7 @@ use irmod_core::requirements;
 use irmod_core::schema::{OpDef, OperandDef, Schema, Table};
 
 use super::requirements::SpirvRequirements;
-use super::{export, import, plan};
+use super::{export, import, plan, sets};
 
 pub(super) struct Format;
 
@@ -67,5 +67,19 @@ impl NativeFormat for Format {
             (Some("OpTypeFloat"), Some(Operand::Literal(32))) => Notation::Float32,
             _ => Notation::Unsigned,
         }
+    }
+
+    fn names_by_instruction(&self, operand: &OperandDef) -> bool {
+        operand.kind() == "LiteralExtInstInteger"
+    }
+
+    fn name_in(&self, inst: Inst<'_, Op<'_>>, value: u32) -> Option<(&'static str, &'static str)> {
+        let import = inst.view().get(inst.operand(0)?.target()?).ok()?;
+        let (set, table) = sets::latest(str::from_utf8(import.operand(0)?.bytes()?).ok()?)?;
+        Some((set, table.by_id(value)?.name()))
+    }
+
+    fn value_named(&self, set: &str, name: &str) -> Option<u32> {
+        sets::latest(set)?.1.op(name).ok()?.id()
     }
 }

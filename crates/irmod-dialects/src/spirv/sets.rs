@@ -52,6 +52,27 @@ const IMPORTS: [(&str, &str); 11] = [
     ("TOSA.001000.1", "tosa.001000.1"),
 ];
 
+/// The same for the sets that any reader may skip.
+const NON_SEMANTIC_IMPORTS: [(&str, &str); 6] = [
+    ("NonSemantic.ClspvReflection.", "nonsemantic.clspvreflection"),
+    ("NonSemantic.DebugBreak", "nonsemantic.debugbreak"),
+    ("NonSemantic.DebugPrintf", "nonsemantic.debugprintf"),
+    ("NonSemantic.Graph.DebugInfo.", "nonsemantic.graph.debuginfo"),
+    ("NonSemantic.Shader.DebugInfo.", "nonsemantic.shader.debuginfo"),
+    ("NonSemantic.VkspReflection.", "nonsemantic.vkspreflection"),
+];
+
+fn is_meant(name: &str, import: &str) -> bool {
+    import == name.trim_end_matches('.') || (name.ends_with('.') && import.starts_with(name))
+}
+
+/// The name of any set that a module imports, without a version that varies, and its newest table.
+pub(super) fn latest(import: &str) -> Option<(&'static str, &'static Table)> {
+    let mut imports = IMPORTS.iter().chain(&NON_SEMANTIC_IMPORTS);
+    let (name, grammar) = imports.find(|(name, _)| is_meant(name, import))?;
+    Some((name.trim_end_matches('.'), schema(grammar)?.latest()))
+}
+
 /// Whether a module imports a set whose instructions any reader may skip.
 pub(crate) fn is_non_semantic(import: &str) -> bool {
     import.starts_with("NonSemantic.")
@@ -88,8 +109,7 @@ impl InstructionSets for ExtendedSets {
 
 /// The instructions of a semantic set that a module imports, if the SDK of a core table has it.
 pub(crate) fn imported(import: &str, core: &Table) -> Option<&'static Table> {
-    let is_meant = |name: &str| import == name || (name.ends_with('.') && import.starts_with(name));
-    let (_, name) = IMPORTS.iter().find(|(name, _)| is_meant(name))?;
+    let (_, name) = IMPORTS.iter().find(|(name, _)| is_meant(name, import))?;
     Some(release_for(schema(name)?, core)?.table())
 }
 

@@ -253,7 +253,11 @@ impl<'a> Reader<'a, '_, '_> {
             |it: &&Enumerant| it.name() == name || it.aliases().iter().any(|a| a == name);
         let found = table.enumeration(kind).and_then(|it| it.enumerants().iter().find(has_name));
         let unknown = || self.lexer.error(format_args!("{table} has no value {}", Quoted(word)));
-        Ok(found.ok_or_else(unknown)?.value().into())
+        let by_format = || {
+            let (kind, name) = word.rsplit_once('.')?;
+            table.native_format()?.value_named(kind, name)
+        };
+        Ok(found.map(Enumerant::value).or_else(by_format).ok_or_else(unknown)?.into())
     }
 
     fn attributes(&mut self, id: InstId, label: Option<&'a str>) -> Result<()> {

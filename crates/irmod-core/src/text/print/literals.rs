@@ -70,15 +70,15 @@ impl<'t> NamedValues<'t> {
         };
         let mut separator = "";
         for enumerant in &enumerants {
-            out.extend([
-                std::mem::replace(&mut separator, "|"),
-                kind.kind(),
-                ".",
-                enumerant.name(),
-            ]);
-            self.0.insert((kind.kind(), enumerant.name()), enumerant.value());
+            out.push_str(std::mem::replace(&mut separator, "|"));
+            self.push_one(kind.kind(), enumerant.name(), enumerant.value(), out);
         }
         enumerants.into_iter().flat_map(Enumerant::parameters).collect()
+    }
+
+    pub fn push_one(&mut self, kind: &'t str, name: &'t str, value: u32, out: &mut String) {
+        out.extend([kind, ".", name]);
+        self.0.insert((kind, name), value);
     }
 
     pub fn extend(&mut self, other: Self) {

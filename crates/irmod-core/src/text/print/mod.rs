@@ -218,6 +218,14 @@ impl<'t> Printer<'t> {
                     ty.map_or(Notation::Bits, |ty| notation_of_type(self.table, ty))
                         .push(value, out);
                 }
+                (Operand::Literal(value), Notation::ByInstruction) => {
+                    let format = self.table.and_then(Table::native_format);
+                    let named = |number| Some((format?.name_in(inst, number)?, number));
+                    match u32::try_from(value).ok().and_then(named) {
+                        Some(((kind, name), number)) => values.push_one(kind, name, number, out),
+                        None => push_number(out, value),
+                    }
+                }
                 (Operand::Literal(value), notation) => notation.push(value, out),
             }
         }

@@ -1,5 +1,6 @@
 //! The interface of a DXIL container, from the metadata of its program.
 
+pub(super) mod bindings;
 mod layout;
 mod node;
 mod properties;

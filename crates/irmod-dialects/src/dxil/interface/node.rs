@@ -22,6 +22,11 @@ impl<'a> Node<'a> {
         ids.iter().map(move |id| Self { program, member: id.saturating_add(1) })
     }
 
+    /// Its number among the program's metadata, unless it is nothing.
+    pub fn id(self) -> Option<u64> {
+        self.member.checked_sub(1)
+    }
+
     fn members(self) -> &'a [u64] {
         self.program.metadata.members(self.member).unwrap_or_default()
     }

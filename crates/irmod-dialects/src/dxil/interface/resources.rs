@@ -15,14 +15,14 @@ const CLASSES: [RegisterClass; 4] =
     [RegisterClass::T, RegisterClass::U, RegisterClass::B, RegisterClass::S];
 
 // The members of every resource's node.
-const ID: usize = 0;
+pub(super) const ID: usize = 0;
 pub(super) const VARIABLE: usize = 1;
 const NAME: usize = 2;
-const SPACE: usize = 3;
+pub(super) const SPACE: usize = 3;
 const REGISTER: usize = 4;
 const COUNT: usize = 5;
 // Those of one class.
-const SHAPE: usize = 6;
+pub(super) const SHAPE: usize = 6;
 const CBUFFER_SIZE: usize = 6;
 const SAMPLER_TYPE: usize = 6;
 const SRV_PROPERTIES: usize = 8;
@@ -60,7 +60,7 @@ pub(super) fn read<'a>(
     Ok(all)
 }
 
-fn nodes<'a>(program: &'a Program<'a>) -> Result<Vec<(RegisterClass, Node<'a>)>> {
+pub(super) fn nodes<'a>(program: &'a Program<'a>) -> Result<Vec<(RegisterClass, Node<'a>)>> {
     let mut all = Vec::new();
     for lists in Node::named(program, "dx.resources").take(1) {
         for (position, class) in CLASSES.into_iter().enumerate() {
@@ -70,12 +70,8 @@ fn nodes<'a>(program: &'a Program<'a>) -> Result<Vec<(RegisterClass, Node<'a>)>>
     Ok(all)
 }
 
-fn resource<'a>(
-    class: RegisterClass,
-    node: Node<'a>,
-    layouts: &mut Layouts<'a>,
-    structs: &mut Vec<Struct>,
-) -> Result<Resource> {
+/// What a node says of a resource by itself.
+pub(super) fn without_layout(class: RegisterClass, node: Node<'_>) -> Result<Resource> {
     const COMPARISON: u32 = 1;
     node.program.count_copy(size_of::<Resource>())?;
     let number = |position| node.get(position).number().unwrap_or(0);
@@ -91,7 +87,6 @@ fn resource<'a>(
     let writable = class == RegisterClass::U;
     let mut resource =
         Resource { name, count, writable, ..Resource::new(place, ResourceKind::Other) };
-    let properties = node.get(if writable { UAV_PROPERTIES } else { SRV_PROPERTIES });
     match class {
         RegisterClass::S => {
             resource.kind = ResourceKind::Sampler;
@@ -102,22 +97,37 @@ fn resource<'a>(
             resource.size = Some(number(CBUFFER_SIZE));
         }
         RegisterClass::T | RegisterClass::U => {
-            resource.image = image(number(SHAPE), properties);
+            resource.image = image(number(SHAPE), properties(class, node));
             resource.kind = view_kind(number(SHAPE), writable);
             resource.counter = writable && number(UAV_COUNTER) != 0;
         }
     }
+    Ok(resource)
+}
+
+fn properties(class: RegisterClass, node: Node<'_>) -> Node<'_> {
+    node.get(if class == RegisterClass::U { UAV_PROPERTIES } else { SRV_PROPERTIES })
+}
+
+fn resource<'a>(
+    class: RegisterClass,
+    node: Node<'a>,
+    layouts: &mut Layouts<'a>,
+    structs: &mut Vec<Struct>,
+) -> Result<Resource> {
+    let mut resource = without_layout(class, node)?;
     let ty = layouts.innermost(node.get(VARIABLE).value_type().unwrap_or(u64::MAX));
     match resource.kind {
         ResourceKind::ConstantBuffer | ResourceKind::TextureBuffer => {
             add_block(&mut resource, ty, layouts, structs)?;
         }
         ResourceKind::StructuredBuffer => {
-            let stride = properties.tagged(STRIDE).and_then(Node::number);
+            let stride = properties(class, node).tagged(STRIDE).and_then(Node::number);
             add_elements(&mut resource, ty, stride, layouts, structs)?;
         }
         ResourceKind::Other => {
-            resource.layout = Some(Type::Other { description: format!("shape {}", number(SHAPE)) });
+            resource.layout =
+                Some(Type::Other { description: format!("shape {}", node.get(SHAPE).spell(0)?) });
         }
         _ => {}
     }
