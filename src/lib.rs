@@ -39,6 +39,8 @@ pub mod dialects;
 pub mod fileset;
 pub mod store;
 pub mod typed;
+#[cfg(windows)]
+mod windows;
 
 pub use dialects::Registry;
 pub use irmod_core::ir::{Ir, Label, Lazy, Location, Unknown};

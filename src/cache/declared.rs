@@ -27,8 +27,9 @@ const BOOKKEEPING: &[&str] = &[
     "MFLAGS",
     "CARGO_MAKEFLAGS",
 ];
+/// `cmd.exe` keeps its last exit status in `=ExitCode`.
 const BOOKKEEPING_PREFIXES: &[&str] =
-    &["IRMOD_", "AWS_", "MAKE_TERM", "SSH_", "TMUX", "XDG_SESSION_"];
+    &["IRMOD_", "AWS_", "MAKE_TERM", "SSH_", "TMUX", "WT_", "XDG_SESSION_", "="];
 
 /// Variables in which compilers of the C family take more include folders.
 const SEARCH_PATHS: &[&str] = &["CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "INCLUDE"];

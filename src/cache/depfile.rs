@@ -44,7 +44,8 @@ mod tests {
     #[test]
     fn escapes_continuations_and_drive_letters() {
         let text = "# note\r\nC:\\out\\a.o b\\:: C:\\src\\a.c my\\ file.h \\\r\n  $$x\\#.h\r\n\r\nempty.h:\r\n";
-        let expected = ["$x#.h", "C:\\src\\a.c", "my file.h"].map(PathBuf::from);
+        let mut expected = ["$x#.h", "C:\\src\\a.c", "my file.h"].map(PathBuf::from);
+        expected.sort();
         assert_eq!(prerequisites(text).unwrap(), expected);
         assert_eq!(prerequisites("a.c\nb.h\n"), None);
     }

@@ -1,6 +1,8 @@
 //! Reading files in a way that shows later whether they have changed.
 
-use std::fs::{self, File, Metadata};
+#[cfg(unix)]
+use std::fs;
+use std::fs::{File, Metadata};
 use std::io::{self, Write};
 use std::path::Path;
 use std::time::{Duration, SystemTime};
@@ -26,19 +28,74 @@ pub(super) struct Stamp {
     changed: Duration,
 }
 
+/// Whether a path that ends in a link stands for that link, or for what it leads to.
+#[derive(Clone, Copy)]
+pub(super) enum Links {
+    Followed,
+    Kept,
+}
+
+/// The inode of a file for which the system gives none, or no time of its last change.
+const NO_INODE: (u64, u64) = (0, 0);
+
+#[cfg(unix)]
 impl Stamp {
-    pub fn of(metadata: &Metadata) -> Self {
-        let modified = metadata.modified().map(since_epoch).unwrap_or_default();
-        #[cfg(unix)]
-        let (inode, changed) = {
-            use std::os::unix::fs::MetadataExt;
-            let changed =
-                Duration::new(metadata.ctime().max(0) as u64, metadata.ctime_nsec() as u32);
-            ((metadata.dev(), metadata.ino()), changed)
+    /// `metadata` is that of `file`.
+    pub fn of(_file: &File, metadata: &Metadata) -> Self {
+        Self::from_metadata(metadata)
+    }
+
+    pub fn at(path: &Path, links: Links) -> io::Result<Self> {
+        let metadata = match links {
+            Links::Followed => path.metadata()?,
+            Links::Kept => path.symlink_metadata()?,
         };
-        #[cfg(not(unix))]
-        let (inode, changed) = ((0, 0), modified);
-        Self { inode, len: metadata.len(), modified, changed }
+        Ok(Self::from_metadata(&metadata))
+    }
+
+    fn from_metadata(metadata: &Metadata) -> Self {
+        use std::os::unix::fs::MetadataExt;
+        let changed = Duration::new(metadata.ctime().max(0) as u64, metadata.ctime_nsec() as u32);
+        Self { inode: (metadata.dev(), metadata.ino()), changed, ..Self::basic(metadata) }
+    }
+}
+
+#[cfg(windows)]
+impl Stamp {
+    /// `metadata` is that of `file`.
+    pub fn of(file: &File, metadata: &Metadata) -> Self {
+        let basic = Self::basic(metadata);
+        match (winapi_util::file::information(file), crate::windows::change_time(file)) {
+            (Ok(found), Some(changed)) => {
+                Self { inode: (found.volume_serial_number(), found.file_index()), changed, ..basic }
+            }
+            _ => basic,
+        }
+    }
+
+    pub fn at(path: &Path, links: Links) -> io::Result<Self> {
+        use std::os::windows::fs::OpenOptionsExt;
+
+        use windows_sys::Win32::Storage::FileSystem::{
+            FILE_FLAG_BACKUP_SEMANTICS, FILE_FLAG_OPEN_REPARSE_POINT, FILE_READ_ATTRIBUTES,
+        };
+
+        // The first flag lets a folder be opened.
+        let flags = match links {
+            Links::Followed => FILE_FLAG_BACKUP_SEMANTICS,
+            Links::Kept => FILE_FLAG_BACKUP_SEMANTICS | FILE_FLAG_OPEN_REPARSE_POINT,
+        };
+        let file =
+            File::options().access_mode(FILE_READ_ATTRIBUTES).custom_flags(flags).open(path)?;
+        Ok(Self::of(&file, &file.metadata()?))
+    }
+}
+
+impl Stamp {
+    /// What every file system tells.
+    fn basic(metadata: &Metadata) -> Self {
+        let modified = metadata.modified().map(since_epoch).unwrap_or_default();
+        Self { inode: NO_INODE, len: metadata.len(), modified, changed: modified }
     }
 
     /// Whether this is of another file than `other`, and not just of a later state.
@@ -54,7 +111,7 @@ impl Stamp {
 
     /// Whether any write after `time` is sure to give another stamp.
     pub fn is_settled(&self, time: SystemTime) -> bool {
-        cfg!(unix) && self.precedes(since_epoch(time).saturating_sub(TICK))
+        self.inode != NO_INODE && self.precedes(since_epoch(time).saturating_sub(TICK))
     }
 }
 
@@ -69,7 +126,7 @@ pub(super) fn next_tick() -> Result<Duration> {
     let mut file = tempfile::tempfile()?;
     let mut touch = || -> io::Result<_> {
         file.write_all(b".")?;
-        Ok(Stamp::of(&file.metadata()?).changed)
+        Ok(Stamp::of(&file, &file.metadata()?).changed)
     };
     let first = touch()?;
     for _ in 0..POLLS {
@@ -82,10 +139,11 @@ pub(super) fn next_tick() -> Result<Duration> {
 }
 
 /// A file's content, and its state from before it was read.
-pub(super) fn read(path: &Path) -> Result<(Vec<u8>, Metadata)> {
+pub(super) fn read(path: &Path) -> Result<(Vec<u8>, Stamp)> {
     let file = File::open(path)?;
     let metadata = file.metadata()?;
-    Ok((files::read_to_end(file, metadata.len(), limits::MODULE_BYTES)?, metadata))
+    let stamp = Stamp::of(&file, &metadata);
+    Ok((files::read_to_end(file, metadata.len(), limits::MODULE_BYTES)?, stamp))
 }
 
 /// Text without a byte order mark, and with a line feed for every line end.
@@ -103,7 +161,7 @@ pub(super) fn is_executable(metadata: &Metadata) -> bool {
 
 #[cfg(not(unix))]
 pub(super) fn is_executable(_: &Metadata) -> bool {
-    true
+    false
 }
 
 /// Whether only its owner may use a file.

@@ -7,8 +7,9 @@ use std::fs::{self, Metadata};
 use std::io::{self, ErrorKind};
 use std::path::{Component, Path, PathBuf};
 
-use super::disk::{self, Stamp};
+use super::disk::{self, Links, Stamp};
 use crate::error::{Error, InFile, Result};
+use crate::files;
 
 /// What these lead to depends on which process asks.
 const STREAMS: [&str; 5] = ["/dev/stdin", "/dev/stdout", "/dev/stderr", "/dev/fd", "/proc"];
@@ -18,12 +19,18 @@ const LONGEST_PATH: usize = libc::PATH_MAX as usize - 1;
 #[cfg(not(unix))]
 const LONGEST_PATH: usize = i16::MAX as usize;
 
-/// The command's working directory, with links resolved.
+/// The command's working directory. Links are resolved, except on Windows, where `..` leads back
+/// along the path as it is spelt.
 pub(super) struct WorkingFolder(PathBuf);
 
 impl WorkingFolder {
     pub fn new(path: &Path) -> Result<Self> {
-        path.canonicalize().map(Self).in_file(path)
+        let real = files::real_path(path).in_file(path)?;
+        if !cfg!(windows) {
+            return Ok(Self(real));
+        }
+        // In a path that starts with `\\?\`, Windows would not read `a.h.` or `NUL` as the command does.
+        std::path::absolute(dunce::simplified(path)).map(Self).in_file(path)
     }
 
     pub fn path(&self) -> &Path {
@@ -36,7 +43,7 @@ impl WorkingFolder {
     }
 
     pub fn canonical(&self, path: &Path) -> io::Result<PathBuf> {
-        self.resolve(path).canonicalize()
+        files::real_path(&self.resolve(path)).map(|real| dunce::simplified(&real).to_owned())
     }
 
     /// None if nothing can be seen at `path`.
@@ -45,7 +52,7 @@ impl WorkingFolder {
     }
 
     pub fn stamp(&self, path: &Path) -> Option<Stamp> {
-        self.metadata(path).as_ref().map(Stamp::of)
+        Stamp::at(&self.resolve(path), Links::Followed).ok()
     }
 
     pub fn is_file(&self, path: &Path) -> bool {
@@ -64,6 +71,12 @@ impl WorkingFolder {
         // The command could find a file there, and irmod could not.
         if bytes(&resolved).len() > LONGEST_PATH && bytes(path).len() <= LONGEST_PATH {
             return Err(Error::unsupported("its absolute path is too long").in_file(path));
+        }
+        if !resolved.is_absolute() && !path.as_os_str().is_empty() {
+            return Err(Error::unsupported("it depends on a drive's current folder").in_file(path));
+        }
+        if files::is_windows_device(&resolved) {
+            return Err(not_a_file(path));
         }
         let is_stream = is_stream(&resolved);
         match fs::metadata(resolved) {
@@ -99,13 +112,14 @@ impl WorkingFolder {
     }
 
     /// A file's content, and its state from before it was read.
-    pub fn read(&self, path: &Path) -> Result<(Vec<u8>, Metadata)> {
+    pub fn read(&self, path: &Path) -> Result<(Vec<u8>, Stamp)> {
         disk::read(&self.resolve(path)).in_file(path)
     }
 
     /// Whether two paths lead to one file under one name.
     pub fn is_same_entry(&self, a: &Path, b: &Path) -> bool {
-        a.file_name() == b.file_name()
+        let name = |path: &Path| path.file_name().map(|it| files::as_the_system_sees(it.as_ref()));
+        name(a) == name(b)
             && self.canonical(a).is_ok_and(|a| self.canonical(b).is_ok_and(|b| a == b))
     }
 
@@ -147,7 +161,7 @@ fn shared_components(a: &Path, b: &Path) -> usize {
     a.components().zip(b.components()).take_while(|(a, b)| a == b).count()
 }
 
-#[cfg(all(test, unix))]
+#[cfg(test)]
 mod tests {
     use super::*;
 

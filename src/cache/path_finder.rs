@@ -1,5 +1,6 @@
 //! Telling whether an output shows where its checkout is.
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::path::{Component, Path};
 
@@ -16,15 +17,21 @@ impl PathFinder {
             let first = path.components().find_map(name).unwrap_or_default();
             let letters = first.iter().take_while(|byte| byte.is_ascii_alphanumeric()).count();
             for separator in [b'/', std::path::MAIN_SEPARATOR as u8] {
-                starts.insert([&[separator], &first[..letters]].concat());
+                starts.insert(folded(&[&[separator], &first[..letters]].concat()).into_owned());
             }
         }
         Self(starts)
     }
 
     pub fn finds_any_in(&self, output: &[u8]) -> bool {
-        self.0.iter().any(|start| memmem::find(output, start).is_some())
+        let output = folded(output);
+        self.0.iter().any(|start| memmem::find(&output, start).is_some())
     }
+}
+
+/// On Windows, a compiler may print a path in either case.
+fn folded(text: &[u8]) -> Cow<'_, [u8]> {
+    if cfg!(windows) { text.to_ascii_lowercase().into() } else { text.into() }
 }
 
 fn name(component: Component<'_>) -> Option<&[u8]> {
@@ -34,7 +41,7 @@ fn name(component: Component<'_>) -> Option<&[u8]> {
     }
 }
 
-#[cfg(all(test, unix))]
+#[cfg(test)]
 mod tests {
     use super::*;
 

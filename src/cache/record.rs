@@ -12,7 +12,7 @@ use super::job::Job;
 use super::old_output::{Content, OldOutput};
 use super::run::Run;
 use crate::dialects::Registry;
-use crate::error::{Error, Result};
+use crate::error::{Error, InFile, Result};
 use crate::files;
 use crate::module::{Digest, Module};
 use crate::store::{Blob, Key, Store};
@@ -55,7 +55,8 @@ fn output_key(digest: &[u8; 32]) -> Key {
 impl OutputFile {
     /// The output of a known compiler, which never builds on an old one.
     pub fn read(folder: &WorkingFolder, path: &Path) -> Result<Self> {
-        let (bytes, metadata) = folder.read(path)?;
+        let (bytes, _) = folder.read(path)?;
+        let metadata = folder.resolve(path).metadata().in_file(path)?;
         Ok(Self {
             bytes,
             is_executable: disk::is_executable(&metadata),

@@ -20,6 +20,7 @@ use super::surroundings::Messages;
 use super::watch::{Seen, Watch};
 use super::{compilers, declared, depfile, search};
 use crate::error::{Error, InFile, Result};
+use crate::files;
 use crate::module::Module;
 use crate::store::{Key, KeyLock, Store};
 
@@ -240,7 +241,7 @@ impl Prepared<'_> {
         }
         let key = |path: &PathBuf| {
             let path: PathBuf = folder.path().join(path).components().collect();
-            entry::key("writing").with(bytes(&path))
+            entry::key("writing").with(bytes(&files::as_the_system_sees(&path)))
         };
         let mut keys: Vec<_> = job.outputs.iter().map(key).collect();
         keys.sort();

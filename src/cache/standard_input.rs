@@ -83,7 +83,11 @@ impl StandardInput {
             hasher.update(&buffer[..count]);
         }
         let digest = Digest::from(*hasher.finalize().as_bytes());
-        Ok(Self::File { digest, stamp: Stamp::of(metadata), position: file.stream_position()? })
+        Ok(Self::File {
+            digest,
+            stamp: Stamp::of(file, metadata),
+            position: file.stream_position()?,
+        })
     }
 
     #[cfg(unix)]

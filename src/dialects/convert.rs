@@ -8,9 +8,9 @@ use super::form::Form;
 use super::inputs::{InputFile, map_in_batches};
 use super::registry::Registry;
 use crate::error::{Error, InFile, Result};
-use crate::files;
 use crate::format::Encoding;
 use crate::module::Module;
+use crate::{files, fileset};
 
 /// Which way modules are converted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -104,6 +104,7 @@ impl FolderPlan {
             plan.leave_out_earlier_outputs();
         }
         plan.refuse_escapes()?;
+        plan.refuse_unwritable_names()?;
         plan.refuse_clashes()?;
         Ok(plan)
     }
@@ -137,7 +138,7 @@ impl FolderPlan {
     }
 
     fn writes_within(&self, path: &Path) -> bool {
-        match (self.folder.canonicalize(), path.canonicalize()) {
+        match (files::real_path(&self.folder), files::real_path(path)) {
             (Ok(folder), Ok(path)) => folder.is_dir() && folder.starts_with(path),
             _ => false,
         }
@@ -145,7 +146,7 @@ impl FolderPlan {
 
     /// An earlier output is an input that is also the target of another.
     fn leave_out_earlier_outputs(&mut self) {
-        let real = |path: &Path| path.canonicalize().ok();
+        let real = |path: &Path| files::real_path(path).ok();
         let mut outputs = HashSet::new();
         for input in &self.inputs {
             let target = real(&self.target(input));
@@ -169,11 +170,16 @@ impl FolderPlan {
         }
     }
 
+    fn refuse_unwritable_names(&self) -> Result<()> {
+        let check = |input: &InputFile| fileset::check_parts(&input.relative).in_file(&input.path);
+        self.inputs.iter().try_for_each(check)
+    }
+
     fn refuse_clashes(&self) -> Result<()> {
         let mut sources = HashMap::new();
         for input in &self.inputs {
             let target = self.target(input);
-            if let Some(other) = sources.insert(as_the_system_sees(&target), &input.path) {
+            if let Some(other) = sources.insert(files::as_the_system_sees(&target), &input.path) {
                 let (first, second) = (other.display(), input.path.display());
                 let message = format_args!("both {first} and {second} would be written here");
                 return Err(Error::invalid(message).in_file(target));
@@ -189,12 +195,4 @@ fn has_own_extension(path: &Path) -> bool {
 
 fn without_own_extension(path: &Path) -> PathBuf {
     if has_own_extension(path) { path.with_extension("") } else { path.to_owned() }
-}
-
-/// The usual volumes of Windows and macOS ignore case.
-fn as_the_system_sees(path: &Path) -> PathBuf {
-    match cfg!(any(windows, target_os = "macos")) {
-        true => path.to_string_lossy().to_lowercase().into(),
-        false => path.to_owned(),
-    }
 }

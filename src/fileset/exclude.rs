@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 
 use crate::error::{Error, Result};
+use crate::files;
 
 /// The files to leave out of a folder. By default, none.
 #[derive(Clone, Debug, Default)]
@@ -40,7 +41,7 @@ impl Exclude {
 
     /// Also leaves out this file or folder on disk, such as an output that lies among the inputs.
     pub fn and_path(mut self, path: impl AsRef<Path>) -> Self {
-        self.paths.extend(path.as_ref().canonicalize());
+        self.paths.extend(files::real_path(path.as_ref()));
         self
     }
 
@@ -51,13 +52,14 @@ impl Exclude {
 
     /// Where those of the paths that are in `folder` lie within it.
     pub(super) fn paths_within(&self, folder: &Path) -> Vec<&Path> {
-        let Ok(folder) = folder.canonicalize() else { return Vec::new() };
+        let Ok(folder) = files::real_path(folder) else { return Vec::new() };
         self.paths.iter().filter_map(|path| path.strip_prefix(&folder).ok()).collect()
     }
 }
 
 /// Patterns for a file's whole path: one for the file itself, and one for a folder above it.
 fn patterns_of(glob: &str) -> Vec<String> {
+    let glob = glob.replace(std::path::MAIN_SEPARATOR, "/");
     let path = glob.trim_end_matches('/');
     let from_top = match path.strip_prefix("./").or(path.strip_prefix('/')) {
         Some(rest) => rest.to_owned(),

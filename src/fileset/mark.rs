@@ -1,7 +1,8 @@
 //! The mark by which irmod knows a file that it wrote, and that nobody has changed since.
 //!
 //! It is an extended attribute, or on Windows an alternate stream, so that the folder holds nothing
-//! but the build. Where the file system has neither, files go unmarked.
+//! but the build. Where the file system has neither, files go unmarked, except that on Windows the
+//! file's time then stands in.
 
 use std::ffi::OsStr;
 use std::fs::File;
@@ -16,7 +17,8 @@ pub(super) fn of(name: &OsStr, content: blake3::Hash) -> Mark {
     *hash.as_bytes().first_chunk().expect("a hash is longer")
 }
 
-pub(super) use system::{read, write};
+// `is_evident` tells whether a file has some mark, as far as that shows without its content.
+pub(super) use system::{has, is_evident, write};
 
 #[cfg(any(target_os = "linux", target_os = "android", target_vendor = "apple"))]
 mod system {
@@ -28,7 +30,15 @@ mod system {
         let _ = rustix::fs::fsetxattr(file, ATTRIBUTE, &mark, rustix::fs::XattrFlags::empty());
     }
 
-    pub fn read(file: &File, _: &Path) -> Option<Mark> {
+    pub fn has(file: &File, _: &Path, mark: Mark) -> bool {
+        read(file) == Some(mark)
+    }
+
+    pub fn is_evident(file: &File, _: &Path) -> bool {
+        read(file).is_some()
+    }
+
+    fn read(file: &File) -> Option<Mark> {
         let mut mark = Mark::default();
         rustix::fs::fgetxattr(file, ATTRIBUTE, &mut mark).ok().map(|_| mark)
     }
@@ -36,18 +46,52 @@ mod system {
 
 #[cfg(windows)]
 mod system {
+    use std::fs;
+    use std::time::{Duration, SystemTime, UNIX_EPOCH};
+
     use super::*;
+    use crate::windows::can_have_streams;
+
+    /// Windows keeps times in steps of 100 ns. Those within the second are enough to hold a short
+    /// mark, which a time that irmod did not set has by chance once in this many cases.
+    const TICKS_PER_SECOND: u32 = 10_000_000;
+    const TICK: Duration = Duration::from_nanos(100);
+
+    pub fn write(file: &File, path: &Path, mark: Mark) {
+        if can_have_streams(file) {
+            let _ = fs::write(stream(path), mark);
+        } else {
+            let second = Duration::from_secs(since_epoch(SystemTime::now()).as_secs());
+            let _ = file.set_modified(UNIX_EPOCH + second + TICK * as_ticks(mark));
+        }
+    }
+
+    pub fn has(file: &File, path: &Path, mark: Mark) -> bool {
+        match can_have_streams(file) {
+            true => fs::read(stream(path)).is_ok_and(|found| found == mark),
+            false => ticks_in_time(file) == Some(as_ticks(mark)),
+        }
+    }
+
+    pub fn is_evident(file: &File, path: &Path) -> bool {
+        can_have_streams(file) && fs::exists(stream(path)).unwrap_or(false)
+    }
 
     fn stream(path: &Path) -> std::ffi::OsString {
         [path.as_os_str(), "irmod".as_ref()].join(":".as_ref())
     }
 
-    pub fn write(_: &File, path: &Path, mark: Mark) {
-        let _ = std::fs::write(stream(path), mark);
+    fn as_ticks(mark: Mark) -> u32 {
+        (u128::from_le_bytes(mark) % u128::from(TICKS_PER_SECOND)) as u32
     }
 
-    pub fn read(_: &File, path: &Path) -> Option<Mark> {
-        std::fs::read(stream(path)).ok()?.try_into().ok()
+    fn ticks_in_time(file: &File) -> Option<u32> {
+        let time = file.metadata().and_then(|metadata| metadata.modified()).ok()?;
+        Some(since_epoch(time).subsec_nanos() / TICK.subsec_nanos())
+    }
+
+    fn since_epoch(time: SystemTime) -> Duration {
+        time.duration_since(UNIX_EPOCH).unwrap_or_default()
     }
 }
 
@@ -57,7 +101,11 @@ mod system {
 
     pub fn write(_: &File, _: &Path, _: Mark) {}
 
-    pub fn read(_: &File, _: &Path) -> Option<Mark> {
-        None
+    pub fn has(_: &File, _: &Path, _: Mark) -> bool {
+        false
+    }
+
+    pub fn is_evident(_: &File, _: &Path) -> bool {
+        false
     }
 }

@@ -22,4 +22,5 @@ mod write;
 
 pub use exclude::{Exclude, PassedOver};
 pub use irmod_schema::git::GitPath;
+pub(crate) use names::check_parts;
 pub use set::{Content, File, FileSet, Source};

@@ -17,20 +17,26 @@ const THIS_SYSTEM: System = if cfg!(windows) { System::Windows } else { System::
 
 /// Refuses sorted names of which one would lead out of the folder, or is also a folder of another.
 pub(super) fn check_writable(names: &[&OsStr]) -> Result<()> {
-    let refuse = |name: &OsStr, problem: &str| {
-        Err(Error::invalid(format_args!("{name:?} cannot be written as a file: {problem}")))
-    };
-    for name in names {
-        if let Some(problem) = problem_with(&name.to_string_lossy(), THIS_SYSTEM) {
-            return refuse(name, problem);
-        }
-    }
+    names.iter().try_for_each(|name| check_name(name))?;
     for folder in folders_of(names) {
         if names.binary_search(&folder.as_os_str()).is_ok() {
             return refuse(folder.as_os_str(), "a folder has the same name");
         }
     }
     Ok(())
+}
+
+/// Refuses a relative path with a part that this system would not take literally.
+pub(crate) fn check_parts(relative: &Path) -> Result<()> {
+    relative.iter().try_for_each(check_name)
+}
+
+fn check_name(name: &OsStr) -> Result<()> {
+    problem_with(&name.to_string_lossy(), THIS_SYSTEM).map_or(Ok(()), |it| refuse(name, it))
+}
+
+fn refuse(name: &OsStr, problem: &str) -> Result<()> {
+    Err(Error::invalid(format_args!("{name:?} cannot be written as a file: {problem}")))
 }
 
 /// The folders that hold these files, each after the one that it is in.

@@ -102,7 +102,7 @@ impl<'a> FileSet<'a> {
     /// What messages call the file with this name.
     pub(crate) fn path_of(&self, name: &OsStr) -> PathBuf {
         if self.is_on_disk() {
-            return self.origin.join(name);
+            return walk::path_in(&self.origin, name);
         }
         // `REV:` is the root of a revision.
         let separator = if self.origin.to_string_lossy().ends_with(':') { "" } else { "/" };

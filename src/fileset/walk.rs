@@ -1,7 +1,7 @@
 //! Listing the files in a folder on disk.
 
-use std::ffi::OsString;
-use std::path::Path;
+use std::ffi::{OsStr, OsString};
+use std::path::{Path, PathBuf};
 
 use super::exclude::{Exclude, PassedOver};
 use crate::error::{Error, InFile, Result};
@@ -59,6 +59,18 @@ pub(crate) fn walk(folder: &Path, exclude: &Exclude) -> Result<Walked> {
         }
     }
     Ok(walked)
+}
+
+/// The path of the file with this name. On Windows, it has backslashes only if `folder` has one.
+pub(super) fn path_in(folder: &Path, name: &OsStr) -> PathBuf {
+    let path = folder.join(name);
+    match (folder.to_str(), path.to_str()) {
+        (Some(folder), Some(path)) if cfg!(windows) => match folder.contains('\\') {
+            true => path.replace('/', "\\").into(),
+            false => path.replace('\\', "/").into(),
+        },
+        _ => path,
+    }
 }
 
 pub(super) fn name_of(relative: &Path) -> OsString {

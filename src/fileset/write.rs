@@ -32,7 +32,7 @@ pub(super) fn write(
     fill(&new, folder, names, &read)?;
     match earlier {
         Some(earlier) => earlier.replace_with(&new, scratch),
-        None => fs::rename(&new, folder).in_file(folder),
+        None => files::rename(&new, folder).in_file(folder),
     }
 }
 
@@ -97,7 +97,7 @@ impl EarlierBuild {
         names: &[&OsStr],
         read: impl Fn(usize) -> Result<Bytes> + Sync,
     ) -> Result<Option<Self>> {
-        let real = match folder.canonicalize() {
+        let real = match files::real_path(folder) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
             real => real.in_file(folder)?,
         };
@@ -105,8 +105,8 @@ impl EarlierBuild {
             return Err(Error::invalid("this is not a folder").in_file(folder));
         }
         let mut build = Self { shown: folder.into(), real, files: Vec::new(), folders: Vec::new() };
-        build.list(names)?;
         let new_content = |name: &OsStr| names.binary_search(&name).ok().map(&read).transpose();
+        build.list(names, new_content)?;
         threads::try_map(build.files.len(), |index| {
             let (relative, _) = &build.files[index];
             match build.is_replaceable(relative, new_content)? {
@@ -118,7 +118,11 @@ impl EarlierBuild {
     }
 
     /// Stops at a file that is plainly another's, since the folder may be a whole disk.
-    fn list(&mut self, names: &[&OsStr]) -> Result<()> {
+    fn list(
+        &mut self,
+        names: &[&OsStr],
+        new_content: impl Fn(&OsStr) -> Result<Option<Bytes>>,
+    ) -> Result<()> {
         let walk = walkdir::WalkDir::new(&self.real).min_depth(1).contents_first(true);
         for entry in walk.sort_by_file_name() {
             let entry = entry.map_err(io::Error::from).in_file(&self.shown)?;
@@ -130,8 +134,12 @@ impl EarlierBuild {
             let path = entry.path();
             let metadata = path.symlink_metadata().in_file(path)?;
             let has_successor = || names.binary_search(&&*walk::name_of(&relative)).is_ok();
-            let has_mark = || File::open(path).is_ok_and(|file| mark::read(&file, path).is_some());
-            if !metadata.is_file() || !has_successor() && !has_mark() {
+            let has_mark = || File::open(path).is_ok_and(|file| mark::is_evident(&file, path));
+            let may_be_replaceable = metadata.is_file()
+                && (has_successor()
+                    || has_mark()
+                    || self.is_replaceable(&relative, &new_content)?);
+            if !may_be_replaceable {
                 return Err(self.refusal(&relative));
             }
             self.files.push((relative, metadata));
@@ -148,15 +156,16 @@ impl EarlierBuild {
         let name = walk::name_of(relative);
         let file = File::open(&path).in_file(&path)?;
         let content = blake3::Hasher::new().update_reader(&file).in_file(&path)?.finalize();
-        if mark::read(&file, &path) == Some(mark::of(&name, content)) {
+        if mark::has(&file, &path, mark::of(&name, content)) {
             return Ok(true);
         }
         Ok(new_content(&name)?.is_some_and(|new| blake3::hash(&new) == content))
     }
 
     fn refusal(&self, relative: &Path) -> Error {
+        let name = walk::name_of(relative);
         let message = format_args!(
-            "irmod did not write {relative:?} here, or it has changed since, so the folder is left \
+            "irmod did not write {name:?} here, or it has changed since, so the folder is left \
              as it is; move that file away, or give a new folder"
         );
         Error::invalid(message).in_file(&self.shown)
@@ -164,7 +173,7 @@ impl EarlierBuild {
 
     /// Beside the folder, unless that has to stay where it is.
     fn scratch(&self) -> io::Result<TempDir> {
-        let current = std::env::current_dir().and_then(fs::canonicalize);
+        let current = std::env::current_dir().and_then(|current| files::real_path(&current));
         let is_current = current.is_ok_and(|current| current.starts_with(&self.real));
         if is_current || is_mount_point(&self.real) {
             return scratch_in(&self.real);
@@ -202,11 +211,11 @@ impl EarlierBuild {
     fn swap_whole(&self, new: &Path, old: &Path) -> io::Result<()> {
         fs::set_permissions(new, self.real.metadata()?.permissions())?;
         // What `new` holds is deleted on failure, so the old files must never be there.
-        fs::rename(new, old)?;
+        files::rename(new, old)?;
         if exchange(old, &self.real).is_ok() {
             return Ok(());
         }
-        fs::rename(old, new)?;
+        files::rename(old, new)?;
         rename_all(&[(self.real.clone(), old.into()), (new.into(), self.real.clone())])
     }
 
@@ -246,8 +255,8 @@ impl EarlierBuild {
 /// If one fails, those before it are undone.
 fn rename_all(renames: &[(PathBuf, PathBuf)]) -> io::Result<()> {
     for (done, (from, to)) in renames.iter().enumerate() {
-        if let Err(error) = fs::rename(from, to) {
-            renames[..done].iter().rev().try_for_each(|(from, to)| fs::rename(to, from))?;
+        if let Err(error) = files::rename(from, to) {
+            renames[..done].iter().rev().try_for_each(|(from, to)| files::rename(to, from))?;
             return Err(error);
         }
     }
@@ -273,7 +282,8 @@ fn is_mount_point(folder: &Path) -> bool {
     device(folder) != device(&folder.join(".."))
 }
 
+/// A real path ends in a link only where a volume with no drive letter is mounted.
 #[cfg(not(unix))]
-fn is_mount_point(_: &Path) -> bool {
-    false
+fn is_mount_point(folder: &Path) -> bool {
+    folder.is_symlink()
 }

@@ -1,10 +1,11 @@
 //! Every way in which a store changes its files, so that tests can fail or stop each one.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
 use crate::error::{InFile, Result};
+use crate::files;
 
 /// A change that is about to be made.
 #[derive(Clone, Copy, Debug)]
@@ -64,12 +65,12 @@ pub(super) fn sync_folder(path: &Path) -> Result<()> {
 }
 
 pub(super) fn rename(from: &Path, to: &Path) -> Result<()> {
-    announce(Step::Rename(from, to)).and_then(|()| fs::rename(from, to)).in_file(to)
+    announce(Step::Rename(from, to)).and_then(|()| files::rename(from, to)).in_file(to)
 }
 
 /// Removes a file if it is there.
 pub(super) fn remove(path: &Path) -> Result<()> {
-    match announce(Step::Remove(path)).and_then(|()| fs::remove_file(path)) {
+    match announce(Step::Remove(path)).and_then(|()| files::remove(path)) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
         result => result.in_file(path),
     }

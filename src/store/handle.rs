@@ -149,7 +149,7 @@ impl Store {
     /// Refuses to let an output replace the bundle, or land among the store's own files.
     pub(crate) fn check_outside(&self, output: &Path) -> Result<()> {
         // A bundle in memory has no path.
-        let Ok(store) = self.path.canonicalize() else { return Ok(()) };
+        let Ok(store) = files::real_path(&self.path) else { return Ok(()) };
         let output = std::path::absolute(output)?;
         if files::nearest_existing(&output).is_some_and(|path| path.starts_with(store)) {
             return Err(Error::invalid("this is in the store itself").in_file(output));

@@ -5,7 +5,7 @@ use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use super::installation::{Installation, WRAPPER};
-use super::locate::Locator;
+use super::locate::{Locator, is_batch_file};
 use crate::cache::compilers;
 use crate::cache::run::Run;
 use crate::cache::words::shell_words;
@@ -28,7 +28,7 @@ pub(super) fn find(
     for argument in &run.args {
         let text = argument.to_string_lossy();
         let words: BTreeSet<_> = shell_words(&text).map(OsStr::new).chain([&**argument]).collect();
-        pending.extend(words.into_iter().filter_map(|word| locator.locate(word)));
+        pending.extend(words.into_iter().flat_map(|word| locator.locate_for_script(word)));
     }
 
     let folder = locator.folder;
@@ -58,11 +58,21 @@ fn named_by_script(
 ) -> Result<Vec<PathBuf>> {
     let Some(interpreter_line) = &script.interpreter_line else { return Ok(Vec::new()) };
     let (bytes, _) = locator.folder.read(path)?;
-    let text = String::from_utf8_lossy(&bytes);
+    let mut text = String::from_utf8_lossy(&bytes).into_owned();
+    if is_batch_file(path) {
+        // `@` only silences a line, and `%~dp0` is the script's own folder.
+        let own_folder = format!("{}\\", path.parent().unwrap_or(path).display());
+        text = text.replace('@', " ").replace("%~dp0", &own_folder);
+    }
     let is_notable = |word: &&str| {
-        word.contains('/') || *word == "dxc" || compilers::named(word.as_ref()).is_some()
+        let is_dxc = ["dxc", "dxc.exe"].iter().any(|name| word.eq_ignore_ascii_case(name));
+        word.contains(std::path::is_separator)
+            || is_dxc
+            || compilers::named(word.as_ref()).is_some()
     };
-    let names: BTreeSet<_> =
-        shell_words(interpreter_line).chain(shell_words(&text).filter(is_notable)).collect();
-    Ok(names.into_iter().filter_map(|name| locator.locate(name.as_ref())).collect())
+    // A path with spaces, as in `C:\Program Files`, is in quotes.
+    let quoted = text.lines().flat_map(|line| line.split('"').skip(1).step_by(2));
+    let words = shell_words(&text).chain(quoted).filter(is_notable);
+    let names: BTreeSet<_> = shell_words(interpreter_line).chain(words).collect();
+    Ok(names.into_iter().flat_map(|name| locator.locate_for_script(name.as_ref())).collect())
 }

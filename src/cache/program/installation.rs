@@ -8,7 +8,7 @@ use std::time::SystemTime;
 use serde::{Deserialize, Serialize};
 
 use super::libraries::{self, Libraries, Listing};
-use super::locate::Locator;
+use super::locate::{Locator, is_batch_file};
 use crate::cache::compilers;
 use crate::cache::disk::Stamp;
 use crate::cache::entry::{self, decode, encode};
@@ -69,9 +69,7 @@ impl Installation {
         let folder = locator.folder;
         let named = compilers::named(program);
         let (start, stamp, hash) = hash_file(folder, program)?;
-        let interpreter_line = start.strip_prefix(b"#!").map(|rest| {
-            String::from_utf8_lossy(rest).lines().next().unwrap_or_default().to_owned()
-        });
+        let interpreter_line = interpreter_line(program, &start);
         let has_mark = match named.filter(|_| interpreter_line.is_none()) {
             Some(named) => {
                 memchr::memmem::find(&folder.read(program)?.0, named.mark.as_bytes()).is_some()
@@ -99,13 +97,22 @@ impl Installation {
     }
 }
 
+/// None for a program that is no script. `start` is its first bytes.
+fn interpreter_line(program: &Path, start: &[u8]) -> Option<String> {
+    if is_batch_file(program) {
+        return Some("cmd".into());
+    }
+    let rest = String::from_utf8_lossy(start.strip_prefix(b"#!")?);
+    Some(rest.lines().next().unwrap_or_default().to_owned())
+}
+
 /// A file's first bytes, its stamp from before it was read, and its hash.
 fn hash_file(folder: &WorkingFolder, path: &Path) -> Result<(Vec<u8>, Stamp, [u8; 32])> {
     /// As much of a `#!` line as Linux reads.
     const START_BYTES: u64 = 256;
     let hash = || -> std::io::Result<_> {
         let mut file = File::open(folder.resolve(path))?;
-        let stamp = Stamp::of(&file.metadata()?);
+        let stamp = Stamp::of(&file, &file.metadata()?);
         let mut start = Vec::new();
         (&file).take(START_BYTES).read_to_end(&mut start)?;
         file.rewind()?;

@@ -23,14 +23,18 @@ const SEARCH_PATHS: &[&str] = if cfg!(windows) {
 };
 
 /// Every variable that decides which libraries are loaded.
-pub(super) const VARIABLES: &[&str] = &[
-    "LD_LIBRARY_PATH",
-    "LD_PRELOAD",
-    "GLIBC_TUNABLES",
-    "DYLD_LIBRARY_PATH",
-    "DYLD_FALLBACK_LIBRARY_PATH",
-    "DYLD_INSERT_LIBRARIES",
-];
+pub(super) const VARIABLES: &[&str] = if cfg!(windows) {
+    SEARCH_PATHS
+} else {
+    &[
+        "LD_LIBRARY_PATH",
+        "LD_PRELOAD",
+        "GLIBC_TUNABLES",
+        "DYLD_LIBRARY_PATH",
+        "DYLD_FALLBACK_LIBRARY_PATH",
+        "DYLD_INSERT_LIBRARIES",
+    ]
+};
 
 const LOADER_CACHE: &str = "/etc/ld.so.cache";
 const LOADER_PRELOADS: &str = "/etc/ld.so.preload";
@@ -53,6 +57,12 @@ impl Libraries {
         let mut folders = vec![own_folder.to_owned(), own_folder.join("../lib")];
         let searched = SEARCH_PATHS.iter().flat_map(|name| locator.surroundings.folders_in(name));
         folders.extend(searched.map(|folder| Path::new(".").join(folder)));
+        #[cfg(windows)]
+        {
+            // Windows also looks in the working folder.
+            folders.push(".".into());
+            super::dlls::add_imported(program, locator, &mut libraries)?;
+        }
         if is_elf {
             folders.extend(libraries.add_linked(program, locator)?);
         } else if cfg!(target_os = "macos") {

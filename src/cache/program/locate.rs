@@ -8,6 +8,8 @@ use crate::cache::disk;
 use crate::cache::folder::WorkingFolder;
 use crate::cache::surroundings::Surroundings;
 
+const BATCH_EXTENSIONS: [&str; 2] = ["bat", "cmd"];
+
 /// All that decides which program and which libraries a name leads to.
 #[derive(Clone, Copy)]
 pub(super) struct Locator<'a> {
@@ -26,13 +28,39 @@ impl Locator<'_> {
         env::split_paths(self.surroundings.variable("PATH")?).find_map(in_folder)
     }
 
+    /// Each file that a script may mean. `cmd.exe` also looks in its own folder, and for batch files.
+    pub fn locate_for_script(self, name: &OsStr) -> Vec<PathBuf> {
+        if !cfg!(windows) {
+            return self.locate(name).into_iter().collect();
+        }
+        let name = Path::new(name);
+        let batch_files = BATCH_EXTENSIONS.map(|extension| name.with_added_extension(extension));
+        let names = batch_files.into_iter().chain([name.to_owned()]);
+        let places = names.flat_map(|name| [Path::new(".").join(&name), name]);
+        places.filter_map(|place| self.locate(place.as_os_str())).collect()
+    }
+
     fn runnable(self, path: PathBuf) -> Option<PathBuf> {
         let mut with_suffix = path.clone().into_os_string();
         with_suffix.push(env::consts::EXE_SUFFIX);
-        let is_program = |path: &PathBuf| {
-            let metadata = self.folder.metadata(path);
-            metadata.is_some_and(|metadata| metadata.is_file() && disk::is_executable(&metadata))
-        };
-        [with_suffix.into(), path].into_iter().find(is_program)
+        [with_suffix.into(), path].into_iter().find(|path| self.is_program(path))
     }
+
+    fn is_program(self, path: &Path) -> bool {
+        let Some(metadata) = self.folder.metadata(path) else { return false };
+        let may_run = match cfg!(windows) {
+            true => has_extension(path, &["exe", "com"]) || is_batch_file(path),
+            false => disk::is_executable(&metadata),
+        };
+        metadata.is_file() && may_run
+    }
+}
+
+/// Whether Windows has `cmd.exe` run it.
+pub(super) fn is_batch_file(path: &Path) -> bool {
+    cfg!(windows) && has_extension(path, &BATCH_EXTENSIONS)
+}
+
+fn has_extension(path: &Path, extensions: &[&str]) -> bool {
+    path.extension().is_some_and(|own| extensions.iter().any(|it| own.eq_ignore_ascii_case(it)))
 }

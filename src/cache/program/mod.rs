@@ -1,5 +1,7 @@
 //! Which program a command starts, and a hash of all the code that it runs.
 
+#[cfg(windows)]
+mod dlls;
 mod helpers;
 mod installation;
 mod libraries;

@@ -22,8 +22,8 @@ use super::disk::Stamp;
 use super::folder::{self, WorkingFolder};
 use super::job::{HiddenPaths, Job, Role};
 use crate::error::{Error, InFile, Result};
-use crate::limits;
 use crate::module::Digest;
+use crate::{files, limits};
 use reader::{Names, Origin, Reader};
 use reference::{Reference, candidates, ending, folder_of, simplified};
 
@@ -255,7 +255,7 @@ impl Search<'_> {
         if !cfg!(windows) && !self.job.is_declared() && folder::bytes(path).contains(&b'\\') {
             return Err(Error::unsupported("compilers take the backslash in its name for a slash"));
         }
-        let real_folder = self.here.path().join(path.parent().unwrap_or(path)).canonicalize()?;
+        let real_folder = files::real_path(&self.here.path().join(path.parent().unwrap_or(path)))?;
         let name = path.components().next_back().map(|name| name.as_os_str()).unwrap_or_default();
         let place = (real_folder.join(name), role);
         let spelling = match self.may_simplify_paths() && found.is_file() && role != Role::Data {
@@ -295,9 +295,8 @@ impl Search<'_> {
         if !found.is_file() {
             return Ok((input, Names::default()));
         }
-        let (bytes, metadata) = self.here.read(path)?;
-        let input =
-            Input { digest: Digest::of(&bytes), stamp: Some(Stamp::of(&metadata)), ..input };
+        let (bytes, stamp) = self.here.read(path)?;
+        let input = Input { digest: Digest::of(&bytes), stamp: Some(stamp), ..input };
         let origin = if self.sources.contains(path) { Origin::Command } else { Origin::Reference };
         let mut names = self.reader.read(path, role, origin, bytes)?;
         if origin == Origin::Command && role == Role::Source {

@@ -57,7 +57,7 @@ impl<'a> OutputWatch<'a> {
             outputs.push(WatchedOutput {
                 truncation: truncation.flatten(),
                 path,
-                stamp: metadata.as_ref().map(Stamp::of),
+                stamp: folder.stamp(path),
                 link_target: folder.link_target(path),
                 has_content: metadata.is_some_and(|metadata| metadata.len() > 0),
                 watch: notifier.watch(&folder.resolve(path), Interest::Content),

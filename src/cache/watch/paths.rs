@@ -10,7 +10,7 @@ use std::time::Duration;
 use foldhash::HashSet;
 
 use super::notifier::{Event, Events, Interest, Notifier, WatchId};
-use crate::cache::disk::Stamp;
+use crate::cache::disk::{Links, Stamp};
 use crate::cache::job::Job;
 use crate::error::{Error, Result};
 
@@ -101,9 +101,8 @@ impl<'a> PathWatch<'a> {
 /// Whether `step` may have come or gone, where the kernel gives no reports. That would have stamped
 /// it and its folder. The folders on the way to an output are stamped anyway, and so prove nothing.
 fn stamps_allow_change(step: &Path, started: Duration, to_outputs: &Steps) -> bool {
-    let is_old = |path: &Path| {
-        fs::symlink_metadata(path).is_ok_and(|metadata| Stamp::of(&metadata).precedes(started))
-    };
+    let is_old =
+        |path: &Path| Stamp::at(path, Links::Kept).is_ok_and(|stamp| stamp.precedes(started));
     let folder = step.parent().unwrap_or(step);
     let youngest = if fs::symlink_metadata(step).is_ok() { step } else { folder };
     !is_old(folder) && !is_old(youngest) && !to_outputs.0.contains_key(youngest)
@@ -144,7 +143,7 @@ impl Steps {
     }
 }
 
-#[cfg(all(test, unix))]
+#[cfg(test)]
 mod tests {
     use super::*;
     use crate::cache::disk::next_tick;

@@ -77,8 +77,9 @@ impl What {
         let text = self.url.as_deref()?;
         let in_url =
             || url::Url::parse(text).ok().filter(|it| it.scheme() == "file")?.to_file_path().ok();
-        let is_meant =
-            |path: &PathBuf| path.is_file() || text.ends_with(".irb") && !text.contains("://");
+        let is_meant = |path: &PathBuf| {
+            path.is_file() || text.to_ascii_lowercase().ends_with(".irb") && !text.contains("://")
+        };
         [Some(text.into()), in_url()].into_iter().flatten().find(is_meant)
     }
 

@@ -96,5 +96,5 @@ impl Packer {
 }
 
 fn is_same_file(a: &Path, b: &Path) -> bool {
-    matches!((a.canonicalize(), b.canonicalize()), (Ok(a), Ok(b)) if a == b)
+    matches!((files::real_path(a), files::real_path(b)), (Ok(a), Ok(b)) if a == b)
 }

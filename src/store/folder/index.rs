@@ -17,6 +17,7 @@ use rusqlite::{
 use super::census::{self, Counted};
 use super::wait::{Patience, Waits};
 use crate::error::{Error, ErrorKind, InFile, Result};
+use crate::files;
 use crate::module::Digest;
 use crate::store::key::Key;
 use crate::store::pack;
@@ -72,7 +73,7 @@ impl Db {
     /// Starts an empty index in a scratch file, which is of use only after [`finish`](Self::finish).
     pub fn create(path: &Path) -> Result<Self> {
         create_file(path)?;
-        let db = Self::new(|| Connection::open(path))?;
+        let db = Self::new(|| Connection::open(within_reach(path)))?;
         db.script(
             "PRAGMA page_size = 4096; PRAGMA auto_vacuum = INCREMENTAL; PRAGMA secure_delete = ON;
             PRAGMA synchronous = OFF; PRAGMA journal_mode = OFF",
@@ -128,7 +129,7 @@ impl Db {
 
     fn open_shared(path: &Path, waits: &Waits, patience: Patience) -> Result<Self> {
         let flags = OpenFlags::SQLITE_OPEN_NO_MUTEX | OpenFlags::SQLITE_OPEN_READ_WRITE;
-        let mut db = Self::new(|| Connection::open_with_flags(path, flags))
+        let mut db = Self::new(|| Connection::open_with_flags(within_reach(path), flags))
             .map_err(|error| if path.exists() { error } else { damaged("it is missing") })?;
         db.configure(path, waits)?;
         db.set_patience(patience);
@@ -156,7 +157,9 @@ impl Db {
         let connect = || Self::open_shared(path, waits, Patience::Required);
         let copy = |mut db: Db| -> Result<()> {
             db.prepare_to_write(Durability::Synced)?;
-            db.connection.restore("main", source, None::<fn(Progress)>).map_err(failure)?;
+            db.connection
+                .restore("main", within_reach(source), None::<fn(Progress)>)
+                .map_err(failure)?;
             drop(db);
             connect()?.script("PRAGMA journal_mode = WAL")
         };
@@ -320,7 +323,17 @@ fn create_file(path: &Path) -> Result<()> {
     }
 }
 
+/// An absolute path, as SQLite has to be given it. On Windows, that opens a long path
+/// only in its `\\?\` form.
+fn within_reach(path: &Path) -> PathBuf {
+    /// This leaves room for what SQLite adds to the name.
+    const LONGEST_PLAIN_PATH: usize = 240;
+    let is_too_long = cfg!(windows) && path.as_os_str().len() > LONGEST_PLAIN_PATH;
+    if is_too_long { files::verbatim(path) } else { path.to_owned() }
+}
+
 fn uri(path: &Path, query: &str) -> String {
+    let path = within_reach(path);
     let bytes = path.as_os_str().as_encoded_bytes().iter();
     format!("file:{}?{query}", bytes.map(|byte| format!("%{byte:02x}")).collect::<String>())
 }

@@ -15,6 +15,7 @@ use super::heartbeat::Heartbeat;
 use super::locks::{Claims, open, try_lock};
 use super::wait::{Patience, Pulse};
 use crate::error::{ErrorKind, InFile, Result};
+use crate::files;
 use crate::module::Digest;
 use crate::store::fork::Process;
 use crate::store::key::Key;
@@ -78,7 +79,7 @@ impl Drop for LockFile {
         // A later beat would undo the length that is set below.
         self.heartbeat = None;
         // At worst, two compile at once.
-        let _ = fs::remove_file(&self.path).and_then(|()| self.file.set_len(DELETED));
+        let _ = files::remove(&self.path).and_then(|()| self.file.set_len(DELETED));
         let _ = self.file.unlock();
     }
 }
@@ -141,13 +142,14 @@ impl Folder {
                 return Ok(lock);
             }
             if fs::metadata(path).is_ok_and(|stale| stale.len() == DELETED) {
-                fs::remove_file(path)?;
+                files::remove(path)?;
             }
         }
     }
 
     /// Deletes the lock files of killed processes, and the overlap files that nobody needs.
     pub(super) fn sweep_key_locks(&self) {
+        files::remove_leftovers(&self.root.join(FOLDER));
         for entry in fs::read_dir(self.root.join(FOLDER)).into_iter().flatten().flatten() {
             let path = entry.path().with_extension("");
             let name = path.file_name().and_then(|name| name.to_str());
@@ -180,6 +182,6 @@ fn clear_overlap(path: &Path) {
     if let Ok(file) = File::open(path)
         && file.try_lock().is_ok()
     {
-        let _ = fs::remove_file(path);
+        let _ = files::remove(path);
     }
 }

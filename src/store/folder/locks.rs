@@ -47,14 +47,14 @@ impl Locks {
         let file = Arc::new(open(path)?);
         if !try_lock(&file).in_file(path)? {
             let mut wait = self.waits.start("another writer of the store", path, patience);
-            let mut last_stamp = stamp::read(&file).ok();
+            let mut last_pulse = Pulse::of(&file);
             while !try_lock(&file).in_file(path)? {
-                let stamp = stamp::read(&file).ok();
-                if stamp != last_stamp {
+                let pulse = Pulse::of(&file);
+                if pulse.zip(last_pulse).is_some_and(|(now, last)| now.shows_release_since(last)) {
                     wait.queue_has_moved();
-                    last_stamp = stamp;
                 }
-                wait.pause(Pulse::of(&file))?;
+                last_pulse = pulse;
+                wait.pause(pulse)?;
             }
         }
         Ok(StoreLock { _heartbeat: Heartbeat::start(&file), file, process: Process::current() })

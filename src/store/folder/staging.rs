@@ -56,7 +56,9 @@ impl Folder {
         if !locks::try_lock(&file).in_file(&path)? {
             return Ok(true);
         }
-        file.unlock().in_file(&path).map(|()| false)
+        // Closing it would do, but for a child process that is just starting and shares it.
+        let _ = file.unlock();
+        Ok(false)
     }
 
     /// Stores objects durably, as members.

@@ -1,12 +1,10 @@
 //! The stamp that each writer leaves in the store's lock file: the time, and its process.
 
 use std::fs::File;
-use std::io::{self, Read, Seek, Write};
+use std::io::{Read, Seek, Write};
 use std::time::Duration;
 
 use crate::store::version::now;
-
-pub(super) type Stamp = [u8; 16];
 
 /// Tells those who wait that the lock has changed hands. The caller holds it.
 pub(super) fn renew(mut lock: &File) {
@@ -22,16 +20,4 @@ pub(super) fn time(mut lock: &File) -> Duration {
         Ok(()) => Duration::from_nanos(u64::from_le_bytes(nanoseconds)),
         Err(_) => Duration::ZERO,
     }
-}
-
-#[cfg(unix)]
-pub(super) fn read(file: &File) -> io::Result<Stamp> {
-    let mut stamp = Stamp::default();
-    std::os::unix::fs::FileExt::read_at(file, &mut stamp, 0).map(|_| stamp)
-}
-
-/// Elsewhere, a locked file cannot be read.
-#[cfg(not(unix))]
-pub(super) fn read(_: &File) -> io::Result<Stamp> {
-    Err(io::ErrorKind::Unsupported.into())
 }

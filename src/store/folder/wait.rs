@@ -95,12 +95,18 @@ impl Waits {
 }
 
 /// What changes in a lock file while its holder runs: the length and the time.
-#[derive(PartialEq)]
+#[derive(Clone, Copy, PartialEq)]
 pub(super) struct Pulse(u64, Option<SystemTime>);
 
 impl Pulse {
     pub fn of(file: &fs::File) -> Option<Self> {
         file.metadata().ok().map(|file| Self(file.len(), file.modified().ok()))
+    }
+
+    /// A beat changes the length. A release only writes its stamp, which Windows does not let
+    /// anyone read while the next holder has the lock.
+    pub fn shows_release_since(self, earlier: Self) -> bool {
+        self.0 == earlier.0 && self.1 != earlier.1
     }
 }
 

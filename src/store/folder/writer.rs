@@ -12,12 +12,12 @@ use super::packs::{Location, SYNCED_AND_SHARED};
 use super::wait::Patience;
 use super::{Folder, create, members, watermark};
 use crate::error::{InFile, Result};
-use crate::format;
 use crate::module::Digest;
 use crate::store::disk;
 use crate::store::object::{self, Object};
 use crate::store::pack::{self, Form};
 use crate::store::version::now;
+use crate::{files, format};
 
 /// A pack is closed once it is this large, which bounds the cost of rewriting one.
 pub(super) const PACK_BYTES: u64 = 64 << 20;
@@ -163,10 +163,11 @@ impl Folder {
             strays.retain(|name| retired.contains(name));
         }
         for name in strays {
-            // Windows keeps a file while it is mapped. A later sweep gets it.
+            // If it stays, a later sweep gets it.
             let _ = disk::remove(&self.packs.path(name));
         }
         let _ = disk::remove(&self.packs.folder.join(SCRATCH_FILE));
+        files::remove_leftovers(&self.packs.folder);
         self.sweep_key_locks();
         Ok(())
     }

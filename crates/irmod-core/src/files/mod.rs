@@ -1,5 +1,8 @@
 //! Reading whole files within a limit, and replacing them without a half-written state.
 
+mod in_use;
+mod names;
+
 use std::borrow::Cow;
 use std::fs::{self, File};
 use std::hash::{BuildHasher, RandomState};
@@ -8,6 +11,8 @@ use std::path::{Path, PathBuf};
 
 use crate::error::{Error, InFile, Result};
 use crate::limits;
+pub use in_use::{remove, remove_leftovers, rename};
+pub use names::{as_the_system_sees, is_windows_device, real_path, verbatim};
 
 /// The file that makes a folder a store.
 pub const STORE_MARKER: &str = "irmod-store";
@@ -67,6 +72,9 @@ pub fn replace(path: &Path, fill: impl FnOnce(&mut dyn Write) -> Result<()>) -> 
         Ok(writer.flush()?)
     };
     let publish = || -> Result<()> {
+        if is_windows_device(path) {
+            return fill_file(&File::options().write(true).open(path)?);
+        }
         let existing = fs::metadata(path).ok();
         // A rename would replace a device or a pipe instead of feeding it, or else the file that a
         // shell has opened as /dev/stdout.
@@ -89,7 +97,7 @@ pub fn replace(path: &Path, fill: impl FnOnce(&mut dyn Write) -> Result<()>) -> 
             }
             fill_file(&file)?;
             drop(file);
-            Ok(fs::rename(&scratch, &target)?)
+            Ok(in_use::rename_over(&scratch, &target)?)
         };
         finish().inspect_err(|_| drop(fs::remove_file(&scratch)))
     };
@@ -99,12 +107,16 @@ pub fn replace(path: &Path, fill: impl FnOnce(&mut dyn Write) -> Result<()>) -> 
 /// Makes a file with a name that nothing else has.
 fn create_scratch(folder: &Path) -> io::Result<(PathBuf, File)> {
     loop {
-        let path = folder.join(format!(".irmod-{:016x}", RandomState::new().hash_one(folder)));
+        let path = scratch_name(folder);
         match File::create_new(&path) {
             Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {}
             file => return Ok((path, file?)),
         }
     }
+}
+
+fn scratch_name(folder: &Path) -> PathBuf {
+    folder.join(format!(".irmod-{:016x}", RandomState::new().hash_one(folder)))
 }
 
 /// Refuses a path in any store, where only that store may write.
@@ -127,7 +139,7 @@ pub fn check_outside_stores(path: &Path) -> Result<()> {
 
 /// The real path of `absolute`, or else of the nearest folder above it that exists.
 pub fn nearest_existing(absolute: &Path) -> Option<PathBuf> {
-    absolute.ancestors().find_map(|path| path.canonicalize().ok())
+    absolute.ancestors().find_map(|path| real_path(path).ok())
 }
 
 /// Where a file that is not there yet would be made. The links do not loop: that is another error.
