@@ -23,6 +23,7 @@ mod limits;
 mod loading;
 mod migration;
 mod module_diff;
+mod platforms;
 mod presets;
 mod review;
 mod round_trip;

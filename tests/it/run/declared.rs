@@ -45,9 +45,7 @@ fn content_counts_and_times_do_not() {
     let project = project();
     let copy = || shell(&project, FILES, "cat in > out");
     copy();
-    let time = project.root.join("in").metadata().unwrap().modified().unwrap();
-    project.write("in", "two");
-    File::open(project.root.join("in")).unwrap().set_modified(time).unwrap();
+    project.rewrite_keeping_time("in", "two");
     assert_eq!(copy(), "miss: in changed");
     project.write("in", "one");
     assert_eq!(copy(), HIT);

@@ -1,6 +1,5 @@
 //! `glslc` and `glslangValidator`.
 
-use std::os::unix::fs::symlink;
 use std::process::Stdio;
 
 use super::project::{HIT, Project};
@@ -93,12 +92,13 @@ fn a_file_that_shadows_an_include_is_a_miss() {
 
 #[test]
 #[ignore = "needs glslc"]
+#[cfg(unix)]
 fn links_and_cycles_among_includes() {
     let project = project();
     project.write("one/b.h", "#ifndef B\n#define B 3\n#include \"../one/b.h\"\n#endif\n");
     project.write("two/b.h", "#define B 4\n");
     for folder in ["one", "two"] {
-        symlink(folder, project.root.join("link")).unwrap();
+        project.link("link", folder);
         project.miss_then_hit("glslc -Ilink -Iinc src/s.comp -MD", "");
         project.remove("link");
     }
@@ -130,6 +130,7 @@ fn compiles_that_share_an_output_keep_their_own_results() {
 
 #[test]
 #[ignore = "needs glslc"]
+#[cfg(unix)]
 fn a_library_that_shadows_the_compilers_is_a_miss() {
     let project = project();
     let folder = project.outside("libraries");

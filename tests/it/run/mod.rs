@@ -1,11 +1,12 @@
 //! `irmod run`. The tests of real compilers need what `.ci/setup-compilers` installs.
 
-#![cfg(unix)]
-
+#[cfg(unix)]
 mod builds;
+#[cfg(unix)]
 mod declared;
 mod edits;
 mod glsl;
+#[cfg(unix)]
 mod library;
 #[cfg(target_os = "linux")]
 mod meanwhile;
@@ -18,3 +19,5 @@ mod slang;
 mod standard_input;
 #[cfg(target_os = "linux")]
 mod traced;
+#[cfg(windows)]
+mod windows;

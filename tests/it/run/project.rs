@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 use std::rc::Rc;
@@ -36,7 +35,7 @@ pub type Tree = BTreeMap<PathBuf, Vec<u8>>;
 impl Project {
     pub fn new(files: &[(&str, &str)]) -> Self {
         let scratch = Rc::new(tempfile::tempdir().unwrap());
-        let base = scratch.path().canonicalize().unwrap();
+        let base = dunce::canonicalize(scratch.path()).unwrap();
         let (root, store) = (base.join("checkout"), base.join("store"));
         let project = Self { scratch, root, store, variables: Vec::new() };
         fs::create_dir(&project.root).unwrap();
@@ -46,7 +45,7 @@ impl Project {
 
     /// A path outside the checkout.
     pub fn outside(&self, name: &str) -> PathBuf {
-        self.scratch.path().canonicalize().unwrap().join(name)
+        dunce::canonicalize(self.scratch.path()).unwrap().join(name)
     }
 
     /// A copy in another folder, with the same store.
@@ -68,7 +67,18 @@ impl Project {
         fs::write(path, content).unwrap();
     }
 
+    /// As tools do that put a file's time back.
+    pub fn rewrite_keeping_time(&self, name: impl AsRef<Path>, content: impl AsRef<[u8]>) {
+        let path = self.root.join(name);
+        let time = path.metadata().unwrap().modified().unwrap();
+        fs::write(&path, content).unwrap();
+        fs::File::options().write(true).open(path).unwrap().set_modified(time).unwrap();
+    }
+
+    #[cfg(unix)]
     pub fn write_script(&self, name: &str, body: &str) {
+        use std::os::unix::fs::PermissionsExt;
+
         // Through another process: a file that this one has open for writing cannot be started,
         // and a test on another thread may fork just then.
         self.write("script.txt", format!("#!/bin/sh\n{body}\n"));
@@ -77,6 +87,7 @@ impl Project {
         fs::set_permissions(self.root.join(name), fs::Permissions::from_mode(0o755)).unwrap();
     }
 
+    #[cfg(unix)]
     pub fn link(&self, name: &str, target: &str) {
         std::os::unix::fs::symlink(target, self.root.join(name)).unwrap();
     }
@@ -180,6 +191,6 @@ impl From<Output> for Ran {
         let stderr = String::from_utf8(output.stderr).unwrap();
         let (own, verdict) = stderr.rsplit_once("irmod: ").unwrap_or_else(|| panic!("{stderr}"));
         output.stderr = own.into();
-        Self { verdict: verdict.trim_end().to_owned(), output }
+        Self { verdict: verdict.trim_end().replace(std::path::MAIN_SEPARATOR, "/"), output }
     }
 }

@@ -1,7 +1,8 @@
 //! `slangc`, in two releases.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use super::glsl::check_lines;
 use super::project::{HIT, Project, slangc};
@@ -28,19 +29,23 @@ fn precompile(project: &Project, source: &str, module: &str) {
 }
 
 /// Copies the compiler and its libraries to `folder`, and gives its path there.
-fn install(release: &str, folder: &Path) -> String {
+pub fn install(release: &str, folder: &Path) -> String {
     let _ = fs::remove_dir_all(folder);
-    let from = Path::new(&slangc(release)).parent().unwrap().join(".");
-    assert!(
-        std::process::Command::new("cp")
-            .arg("-Rp")
-            .arg(from)
-            .arg(folder)
-            .status()
-            .unwrap()
-            .success()
-    );
-    folder.join("slangc").display().to_string()
+    fs::create_dir(folder).unwrap();
+    let program = PathBuf::from(slangc(release));
+    for file in fs::read_dir(program.parent().unwrap()).unwrap().map(Result::unwrap) {
+        copy_program(&file.path(), &folder.join(file.file_name()));
+    }
+    folder.join(program.file_name().unwrap()).display().to_string()
+}
+
+fn copy_program(from: &Path, to: &Path) {
+    if cfg!(windows) {
+        fs::copy(from, to).unwrap();
+        return;
+    }
+    // Unix does not start a file that is open for writing, as it is if another test forks just now.
+    assert!(Command::new("cp").arg("-Rp").args([from, to]).status().unwrap().success());
 }
 
 #[test]
@@ -97,7 +102,12 @@ fn a_text_output_that_is_right_already_is_cached_and_left_alone() {
     run();
     let first = state();
     project.write("inc/deep/base.slang", "public int g() { return 1; } // The same.\n");
-    assert_eq!(run().verdict, "miss: inc/deep/base.slang changed");
+    // Only Linux tells that the compiler has looked at it.
+    let expected = match cfg!(target_os = "linux") {
+        true => "miss: inc/deep/base.slang changed",
+        false => "not cached: out: the command did not write it",
+    };
+    assert_eq!(run().verdict, expected);
     project.write("inc/deep/base.slang", "broken");
     assert!(!run().output.status.success());
     assert_eq!(state(), first);
@@ -120,6 +130,7 @@ fn upgrading_misses_and_switching_back_hits() {
 }
 
 #[test]
+#[cfg(unix)]
 #[ignore = "needs slangc"]
 fn the_compiler_is_its_libraries_and_its_folder() {
     let project = project();
@@ -139,11 +150,9 @@ fn the_compiler_is_its_libraries_and_its_folder() {
         .filter(|path| path.to_string_lossy().contains(".so"))
         .max_by_key(|path| path.metadata().unwrap().len())
         .unwrap();
-    let (time, mut bytes) =
-        (library.metadata().unwrap().modified().unwrap(), fs::read(&library).unwrap());
+    let mut bytes = fs::read(&library).unwrap();
     *bytes.last_mut().unwrap() ^= 1;
-    fs::write(&library, bytes).unwrap();
-    fs::File::open(&library).unwrap().set_modified(time).unwrap();
+    project.rewrite_keeping_time(&library, bytes);
     project.miss_then_hit(&line, "the compiler changed");
 
     fs::write(folder.join("libslang-tint.so"), "loaded on demand").unwrap();
@@ -203,7 +212,7 @@ fn a_hit_touches_an_unchanged_output_only_if_the_compiler_does() {
         let line = format!("{compiler} src/main.slang -Iinc {target} -o {output}");
         let words: Vec<_> = line.split_whitespace().collect();
         let touches = |run: &dyn Fn()| {
-            let file = || fs::File::open(project.root.join(output)).unwrap();
+            let file = || fs::File::options().write(true).open(project.root.join(output)).unwrap();
             file().set_modified(std::time::UNIX_EPOCH).unwrap();
             run();
             file().metadata().unwrap().modified().unwrap() != std::time::UNIX_EPOCH
@@ -216,6 +225,7 @@ fn a_hit_touches_an_unchanged_output_only_if_the_compiler_does() {
 }
 
 #[test]
+#[cfg(unix)]
 #[ignore = "needs slangc"]
 fn an_include_above_a_linked_folder_is_read_from_above_the_link() {
     let main = format!("#include \"../value.h\"\n{ENTRY}");

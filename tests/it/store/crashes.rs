@@ -5,13 +5,22 @@ use irmod::store::Collect;
 
 use super::*;
 
+/// Under Wine, so many processes can queue for long enough to say so. None may give up.
+fn crowded() -> Options {
+    let notice = irmod::ErrorKind::Io(std::io::ErrorKind::WouldBlock);
+    let check = move |warning: &irmod::Error| {
+        assert!(cfg!(windows) && warning.kind() == notice, "{warning}");
+    };
+    Options::new().on_warning(check)
+}
+
 #[test]
 fn sixteen_processes_put_get_and_collect_at_a_tiny_cap() {
     const ROUNDS: u64 = 20;
     if let Some(role) = role() {
         let (id, path) = role.split_once(' ').unwrap();
         let (id, store) =
-            (id.parse::<u64>().unwrap(), strict().cache_bytes(30_000).open(path).unwrap());
+            (id.parse::<u64>().unwrap(), crowded().cache_bytes(30_000).open(path).unwrap());
         let mut in_hand = Vec::new();
         for round in 0..ROUNDS {
             let (own, shared) = (1000 * (id + 1) + round, (7 * id + round) % 24);

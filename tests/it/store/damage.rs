@@ -169,7 +169,6 @@ fn an_index_that_has_gone_back_in_time_costs_no_module() {
 }
 
 #[test]
-#[cfg(unix)]
 fn only_the_command_line_says_how_to_repair_an_index() {
     let (folder, store) = new_store();
     store.put("x", &module(1)).unwrap();
@@ -182,7 +181,9 @@ fn only_the_command_line_says_how_to_repair_an_index() {
 
     let advice = "); `irmod store verify --repair` keeps what is sound";
     let scratch = scratch();
-    let run = "run --input /dev/null --output out -- touch out";
+    fs::write(scratch.path().join("in"), "").unwrap();
+    let copy = if cfg!(windows) { "cmd /c copy" } else { "cp" };
+    let run = &format!("run --output out -- {copy} in out");
     for line in ["store log x", "store verify", "store put y store:x", "info store:x", run] {
         let command = crate::support::irmod(line.split(' ')).current_dir(scratch.path());
         let output = command.env("IRMOD_STORE", folder.path()).output().unwrap();

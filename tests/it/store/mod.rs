@@ -14,7 +14,6 @@ mod remotes;
 mod salvage;
 mod shared_packs;
 mod space;
-#[cfg(target_os = "linux")]
 mod threads;
 mod versions;
 mod waiting;
@@ -161,7 +160,6 @@ fn alone(test: &str, body: impl FnOnce()) {
     }
 }
 
-#[cfg(target_os = "linux")]
 fn limit_threads(limit: usize) {
     irmod::threads::set_limit(limit.try_into().unwrap());
 }

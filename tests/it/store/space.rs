@@ -93,13 +93,18 @@ fn compact_gives_the_space_back_and_a_module_in_hand_stays_valid() {
 
     command(&folder, &["rm", "gone"]).assert().success();
     command(&folder, &["compact"]).assert().success();
-    assert!(disk_bytes(&folder) < 150_000, "{}", disk_bytes(&folder));
+    // Windows keeps a file while it is mapped.
+    assert!(cfg!(windows) || disk_bytes(&folder) < 150_000, "{}", disk_bytes(&folder));
     assert_eq!(store.stats().unwrap().packs, 1);
     let cold = store.get("cold", Select::Latest).unwrap();
     assert!(cold.is_compressed() && !in_hand[0].is_compressed());
     assert!(Forest::of(&cold).unwrap() == forest && Forest::of(&in_hand[0]).unwrap() == forest);
     assert_eq!(seed_of(&in_hand[1]), 1);
     assert_sound(&store);
+
+    drop(in_hand);
+    command(&folder, &["gc"]).assert().success();
+    assert!(disk_bytes(&folder) < 150_000, "{}", disk_bytes(&folder));
 }
 
 #[test]

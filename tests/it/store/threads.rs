@@ -26,11 +26,13 @@ fn threads_started_by(work: impl FnOnce()) -> u64 {
     next_number() - before - 1
 }
 
+#[cfg(target_os = "linux")]
 fn running_threads() -> usize {
     fs::read_dir("/proc/self/task").unwrap().count()
 }
 
 /// The system lists a thread for a moment after it has been joined.
+#[cfg(target_os = "linux")]
 fn assert_running_threads(expected: usize) {
     let start = Instant::now();
     while running_threads() != expected {
@@ -87,6 +89,7 @@ fn with_a_limit_of_one_no_call_starts_a_thread() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
 fn no_thread_outlives_its_call() {
     let before = running_threads();
     with_each_remote("threads::no_thread_outlives_its_call", |remote| {

@@ -5,6 +5,7 @@ use twox_hash::XxHash3_64;
 use super::numbers;
 
 /// The kind of a page, a history, a node or a delta.
+#[cfg_attr(not(target_os = "linux"), allow(dead_code))]
 pub const OTHER: u8 = 2;
 
 #[derive(Clone)]

@@ -19,7 +19,8 @@ use snapbox::cmd::Command;
 
 /// A path in the repository.
 pub fn repository(path: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
+    // A build from Linux for Windows has the folder without its drive.
+    std::path::absolute(Path::new(env!("CARGO_MANIFEST_DIR")).join(path)).unwrap()
 }
 
 pub fn fixture(path: &str) -> PathBuf {

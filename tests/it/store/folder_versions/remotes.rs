@@ -103,6 +103,7 @@ fn a_push_by_name_finds_a_file_that_has_rotted_unless_it_has_a_new_folder_to_sen
     let modified = file.metadata().unwrap().modified().unwrap();
     std::io::Write::write_all(&mut &file, b"rot").unwrap();
     file.set_modified(modified).unwrap();
+    drop(file);
 
     put(&a, "game", &build(0..6));
     assert_eq!([(); 2].map(|()| a.push(&remote, &["game"]).unwrap().mended), [0, 1]);

@@ -159,7 +159,8 @@ fn a_process_that_is_killed_at_any_request_leaves_no_wrong_latest() {
         drop((has_reached, go_on));
 
         let through = strict().remote(service.remote()).open(&to).unwrap();
-        assert!(matches!(latest(&through, "x"), Ok(3) | Err(ErrorKind::NotFound)));
+        let found = latest(&through, "x");
+        assert!(matches!(found, Ok(3) | Err(ErrorKind::NotFound)), "{found:?} at request {last}");
         moved(pusher.push(&service.remote(), &[]));
         moved(puller.pull(&service.remote(), &[]));
         assert_eq!(seeds(&puller, "x"), [(1, 0), (2, 1), (3, 3)]);
