@@ -4,6 +4,8 @@ use std::error::Error;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
+use toml::de::{DeTable, DeValue};
+
 /// The folder of SPIR-V's extended instruction sets.
 const SETS: &str = "spirv-sets";
 
@@ -28,5 +30,36 @@ fn main() -> Result<(), Box<dyn Error>> {
             }
         }
     }
+    let vulkan = fs::read_to_string(schemas.join("devices/vulkan.toml"))?;
+    fs::write(out.join("vulkan.rs"), as_macro(&vulkan)?)?;
     Ok(())
+}
+
+/// Rust source in which `imported!(KEY)` is a value of the TOML. A table is pairs, sorted by key.
+fn as_macro(toml: &str) -> Result<String, Box<dyn Error>> {
+    let mut source = String::from("macro_rules! imported {\n");
+    for (key, value) in DeTable::parse(toml)?.get_ref() {
+        source += &format!("({}) => {{ {} }};\n", key.get_ref(), literal(value.get_ref())?);
+    }
+    Ok(source + "}\n")
+}
+
+fn literal(value: &DeValue<'_>) -> Result<String, Box<dyn Error>> {
+    let mut items = Vec::new();
+    match value {
+        DeValue::String(text) => return Ok(format!("{text:?}")),
+        DeValue::Array(values) => {
+            for value in values.iter() {
+                items.push(literal(value.get_ref())?);
+            }
+        }
+        DeValue::Table(table) => {
+            for (key, value) in table {
+                items.push(format!("({:?}, {})", key.get_ref(), literal(value.get_ref())?));
+            }
+            items.sort();
+        }
+        _ => return Err("only strings, arrays and tables are expected".into()),
+    }
+    Ok(format!("&[{}]", items.join(", ")))
 }

@@ -4,8 +4,10 @@ use crate::cache::DECLARE_FILES;
 use crate::compat::module::ADD_SCHEMA;
 use crate::compat::{Report, Rule};
 use crate::dialects::ADD_DIALECT;
+use crate::dialects::requirements::CHOOSE_PROFILE;
 
-const WITH_FLAGS: [(&str, &str); 3] = [
+const WITH_FLAGS: [(&str, &str); 4] = [
+    (CHOOSE_PROFILE, "choose one with --profile NAME"),
     (ADD_DIALECT, "`--schema FILE` adds another"),
     (ADD_SCHEMA, "give the dialect's schema with --schema"),
     (DECLARE_FILES, "so its files need declaring with --input and --output"),

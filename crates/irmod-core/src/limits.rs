@@ -30,6 +30,10 @@ pub const CODED_IDS: u64 = 1 << 22;
 pub const CODED_SLOTS: u64 = 1 << 20;
 /// Bytes in a schema or an upstream op table.
 pub const TABLE_BYTES: u64 = 64 << 20;
+/// Bytes in a Vulkan Profiles file, or in a list of what a device has.
+pub const PROFILE_BYTES: u64 = 16 << 20;
+/// Sets of capabilities and other profiles that one profile names, directly or not.
+pub const PROFILE_PARTS: u64 = 1024;
 /// Levels of nesting in an upstream op table or a native container.
 pub const SYNTAX_DEPTH: u64 = 128;
 /// Tokens that the macros or the classes of any upstream op table may expand to.

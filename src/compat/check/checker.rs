@@ -1,10 +1,12 @@
 //! Holding a module against one release.
 
 use std::fmt;
+use std::path::Path;
 
 use irmod_core::requirements::{Cause, CauseKind, Compiler, DefaultRequirements};
 use irmod_core::requirements::{Needs, Reader, Requirements};
 
+use super::program;
 use super::target::Target;
 use super::verdict::{Answer, Resolution, Verdict};
 use crate::compat::{Migrator, Plan};
@@ -24,15 +26,20 @@ pub struct Checker<'r> {
 
 impl<'r> Checker<'r> {
     /// A checker for a release such as `spirv@1.3.268.0`.
+    ///
+    /// `release` may also be the path of a `slangc`, which is run to ask for its release.
     pub fn new(registry: &'r Registry, release: &str) -> Result<Self> {
-        let table = registry.table(release)?;
+        let table = match program::is_path(release) {
+            true => program::table_of(registry, Path::new(release))?,
+            false => registry.table(release)?,
+        };
         let schema = registry.schema(table.dialect())?;
         let requirements = requirements_of(registry, table.dialect());
         let reader = Reader::new(schema, table, requirements.version_style());
         Ok(Self { registry, reader, requirements, target: None })
     }
 
-    /// Also rejects what needs a later version than `target`.
+    /// Also rejects what needs a later version than `target`, or more than its device has.
     pub fn with_target(self, target: Target) -> Result<Self> {
         if target.dialect() != self.table().dialect() {
             return Err(Error::invalid(format_args!("{target} is no target for {}", self.table())));
@@ -60,11 +67,27 @@ impl<'r> Checker<'r> {
     /// the instructions too if releases differ in the operands that an op takes.
     pub fn check(&self, module: &Module) -> Result<Verdict> {
         let needs = self.requirements.needs(module, self.reader)?;
-        let causes = needs.causes(self.reader, self.target.map(Target::limit));
+        let limit = self.target.and_then(Target::limit);
+        let mut causes = needs.causes(self.reader, limit);
+        let mut optional_features = Vec::new();
+        match self.target.and_then(Target::device) {
+            Some(device) => causes.extend(device.causes(module, self.reader)?),
+            None => {
+                optional_features =
+                    self.requirements.optional_features(module, self.reader, limit)?
+            }
+        }
         let oldest_release = needs.oldest_accepting(self.reader).map(release_name);
         let Some(compiler) = self.compiler() else {
             let answer = self.answer(module, &causes)?;
-            return Ok(Verdict { answer, causes, oldest_release, ir: None, needs });
+            return Ok(Verdict {
+                answer,
+                causes,
+                oldest_release,
+                optional_features,
+                ir: None,
+                needs,
+            });
         };
 
         let resolves = causes.is_empty();
@@ -72,7 +95,7 @@ impl<'r> Checker<'r> {
         let causes = compiler.causes(module, &needs, self.reader)?;
         let oldest_release = self.accepting_writer(compiler, module, &needs)?.map(release_name);
         let answer = self.answer(module, &causes)?;
-        Ok(Verdict { answer, causes, oldest_release, ir: Some(ir), needs })
+        Ok(Verdict { answer, causes, oldest_release, optional_features, ir: Some(ir), needs })
     }
 
     /// The verdict on a file that could not be opened, if the error amounts to one.
@@ -89,6 +112,7 @@ impl<'r> Checker<'r> {
             answer: Answer::Rejected,
             causes,
             oldest_release: None,
+            optional_features: Vec::new(),
             ir: Some(ir),
             needs: Needs::default(),
         })
@@ -97,7 +121,9 @@ impl<'r> Checker<'r> {
     fn answer(&self, module: &Module, causes: &[Cause]) -> Result<Answer> {
         Ok(match causes {
             [] => Answer::Accepted,
-            [Cause { kind: CauseKind::NotAssured, .. }] => Answer::NotAssured,
+            _ if causes.iter().all(|cause| cause.kind == CauseKind::NotAssured) => {
+                Answer::NotAssured
+            }
             _ if self.can_migrate(module)? => Answer::NeedsMigration,
             _ => Answer::Rejected,
         })

@@ -6,7 +6,7 @@ use super::checker::Checker;
 use super::imports::Imports;
 use super::target::Target;
 use super::verdict::{Answer, Verdict};
-use crate::dialects::Registry;
+use crate::dialects::{Plugin, Registry};
 use crate::error::{Error, Result};
 use crate::module::Module;
 
@@ -18,13 +18,14 @@ pub struct Checkers<'r> {
 }
 
 impl<'r> Checkers<'r> {
-    /// At most one release and one target for each dialect, and at least one release.
+    /// At most one release and one target for each dialect, and at least one of either. With no
+    /// release, each target's dialect has its latest.
     pub fn new(
         registry: &'r Registry,
         releases: &[impl AsRef<str>],
         targets: &[Target],
     ) -> Result<Self> {
-        if releases.is_empty() {
+        if releases.is_empty() && targets.is_empty() {
             return Err(Error::invalid("no release is given"));
         }
         let mut this = Self { registry, checkers: Vec::new() };
@@ -38,6 +39,9 @@ impl<'r> Checkers<'r> {
         }
         for &target in targets {
             let dialect = target.dialect();
+            if releases.is_empty() && this.position(dialect).is_none() {
+                this.checkers.push(Checker::new(registry, &format!("{dialect}@latest"))?);
+            }
             // With none of its dialect, any checker says what is wrong.
             let index = this.position(dialect).unwrap_or(0);
             let checker = this.checkers[index];
@@ -47,6 +51,16 @@ impl<'r> Checkers<'r> {
             }
         }
         Ok(this)
+    }
+
+    /// The latest release of each dialect that has targets, for learning what its modules need.
+    pub fn latest(registry: &'r Registry) -> Result<Self> {
+        let has_targets = |plugin: &&Plugin| {
+            plugin.requirements().is_some_and(|dialect| dialect.describe_targets().is_some())
+        };
+        let plugins = registry.plugins().filter(has_targets);
+        let releases: Vec<_> = plugins.map(|it| format!("{}@latest", it.dialect())).collect();
+        Self::new(registry, &releases, &[])
     }
 
     /// A checker for each release, in the order that they were given.

@@ -18,6 +18,7 @@
 mod checker;
 mod checkers;
 mod imports;
+mod program;
 mod report;
 mod survey;
 mod target;
@@ -27,8 +28,8 @@ pub use checker::Checker;
 pub(super) use checker::requirements_of;
 pub use checkers::Checkers;
 pub use imports::Imports;
-pub use irmod_core::requirements::{Cause, CauseKind};
+pub use irmod_core::requirements::{Cause, CauseKind, OptionalFeature};
 pub use report::{CheckReport, CheckedModule, ReleaseReport, ReportBuilder, UncheckedFile};
-pub use survey::{Group, Survey};
+pub use survey::{FeatureGroup, Group, Survey};
 pub use target::Target;
 pub use verdict::{Answer, Resolution, Verdict};

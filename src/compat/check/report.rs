@@ -6,7 +6,8 @@ use serde::Serialize;
 
 use super::checkers::Checkers;
 use super::imports::Imports;
-use super::survey::{Group, Survey};
+use super::survey::{FeatureGroup, Group, Survey};
+use super::target::Target;
 use super::verdict::{Answer, Verdict};
 use crate::dialects::{InputFile, Inputs, map_in_batches};
 use crate::error::{Error, Result};
@@ -80,6 +81,10 @@ pub struct ReleaseReport {
     /// Likewise for the causes that keep the [IR alone](Verdict::ir) from resolving.
     #[serde(skip)]
     pub ir_causes: Vec<Group>,
+    /// What the modules need that some devices lack, unless the target is a device.
+    pub optional_features: Vec<FeatureGroup>,
+    /// If the target is a device, what else could keep a module from running on it.
+    pub not_judged: Vec<String>,
 }
 
 impl Checkers<'_> {
@@ -182,6 +187,7 @@ impl<'r> ReportBuilder<'r> {
 
 fn release_report(survey: &Survey<'_>) -> ReleaseReport {
     let checker = survey.checker();
+    let device = checker.target().and_then(Target::device);
     ReleaseReport {
         dialect: checker.table().dialect().to_owned(),
         against: checker.table().to_string(),
@@ -194,5 +200,7 @@ fn release_report(survey: &Survey<'_>) -> ReleaseReport {
         oldest_release: survey.oldest_release().map(str::to_owned),
         causes: survey.groups(),
         ir_causes: survey.ir_groups(),
+        optional_features: survey.optional_features(),
+        not_judged: device.map(|device| device.not_judged()).unwrap_or_default(),
     }
 }

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
-use irmod_core::requirements::{Cause, CombinedNeeds};
+use irmod_core::requirements::{Cause, CombinedNeeds, OptionalFeature};
 use serde::Serialize;
 
 use super::checker::Checker;
@@ -14,8 +14,9 @@ use super::verdict::{Answer, Verdict};
 pub struct Survey<'r> {
     checker: Checker<'r>,
     answers: BTreeMap<Answer, usize>,
-    causes: FilesByCause,
-    ir_causes: FilesByCause,
+    causes: FilesBy<Cause>,
+    ir_causes: FilesBy<Cause>,
+    features: FilesBy<OptionalFeature>,
     needs: CombinedNeeds,
     oldest_releases: BTreeSet<Option<String>>,
 }
@@ -31,14 +32,26 @@ pub struct Group {
     pub files: Vec<String>,
 }
 
+/// The modules that need one optional feature.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct FeatureGroup {
+    /// The feature.
+    #[serde(flatten)]
+    pub feature: OptionalFeature,
+    /// The modules, in the order that they were added.
+    pub files: Vec<String>,
+}
+
 impl<'r> Survey<'r> {
     /// A survey of no modules.
     pub fn new(checker: Checker<'r>) -> Self {
         Self {
             checker,
             answers: BTreeMap::new(),
-            causes: FilesByCause::default(),
-            ir_causes: FilesByCause::default(),
+            causes: FilesBy::new(),
+            ir_causes: FilesBy::new(),
+            features: FilesBy::new(),
             needs: CombinedNeeds::default(),
             oldest_releases: BTreeSet::new(),
         }
@@ -53,6 +66,7 @@ impl<'r> Survey<'r> {
     pub fn add(&mut self, file: &str, verdict: Verdict) {
         *self.answers.entry(verdict.answer).or_default() += 1;
         self.causes.add(file, verdict.causes);
+        self.features.add(file, verdict.optional_features);
         if let Some(ir) = verdict.ir {
             self.ir_causes.add(file, ir.causes);
         }
@@ -72,12 +86,17 @@ impl<'r> Survey<'r> {
 
     /// Each cause with its modules, the most common first.
     pub fn groups(&self) -> Vec<Group> {
-        self.causes.groups()
+        self.causes.groups(|cause, files| Group { cause, files })
     }
 
     /// Likewise for the causes that keep the [IR alone](Verdict::ir) from resolving.
     pub fn ir_groups(&self) -> Vec<Group> {
-        self.ir_causes.groups()
+        self.ir_causes.groups(|cause, files| Group { cause, files })
+    }
+
+    /// Each [optional feature](Verdict::optional_features) with its modules, the most common first.
+    pub fn optional_features(&self) -> Vec<FeatureGroup> {
+        self.features.groups(|feature, files| FeatureGroup { feature, files })
     }
 
     /// The oldest release that accepts every module, whatever the target.
@@ -95,20 +114,23 @@ impl<'r> Survey<'r> {
     }
 }
 
-#[derive(Clone, Debug, Default)]
-struct FilesByCause(BTreeMap<Cause, Vec<String>>);
+#[derive(Clone, Debug)]
+struct FilesBy<K>(BTreeMap<K, Vec<String>>);
 
-impl FilesByCause {
-    fn add(&mut self, file: &str, causes: Vec<Cause>) {
-        for cause in causes {
-            self.0.entry(cause).or_default().push(file.to_owned());
+impl<K: Clone + Ord> FilesBy<K> {
+    fn new() -> Self {
+        Self(BTreeMap::new())
+    }
+
+    fn add(&mut self, file: &str, keys: Vec<K>) {
+        for key in keys {
+            self.0.entry(key).or_default().push(file.to_owned());
         }
     }
 
-    fn groups(&self) -> Vec<Group> {
-        let mut groups: Vec<_> =
-            self.0.clone().into_iter().map(|(cause, files)| Group { cause, files }).collect();
-        groups.sort_by_key(|group| Reverse(group.files.len()));
-        groups
+    fn groups<G>(&self, group: impl Fn(K, Vec<String>) -> G) -> Vec<G> {
+        let mut entries: Vec<_> = self.0.clone().into_iter().collect();
+        entries.sort_by_key(|(_, files)| Reverse(files.len()));
+        entries.into_iter().map(|(key, files)| group(key, files)).collect()
     }
 }

@@ -1,6 +1,6 @@
 //! What one release makes of one module.
 
-use irmod_core::requirements::{Cause, Needs};
+use irmod_core::requirements::{Cause, Needs, OptionalFeature};
 use serde::Serialize;
 
 /// Whether a release takes a module.
@@ -28,6 +28,9 @@ pub struct Verdict {
     pub causes: Vec<Cause>,
     /// The oldest release that accepts the module, whatever the target.
     pub oldest_release: Option<String>,
+    /// What the module needs that some devices lack. Empty if the target is a device, since that
+    /// either has a feature or gives a cause.
+    pub optional_features: Vec<OptionalFeature>,
     /// The answer about the IR alone, if the dialect's
     /// [compiler](crate::dialects::requirements::Compiler) asks more of a file.
     #[serde(skip_serializing_if = "Option::is_none")]

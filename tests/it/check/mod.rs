@@ -1,6 +1,7 @@
 //! `irmod check`.
 
 mod declarations;
+mod devices;
 mod imports;
 mod operands;
 mod outside;

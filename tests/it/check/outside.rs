@@ -82,7 +82,13 @@ impl Requirements for StackRequirements {
     fn parse_target(&self, text: &str) -> Option<VersionLimit> {
         let version: SpecVersion = text.strip_prefix("vm")?.parse().ok()?;
         let module_version = version.number();
-        Some(VersionLimit { dialect: "stack", noun: "VM", version, module_version })
+        Some(VersionLimit {
+            dialect: "stack",
+            noun: "VM",
+            version,
+            module_version,
+            api_version: None,
+        })
     }
 }
 

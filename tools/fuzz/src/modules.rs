@@ -2,14 +2,19 @@
 
 use std::sync::LazyLock;
 
-use irmod::compat::check::Checker;
+use irmod::compat::check::{Checker, Target};
 use irmod::compat::module::Differ;
 use irmod::{Encoding, Migrator, Module, Operand, Table};
 
-use crate::{REGISTRY, seeds};
+use crate::{REGISTRY, repository, seeds};
 
 /// What an input is compared with.
 static OTHERS: LazyLock<Vec<Module>> = LazyLock::new(seeds::modules);
+
+static PROFILE: LazyLock<Target> = LazyLock::new(|| {
+    let path = repository("compat-fixtures/devices/phones.json");
+    Target::read(&REGISTRY, path, Some("VP_GAME_new")).unwrap()
+});
 
 /// Reads an `.irm` or the text form.
 pub fn file(input: &[u8]) {
@@ -92,6 +97,7 @@ fn judge(module: &Module) {
     for release in [schema.releases().next().unwrap().name(), "latest"] {
         let checker = Checker::new(&REGISTRY, &format!("{}@{release}", schema.dialect())).unwrap();
         let _ = checker.check(module);
+        let _ = checker.with_target(*PROFILE).and_then(|checker| checker.check(module));
         if let Ok(migrated) = Migrator::new(schema).migrate(module, release) {
             let _ = REGISTRY.to_native(&migrated);
         }

@@ -47,6 +47,10 @@ pub enum CauseKind {
     Undeclared,
     /// The module imports one that is not with it, or that the release may not load.
     Import,
+    /// The device lacks a capability, an extension or a feature.
+    MissingFeature,
+    /// The module needs more of something than the device allows.
+    Limit,
 }
 
 impl fmt::Display for CauseKind {
@@ -65,6 +69,8 @@ impl fmt::Display for CauseKind {
             Self::NotAssured => "not-assured",
             Self::Undeclared => "undeclared",
             Self::Import => "import",
+            Self::MissingFeature => "missing-feature",
+            Self::Limit => "limit",
         })
     }
 }

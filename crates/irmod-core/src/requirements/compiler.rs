@@ -16,6 +16,11 @@ pub trait Compiler: Send + Sync {
     /// The program's name, for reports.
     fn name(&self) -> &'static str;
 
+    /// The option with which the program prints the name of its release, and nothing else.
+    fn version_option(&self) -> Option<&'static str> {
+        None
+    }
+
     /// Why the compiler of the release `reader` will not, or may not, load the module's file.
     fn causes(&self, module: &Module, needs: &Needs, reader: Reader<'_>) -> Result<Vec<Cause>>;
 

@@ -1,6 +1,8 @@
 //! What a dialect implements.
 
 use super::compiler::Compiler;
+use super::device::{AnyDevice, OptionalFeature};
+use super::device_text::DeviceText;
 use super::needs::Needs;
 use super::reader::{Reader, VersionStyle};
 use super::version::VersionLimit;
@@ -30,6 +32,21 @@ pub trait Requirements: Send + Sync {
     /// What those are, for an error, as in "a shader model, such as 6.6".
     fn describe_targets(&self) -> Option<&'static str> {
         None
+    }
+
+    /// The device that a profile or a list describes. None if the text is for another dialect.
+    fn read_device(&self, _text: &DeviceText) -> Result<Option<AnyDevice>> {
+        Ok(None)
+    }
+
+    /// What a module needs that some devices of this `target` lack, or some of any if there is none.
+    fn optional_features(
+        &self,
+        _module: &Module,
+        _reader: Reader<'_>,
+        _target: Option<VersionLimit>,
+    ) -> Result<Vec<OptionalFeature>> {
+        Ok(Vec::new())
     }
 
     /// The dialect's compiler, if it may refuse a file whose needs its release meets.

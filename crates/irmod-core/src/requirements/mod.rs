@@ -53,6 +53,8 @@
 mod cause;
 mod compiler;
 mod declarations;
+mod device;
+mod device_text;
 mod dialect;
 mod erased;
 mod need;
@@ -65,6 +67,8 @@ mod version;
 pub use cause::{Cause, CauseKind, Subject};
 pub use compiler::{Compiler, ImportFiles};
 pub use declarations::Declarations;
+pub use device::{AnyDevice, Device, OptionalFeature};
+pub use device_text::{CHOOSE_PROFILE, DeviceText};
 pub use dialect::{DefaultRequirements, Requirements, refusals};
 pub use need::Need;
 pub use needs::{CombinedNeeds, Needs};

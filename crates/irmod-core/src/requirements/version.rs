@@ -27,7 +27,7 @@ impl Need for VersionNeed {
 }
 
 /// The newest version of a dialect that a target, such as a driver, takes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct VersionLimit {
     /// The dialect's name.
     pub dialect: &'static str,
@@ -37,6 +37,8 @@ pub struct VersionLimit {
     pub version: SpecVersion,
     /// The same version as a module's header has it.
     pub module_version: u64,
+    /// The version of the graphics API, if that has numbers of its own, as Vulkan does.
+    pub api_version: Option<SpecVersion>,
 }
 
 impl VersionLimit {

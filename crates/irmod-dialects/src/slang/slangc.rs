@@ -29,6 +29,10 @@ impl Compiler for Slangc {
         "slangc"
     }
 
+    fn version_option(&self) -> Option<&'static str> {
+        Some("-v")
+    }
+
     /// Empty only for the writer's own release.
     fn causes(&self, module: &Module, needs: &Needs, reader: Reader<'_>) -> Result<Vec<Cause>> {
         let mut causes = Vec::new();

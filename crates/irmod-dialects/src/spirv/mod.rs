@@ -2,12 +2,14 @@
 
 mod binary;
 mod comparison;
+mod device;
 mod dialect;
 mod export;
 mod format;
 mod header;
 mod import;
 mod interface;
+mod json;
 mod operands;
 mod plan;
 mod requirements;

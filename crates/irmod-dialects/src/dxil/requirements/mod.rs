@@ -1,6 +1,8 @@
 //! What a DXIL module needs of a release.
 
 mod callee;
+mod flag_list;
+mod flags;
 mod need;
 mod shader_model;
 mod usage;
@@ -9,16 +11,15 @@ use std::collections::BTreeSet;
 
 use irmod_core::Result;
 use irmod_core::module::Module;
+use irmod_core::requirements::{AnyDevice, DeviceText, OptionalFeature};
 use irmod_core::requirements::{Match, Needs, OpNeed, Reader, Requirements};
 use irmod_core::requirements::{VersionLimit, VersionStyle};
 
-use super::dialect::DIALECT;
-use crate::target::split_target;
+use flag_list::FlagList;
+use flags::{Flag, Flags};
 use need::{Detail, DxilNeed};
-use shader_model::{MAJOR_OVER_DXIL, ShaderModel};
+use shader_model::{MAJOR_OVER_DXIL, NOUN, ShaderModel};
 use usage::Usage;
-
-const NOUN: &str = "shader model";
 
 pub(super) struct DxilRequirements;
 
@@ -39,12 +40,21 @@ impl Requirements for DxilRequirements {
     }
 
     fn parse_target(&self, text: &str) -> Option<VersionLimit> {
-        let (prefix, version) = split_target(text)?;
-        if version.major != 6 || !matches!(prefix.as_str(), "" | "sm") {
-            return None;
-        }
-        let module_version = version.number() - 100 * MAJOR_OVER_DXIL;
-        Some(VersionLimit { dialect: DIALECT, noun: NOUN, version, module_version })
+        shader_model::parse_target(text)
+    }
+
+    fn read_device(&self, text: &DeviceText) -> Result<Option<AnyDevice>> {
+        Ok(FlagList::read(text)?.map(AnyDevice::new))
+    }
+
+    fn optional_features(
+        &self,
+        module: &Module,
+        _: Reader<'_>,
+        _: Option<VersionLimit>,
+    ) -> Result<Vec<OptionalFeature>> {
+        let flags = Flags::of(module)?.unwrap_or_default();
+        Ok(flags.iter().map(Flag::to_feature).collect())
     }
 
     fn describe_targets(&self) -> Option<&'static str> {

@@ -2,11 +2,16 @@
 
 use irmod_core::Result;
 use irmod_core::module::Module;
+use irmod_core::requirements::VersionLimit;
 use irmod_core::requirements::{Cause, CauseKind, Declarations, Need, OpNeed, Reader};
 use irmod_core::schema::{SpecVersion, Table};
 
 use super::need::{Detail, DxilNeed};
 use super::usage;
+use crate::dxil::dialect::DIALECT;
+use crate::target::split_target;
+
+pub(super) const NOUN: &str = "shader model";
 
 /// Shader model 6.n goes with DXIL 1.n.
 pub(super) const MAJOR_OVER_DXIL: u64 = 5;
@@ -93,6 +98,16 @@ impl Declarations for ShaderModel {
         };
         self.limited.iter().filter_map(cause).collect()
     }
+}
+
+/// A target such as `6.6` or `sm_6_6`.
+pub(super) fn parse_target(text: &str) -> Option<VersionLimit> {
+    let (prefix, version) = split_target(text)?;
+    if version.major != 6 || !matches!(prefix.as_str(), "" | "sm") {
+        return None;
+    }
+    let module_version = version.number() - 100 * MAJOR_OVER_DXIL;
+    Some(VersionLimit { dialect: DIALECT, noun: NOUN, version, module_version, api_version: None })
 }
 
 fn model_of_dxil_version(version: u64) -> Option<SpecVersion> {

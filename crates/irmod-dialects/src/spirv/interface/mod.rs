@@ -2,12 +2,13 @@
 
 mod constants;
 mod declarations;
-mod numbers;
+pub(super) mod numbers;
 mod reach;
 mod resources;
 mod samplers;
 mod types;
 mod varyings;
+pub(super) mod workgroup_memory;
 
 use constants::Constants;
 use declarations::{Declarations, content_of, is_variable, word};

@@ -1,6 +1,6 @@
 //! The numbers from the specification that an interface is read by.
 
-pub(super) mod op {
+pub(in crate::spirv) mod op {
     pub const MEMBER_NAME: u32 = 6;
     pub const EXECUTION_MODE: u32 = 16;
     pub const TYPE_BOOL: u32 = 20;
@@ -64,7 +64,7 @@ pub(super) mod class {
     ];
 }
 
-pub(super) mod decoration {
+pub(in crate::spirv) mod decoration {
     pub const SPEC_ID: u32 = 1;
     pub const BUFFER_BLOCK: u32 = 3;
     pub const ROW_MAJOR: u32 = 4;

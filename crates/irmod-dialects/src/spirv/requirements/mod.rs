@@ -11,19 +11,14 @@ use std::collections::BTreeSet;
 use irmod_core::Result;
 use irmod_core::limits;
 use irmod_core::module::{Module, StoredOp};
+use irmod_core::requirements::{AnyDevice, DeviceText, OptionalFeature};
 use irmod_core::requirements::{Match, Needs, OpNeed, Reader, Requirements};
 use irmod_core::requirements::{UndecodedOp, VersionLimit, VersionStyle};
-use irmod_core::schema::SpecVersion;
 
-use super::dialect::DIALECT;
-use super::sets;
-use crate::target::split_target;
+use super::{device, sets};
 use declarations::SpirvDeclarations;
 use need::SpirvNeed;
 use usage::Usage;
-
-/// The newest minor version of SPIR-V that each minor version of Vulkan has to take.
-const SPIRV_OF_VULKAN: [u8; 5] = [0, 3, 5, 6, 6];
 
 /// A file does not say which revision of an op it means, so its words are judged instead.
 const MATCHING: Match = Match::IdInAnyRevision;
@@ -55,15 +50,20 @@ impl Requirements for SpirvRequirements {
     }
 
     fn parse_target(&self, text: &str) -> Option<VersionLimit> {
-        let (prefix, given) = split_target(text).filter(|(_, version)| version.major == 1)?;
-        let minor = match prefix.as_str() {
-            "" | "spv" | "spirv" | "spir-v" => given.minor,
-            "vulkan" => *SPIRV_OF_VULKAN.get(usize::from(given.minor))?,
-            _ => return None,
-        };
-        let version = SpecVersion { major: 1, minor };
-        let module_version = version.number();
-        Some(VersionLimit { dialect: DIALECT, noun: "SPIR-V", version, module_version })
+        device::parse_version(text)
+    }
+
+    fn read_device(&self, text: &DeviceText) -> Result<Option<AnyDevice>> {
+        device::read(text)
+    }
+
+    fn optional_features(
+        &self,
+        module: &Module,
+        reader: Reader<'_>,
+        target: Option<VersionLimit>,
+    ) -> Result<Vec<OptionalFeature>> {
+        device::optional_features(module, reader, target)
     }
 
     fn describe_targets(&self) -> Option<&'static str> {

@@ -12,6 +12,8 @@ use irmod_core::schema::{
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
+use crate::spirv::json::{offset_in, parse};
+
 /// The first SPIR-V whose grammar says in which version each op and value came.
 const FIRST_WITH_VERSIONS: u64 = 103;
 
@@ -217,22 +219,7 @@ fn is_same_op(first: &Op, second: &Op) -> bool {
     a == b && first.eq(second)
 }
 
-/// Parses the value at the start of `json`, which is a part of the source.
-fn parse<'a, T: Deserialize<'a>>(source: &Source, json: &'a str) -> Result<T> {
-    T::deserialize(&mut serde_json::Deserializer::from_str(json)).map_err(|error| {
-        let lines_before = json.split_inclusive('\n').take(error.line().saturating_sub(1));
-        let inside = lines_before.map(str::len).sum::<usize>() + error.column().saturating_sub(1);
-        let message = error.to_string();
-        let cause = message.rsplit_once(" at line ").map_or(&message[..], |(cause, _)| cause);
-        source.error(offset_in(source.text(), json) + inside, cause)
-    })
-}
-
 fn spot(source: &Source, value: &RawValue) -> Spot {
     let start = offset_in(source.text(), value.get());
     Spot::new(0, start..start + value.get().len())
-}
-
-fn offset_in(whole: &str, part: &str) -> usize {
-    part.as_ptr().addr() - whole.as_ptr().addr()
 }
