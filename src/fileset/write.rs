@@ -210,6 +210,7 @@ impl EarlierBuild {
     /// Moves the folder to `old`, and `new` to its place.
     fn swap_whole(&self, new: &Path, old: &Path) -> io::Result<()> {
         fs::set_permissions(new, self.real.metadata()?.permissions())?;
+        files::copy_access_list(&self.real, new)?;
         // What `new` holds is deleted on failure, so the old files must never be there.
         files::rename(new, old)?;
         if exchange(old, &self.real).is_ok() {

@@ -1,5 +1,6 @@
 //! Reading whole files within a limit, and replacing them without a half-written state.
 
+mod access;
 mod in_use;
 mod names;
 
@@ -11,6 +12,7 @@ use std::path::{Path, PathBuf};
 
 use crate::error::{Error, InFile, Result};
 use crate::limits;
+pub use access::copy_access_list;
 pub use in_use::{remove, remove_leftovers, rename};
 pub use names::{as_the_system_sees, is_windows_device, real_path, verbatim};
 
@@ -94,6 +96,7 @@ pub fn replace(path: &Path, fill: impl FnOnce(&mut dyn Write) -> Result<()>) -> 
         let finish = || -> Result<()> {
             if let Some(metadata) = existing {
                 file.set_permissions(metadata.permissions())?;
+                copy_access_list(&target, &scratch)?;
             }
             fill_file(&file)?;
             drop(file);
