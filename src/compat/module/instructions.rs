@@ -56,12 +56,12 @@ impl Changes {
     }
 }
 
-/// `printers` is called only if there is something to list.
+/// `printers` is called only if there is something to list. Without it, nothing is.
 pub(super) fn compare<'t>(
     programs: [Program<'_>; 2],
     comparison: &dyn Comparison,
     leniency: Leniency,
-    printers: impl FnOnce() -> Result<[Printer<'t>; 2]>,
+    printers: Option<impl FnOnce() -> Result<[Printer<'t>; 2]>>,
 ) -> Result<Vec<Finding>> {
     let [old, new] = &outlines(programs, comparison, leniency)?;
     let pairing = Pairing::new([old, new], comparison, leniency);
@@ -76,7 +76,10 @@ pub(super) fn compare<'t>(
     findings.extend(symbols.only_in(New, &mut changes.added));
     findings.extend(symbols.hidden(comparison));
     findings.extend(symbols.retyped(comparison));
-    findings.extend(listings(Labels::new(&pairing, &printers()?), &changes)?);
+    findings.extend(match printers {
+        Some(printers) => listings(Labels::new(&pairing, &printers()?), &changes)?,
+        None => without_listings(old, &changes),
+    });
     findings.extend(reordered);
     Ok(findings)
 }
@@ -124,7 +127,7 @@ fn listings(mut labels: Labels<'_, '_, '_>, changes: &Changes) -> Result<Vec<Fin
     let mut rest = String::new();
     for (units, text) in all.into_iter().zip(texts) {
         if let [Some(old_unit), Some(_)] = units
-            && let Some((subject, name)) = subject(&labels, old_unit)
+            && let Some((subject, name)) = subject(labels.pairing.sides[Old], old_unit, labels.of_unit(Old, old_unit))
         {
             let message = format!("{subject} changed {}", tally(&text));
             let finding = Finding::new(&rules::SYMBOL_CHANGED, message);
@@ -140,15 +143,31 @@ fn listings(mut labels: Labels<'_, '_, '_>, changes: &Changes) -> Result<Vec<Fin
     Ok(findings)
 }
 
-/// What a message calls an old unit, and its bare name. None if it deserves no finding of its own.
-fn subject<'l>(labels: &'l Labels<'_, '_, '_>, unit: usize) -> Option<(String, &'l [u8])> {
-    let old = labels.pairing.sides[Old];
+/// The same findings, with no lines and no count of them.
+fn without_listings(old: &Outline<'_>, changes: &Changes) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for &[unit, _] in &changes.changed {
+        if let Some((subject, name)) = subject(old, unit, "(no name)") {
+            let finding = Finding::new(&rules::SYMBOL_CHANGED, format!("{subject} changed"));
+            findings.push(finding.of_symbol(name));
+        }
+    }
+    if findings.len() < changes.to_list().len() {
+        let message = "instructions outside any symbol changed".to_owned();
+        findings.push(Finding::new(&rules::DECLARATIONS_CHANGED, message));
+    }
+    findings
+}
+
+/// What a message calls an old unit, and its bare name, which is its `label` if it has no other.
+/// None if it deserves no finding of its own.
+fn subject<'a>(old: &Outline<'a>, unit: usize, label: &'a str) -> Option<(String, &'a [u8])> {
     if let Some(&symbol) = old.symbols(old.head(unit)).iter().min_by_key(|symbol| symbol.kind) {
         return Some((describe(old, symbol, unit), symbol.name));
     }
     let name = match old.units[unit].name {
         Some(name) => name,
-        None if old.has_body(unit) => labels.of_unit(Old, unit).as_bytes(),
+        None if old.has_body(unit) => label.as_bytes(),
         None => return None,
     };
     Some((format!("`{}`", String::from_utf8_lossy(name)), name))

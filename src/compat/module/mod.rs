@@ -62,6 +62,7 @@ pub struct Differ<'r> {
     registry: &'r Registry,
     ignore_debug: bool,
     only_breaking: bool,
+    listings: bool,
     denied: &'r [&'static Rule],
     decisions: Option<&'r Decisions>,
 }
@@ -79,7 +80,7 @@ pub struct Differences {
 impl<'r> Differ<'r> {
     /// A differ to which every difference counts.
     pub fn new(registry: &'r Registry) -> Self {
-        Self { registry, ignore_debug: false, only_breaking: false, denied: &[], decisions: None }
+        Self { registry, ignore_debug: false, only_breaking: false, listings: true, denied: &[], decisions: None }
     }
 
     /// Whether to leave out debug names and source lines.
@@ -92,6 +93,12 @@ impl<'r> Differ<'r> {
     #[must_use]
     pub fn only_breaking(self, only_breaking: bool) -> Self {
         Self { only_breaking, ..self }
+    }
+
+    /// Whether findings have the changed lines, as they do by default. That takes a third of the time.
+    #[must_use]
+    pub fn listings(self, listings: bool) -> Self {
+        Self { listings, ..self }
     }
 
     /// The rules whose findings count as breaking.
@@ -146,6 +153,9 @@ impl<'r> Differ<'r> {
         let modules = [old, new];
         let headers @ [before, after] = modules.map(Module::header);
         modules.iter().try_for_each(|module| module.check_parts())?;
+        if are_from_one_file(modules) {
+            return Ok(Differences { findings: Vec::new(), interface: InterfaceChange::Unchanged });
+        }
         if before.dialect != after.dialect {
             let message =
                 format!("the dialect was `{}` and is `{}`", before.dialect, after.dialect);
@@ -231,7 +241,8 @@ impl<'r> Differ<'r> {
         let programs = Side::BOTH.map(|side| Program { view: &views[side], table: tables[side] });
         // One release's names for both, so that a renamed op reads the same.
         let printer = |side: Side| registry.printer(views[side].module(), tables[New]);
-        instructions::compare(programs, comparison, leniency, || Ok([printer(Old)?, printer(New)?]))
+        let printers = || Ok([printer(Old)?, printer(New)?]);
+        instructions::compare(programs, comparison, leniency, self.listings.then_some(printers))
     }
 
     /// For modules whose ops are in no table.
@@ -244,7 +255,8 @@ impl<'r> Differ<'r> {
         let views = modules.each_ref().map(Module::unresolved);
         let programs = views.each_ref().map(|view| Program { view, table: None });
         let printer = |side: Side| Printer::with_table(&modules[side], None);
-        instructions::compare(programs, comparison, leniency, || Ok([printer(Old)?, printer(New)?]))
+        let printers = || Ok([printer(Old)?, printer(New)?]);
+        instructions::compare(programs, comparison, leniency, self.listings.then_some(printers))
     }
 
     fn compare_needs(
@@ -294,6 +306,12 @@ impl<'r> Differ<'r> {
         messages.extend(compare_other_attachments(modules, comparison)?);
         Ok(messages)
     }
+}
+
+/// Most files of two builds are the same. A stored module only claims its digest.
+fn are_from_one_file(modules: [&Module; 2]) -> bool {
+    let [old, new] = modules.map(|module| module.native_digest().filter(|_| !module.is_stored()));
+    old.is_some() && old == new
 }
 
 /// The attachments that the dialect does not know are compared byte for byte.
