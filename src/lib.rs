@@ -71,6 +71,10 @@ struct CodegenPage;
 struct DerivePage;
 
 #[cfg(doctest)]
+#[doc = include_str!("../docs/interface.md")]
+struct InterfacePage;
+
+#[cfg(doctest)]
 #[doc = include_str!("../docs/native-modules.md")]
 struct NativeModulesPage;
 

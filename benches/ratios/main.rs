@@ -12,6 +12,7 @@ mod corpus;
 mod derived;
 mod folders;
 mod formats;
+mod gate;
 mod memory;
 mod own_ir;
 mod page;
@@ -37,6 +38,7 @@ const GROUPS: &[Group] = &[
     ("tables", "Checking a release", tables::diff),
     ("modules-check", "Checking modules", checks::check),
     ("modules-diff", "Comparing modules", checks::diff),
+    ("modules-gate", "The gate on shaders' interfaces", gate::measure),
     ("store-get", "Getting from the store", store::get),
     ("store-put", "Putting in the store", store::put),
     ("store-folders", "A folder as a version", folders::put),

@@ -16,6 +16,7 @@ mod filesets;
 mod frozen;
 mod guide;
 mod hooks;
+mod interface;
 mod kinds;
 mod labels;
 #[cfg(target_os = "linux")]

@@ -528,6 +528,9 @@ irmod_status irmod_module_header(const irmod_module *module, irmod_header *out);
 // The hash that identifies the module in any form, in hexadecimal.
 irmod_status irmod_module_digest(const irmod_module *module, irmod_string *out);
 
+// What the module asks of its host, in JSON: the `interface` of `irmod info --format json`.
+irmod_status irmod_module_interface(const irmod_module *module, irmod_string *out);
+
 // The bytes that `irmod_builder_attach` put under a name.
 irmod_status irmod_module_attachment(const irmod_module *module,
                                      const char *name,

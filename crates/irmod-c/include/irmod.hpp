@@ -251,6 +251,8 @@ public:
         return detail::call<Verdict>(irmod_check, get(), release.get(), target);
     }
     std::string digest() const { return detail::call<String>(irmod_module_digest, get()).str(); }
+    // Not `interface`, which is a macro on Windows.
+    std::string interface_json() const { return detail::call<String>(irmod_module_interface, get()).str(); }
 };
 
 // Operands for a builder.

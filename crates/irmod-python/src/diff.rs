@@ -25,7 +25,8 @@ use crate::source::{Opened, Source};
 /// `decisions` is a file to use in place of `irmod.toml`.
 ///
 /// Modules and folders are as for `check`. The report passes if they are equal, or with `only_breaking`
-/// if no difference breaks their users. `ignore_debug` leaves out debug names and source lines.
+/// if no difference breaks their users. `ignore_debug` leaves out debug names and source lines. The
+/// waivers in `irmod.toml` or in `decisions` hold for them too.
 ///
 /// A path may be REV:PATH in git. The rules in `deny` fail the report, whatever their severity.
 #[pyfunction]
@@ -97,12 +98,14 @@ impl Options {
     }
 
     fn diff_modules(&self, registry: &Registry, [old, new]: [&Source; 2]) -> irmod::Result<Report> {
-        if self.ops.is_some() || !self.defines.is_empty() || self.decisions.is_some() {
-            let cause = "`ops`, `defines` and `decisions` are for op tables, and these are modules";
+        if self.ops.is_some() || !self.defines.is_empty() {
+            let cause = "`ops` and `defines` are for op tables, and these are modules";
             return Err(Error::invalid(cause));
         }
         let denied = self.denied_among(module::RULES, "modules")?;
+        let decisions = self.project(registry)?.own_decisions()?;
         let differ = Differ::new(registry)
+            .waive(&decisions)
             .ignore_debug(self.ignore_debug)
             .only_breaking(self.only_breaking)
             .deny(&denied);

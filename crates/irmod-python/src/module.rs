@@ -152,6 +152,14 @@ impl Module {
         Ok(reading.object(py, found)?)
     }
 
+    /// What it asks of its host, in dictionaries and lists: the "interface" of `irmod info --format json`.
+    #[getter]
+    fn interface<'py>(&self, py: Python<'py>) -> Result<Bound<'py, PyAny>> {
+        let json =
+            without_gil(py, || self.registry.interface(&self.module).map(|it| it.to_json()))?;
+        Ok(py.import("json")?.call_method1("loads", (json,))?)
+    }
+
     /// What the module holds besides its instructions, by name.
     #[getter]
     fn attachments<'py>(&self, py: Python<'py>) -> Result<Bound<'py, PyDict>> {

@@ -29,6 +29,8 @@ def test_it_says_what_the_command_does(path):
     counts = Counter(instruction.op for instruction in module)
     assert counts == {op.name: op.count for op in module.ops}
     assert counts.items() >= {op["name"]: op["count"] for op in info["ops"]}.items()
+    assert module.interface == info["interface"]
+    assert module.interface["entry_points"] or module.interface["exports"]
     assert module.dump() == run("dump", path).stdout
 
 

@@ -115,6 +115,13 @@ def test_the_options_for_modules():
     assert (damaged.passes, damaged.verdict, len(damaged.skipped)) == (False, "incomplete", 1)
 
 
+def test_a_break_of_an_interface_can_be_waived():
+    old, new = (RULES.parent / f"interface/resource-moved/{it}.spv" for it in ("old", "new"))
+    assert not irmod.diff(old, new, only_breaking=True)
+    Path("other.toml").write_text("waive.resource-moved.albedo = 'The host moved too.'")
+    assert irmod.diff(old, new, only_breaking=True, decisions="other.toml")
+
+
 def test_the_options_for_tables():
     shutil.copytree(RULES / "flags-changed", ".", dirs_exist_ok=True)
     assert irmod.diff("old.toml", "new.toml")
@@ -131,7 +138,7 @@ def test_the_options_for_tables():
     [
         (BLUR, {"deny": "id-reused"}),
         (BLUR, {"deny": "nothing"}),
-        (BLUR, {"decisions": "irmod.toml"}),
+        (BLUR, {"defines": "X"}),
         (BLUR, {"ops": "Op"}),
         ("spirv@latest", {"deny": "module-added"}),
         ("spirv@latest", {"ignore_debug": True}),

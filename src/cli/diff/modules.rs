@@ -98,6 +98,7 @@ pub(super) fn run(
         .waive(&decisions)
         .ignore_debug(options.ignore_debug)
         .only_breaking(options.breaking)
+        .listings(!options.stat)
         .deny(check.denied_among(RULES, "modules")?);
     context.open_chain(&options.base.paths)?;
     let exclude = options.exclude.parse()?;

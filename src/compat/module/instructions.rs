@@ -127,7 +127,8 @@ fn listings(mut labels: Labels<'_, '_, '_>, changes: &Changes) -> Result<Vec<Fin
     let mut rest = String::new();
     for (units, text) in all.into_iter().zip(texts) {
         if let [Some(old_unit), Some(_)] = units
-            && let Some((subject, name)) = subject(labels.pairing.sides[Old], old_unit, labels.of_unit(Old, old_unit))
+            && let Some((subject, name)) =
+                subject(labels.pairing.sides[Old], old_unit, labels.of_unit(Old, old_unit))
         {
             let message = format!("{subject} changed {}", tally(&text));
             let finding = Finding::new(&rules::SYMBOL_CHANGED, message);

@@ -80,7 +80,14 @@ pub struct Differences {
 impl<'r> Differ<'r> {
     /// A differ to which every difference counts.
     pub fn new(registry: &'r Registry) -> Self {
-        Self { registry, ignore_debug: false, only_breaking: false, listings: true, denied: &[], decisions: None }
+        Self {
+            registry,
+            ignore_debug: false,
+            only_breaking: false,
+            listings: true,
+            denied: &[],
+            decisions: None,
+        }
     }
 
     /// Whether to leave out debug names and source lines.

@@ -228,6 +228,15 @@ pub extern "C" fn irmod_module_digest(
     give(out, || Ok(module_in(module)?.digest()?.to_string().into()))
 }
 
+/// What the module asks of its host, in JSON: the `interface` of `irmod info --format json`.
+#[unsafe(no_mangle)]
+pub extern "C" fn irmod_module_interface(
+    module: Option<&irmod_module>,
+    out: Option<&mut irmod_string>,
+) -> irmod_status {
+    give(out, || Ok(Registry::new().interface(module_in(module)?)?.to_json().into()))
+}
+
 /// The bytes that `irmod_builder_attach` put under a name.
 #[unsafe(no_mangle)]
 pub extern "C" fn irmod_module_attachment(

@@ -186,6 +186,18 @@ static bool edits_spirv(const Places *places) {
     return true;
 }
 
+static bool gives_the_interface(const Places *places) {
+    irmod_module *module;
+    irmod_string json;
+    OK(irmod_module_open(FIXTURE("spirv/blur.comp.spv"), &module));
+    OK(irmod_module_interface(module, &json));
+    CHECK(strstr(json.data, "\"workgroup_size\":[8,8,1]"));
+    irmod_string_free(&json);
+    irmod_module_free(module);
+    FAILS(irmod_module_interface(NULL, &json), INVALID, "module");
+    return true;
+}
+
 static bool explains_wrong_inputs(const Places *places) {
     irmod_module *module;
     irmod_schema *schema;
@@ -205,5 +217,6 @@ static bool explains_wrong_inputs(const Places *places) {
 bool test_modules(const Places *places) {
     return reads_slang_under_three_releases(places) && survives_every_form(places, TILES) &&
            survives_every_form(places, FIXTURE("spirv/cutout.frag.spv")) &&
-           reads_dxil_from_a_bundle(places) && edits_spirv(places) && explains_wrong_inputs(places);
+           reads_dxil_from_a_bundle(places) && edits_spirv(places) && gives_the_interface(places) &&
+           explains_wrong_inputs(places);
 }

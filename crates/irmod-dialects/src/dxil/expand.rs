@@ -97,8 +97,7 @@ impl<'a, 'p> Expander<'a, 'p> {
         let program = self.program;
         for function in Function::all(program, stage)? {
             let node = self.node(Key::Global(function.id));
-            let operands =
-                [function.name, function.stage.as_bytes(), function.interface.as_bytes()];
+            let operands = [function.name, function.stage.as_bytes()];
             self.builder.inst(node).operands(operands);
             self.builder.symbol(function.symbol, function.kind, node);
         }

@@ -78,7 +78,6 @@ pub(super) struct Function<'a> {
     pub symbol: &'a [u8],
     pub kind: SymbolKind,
     pub stage: String,
-    pub interface: String,
     ty: u64,
 }
 
@@ -91,7 +90,7 @@ impl<'a> Function<'a> {
         const IS_DECLARATION: usize = 2;
         const LINKAGE: usize = 3;
 
-        let mut entry_points = program.entry_points()?;
+        let mut entry_points = program.entry_points();
         let mut functions = Vec::new();
         for id in 0..program.globals.len() {
             let Some(record) = program.function(id) else { continue };
@@ -109,11 +108,9 @@ impl<'a> Function<'a> {
                 None if stage == container::LIBRARY => SymbolKind::Export,
                 None => SymbolKind::Local,
             };
-            let interface =
-                entry_point.map(|entry_point| entry_point.interface).unwrap_or_default();
             let symbol = source_name(name);
             let ty = record.field(TYPE)?;
-            functions.push(Self { id, name, symbol, kind, stage, interface, ty });
+            functions.push(Self { id, name, symbol, kind, stage, ty });
         }
         Ok(functions)
     }

@@ -44,6 +44,11 @@ impl Interface {
         Ok(Self { imports, exports, ..Self::default() })
     }
 
+    /// As `irmod info --format json` has it.
+    pub fn to_json(&self) -> String {
+        serde_json::to_string(self).expect("it has no map and no float")
+    }
+
     /// Whether there is nothing to show.
     pub fn is_empty(&self) -> bool {
         self.entry_points.is_empty() && self.imports.is_empty() && self.exports.is_empty()
@@ -57,6 +62,7 @@ impl std::fmt::Display for Interface {
 }
 
 /// An empty name is no name.
+#[cfg(any(feature = "dxil", feature = "slang", feature = "spirv"))]
 pub(crate) fn name_from(bytes: &[u8]) -> Option<String> {
     (!bytes.is_empty()).then(|| String::from_utf8_lossy(bytes).into_owned())
 }

@@ -2,7 +2,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import timedelta
 from os import PathLike
 from pathlib import Path, PurePath
-from typing import Literal, TypeAlias, final, overload
+from typing import Any, Literal, TypeAlias, final, overload
 
 from typing_extensions import Buffer, Self, disjoint_base
 
@@ -111,6 +111,8 @@ class Module:
     @property
     def symbols(self) -> tuple[Symbol, ...]: ...
     def symbol(self, name: str) -> Instruction: ...
+    @property
+    def interface(self) -> dict[str, Any]: ...
     @property
     def attachments(self) -> dict[str, bytes]: ...
     def to_bytes(self, form: _Form | None = None) -> bytes: ...

@@ -76,6 +76,9 @@ fn label(resource: &Resource, other: Option<&Resource>) -> Label {
         (Place::PushConstants | Place::ShaderRecord, None) => {
             Label::nameless(resource.place.to_string(), format!("the block of {}", resource.place))
         }
+        (place, name) if other.is_some_and(|it| it.kind != resource.kind) => {
+            Label::of("resource", name, place)
+        }
         (place, name) => Label::of(resource.kind, name, place),
     }
 }
@@ -98,7 +101,7 @@ fn differences<'a>(
         // Vulkan lets a shader use either half of a combined descriptor alone.
         let is_half = old.kind == ResourceKind::CombinedImageSampler
             && matches!(new.kind, ResourceKind::Sampler | ResourceKind::SampledImage);
-        report(!is_half, format!("was of the kind \"{}\"", old.kind));
+        report(!is_half, was_and_is(with_article(old.kind), with_article(new.kind)));
         if !is_half {
             return Ok(findings);
         }
@@ -137,6 +140,11 @@ fn differences<'a>(
         _ => {}
     }
     Ok(findings)
+}
+
+fn with_article(kind: ResourceKind) -> String {
+    let article = if kind.to_string().starts_with(['a', 'i']) { "an" } else { "a" };
+    format!("{article} {kind}")
 }
 
 /// Whether a view that was made for `old` is right for `new`.

@@ -1,0 +1,4 @@
+// dxc -T ps_6_0 -Qstrip_reflect
+cbuffer Light : register(b0) { float power; float range; }
+
+float main() : SV_Target { return power / range; }
