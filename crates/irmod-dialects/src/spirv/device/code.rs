@@ -80,7 +80,7 @@ impl<'a> Code<'a> {
     }
 
     fn opcodes_from(&self, start: usize) -> impl Iterator<Item = (usize, u32)> {
-        (start..self.module.len() as usize).map(|index| {
+        (start..self.module.len()).map(|index| {
             let op = self.blocks[index / BLOCK_LEN].op((index % BLOCK_LEN) as u32);
             (index, self.ops[op].0)
         })

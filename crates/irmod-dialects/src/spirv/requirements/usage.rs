@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use foldhash::{HashMap, HashSet};
 use irmod_core::module::{BLOCK_LEN, Block, InstId, Module, Operand, Operands, StoredOp};
-use irmod_core::schema::{OpDef, Quantifier, Schema, Table};
+use irmod_core::schema::{OpDef, OperandDef, Quantifier, Schema, Table};
 
 use super::shape::{Grammar, Misfit, Reading, Token, UndefinedIds};
 use crate::spirv::binary::{OP_EXT_INST_IMPORT, OP_EXTENSION};
@@ -44,6 +44,8 @@ struct OpState<'a> {
     /// The operands that refer to a constant with a named value, and the kind of that value.
     constants: Vec<(usize, &'static str)>,
     is_extended: bool,
+    /// False if the op always has an operand that is no id, as a decoration does.
+    may_have_only_ids: bool,
     /// A bit for each number of operands that has been seen with nothing but ids.
     id_counts: u64,
     /// The readings by the preferred grammar so far. One stands for all instructions that differ only
@@ -115,6 +117,7 @@ impl<'a> OpState<'a> {
             hidden,
             constants,
             is_extended: operands.get(1).is_some_and(|it| it.kind() == "LiteralExtInstInteger"),
+            may_have_only_ids: !operands.iter().any(is_required_literal),
             id_counts: 0,
             patterns: Vec::new(),
             seen: HashSet::default(),
@@ -133,8 +136,13 @@ impl<'a> OpState<'a> {
         is_repeat
     }
 
-    fn has_seen(&self, tokens: &[Token]) -> bool {
-        self.patterns.iter().any(|pattern| reads_as(tokens, pattern)) || self.seen.contains(tokens)
+    fn has_seen(&mut self, tokens: &[Token]) -> bool {
+        let Some(index) = self.patterns.iter().position(|pattern| reads_as(tokens, pattern)) else {
+            return self.seen.contains(tokens);
+        };
+        // The common patterns work their way to the front.
+        self.patterns.swap(index, index / 2);
+        true
     }
 }
 
@@ -143,7 +151,7 @@ impl<'a> Walker<'a> {
         for &(position, kind) in &op.constants {
             self.constant(kind, operands.clone().nth(position));
         }
-        if op.is_repeat_of_ids(&operands) {
+        if op.may_have_only_ids && op.is_repeat_of_ids(&operands) {
             return;
         }
         if matches!(op.opcode, OP_EXTENSION | OP_CONDITIONAL_EXTENSION | OP_EXT_INST_IMPORT) {
@@ -259,6 +267,10 @@ impl<'a> Walker<'a> {
             Some(Grammar::core(table).read(def, &self.tokens, undefined_ids))
         })
     }
+}
+
+fn is_required_literal(operand: &OperandDef) -> bool {
+    operand.quantifier() == Quantifier::One && !operand.kind().starts_with("Id")
 }
 
 /// Whether an op has a type, and whether it has a result.
