@@ -5,7 +5,9 @@ use std::path::{Path, PathBuf};
 
 use irmod::bundle::Bundle;
 use irmod::compat::check::{Cause, CheckReport, CheckedModule, Checkers, Group};
-use irmod::compat::check::{ReleaseReport, Resolution, Target, UncheckedFile};
+use irmod::compat::check::{
+    FeatureGroup, OptionalFeature, ReleaseReport, Resolution, Target, UncheckedFile,
+};
 use irmod::dialects::{InputFile, Inputs};
 use irmod::fileset::{Exclude, GitPath};
 use irmod::{Error, Registry};
@@ -26,23 +28,26 @@ use crate::source::{Opened, Source};
 /// the report's `errors`, and does not stop the rest.
 ///
 /// `against` is a release such as "spirv@1.3.268.0", or one for each dialect. `target` is the newest
-/// SPIR-V version ("1.3", "vulkan1.1") or shader model ("6.6") that they may need.
+/// SPIR-V version ("1.3", "vulkan1.1") or shader model ("6.6") that they may need, or the path of a
+/// Vulkan profile or of a list of features. With a target, `against` is by default the latest release.
 #[pyfunction]
-#[pyo3(signature = (modules, against, *, target = None, exclude = None, schemas = None))]
+#[pyo3(signature = (modules, against = None, *, target = None, exclude = None, schemas = None))]
 pub fn check<'py>(
     py: Python<'py>,
     modules: OneOrMany<Source>,
-    against: OneOrMany<String>,
-    target: Option<OneOrMany<String>>,
+    against: Option<OneOrMany<String>>,
+    target: Option<OneOrMany<PathBuf>>,
     exclude: Option<OneOrMany<String>>,
     schemas: Option<OneOrMany<PathBuf>>,
 ) -> Result<Bound<'py, PyAny>> {
     let registry = registry_with(py, &arguments::all(schemas))?;
     let exclude = excluded(exclude)?;
     let report = without_gil(py, || {
-        let targets = arguments::all(target).into_iter().map(|it| Target::new(&registry, &it));
+        let targets = arguments::all(target)
+            .into_iter()
+            .map(|it| Target::new(&registry, &it.to_string_lossy()));
         let targets = targets.collect::<irmod::Result<Vec<_>>>()?;
-        let checkers = Checkers::new(&registry, &against.0, &targets)?;
+        let checkers = Checkers::new(&registry, &arguments::all(against), &targets)?;
         inputs(&modules.0, &registry, &exclude).map(|inputs| checkers.check_inputs(&inputs))
     })?;
     Ok(check_report(py, &report)?)
@@ -118,6 +123,7 @@ fn checked_module<'py>(py: Python<'py>, module: &CheckedModule) -> Object<'py> {
             answer: word(verdict.answer),
             causes: each(py, &verdict.causes, cause)?,
             oldest_release: &verdict.oldest_release,
+            optional_features: each(py, &verdict.optional_features, optional_feature)?,
             ir: verdict.ir.as_ref().map(|ir| resolution(py, ir)).transpose()?,
         }
     )
@@ -162,6 +168,8 @@ fn release_report<'py>(py: Python<'py>, release: &ReleaseReport) -> Object<'py> 
             rejected: release.rejected,
             oldest_release: &release.oldest_release,
             causes: each(py, &release.causes, cause_group)?,
+            optional_features: each(py, &release.optional_features, feature_group)?,
+            not_judged: PyTuple::new(py, &release.not_judged)?,
         }
     )
 }
@@ -170,5 +178,27 @@ fn cause_group<'py>(py: Python<'py>, group: &Group) -> Object<'py> {
     record!(
         py,
         CauseGroup { cause: cause(py, &group.cause)?, files: PyTuple::new(py, &group.files)? }
+    )
+}
+
+fn optional_feature<'py>(py: Python<'py>, feature: &OptionalFeature) -> Object<'py> {
+    let OptionalFeature { kind, name, supplied_by, message } = feature;
+    let supplied_by = PyTuple::new(py, supplied_by)?;
+    record!(
+        py,
+        OptionalFeature { kind: kind, name: name, supplied_by: supplied_by, message: message }
+    )
+}
+
+fn feature_group<'py>(py: Python<'py>, group: &FeatureGroup) -> Object<'py> {
+    record!(
+        py,
+        FeatureGroup {
+            kind: group.feature.kind,
+            name: &group.feature.name,
+            supplied_by: PyTuple::new(py, &group.feature.supplied_by)?,
+            message: &group.feature.message,
+            files: PyTuple::new(py, &group.files)?,
+        }
     )
 }

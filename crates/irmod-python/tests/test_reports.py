@@ -38,6 +38,14 @@ def test_check_says_what_the_command_does():
     assert json.loads(json.dumps(asdict(report)))["accepted"] is False
 
 
+def test_check_takes_a_device():
+    phone = f"{FIXTURES}/devices/phones.json#VP_GAME_old"
+    (release,) = irmod.check(BLUR, target=Path(phone)).releases
+    assert [it.cause.kind for it in release.causes] == ["limit"] and release.not_judged
+    (release,) = irmod.check(CUTOUT, "spirv@latest").releases
+    assert "SPV_KHR_terminate_invocation" in [it.name for it in release.optional_features]
+
+
 def test_check_takes_modules_from_anywhere(store, bundle):
     files = files_in(FIXTURES / "spirv")
     store.put("game", files)

@@ -234,9 +234,9 @@ def unpack(
 ) -> None: ...
 def check(
     modules: _Content | Iterable[_Content],
-    against: _Texts,
+    against: _Texts | None = None,
     *,
-    target: _Texts | None = None,
+    target: _Paths | None = None,
     exclude: _Texts | None = None,
     schemas: _Paths | None = None,
 ) -> CheckReport: ...

@@ -151,6 +151,25 @@ class Resolution:
 
 
 @dataclass(frozen=True)
+class OptionalFeature:
+    """Something that a module needs, and that not every device has."""
+
+    kind: str
+    """Such as "capability" or "extension"."""
+    name: str
+    supplied_by: tuple[str, ...]
+    """The graphics API's names for what would supply it. Any one will do."""
+    message: str
+
+
+@dataclass(frozen=True)
+class FeatureGroup(OptionalFeature):
+    """An optional feature, with the modules that need it."""
+
+    files: tuple[str, ...]
+
+
+@dataclass(frozen=True)
 class CheckedModule:
     """What one release makes of one module. It is true if the module is accepted."""
 
@@ -161,6 +180,7 @@ class CheckedModule:
     causes: tuple[Cause, ...]
     oldest_release: str | None
     """The oldest release that accepts it, whatever the target."""
+    optional_features: tuple[OptionalFeature, ...]
     ir: Resolution | None
 
     def __bool__(self) -> bool:
@@ -197,6 +217,10 @@ class ReleaseReport:
     """The oldest release that accepts them all, whatever the target."""
     causes: tuple[CauseGroup, ...]
     """The most common come first."""
+    optional_features: tuple[FeatureGroup, ...]
+    """What the modules need that some devices lack, unless the target is a device."""
+    not_judged: tuple[str, ...]
+    """If the target is a device, what else could keep a module from running on it."""
 
 
 @dataclass(frozen=True)
