@@ -67,6 +67,8 @@ const EDITS: &[(&str, &str, Expected)] = &[
     ("skin.vert", "xfb_offset = 0 -> xfb_offset = 16", Break("xfb_offset 16")),
     ("skin.vert", "layout(location = 0) out vec3 world -> vec3 world", Break("`world` (location 0) is gone")),
     ("skin.vert", "out vec3 world -> invariant out mediump vec3 world", Harmless),
+    ("skin.vert", "mat4x3 bones -> Bone bones && #version 450 -> #version 450\nstruct Bone { vec3 c[4]; }; && bones[joints.x] * vec4(position.xyz, 1) -> bones[joints.x].c[3] + position.xyz", Harmless),
+    ("skin.vert", "mat4x3 bones -> Bone bones && #version 450 -> #version 450\nstruct Bone { vec4 c[4]; }; && bones[joints.x] * vec4(position.xyz, 1) -> bones[joints.x].c[3].xyz + position.xyz", Break("was float3x4 and is float4[4]")),
     ("skin.vert", "in vec4 position -> in vec3 position", Harmless),
     ("skin.vert", "in mat4 model -> in vec4 columns[4] && model * -> mat4(columns[0], columns[1], columns[2], columns[3]) *", Harmless),
     ("list.comp", "float weight; uint count; -> uint count; float weight;", Break("`Node.count` moved from offset 12 to 8")),

@@ -10,7 +10,7 @@ use super::label::{Label, was_and_is};
 use super::matching::{Match, Placed, pair};
 use crate::compat::Finding;
 use crate::compat::module::side::Side::{self, New, Old};
-use crate::dialects::interface::{Length, Struct, StructId, Type};
+use crate::dialects::interface::{Length, MatrixOrder, Struct, StructId, Type};
 use crate::error::Result;
 
 /// The structures of both modules.
@@ -138,9 +138,20 @@ impl<'a> Walk<'_, 'a> {
                 self.strides("a matrix stride", [old_stride, stride], label);
             }
             _ if old == new => {}
+            // Some releases of Slang write a matrix as a structure that holds an array of vectors.
+            _ if is_matrix_as_array(old, new) || is_matrix_as_array(new, old) => {}
+            _ if let Some(old) = self.only_member(Old, old) => self.types([old, new], label),
+            _ if let Some(new) = self.only_member(New, new) => self.types([old, new], label),
             _ if is_prefix(new, old) => self.findings.push(label.note(self.layouts.retyped(types))),
             _ => self.fail(label, self.layouts.retyped(types)),
         }
+    }
+
+    /// What a structure wraps, if that is all of it and no structure itself.
+    fn only_member(&self, side: Side, ty: &Type) -> Option<&'a Type> {
+        let Type::Struct { index } = *ty else { return None };
+        let [only] = &self.layouts.structs[side].get(index)?.members[..] else { return None };
+        (only.offset == Some(0) && !matches!(only.ty, Type::Struct { .. })).then_some(&only.ty)
     }
 
     fn strides(&mut self, what: &str, strides: [Option<u32>; 2], label: &Label) {
@@ -221,6 +232,19 @@ fn inner(field: &Field<'_>) -> Option<(StructId, u32)> {
         (&Type::Struct { index }, Spot::Offset(offset)) => Some((index, offset)),
         _ => None,
     }
+}
+
+/// Whether an array has the vectors of a matrix, in the same places.
+fn is_matrix_as_array(matrix: &Type, array: &Type) -> bool {
+    let &Type::Matrix { scalar, rows, columns, order: Some(order), stride } = matrix else {
+        return false;
+    };
+    let (count, components) = match order {
+        MatrixOrder::RowMajor => (rows, columns),
+        MatrixOrder::ColumnMajor => (columns, rows),
+    };
+    let element = Type::vector(scalar, components).into();
+    *array == Type::Array { element, length: Length::Fixed(count.into()), stride }
 }
 
 /// Whether one vector is the first components of another.
