@@ -52,7 +52,11 @@ pub fn pair(input: &[u8]) {
 /// An input is a file's name, the text of `--ops`, the file, and perhaps one that it includes.
 pub fn source_code(input: &[u8]) {
     let [name, ops, text, included @ ..] = &split(input, SEPARATOR)[..] else { return };
-    let Some(name) = ["a.h", "a.rs", "a.py", "a.td", "a"].into_iter().find(|it| it.as_bytes() == *name) else { return };
+    let Some(name) =
+        ["a.h", "a.rs", "a.py", "a.td", "a"].into_iter().find(|it| it.as_bytes() == *name)
+    else {
+        return;
+    };
     let folder = scratch();
     let path = folder.path().join(name);
     std::fs::write(&path, text).unwrap();
