@@ -63,7 +63,10 @@ fn many_slang_symbols_with_one_long_name_are_refused() {
     for at in exports {
         file[at + 8..][..8].copy_from_slice(&(short_name + 1).to_le_bytes());
     }
-    assert!(Scratch::with(file).run("info input", 2).contains("bytes of copies is past the limit"));
+    // A copy for each would be 3.8 GB, which is past the cap on memory.
+    let scratch = Scratch::with(file);
+    assert!(scratch.run("info input", 0).contains("instructions    0"));
+    scratch.run("diff input input --ignore-debug", 0);
 }
 
 #[test]
@@ -124,7 +127,7 @@ fn block(id: u64, body: &[u8]) -> Vec<u8> {
 }
 
 #[test]
-fn many_dxil_entry_points_with_one_long_signature_are_refused() {
+fn many_dxil_entry_points_with_one_long_signature_take_no_copy_each() {
     // A node lists others by their numbers from 1, and a named one from 0.
     let [string, node, name, named_node] = [1, 3, 4, 10];
     let metadata = [
