@@ -137,9 +137,9 @@ fn shaders() -> Project {
 fn slangc_finds_its_inputs_under_any_spelling() {
     let project = shaders();
     let root = project.root.to_str().unwrap();
-    let without_drive = &root["C:".len()..];
+    // slangc itself finds nothing under a path with no drive, such as `\users`.
     let folders = [r"INC\".into(), format!(r"{}\src\..\inc", root.to_lowercase()), "inc.".into()];
-    for (value, folder) in (2..).zip(folders.into_iter().chain([format!("{without_drive}/inc")])) {
+    for (value, folder) in (2..).zip(folders) {
         let compiler = slangc("NEW").replace(".exe", "");
         let line = format!(r"{compiler} SRC\Main.slang -I {folder} -target spirv -O0 -o a.spv");
         project.miss_then_hit(&line, "");
