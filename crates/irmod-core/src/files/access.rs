@@ -34,7 +34,7 @@ mod windows {
     use windows_sys::Win32::Security::{
         ACL, DACL_SECURITY_INFORMATION, GetSecurityDescriptorControl,
         PROTECTED_DACL_SECURITY_INFORMATION, PSECURITY_DESCRIPTOR, SE_DACL_PROTECTED,
-        UNPROTECTED_DACL_SECURITY_INFORMATION,
+        SetFileSecurityW, UNPROTECTED_DACL_SECURITY_INFORMATION,
     };
 
     pub struct AccessList {
@@ -85,6 +85,21 @@ mod windows {
 
         pub fn give_to(&self, path: &Path) -> io::Result<()> {
             let name = wide(path)?;
+            if path.is_dir() {
+                self.hand_down_in(&name)?;
+            }
+            // Unlike the call that hands a list down, this adds nothing from the folder above.
+            // SAFETY: the name ends with a zero, and the descriptor is valid.
+            match unsafe {
+                SetFileSecurityW(name.as_ptr(), DACL_SECURITY_INFORMATION, self.descriptor)
+            } {
+                0 => Err(io::Error::last_os_error()),
+                _ => Ok(()),
+            }
+        }
+
+        /// Sets the list of a folder, so that what is in it inherits.
+        fn hand_down_in(&self, name: &[u16]) -> io::Result<()> {
             let inheritance = match self.is_protected() {
                 true => PROTECTED_DACL_SECURITY_INFORMATION,
                 false => UNPROTECTED_DACL_SECURITY_INFORMATION,
