@@ -63,10 +63,7 @@ fn many_slang_symbols_with_one_long_name_are_refused() {
     for at in exports {
         file[at + 8..][..8].copy_from_slice(&(short_name + 1).to_le_bytes());
     }
-    // A copy for each would be 3.8 GB, which is past the cap on memory.
-    let scratch = Scratch::with(file);
-    assert!(scratch.run("info input", 0).contains("instructions    0"));
-    scratch.run("diff input input --ignore-debug", 0);
+    assert!(Scratch::with(file).run("info input", 2).contains("bytes of copies is past the limit"));
 }
 
 #[test]
@@ -141,5 +138,8 @@ fn many_dxil_entry_points_with_one_long_signature_take_no_copy_each() {
     ];
     let fields: Vec<_> = metadata.iter().flat_map(|it| record(it)).chain([(0, 2)]).collect();
     let file = dxil(&block(8, &[block(15, &bits(&fields)), vec![0; 4]].concat()));
-    assert!(Scratch::with(file).run("info input", 2).contains("bytes of copies is past the limit"));
+    // A copy for each would be 3.8 GB, which is past the cap on memory.
+    let scratch = Scratch::with(file);
+    assert!(scratch.run("info input", 0).contains("instructions    0"));
+    scratch.run("diff input input --ignore-debug", 0);
 }
