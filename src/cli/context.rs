@@ -22,6 +22,9 @@ pub(super) struct Location {
     /// Where to look for what the store lacks: s3://BUCKET/PREFIX or file:///FOLDER
     #[arg(long, global = true, env = "IRMOD_REMOTE", hide_env_values = true, value_name = "URL")]
     pub remote: Option<String>,
+    /// Write nothing to the remote [env: IRMOD_REMOTE_READ_ONLY]
+    #[arg(long, global = true)]
+    pub remote_read_only: bool,
     #[arg(skip)]
     pub opened: OnceLock<Store>,
 }

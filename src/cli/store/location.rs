@@ -22,9 +22,14 @@ impl Context {
         let options = Options::new().registry(self.registry.clone()).on_warning(warn);
         let options = options.cache_bytes_from_environment()?;
         Ok(match self.remote_url() {
-            Some(url) => options.remote(Remote::new(url)?),
+            Some(url) => options.remote(self.remote_at(url)?),
             None => options,
         })
+    }
+
+    pub(super) fn remote_at(&self, url: &str) -> Result<Remote> {
+        let remote = Remote::new(url)?;
+        Ok(if self.store.remote_read_only { remote.read_only() } else { remote })
     }
 
     pub(super) fn remote_url(&self) -> Option<&str> {

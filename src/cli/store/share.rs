@@ -67,7 +67,7 @@ struct What {
 impl What {
     fn remote(&self, context: &Context) -> Result<Remote> {
         let url = self.url.as_deref().or(context.remote_url());
-        Remote::new(
+        context.remote_at(
             url.ok_or_else(|| Error::invalid("give the remote's URL, or set IRMOD_REMOTE"))?,
         )
     }

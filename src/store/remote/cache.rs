@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use bytes::Bytes;
 
+use super::failure::forbids_access;
 use super::layout;
 use super::transport::Transport;
 use crate::error::{Error, ErrorKind, InFile, Result};
@@ -40,6 +41,18 @@ fn decode(key: Key, entry: &Bytes) -> Result<(Module, Duration)> {
     Ok((module, Duration::from_micros(u64::from_le_bytes(*cost))))
 }
 
+fn upload_entries(remote: &Transport, entries: &[(Key, Module)], cost: Duration) -> Result<()> {
+    remote.mark()?;
+    for (key, module) in entries {
+        remote.replace(&layout::entry(*key), encode(*key, module, cost)?)?;
+    }
+    Ok(())
+}
+
+fn is_refusal(error: &Error) -> bool {
+    matches!(error.kind(), ErrorKind::Io(kind) if forbids_access(kind))
+}
+
 impl Store {
     /// Copies an entry from the remote, if there is one and it has it.
     pub(in crate::store) fn fetch_entry(&self, key: Key) -> Option<(Module, Duration)> {
@@ -69,14 +82,17 @@ impl Store {
         Ok(Some((module, object, cost)))
     }
 
-    /// Copies entries to the remote in order, if there is one.
+    /// Copies entries to the remote in order, if there is one that may be written.
     pub(in crate::store) fn send_entries(&self, entries: &[(Key, Module)], cost: Duration) {
         self.with_remote("cannot add to the remote cache", |remote| {
-            remote.mark()?;
-            for (key, module) in entries {
-                remote.replace(&layout::entry(*key), encode(*key, module, cost)?)?;
+            if remote.settings().is_read_only || remote.rest_from_writing.is_on(&self.path) {
+                return Ok(());
             }
-            Ok(())
+            upload_entries(remote, entries, cost).inspect_err(|error| {
+                if is_refusal(error) {
+                    remote.rest_from_writing.start_everywhere(&self.path);
+                }
+            })
         });
     }
 
@@ -89,15 +105,14 @@ impl Store {
         let remote = &self.options.remote.as_ref()?.cache;
         let is_bundle = self.folder().is_err();
         let rest = &remote.rest;
-        let url = remote.url();
-        if is_bundle || rest.is_on(&self.path, url) {
+        if is_bundle || rest.is_on(&self.path) {
             return None;
         }
         let result = request(remote);
         match result.as_ref().map_err(Error::kind) {
-            Err(ErrorKind::Io(io::ErrorKind::TimedOut)) => rest.start_everywhere(&self.path, url),
+            Err(ErrorKind::Io(io::ErrorKind::TimedOut)) => rest.start_everywhere(&self.path),
             // Reading may well be allowed where writing is not.
-            Err(ErrorKind::Io(io::ErrorKind::PermissionDenied)) => {}
+            _ if result.as_ref().is_err_and(is_refusal) => {}
             Err(ErrorKind::Io(_) | ErrorKind::Invalid) => rest.start(),
             _ => {}
         }

@@ -4,8 +4,8 @@ use std::io;
 
 use object_store::RetryError;
 
-use super::failure::{Failure, causes};
-use super::settings::Settings;
+use super::failure::{Failure, causes, is_denied_by_folder};
+use super::settings::{Place, Settings};
 use crate::error::{Error, ErrorKind};
 
 /// How many characters of a cause are shown.
@@ -36,6 +36,9 @@ fn explain_refusal(error: object_store::Error, settings: &Settings) -> Error {
 
     let (kind, problem) = match error {
         PermissionDenied { .. } | Unauthenticated { .. } => {
+            (io::ErrorKind::PermissionDenied, "the remote refuses access")
+        }
+        _ if matches!(settings.place, Place::Folder(_)) && is_denied_by_folder(&error) => {
             (io::ErrorKind::PermissionDenied, "the remote refuses access")
         }
         _ if cause.contains("timed out") || cause.contains("deadline") => {

@@ -1,5 +1,7 @@
 //! What it means when a request fails.
 
+use std::io;
+
 use object_store::RetryError;
 
 pub(super) enum Failure {
@@ -31,6 +33,16 @@ pub(super) fn is_taken(error: &object_store::Error) -> bool {
     let status = causes(error).find_map(|cause| cause.downcast_ref::<RetryError>()?.status());
     matches!(error, object_store::Error::AlreadyExists { .. })
         && status.is_none_or(|status| status != 409)
+}
+
+pub(super) fn forbids_access(kind: io::ErrorKind) -> bool {
+    matches!(kind, io::ErrorKind::PermissionDenied | io::ErrorKind::ReadOnlyFilesystem)
+}
+
+/// Whether a folder's permissions or its mount are the cause.
+pub(super) fn is_denied_by_folder(error: &object_store::Error) -> bool {
+    let mut own = causes(error).filter_map(|cause| cause.downcast_ref::<io::Error>());
+    own.any(|cause| forbids_access(cause.kind()))
 }
 
 /// The error, its source, and so on.

@@ -20,7 +20,8 @@ pub struct Remote {
 
 impl Remote {
     /// The remote at `s3://BUCKET/PREFIX` or `file:///FOLDER`, with the credentials, endpoint and
-    /// region that the usual `AWS_` variables give.
+    /// region that the usual `AWS_` variables give. It is [read-only](Self::read_only) if
+    /// `IRMOD_REMOTE_READ_ONLY=1`.
     pub fn new(url: &str) -> Result<Self> {
         let text = |(name, value): (std::ffi::OsString, std::ffi::OsString)| {
             name.into_string().ok().zip(value.into_string().ok())
@@ -34,11 +35,23 @@ impl Remote {
         variables: impl IntoIterator<Item = (impl Into<String>, impl Into<String>)>,
     ) -> Result<Self> {
         let variables = variables.into_iter().map(|(name, value)| (name.into(), value.into()));
-        let settings = Settings::new(url, variables)?;
-        Ok(Self {
+        Settings::new(url, variables).map(Self::with_settings)
+    }
+
+    /// The same remote, to which nothing is written: new cache entries stay in the store, and a
+    /// push is an error.
+    #[must_use]
+    pub fn read_only(self) -> Self {
+        let mut settings = self.names.settings().clone();
+        settings.is_read_only = true;
+        Self::with_settings(settings)
+    }
+
+    fn with_settings(settings: Settings) -> Self {
+        Self {
             names: Transport::new(settings.clone(), Patience::Long).into(),
             cache: Transport::new(settings, Patience::Short).into(),
-        })
+        }
     }
 }
 

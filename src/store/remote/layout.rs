@@ -86,6 +86,7 @@ impl Transport {
 
     /// Makes this a remote, if it is not one yet.
     pub fn mark(&self) -> Result<()> {
+        self.check_writable()?;
         if let Some(folder) = self.folder() {
             fs::create_dir_all(folder).in_file(self.url())?;
         }

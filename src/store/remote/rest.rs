@@ -9,30 +9,36 @@ use crate::store::sharing::locked;
 
 const REST: Duration = Duration::from_secs(30);
 
-/// In a store's folder, this holds the URL of a remote that was silent when it was written.
-const FILE: &str = "remote-silent";
-
-#[derive(Default)]
-pub(super) struct Rest(Mutex<Option<Instant>>);
+pub(super) struct Rest {
+    since: Mutex<Option<Instant>>,
+    /// In a store's folder, this file tells other processes. It is written when the rest starts.
+    file: &'static str,
+    /// What that file holds, to tell this remote from another.
+    subject: String,
+}
 
 impl Rest {
-    pub fn is_on(&self, store: &Path, url: &str) -> bool {
-        if locked(&self.0).is_some_and(|since| since.elapsed() < REST) {
+    pub fn new(file: &'static str, subject: String) -> Self {
+        Self { since: Mutex::default(), file, subject }
+    }
+
+    pub fn is_on(&self, store: &Path) -> bool {
+        if locked(&self.since).is_some_and(|since| since.elapsed() < REST) {
             return true;
         }
-        let file = store.join(FILE);
+        let file = store.join(self.file);
         let written = fs::metadata(&file).and_then(|file| file.modified());
         let is_recent = written.is_ok_and(|time| time.elapsed().is_ok_and(|age| age < REST));
-        is_recent && fs::read(file).is_ok_and(|silent| silent == url.as_bytes())
+        is_recent && fs::read(file).is_ok_and(|subject| subject == self.subject.as_bytes())
     }
 
     pub fn start(&self) {
-        *locked(&self.0) = Some(Instant::now());
+        *locked(&self.since) = Some(Instant::now());
     }
 
-    /// Tells other processes too. That is worth it only when finding out is slow.
-    pub fn start_everywhere(&self, store: &Path, url: &str) {
+    /// Tells other processes too.
+    pub fn start_everywhere(&self, store: &Path) {
         self.start();
-        let _ = fs::write(store.join(FILE), url);
+        let _ = fs::write(store.join(self.file), &self.subject);
     }
 }

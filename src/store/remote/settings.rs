@@ -20,6 +20,9 @@ use crate::threads;
 
 /// Set to `1`, this lets credentials come from the metadata service of an instance or a container.
 const INSTANCE_CREDENTIALS: &str = "IRMOD_INSTANCE_CREDENTIALS";
+/// Set to anything but one of [`OFF`], this keeps irmod from writing to any remote.
+const READ_ONLY: &str = "IRMOD_REMOTE_READ_ONLY";
+const OFF: [&str; 6] = ["0", "false", "f", "no", "n", "off"];
 /// The first that is set counts.
 const ENDPOINTS: [&str; 3] = ["AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL", "AWS_ENDPOINT"];
 const KEYS: [&str; 2] = ["AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY"];
@@ -30,6 +33,7 @@ const CONNECT_TIMEOUT: Duration = Duration::from_secs(3);
 pub(super) struct Settings {
     pub url: String,
     pub place: Place,
+    pub is_read_only: bool,
     variables: BTreeMap<String, String>,
 }
 
@@ -59,10 +63,21 @@ impl Settings {
         };
         // A secret that was pasted or read from a file often ends in a line break.
         let variables = variables.map(|(name, value)| (name, value.trim().to_owned()));
-        let is_ours = |name: &str| name.starts_with("AWS_") || name == INSTANCE_CREDENTIALS;
-        let variables =
+        let is_ours = |name: &str| {
+            name.starts_with("AWS_") || [INSTANCE_CREDENTIALS, READ_ONLY].contains(&name)
+        };
+        let variables: BTreeMap<_, _> =
             variables.filter(|(name, value)| is_ours(name) && !value.is_empty()).collect();
-        Ok(Self { url: url.as_str().trim_end_matches('/').to_owned(), place, variables })
+        let is_on = |value: &String| !OFF.contains(&&*value.to_ascii_lowercase());
+        let is_read_only = variables.get(READ_ONLY).is_some_and(is_on);
+        let url = url.as_str().trim_end_matches('/').to_owned();
+        Ok(Self { url, place, is_read_only, variables })
+    }
+
+    /// Who asks, as far as that is no secret.
+    pub fn user(&self) -> &str {
+        let mut names = ["AWS_ACCESS_KEY_ID", "AWS_ROLE_ARN"].into_iter();
+        names.find_map(|name| self.variables.get(name)).map_or("", String::as_str)
     }
 
     pub fn endpoint(&self) -> Option<&str> {

@@ -44,7 +44,10 @@ pub(super) struct Transport {
     patience: Patience,
     backoff: Backoff,
     client: Mutex<Option<Arc<Client>>>,
+    /// From all requests, after a failure.
     pub rest: Rest,
+    /// From writing, after a refusal.
+    pub rest_from_writing: Rest,
 }
 
 /// A file in a listing.
@@ -89,12 +92,22 @@ async fn within<T>(
 
 impl Transport {
     pub fn new(settings: Settings, patience: Patience) -> Self {
+        let writer = format!(
+            "{} {} {}",
+            settings.url,
+            settings.endpoint().unwrap_or_default(),
+            settings.user()
+        );
         Self {
+            rest: Rest::new("remote-silent", settings.url.clone()),
+            rest_from_writing: Rest::new(
+                "remote-refuses",
+                Digest::of(writer.as_bytes()).to_string(),
+            ),
             settings,
             patience,
             backoff: Backoff::default(),
             client: Mutex::default(),
-            rest: Rest::default(),
         }
     }
 
@@ -102,6 +115,18 @@ impl Transport {
     pub fn identity(&self) -> Digest {
         let endpoint = self.settings.endpoint().filter(|_| self.folder().is_none());
         Digest::of(format!("{} {}", self.url(), endpoint.unwrap_or_default()).as_bytes())
+    }
+
+    pub fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    pub fn check_writable(&self) -> Result<()> {
+        if self.settings.is_read_only {
+            let kind = ErrorKind::Io(io::ErrorKind::PermissionDenied);
+            return Err(Error::new(kind, "the remote is set to be read-only").in_file(self.url()));
+        }
+        Ok(())
     }
 
     pub fn url(&self) -> &str {
@@ -164,6 +189,7 @@ impl Transport {
     }
 
     fn put(&self, path: &str, bytes: Bytes, mode: PutMode) -> Result<Option<Etag>> {
+        self.check_writable()?;
         let (rate, mut silences_left) = match self.patience {
             Patience::Long => (SLOWEST_BYTES_PER_SECOND, QUEUED_SILENCES),
             Patience::Short => (SLOWEST_CACHE_BYTES_PER_SECOND, 0),

@@ -166,6 +166,7 @@ class Store:
         create: bool = True,
         cache_size: int | None = None,
         remote: str | None = None,
+        remote_read_only: bool = False,
         schemas: _Paths | None = None,
     ) -> Self: ...
     @property

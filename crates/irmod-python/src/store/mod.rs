@@ -33,7 +33,8 @@ pub struct OpenStore {
 /// `path` is a folder, which is made unless `create` is false, or a bundle, which can only be read. By
 /// default it is the `irmod` command's store. `cache_size` is the most bytes that cache entries may take:
 /// by default `IRMOD_CACHE_SIZE`, or else 2 GiB. `remote` is a URL, `s3://BUCKET/PREFIX` or
-/// `file:///FOLDER`, to ask for what the store lacks. `schemas` is as for `Module`.
+/// `file:///FOLDER`, to ask for what the store lacks. With `remote_read_only`, nothing is written to any
+/// remote. `schemas` is as for `Module`.
 ///
 /// A `version` is a number, a tag, or a digest or its first 8 digits. None is the latest. Trouble that
 /// fails no call is logged as a warning of the logger "irmod".
@@ -45,19 +46,21 @@ pub struct Store {
     path: PathBuf,
     cache_size: Option<u64>,
     remote: Option<String>,
+    remote_read_only: bool,
     schemas: Vec<PathBuf>,
 }
 
 #[pymethods]
 impl Store {
     #[new]
-    #[pyo3(signature = (path = None, *, create = true, cache_size = None, remote = None, schemas = None))]
+    #[pyo3(signature = (path = None, *, create = true, cache_size = None, remote = None, remote_read_only = false, schemas = None))]
     fn new(
         py: Python<'_>,
         path: Option<PathBuf>,
         create: bool,
         cache_size: Option<u64>,
         remote: Option<String>,
+        remote_read_only: bool,
         schemas: Option<OneOrMany<PathBuf>>,
     ) -> Result<Self> {
         let path = arguments::absolute(&path.map_or_else(irmod::Store::default_path, Ok)?)?;
@@ -69,11 +72,11 @@ impl Store {
             None => options.cache_bytes_from_environment()?,
         };
         if let Some(url) = &remote {
-            options = options.remote(Remote::new(url)?);
+            options = options.remote(open_remote(url, remote_read_only)?);
         }
         let store = without_gil(py, || options.open(&path))?;
         let opened = Handle::new("store", Arc::new(OpenStore { store, registry }));
-        Ok(Self { opened, path, cache_size, remote, schemas })
+        Ok(Self { opened, path, cache_size, remote, remote_read_only, schemas })
     }
 
     /// Make `content` the latest version of `name`, unless it is that already, and give that version.
@@ -336,6 +339,7 @@ impl Store {
         options.set_item("create", false)?;
         options.set_item("cache_size", self.cache_size)?;
         options.set_item("remote", &self.remote)?;
+        options.set_item("remote_read_only", self.remote_read_only)?;
         options.set_item("schemas", &self.schemas)?;
         Ok(((&self.path,).into_pyobject(py)?, options))
     }
@@ -378,8 +382,14 @@ impl Store {
 
     fn remote_at(&self, url: Option<&str>) -> irmod::Result<Remote> {
         let url = url.or(self.remote.as_deref());
-        Remote::new(url.ok_or_else(|| Error::invalid("give the remote's URL"))?)
+        let url = url.ok_or_else(|| Error::invalid("give the remote's URL"))?;
+        open_remote(url, self.remote_read_only)
     }
+}
+
+fn open_remote(url: &str, read_only: bool) -> irmod::Result<Remote> {
+    let remote = Remote::new(url)?;
+    Ok(if read_only { remote.read_only() } else { remote })
 }
 
 /// To the library no names mean all, but an empty list from Python means none.
