@@ -15,7 +15,7 @@ use super::run::Run;
 use super::search::Inputs;
 use super::standard_input::StandardInput;
 use super::{declared, disk};
-use crate::store::Key;
+use crate::store::{Key, Reason};
 
 /// What a fact is about.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -185,6 +185,20 @@ impl Facts {
             let subject = postcard::to_stdvec(subject).expect("a subject is plain data");
             key.with(subject).with(fact.hash)
         })
+    }
+
+    /// The most sweeping of the ways in which these facts differ from `earlier` ones, if they do.
+    pub fn kind_of_change_since(&self, earlier: &Self) -> Option<Reason> {
+        let hash = |facts: &Self, subject| facts.0.get(subject).map(|fact| fact.hash);
+        let subjects = self.0.keys().chain(earlier.0.keys());
+        let changed = subjects.filter(|subject| hash(self, subject) != hash(earlier, subject));
+        let reasons = changed.map(|subject| match subject {
+            Subject::Compiler => Reason::CompilerChanged,
+            Subject::Arguments => Reason::CommandLineChanged,
+            Subject::Variable(_) | Subject::StandardInput => Reason::EnvironmentChanged,
+            Subject::File(_) | Subject::Layout => Reason::SourceChanged,
+        });
+        reasons.min()
     }
 
     /// How these facts differ from `earlier` ones, if they do.

@@ -2,6 +2,8 @@
 
 use std::process::ExitStatus;
 
+use super::run::Run;
+use super::stale_import::{self, StaleImport};
 use super::surroundings::Messages;
 use crate::error::Error;
 
@@ -21,6 +23,8 @@ pub struct RunOutcome {
     pub store_error: Option<Error>,
     /// The last signal that was [passed on](super::Run::relay_signals) to the command.
     pub interruption: Option<i32>,
+    /// If `slangc` has failed, the modules that it imports and that another release wrote.
+    pub stale_imports: Vec<StaleImport>,
 }
 
 /// What the cache did with a [`Run`](super::Run).
@@ -38,6 +42,22 @@ pub enum CacheUse {
 impl RunOutcome {
     pub(super) fn new(status: ExitStatus, cache_use: CacheUse, messages: Messages) -> Self {
         let Messages { stdout, stderr } = messages;
-        Self { status, cache_use, stdout, stderr, store_error: None, interruption: None }
+        Self {
+            status,
+            cache_use,
+            stdout,
+            stderr,
+            store_error: None,
+            interruption: None,
+            stale_imports: Vec::new(),
+        }
+    }
+
+    /// Adds what may explain a failure.
+    pub(super) fn with_advice(mut self, run: &Run) -> Self {
+        if !self.status.success() && self.interruption.is_none() {
+            self.stale_imports = stale_import::find(run).unwrap_or_default();
+        }
+        self
     }
 }

@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 
 use foldhash::HashSet;
 
+use super::doubt::{CountsAs, Doubt};
 use super::entry::{self, decode, encode};
 use super::facts::{Facts, Keys, Observation};
 use super::folder::{WorkingFolder, bytes};
@@ -22,7 +23,7 @@ use super::{compilers, declared, depfile, search};
 use crate::error::{Error, InFile, Result};
 use crate::files;
 use crate::module::Module;
-use crate::store::{Key, KeyLock, Store};
+use crate::store::{Key, KeyLock, Reason, Store};
 
 /// How many different lists of a declared depfile are remembered for one command.
 const LISTINGS: usize = 16;
@@ -47,7 +48,7 @@ enum Lookup<'a> {
 
 /// What became of a result that was fit to cache.
 enum Saved {
-    Stored { cause_of_miss: String },
+    Stored { reason: Reason, cause_of_miss: String },
     Refused(Error),
 }
 
@@ -60,8 +61,14 @@ impl Run {
     pub fn execute(&self, store: &Store) -> Result<RunOutcome> {
         match Session::prepare(self, store) {
             Ok(prepared) => prepared.execute(),
-            Err(doubt) => self.execute_uncached(doubt.to_string()),
+            Err(doubt) => self.execute_in_doubt(store, doubt),
         }
+    }
+
+    fn execute_in_doubt(&self, store: &Store, doubt: Doubt) -> Result<RunOutcome> {
+        let outcome = self.execute_uncached(doubt.cause.to_string())?;
+        store.count(if outcome.status.success() { doubt.reason } else { Reason::CommandFailed });
+        Ok(outcome)
     }
 
     /// Runs the command as if there were no cache, such as when the store cannot be opened.
@@ -70,7 +77,7 @@ impl Run {
         let Output { status, stdout, stderr } = output;
         let uncached = CacheUse::Uncached(reason.into());
         let outcome = RunOutcome::new(status, uncached, Messages { stdout, stderr });
-        Ok(RunOutcome { interruption, ..outcome })
+        Ok(RunOutcome { interruption, ..outcome }.with_advice(self))
     }
 }
 
@@ -91,33 +98,38 @@ struct Prepared<'a> {
 
 impl<'a> Session<'a> {
     /// Fails with the reason why this run cannot be cached.
-    fn prepare(run: &'a Run, store: &'a Store) -> Result<Prepared<'a>> {
-        let folder = WorkingFolder::new(run.surroundings.folder())?;
-        let program = Program::identify(run, &folder, store)?;
+    fn prepare(run: &'a Run, store: &'a Store) -> Result<Prepared<'a>, Doubt> {
+        let folder =
+            WorkingFolder::new(run.surroundings.folder()).counts_as(Reason::UnclearInput)?;
+        let program = Program::identify(run, &folder, store).counts_as(Reason::UnknownProgram)?;
         let standard_input = match program.compiler() {
             Some(_) => None,
-            None => Some(StandardInput::of(run.surroundings.input())?),
+            None => {
+                Some(StandardInput::of(run.surroundings.input()).counts_as(Reason::UnclearInput)?)
+            }
         };
         let session = Self { run, store, program, folder, standard_input };
         let before = session.observe(&[])?;
         for path in &before.job.outputs {
-            session.folder.check_output(path)?;
+            session.folder.check_output(path).counts_as(Reason::UnclearOutput)?;
         }
         Ok(Prepared { session, before })
     }
 
     /// `listed` is what a declared depfile names.
-    fn observe(&self, listed: &[PathBuf]) -> Result<Observation> {
+    fn observe(&self, listed: &[PathBuf]) -> Result<Observation, Doubt> {
         let Self { run, program, folder, standard_input, .. } = self;
         let job = match program.compiler() {
             Some(compiler) => {
-                let mut job = compilers::job(compiler, run, program.own_folders())?;
-                declared::add_declarations(run, folder, &mut job)?;
+                let mut job = compilers::job(compiler, run, program.own_folders())
+                    .counts_as(Reason::UnknownOption)?;
+                declared::add_declarations(run, folder, &mut job)
+                    .counts_as(Reason::UnclearInput)?;
                 job
             }
-            None => declared::job(run, folder)?,
+            None => declared::job(run, folder).counts_as(Reason::UnclearInput)?,
         };
-        let inputs = search::inputs(&job, folder, listed)?;
+        let inputs = search::inputs(&job, folder, listed).counts_as(Reason::UnclearInput)?;
         Ok(Observation::new(run, program, folder, *standard_input, job, inputs))
     }
 
@@ -159,7 +171,6 @@ impl Prepared<'_> {
             Lookup::OutputInTheWay(path, product) => Some((*path, product)),
             Lookup::Nothing => None,
         };
-        store.count_miss();
         self.compile(in_the_way)
     }
 
@@ -167,8 +178,8 @@ impl Prepared<'_> {
         let Session { run, store, folder, .. } = &self.session;
         let restored = process::uninterrupted(run, || product.restore(&self.before.job, folder));
         // The compiler is the one to say what is wrong with the place of an output.
-        if let Err(error) = restored {
-            return run.execute_uncached(error.to_string());
+        if let Err(doubt) = restored.counts_as(Reason::UnclearOutput) {
+            return run.execute_in_doubt(store, doubt);
         }
         store.count_hit(product.cost);
         let messages = run.surroundings.deliver(&product.stdout, &product.stderr)?;
@@ -177,12 +188,12 @@ impl Prepared<'_> {
 
     /// `in_the_way` is the output whose content kept a cached result from being used, and that result.
     fn compile(&self, in_the_way: Option<(&Path, &Product)>) -> Result<RunOutcome> {
-        let Session { run, program, folder, standard_input, .. } = &self.session;
+        let Session { run, store, program, folder, standard_input } = &self.session;
         let Observation { job, inputs, .. } = &self.before;
         // Before the watch starts, which would take this for the command's reading.
-        let old_contents = match self.old_contents() {
+        let old_contents = match self.old_contents().counts_as(Reason::UnclearOutput) {
             Ok(contents) => contents,
-            Err(doubt) => return run.execute_uncached(doubt.to_string()),
+            Err(doubt) => return run.execute_in_doubt(store, doubt),
         };
         let watch = Watch::start(run, job, &inputs.searched, folder, *standard_input);
         let timer = Instant::now();
@@ -195,7 +206,8 @@ impl Prepared<'_> {
         let cache = || {
             // A command that handles a signal may succeed with half of its work done.
             if interruption.is_some() {
-                return Err(Error::invalid("the command was interrupted"));
+                return Err(Error::invalid("the command was interrupted"))
+                    .counts_as(Reason::CommandFailed);
             }
             let mut product = self.collect(output, cost, &seen)?;
             for ((file, path), old) in product.files.iter_mut().zip(&job.outputs).zip(old_contents)
@@ -208,18 +220,23 @@ impl Prepared<'_> {
                 product.learn_from(earlier);
             }
             let (after, listed) = self.confirm(&seen)?;
-            seen.check_paths(after.inputs.files.iter().map(|file| &*file.path))?;
-            seen.check_old_outputs_were_not_read()?;
+            seen.check_paths(after.inputs.files.iter().map(|file| &*file.path))
+                .counts_as(Reason::ChangedMeanwhile)?;
+            seen.check_old_outputs_were_not_read().counts_as(Reason::UnclearOutput)?;
             Ok(self.save(product, &after, listed, in_the_way.map(|(path, _)| path)))
         };
-        let (cache_use, store_error) = match cache() {
-            Ok(Saved::Stored { cause_of_miss }) => (CacheUse::Miss(cause_of_miss), None),
+        let (reason, cause, store_error) = match cache() {
+            Ok(Saved::Stored { reason, cause_of_miss }) => (reason, cause_of_miss, None),
             Ok(Saved::Refused(error)) => {
-                (CacheUse::Uncached("the store did not take the result".into()), Some(error))
+                (Reason::StoreFailed, "the store did not take the result".into(), Some(error))
             }
-            Err(doubt) => (CacheUse::Uncached(doubt.to_string()), None),
+            Err(Doubt { reason, cause }) => (reason, cause.to_string(), None),
         };
-        Ok(RunOutcome { store_error, interruption, ..RunOutcome::new(status, cache_use, messages) })
+        store.count(reason);
+        let cache_use =
+            if reason.is_miss() { CacheUse::Miss(cause) } else { CacheUse::Uncached(cause) };
+        let outcome = RunOutcome::new(status, cache_use, messages);
+        Ok(RunOutcome { store_error, interruption, ..outcome }.with_advice(run))
     }
 
     /// What each output of a declared command holds now. A known compiler never builds on that.
@@ -276,34 +293,39 @@ impl Prepared<'_> {
         })
     }
 
-    fn collect(&self, output: Output, cost: Duration, seen: &Seen<'_>) -> Result<Product> {
+    fn collect(&self, output: Output, cost: Duration, seen: &Seen<'_>) -> Result<Product, Doubt> {
         let Output { status, stdout, stderr } = output;
         if !status.success() {
-            return Err(Error::invalid(format_args!("the command failed ({status})")));
+            return Err(Error::invalid(format_args!("the command failed ({status})")))
+                .counts_as(Reason::CommandFailed);
         }
-        seen.check_nothing_was_missed()?;
-        seen.check_standard_input()?;
-        seen.check_inherited_descriptors()?;
-        seen.check_outputs_were_written()?;
+        seen.check_nothing_was_missed().counts_as(Reason::ChangedMeanwhile)?;
+        seen.check_standard_input().counts_as(Reason::UnclearInput)?;
+        seen.check_inherited_descriptors().counts_as(Reason::UnclearInput)?;
+        seen.check_outputs_were_written().counts_as(Reason::UnclearOutput)?;
         let outputs = self.before.job.outputs.iter();
         let files = outputs
             .map(|path| OutputFile::read(&self.session.folder, path))
-            .collect::<Result<_>>()?;
+            .collect::<Result<_>>()
+            .counts_as(Reason::UnclearOutput)?;
         Ok(Product { files, stdout, stderr, cost })
     }
 
     /// Checks that what the command read is what irmod hashed. Gives all of that, and what the
     /// depfiles list.
-    fn confirm(&self, seen: &Seen<'_>) -> Result<(Observation, Vec<PathBuf>)> {
+    fn confirm(&self, seen: &Seen<'_>) -> Result<(Observation, Vec<PathBuf>), Doubt> {
         let Self { session, before } = self;
-        let meanwhile = |change| Error::invalid(format_args!("while the command ran, {change}"));
+        let meanwhile = |change| Doubt {
+            reason: Reason::ChangedMeanwhile,
+            cause: Error::invalid(format_args!("while the command ran, {change}")),
+        };
         let edited = |path: &Path| meanwhile(format!("{} was written", path.display()));
         if !session.program.is_unchanged(&session.folder) {
             return Err(meanwhile("the compiler changed".into()));
         }
         let mut listed = Vec::new();
         for path in &before.job.depfiles {
-            listed.extend(session.read_depfile(path)?);
+            listed.extend(session.read_depfile(path).counts_as(Reason::UnclearInput)?);
         }
 
         let after = session.observe(&[])?;
@@ -324,7 +346,8 @@ impl Prepared<'_> {
                     && session.folder.canonical(path).is_ok_and(|path| !hashed.contains(&path))
             };
             return match listed.iter().find(is_unhashed) {
-                Some(path) => Err(Error::invalid("irmod did not foresee this input").in_file(path)),
+                Some(path) => Err(Error::invalid("irmod did not foresee this input").in_file(path))
+                    .counts_as(Reason::UnclearInput),
                 None => Ok((after, listed)),
             };
         }
@@ -354,15 +377,18 @@ impl Prepared<'_> {
             listings.truncate(LISTINGS);
             entries.push((self.command_key(), encode(&listings)));
         }
-        let cause_of_miss = match in_the_way {
-            Some(path) => format!("the command may build on what {} holds", path.display()),
+        let (reason, cause_of_miss) = match in_the_way {
+            Some(path) => (
+                Reason::OldOutput,
+                format!("the command may build on what {} holds", path.display()),
+            ),
             None => self.cause_of_miss(after, key),
         };
         let saved = store
             .insert(&entries)
             .and_then(|()| store.insert_here(&[(self.history_key(), encode(&after.facts))]));
         match saved {
-            Ok(()) => Saved::Stored { cause_of_miss },
+            Ok(()) => Saved::Stored { reason, cause_of_miss },
             Err(error) => Saved::Refused(error),
         }
     }
@@ -378,10 +404,15 @@ impl Prepared<'_> {
     }
 
     /// `key` is where the new result goes.
-    fn cause_of_miss(&self, after: &Observation, key: Key) -> String {
+    fn cause_of_miss(&self, after: &Observation, key: Key) -> (Reason, String) {
         let depends_on_folder = key == after.keys.here;
         let earlier: Option<Facts> = decode(self.session.store.cached_here(self.history_key()));
-        match earlier.map(|earlier| after.facts.changes_since(&earlier)) {
+        let reason = match &earlier {
+            Some(earlier) => after.facts.kind_of_change_since(earlier).unwrap_or(Reason::Evicted),
+            None if depends_on_folder => Reason::TiedToFolder,
+            None => Reason::FirstCompile,
+        };
+        let cause = match earlier.map(|earlier| after.facts.changes_since(&earlier)) {
             Some(Some(changes)) => changes,
             Some(None) if depends_on_folder => {
                 "the result was evicted, or a path in it has changed".into()
@@ -391,6 +422,7 @@ impl Prepared<'_> {
                 "this is the first compile here, and the result depends on the folder".into()
             }
             None => "this is the first compile here".into(),
-        }
+        };
+        (reason, cause)
     }
 }

@@ -57,7 +57,7 @@ pub(super) fn run(args: Args, context: &Context) -> Result<Status> {
         run = run.depfile(path);
     }
     // The store is closed before the process can exit, so that its counters are saved.
-    let RunOutcome { status, cache_use, store_error, interruption, .. } =
+    let RunOutcome { status, cache_use, store_error, interruption, stale_imports, .. } =
         match context.store_options().and_then(|options| options.open(context.store_path()?)) {
             Ok(store) => run.execute(&store)?,
             Err(error) => {
@@ -66,6 +66,9 @@ pub(super) fn run(args: Args, context: &Context) -> Result<Status> {
             }
         };
     store_error.iter().for_each(warn);
+    for import in stale_imports {
+        say(&format!("irmod: note: {import}"));
+    }
     if args.explain {
         say(&match cache_use {
             CacheUse::Hit => "irmod: hit".to_owned(),

@@ -10,6 +10,7 @@ use super::folder::{Claim, Durability};
 use super::handle::Store;
 use super::key::Key;
 use super::object::Object;
+use super::reasons::Reason;
 use crate::error::{Error, ErrorKind, InFile, Result};
 use crate::ir::AsModule;
 use crate::module::{AttachmentSlot, Binding, Header, Module, OpList, Parts};
@@ -44,7 +45,7 @@ impl Store {
         if let Some(value) = self.entry(key).and_then(hit) {
             return Ok(value);
         }
-        self.count_miss();
+        self.count(Reason::Other);
         let start = Instant::now();
         let value = compile()?;
         let cost = start.elapsed();
@@ -104,10 +105,10 @@ impl Store {
         }
     }
 
-    /// Counts a miss.
-    pub(crate) fn count_miss(&self) {
+    /// Counts a miss, or a run that was not cached.
+    pub(crate) fn count(&self, reason: Reason) {
         if let Ok(folder) = self.folder() {
-            folder.count_miss();
+            folder.count(reason);
         }
     }
 

@@ -43,6 +43,7 @@ mod pull_bundle;
 mod put_file_set;
 mod put_files;
 mod readable;
+mod reasons;
 mod reference;
 #[cfg(feature = "remote")]
 mod remote;
@@ -73,6 +74,7 @@ pub(crate) use options::parse_size;
 #[cfg(feature = "remote")]
 pub use pull_bundle::Pulled;
 pub use put_files::{FailedFile, FilesPut, Naming};
+pub use reasons::{Reason, Reasons};
 #[cfg(feature = "remote")]
 pub use remote::{Remote, Transfer};
 pub use reports::{Collect, Collected, Compacted, Damage, Put, Remnant, Stats, Verified};

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use super::key::Key;
+use super::reasons::Reasons;
 use super::version::Version;
 use crate::error::Error;
 
@@ -153,6 +154,10 @@ pub struct Stats {
     pub hits: u64,
     /// Cache misses, ever.
     pub misses: u64,
+    /// Runs of the compile cache whose result was not cached, ever.
+    pub uncached: u64,
+    /// The misses and the uncached runs, by reason.
+    pub reasons: Reasons,
     /// How long it took to compile what the hits returned.
     pub saved: Duration,
 }

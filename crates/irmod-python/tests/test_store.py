@@ -98,6 +98,7 @@ def test_the_cache_compiles_once_for_each_key(store):
     store.close()
     stats = irmod.Store().stats()
     assert (stats.hits, stats.misses, stats.entries) == (5, 5, 5)
+    assert (stats.misses_by_reason, stats.uncached_by_reason) == ({"other": 5}, {})
 
 
 def test_a_failed_compile_is_raised_and_not_cached(store):

@@ -84,3 +84,11 @@ impl Program {
             && self.installations.iter().all(|installation| installation.is_unchanged(folder))
     }
 }
+
+/// The program of `run`, if it is such a compiler itself, and no wrapper that has its name.
+pub(super) fn locate_compiler_with_imports(run: &Run, folder: &WorkingFolder) -> Option<PathBuf> {
+    let path = Locator { surroundings: &run.surroundings, folder }.locate(&run.program)?;
+    let compiler = compilers::named(&folder.canonical(&path).ok()?).filter(|it| it.has_imports)?;
+    let (code, _) = folder.read(&path).ok()?;
+    memchr::memmem::find(&code, compiler.mark.as_bytes()).map(|_| path)
+}

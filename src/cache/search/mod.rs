@@ -4,6 +4,7 @@
 //! the compiler will read and perhaps more. A new file that would shadow another is simply one more.
 
 mod includes;
+mod modules;
 mod reader;
 mod reference;
 mod slang;
@@ -24,6 +25,7 @@ use super::job::{HiddenPaths, Job, Role};
 use crate::error::{Error, InFile, Result};
 use crate::module::Digest;
 use crate::{files, limits};
+pub(super) use modules::compiled_modules;
 use reader::{Names, Origin, Reader};
 use reference::{Reference, candidates, ending, folder_of, simplified};
 

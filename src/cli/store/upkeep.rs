@@ -1,5 +1,6 @@
 //! `irmod store gc`, `compact`, `verify` and `stats`.
 
+use std::fmt::Display;
 use std::num::NonZeroUsize;
 use std::time::Duration;
 
@@ -11,7 +12,7 @@ use crate::cli::context::Context;
 use crate::cli::status::Status;
 use crate::error::Result;
 use crate::store::{
-    Collect, Collected, Compacted, Damage, Remnant, Stats, Store, Verified, parse_size,
+    Collect, Collected, Compacted, Damage, Reason, Remnant, Stats, Store, Verified, parse_size,
 };
 
 const HOW_TO_UNSPARE: &str = "once the tags are right, delete spared.json in the store";
@@ -207,8 +208,8 @@ fn aftermath(found: &Verified) -> Vec<String> {
 
 pub(super) fn stats(context: &Context, report: &mut Report<'_>) -> Result<Status> {
     let stats = context.store_if_any()?.map(Store::stats).transpose()?.unwrap_or_default();
-    let Stats { names, versions, modules, entries, packs, bytes, cache_bytes, hits, misses, saved } =
-        stats;
+    let Stats { names, versions, modules, entries, packs, bytes, cache_bytes, .. } = stats;
+    let Stats { hits, misses, uncached, reasons, saved, .. } = stats;
     let json = json!({
         "names": names,
         "versions": versions,
@@ -219,6 +220,9 @@ pub(super) fn stats(context: &Context, report: &mut Report<'_>) -> Result<Status
         "cache_bytes": cache_bytes,
         "hits": hits,
         "misses": misses,
+        "misses_by_reason": reasons_json(reasons.misses()),
+        "uncached": uncached,
+        "uncached_by_reason": reasons_json(reasons.uncached()),
         "seconds_saved": saved.as_secs_f64(),
     });
     let rows = [
@@ -229,9 +233,22 @@ pub(super) fn stats(context: &Context, report: &mut Report<'_>) -> Result<Status
         ("modules", modules.to_string()),
         ("cache entries", format!("{entries} in {}", size(cache_bytes))),
         ("hits", hits.to_string()),
-        ("misses", misses.to_string()),
-        ("time saved", format!("{:.1} s", saved.as_secs_f64())),
     ];
-    report.print(&json, rows.map(|(label, value)| format!("{label:13}  {value}")))?;
+    let row = |label: &str, value: &dyn Display| format!("{label:13}  {value}");
+    let mut lines: Vec<_> = rows.iter().map(|(label, value)| row(label, value)).collect();
+    lines.push(row("misses", &misses));
+    lines.extend(reasons.misses().map(reason_line));
+    lines.push(row("not cached", &uncached));
+    lines.extend(reasons.uncached().map(reason_line));
+    lines.push(row("time saved", &format_args!("{:.1} s", saved.as_secs_f64())));
+    report.print(&json, lines)?;
     Ok(Status::Success)
+}
+
+fn reasons_json(counts: impl Iterator<Item = (Reason, u64)>) -> Value {
+    counts.map(|(reason, count)| (reason.name(), count)).collect()
+}
+
+fn reason_line((reason, count): (Reason, u64)) -> String {
+    format!("  {:20}  {count}", reason.name().replace('_', " "))
 }

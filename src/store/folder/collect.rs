@@ -4,7 +4,6 @@ use std::time::Duration;
 
 use bytes::Bytes;
 
-use super::Folder;
 use super::compacted::Batch;
 use super::index::{Db, Durability, Hash};
 use super::packs::SYNCED_AND_SHARED;
@@ -12,9 +11,11 @@ use super::space::{candidates, wasted_bytes};
 use super::versions::ancestry::Ancestry;
 use super::versions::{each_name, latest, log};
 use super::writer::{PACK_BYTES, Writer};
+use super::{Folder, usage_log};
 use crate::error::Result;
 use crate::module::Digest;
 use crate::store::options::Options;
+use crate::store::reasons::Reason;
 use crate::store::reports::{Collect, Collected, Compacted, Stats};
 use crate::store::version::{Version, micros, now};
 
@@ -22,9 +23,15 @@ impl Folder {
     pub fn stats(&self) -> Result<Stats> {
         self.save_usage();
         let bytes = self.disk_bytes();
+        let logged = usage_log::read(&self.root);
         self.read(|db| {
             let count = |sql| db.value(sql, []);
             let live: u64 = candidates(db)?.iter().map(|entry| entry.bytes).sum();
+            let mut reasons = logged.reasons;
+            let explained: u64 = reasons.misses().map(|(_, count)| count).sum();
+            let misses = explained.max(logged.misses + count("SELECT misses FROM counters")?);
+            reasons.add(Reason::Other, misses - explained);
+            let saved = Duration::from_micros(count("SELECT saved FROM counters")?);
             Ok(Stats {
                 names: count("SELECT count(DISTINCT name) FROM versions")?,
                 versions: count("SELECT count(*) FROM versions")?,
@@ -33,9 +40,11 @@ impl Folder {
                 packs: count("SELECT count(*) FROM packs")?,
                 bytes,
                 cache_bytes: live + wasted_bytes(db)?,
-                hits: count("SELECT hits FROM counters")?,
-                misses: count("SELECT misses FROM counters")?,
-                saved: Duration::from_micros(count("SELECT saved FROM counters")?),
+                hits: logged.hits + count("SELECT hits FROM counters")?,
+                misses,
+                uncached: reasons.uncached().map(|(_, count)| count).sum(),
+                reasons,
+                saved: logged.saved + saved,
             })
         })
     }

@@ -3,22 +3,29 @@
 use std::io;
 use std::time::Duration;
 
-use super::Folder;
 use super::index::{self, Db, Durability, Hash};
 use super::objects::ObjectId;
 use super::packs::Location;
 use super::space::{BLOCK_BYTES, ENTRY_BYTES};
+use super::usage::Usage;
 use super::wait::Patience;
 use super::writer::Writer;
+use super::{Folder, usage_log};
 use crate::error::{ErrorKind, InFile, Result};
 use crate::format::Storage;
 use crate::module::{Digest, Module};
 use crate::store::key::Key;
 use crate::store::object::Object;
+use crate::store::reasons::Reason;
 use crate::store::version::{micros, now, short_hash};
 
 /// How long a reader waits for a writer, only to save its hits.
 const PATIENCE: Patience = Patience::AtMost(Duration::from_millis(500));
+
+/// The use of more entries than this goes straight to the index.
+const MOST_LOGGED_ENTRIES: usize = 256;
+/// A longer log of usage is moved to the index. This is some 200 hits of `irmod run`.
+const USAGE_LOG_BYTES: u64 = 64 << 10;
 
 pub(super) fn checksum(key: Key, digest: Digest) -> i64 {
     i64::from_le_bytes(short_hash(&[key.as_bytes(), digest.as_bytes()]))
@@ -68,18 +75,28 @@ impl Folder {
         usage.saved = usage.saved.saturating_add(saved);
     }
 
-    pub fn count_miss(&self) {
-        self.usage.lock().misses += 1;
+    pub fn count(&self, reason: Reason) {
+        let mut usage = self.usage.lock();
+        usage.misses += u64::from(reason.is_miss());
+        // Those are the misses that no reason accounts for.
+        if reason != Reason::Other {
+            usage.reasons.add(reason, 1);
+        }
     }
 
     /// A failure costs only statistics and the order of eviction, and is normal in a read-only store.
     pub(super) fn save_usage(&self) {
-        if self.usage.lock().is_empty() {
+        // Every change takes the usage along.
+        let move_to_index = || drop(self.write_within(PATIENCE, Durability::Unsynced, |_| Ok(())));
+        if self.usage.lock().used.len() > MOST_LOGGED_ENTRIES {
+            move_to_index();
+        }
+        let usage = self.usage.take();
+        if usage.is_empty() {
             return;
         }
-        let saved = self.write_within(PATIENCE, Durability::Unsynced, |_| Ok(()));
-        if saved.is_err() {
-            self.usage.take();
+        if usage_log::append(&self.root, &usage).is_ok_and(|len| len > USAGE_LOG_BYTES) {
+            move_to_index();
         }
     }
 }
@@ -112,9 +129,8 @@ impl Writer<'_> {
         self.db.run("UPDATE entries SET used = ?1 WHERE used > ?1", [micros(now())]).map(drop)
     }
 
-    pub(super) fn save_usage(&self) -> Result<()> {
-        let usage = self.folder.usage.take();
-        for (key, time) in usage.used {
+    pub(super) fn save_usage(&self, usage: &Usage) -> Result<()> {
+        for (&key, time) in &usage.used {
             self.db
                 .run("UPDATE entries SET used = max(used, ?) WHERE key = ?", (time, Hash(key)))?;
         }

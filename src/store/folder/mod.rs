@@ -34,6 +34,7 @@ mod staging;
 mod stamp;
 mod tags;
 mod usage;
+mod usage_log;
 mod verify;
 mod versions;
 mod wait;

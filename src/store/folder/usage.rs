@@ -7,6 +7,7 @@ use foldhash::HashMap;
 
 use crate::store::fork::Process;
 use crate::store::key::Key;
+use crate::store::reasons::Reasons;
 use crate::store::sharing::locked;
 use crate::store::version::{micros, now};
 
@@ -21,13 +22,20 @@ pub(super) struct Usage {
     pub hits: u64,
     pub misses: u64,
     pub saved: Duration,
+    /// These go to the [log](super::usage_log), and never to the index.
+    pub reasons: Reasons,
     first_use: Option<Instant>,
     process: Process,
 }
 
 impl Usage {
     pub fn is_empty(&self) -> bool {
-        self.used.is_empty() && self.hits == 0 && self.misses == 0
+        let has_reasons = self.reasons != Reasons::default();
+        self.used.is_empty() && self.hits == 0 && self.misses == 0 && !has_reasons
+    }
+
+    pub fn only_reasons(&self) -> Self {
+        Self { reasons: self.reasons, ..Self::default() }
     }
 
     pub fn note_use(&mut self, key: Key) {
@@ -57,5 +65,12 @@ impl UnsavedUsage {
 
     pub fn take(&self) -> Usage {
         std::mem::take(&mut *self.lock())
+    }
+
+    /// Leaves the reasons.
+    pub fn take_for_index(&self) -> Usage {
+        let mut usage = self.lock();
+        let left = usage.only_reasons();
+        std::mem::replace(&mut *usage, left)
     }
 }

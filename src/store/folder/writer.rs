@@ -9,6 +9,7 @@ use foldhash::{HashMap, HashSet};
 use super::index::{self, Db, Durability, Hash};
 use super::objects::{self, ObjectId};
 use super::packs::{Location, SYNCED_AND_SHARED};
+use super::usage_log::Backlog;
 use super::wait::Patience;
 use super::{Folder, create, members, watermark};
 use crate::error::{InFile, Result};
@@ -107,7 +108,11 @@ impl Folder {
             spoiled: Vec::new(),
             sweeps: false,
         };
-        let changed = writer.save_usage().and_then(|()| change(&mut writer)).and_then(|value| {
+        let backlog = Backlog::of(&self.root);
+        let own_usage = self.usage.take_for_index();
+        let mut usages = backlog.iter().map(|backlog| &backlog.usage).chain([&own_usage]);
+        let saved = usages.try_for_each(|usage| writer.save_usage(usage));
+        let changed = saved.and_then(|()| change(&mut writer)).and_then(|value| {
             if synced && db.total_changes() != changes {
                 watermark::number_change(&db)?;
             }
@@ -120,6 +125,10 @@ impl Folder {
         let value = changed?;
         // A commit that fails may yet have reached the disk, so then the new packs stay.
         db.run("COMMIT", [])?;
+        if let Some(backlog) = &backlog {
+            // At worst, some hits are counted twice.
+            let _ = backlog.remove_from_log(&self.root);
+        }
         self.has_written.store(true, Ordering::Relaxed);
         if synced {
             self.has_synced.store(true, Ordering::Relaxed);

@@ -12,9 +12,14 @@ mod library;
 mod meanwhile;
 mod old_outputs;
 mod project;
+#[cfg(unix)]
+mod read_only_remote;
+#[cfg(unix)]
+mod reasons;
 #[cfg(target_os = "linux")]
 mod signals;
 mod slang;
+mod stale_imports;
 #[cfg(target_os = "linux")]
 mod standard_input;
 #[cfg(target_os = "linux")]

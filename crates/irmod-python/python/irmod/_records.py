@@ -123,6 +123,11 @@ class Stats:
     cache_size: int
     hits: int
     misses: int
+    misses_by_reason: dict[str, int] = field(hash=False)
+    """Such as `{"source_changed": 3}`. Those of `Store.cached` count as `"other"`."""
+    uncached: int
+    """Runs of `irmod run` whose result was not cached."""
+    uncached_by_reason: dict[str, int] = field(hash=False)
     saved: timedelta
     """How long it took to compile what the hits gave."""
 

@@ -1,8 +1,8 @@
 //! What the calls to a store report.
 
-use irmod::store::{Collected, Compacted, Damage, Pulled, Stats, Transfer};
+use irmod::store::{Collected, Compacted, Damage, Pulled, Reason, Stats, Transfer};
 use pyo3::prelude::*;
-use pyo3::types::PyTuple;
+use pyo3::types::{IntoPyDict, PyTuple};
 
 use crate::errors::{Result, exception};
 use crate::records::{Object, each, record, version};
@@ -62,6 +62,7 @@ pub fn damage<'py>(py: Python<'py>, damage: &Damage) -> Object<'py> {
 }
 
 pub fn stats(py: Python<'_>, stats: Stats) -> Object<'_> {
+    let named = |(reason, count): (Reason, u64)| (reason.name(), count);
     record!(
         py,
         Stats {
@@ -73,6 +74,9 @@ pub fn stats(py: Python<'_>, stats: Stats) -> Object<'_> {
             cache_size: stats.cache_bytes,
             hits: stats.hits,
             misses: stats.misses,
+            misses_by_reason: stats.reasons.misses().map(named).into_py_dict(py)?,
+            uncached: stats.uncached,
+            uncached_by_reason: stats.reasons.uncached().map(named).into_py_dict(py)?,
             saved: stats.saved,
         }
     )
