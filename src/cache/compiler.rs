@@ -23,6 +23,59 @@ pub(super) struct Compiler {
     /// Whether it may read `a/../b.h` as `b.h`, even if `a` is a link.
     pub simplifies_paths: bool,
     pub heirs: Heirs,
+    /// Whether it prints a path that is not ASCII as it is, in messages and in `#line`.
+    pub prints_any_letter: bool,
+    pub depfile: DepfileStyle,
+    /// How the names begin of the macros that it defines, or looks at, by itself.
+    pub own_macros: &'static [&'static str],
+    /// Whether a source can include a header that is part of the compiler, and so cannot be read.
+    pub has_built_in_headers: bool,
+}
+
+/// How a compiler writes the paths in a depfile.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct DepfileStyle {
+    pub spelling: Spelling,
+    pub escapes: Escapes,
+    pub order: Order,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Spelling {
+    /// The folder that was searched, and then the name.
+    AsFound,
+    /// Absolute, with links resolved.
+    Canonical,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Escapes {
+    None,
+    /// `my\ file$$.h`.
+    Make,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Order {
+    /// One that a hit can keep: that of reading, or none that means anything.
+    Fixed,
+    /// The sources, and then the includes by their paths.
+    IncludesSorted,
+}
+
+impl Escapes {
+    pub fn apply(self, path: &str) -> String {
+        let mut text = String::with_capacity(path.len());
+        for c in path.chars() {
+            match (self, c) {
+                (Self::Make, ' ' | ':' | '#' | '[' | ']' | '\\') => text.push('\\'),
+                (Self::Make, '$') => text.push('$'),
+                _ => {}
+            }
+            text.push(c);
+        }
+        text
+    }
 }
 
 /// Which files look for their own includes and imports wherever the file that asked for them does.

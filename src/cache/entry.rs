@@ -7,7 +7,7 @@ use crate::module::Module;
 use crate::store::{Blob, Key};
 
 /// Raise this whenever a fix makes the key cover more, so that no earlier entry is served.
-const PRODUCER: &str = "irmod run 5";
+const PRODUCER: &str = "irmod run 6";
 
 /// A key in the compile cache's own part of the store.
 pub(super) fn key(purpose: &str) -> Key {

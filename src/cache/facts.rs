@@ -6,15 +6,17 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use super::arguments::Argument;
 use super::entry::key;
 use super::folder::{WorkingFolder, bytes};
 use super::job::{HiddenPaths, Job};
-use super::path_finder::PathFinder;
 use super::program::Program;
+use super::relocation::PathFinder;
 use super::run::Run;
 use super::search::Inputs;
 use super::standard_input::StandardInput;
-use super::{declared, disk};
+use super::tie::Tie;
+use super::{arguments, declared, disk};
 use crate::store::{Key, Reason};
 
 /// What a fact is about.
@@ -35,7 +37,7 @@ struct Fact {
     hash: [u8; 32],
 }
 
-/// What holds for a run in any checkout of the same files.
+/// What a run depends on, part by part, so that a change can be named.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct Facts(BTreeMap<Subject, Fact>);
 
@@ -55,6 +57,8 @@ pub(super) struct Observation {
     pub facts: Facts,
     pub keys: Keys,
     pub paths: PathFinder,
+    /// Why no result of this run can serve another folder, if that is known beforehand.
+    pub tie: Option<Tie>,
 }
 
 fn hash_all<T: AsRef<[u8]>>(key: Key, parts: impl IntoIterator<Item = T>) -> Key {
@@ -73,7 +77,7 @@ impl Observation {
         let hidden = job.hidden_paths.max(inputs.hidden_paths);
         let mut facts = Facts::default();
         facts.add(Subject::Compiler, "the compiler", program.identity());
-        facts.add(Subject::Arguments, "the command line", arguments(run, &job, hidden, folder));
+        facts.add(Subject::Arguments, "the command line", command_line(run, &job, &inputs, hidden));
         let variables = run.surroundings.all_variables().iter();
         for (name, value) in variables.filter(|(name, _)| may_read_variable(run, &job, name)) {
             let subject = Subject::Variable(name.as_encoded_bytes().to_vec());
@@ -103,42 +107,57 @@ impl Observation {
         }
 
         let files = inputs.files.iter().flat_map(|file| [&*file.path, &*file.canonical]);
-        let arguments = job.path_arguments.iter().map(|&(index, start)| tail(run, index, start));
+        let arguments = job.arguments.iter().filter_map(Argument::path);
         let places: Vec<_> = [folder.path(), program.canonical()]
             .into_iter()
             .chain(files)
             .chain(arguments)
             .collect();
-        let anywhere = facts.key();
+        let anywhere = match hidden == HiddenPaths::None && !job.is_declared() {
+            true => facts.key(|subject| !matches!(subject, Subject::File(_))),
+            false => facts.key(|_| true),
+        };
+        let anywhere = anywhere.with(inputs.routes.as_bytes());
+        let typed = job.arguments.iter().map(|argument| argument.text.as_bytes());
         let keys = Keys {
             anywhere: (hidden < HiddenPaths::Absolute).then_some(anywhere),
-            here: hash_all(anywhere, places.iter().map(|path| bytes(path))),
+            here: hash_all(anywhere, places.iter().map(|path| bytes(path)).chain(typed)),
         };
-        // A known compiler is no part of the checkout, but a declared script may be.
-        let is_checkout = |path: &&Path| job.is_declared() || *path != program.canonical();
-        let paths = PathFinder::new(places.into_iter().filter(is_checkout));
-        Self { job, inputs, facts, keys, paths }
+        let paths = match job.is_declared() {
+            true => PathFinder::of_roots(places),
+            // A known compiler is no part of the checkout, though a declared script may be.
+            false => {
+                PathFinder::of_folders(places.into_iter().filter(|it| *it != program.canonical()))
+            }
+        };
+        let tie = tie(&job, hidden);
+        Self { job, inputs, facts, keys, paths, tie }
     }
 }
 
-/// The path that an argument ends in.
-fn tail(run: &Run, index: usize, start: usize) -> &Path {
-    run.args[index].to_str().expect("a known compiler's arguments are text")[start..].as_ref()
+fn tie(job: &Job, hidden: HiddenPaths) -> Option<Tie> {
+    let is_tied = match hidden {
+        HiddenPaths::None => false,
+        HiddenPaths::Given => job.input_arguments().any(Path::is_absolute),
+        HiddenPaths::Absolute => true,
+    };
+    is_tied.then(|| match job.is_declared() {
+        true => Tie::Undeclared,
+        false => Tie::Hidden(job.hiding_argument.clone().unwrap_or_else(|| "__FILE__".into())),
+    })
 }
 
 /// The command line, and what the user declares about it.
-fn arguments(run: &Run, job: &Job, hidden: HiddenPaths, folder: &WorkingFolder) -> Key {
-    let mut words: Vec<_> = run.args.iter().map(|word| word.as_encoded_bytes().to_vec()).collect();
-    if hidden == HiddenPaths::None {
-        for &(index, start) in &job.path_arguments {
-            words[index].splice(start.., folder.portable(tail(run, index, start)));
-        }
-    }
+fn command_line(run: &Run, job: &Job, inputs: &Inputs, hidden: HiddenPaths) -> Key {
+    let words = match job.is_declared() {
+        true => hash_all(key("words"), run.args.iter().map(|word| word.as_encoded_bytes())),
+        false => arguments::key_of(job, inputs, hidden),
+    };
     // An unknown program may act on the name that it is called by.
     let name = Path::new(&run.program).file_name().filter(|_| job.is_declared());
     let paths = |paths: &[PathBuf]| hash_all(key("paths"), paths.iter().map(|path| bytes(path)));
     let parts = [
-        hash_all(Key::new(name.unwrap_or_default().as_encoded_bytes()), words),
+        words.with(name.unwrap_or_default().as_encoded_bytes()),
         hash_all(key("variables"), run.variables.iter().map(|name| name.as_encoded_bytes())),
         paths(&run.inputs),
         paths(&run.outputs),
@@ -180,8 +199,9 @@ impl Facts {
         self.0.insert(subject, Fact { label: label.into(), hash: *hash.as_bytes() });
     }
 
-    fn key(&self) -> Key {
-        self.0.iter().fold(key("result"), |key, (subject, fact)| {
+    fn key(&self, counts: impl Fn(&Subject) -> bool) -> Key {
+        let facts = self.0.iter().filter(|(subject, _)| counts(subject));
+        facts.fold(key("result"), |key, (subject, fact)| {
             let subject = postcard::to_stdvec(subject).expect("a subject is plain data");
             key.with(subject).with(fact.hash)
         })

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use super::arguments::{Argument, Meaning};
 use super::compiler::Compiler;
 use super::folder::WorkingFolder;
 use super::words::readings;
@@ -25,9 +26,23 @@ pub(super) struct Job {
     pub depfiles: Vec<PathBuf>,
     /// The outputs that the compiler leaves alone if they have the right content.
     pub written_if_changed: Vec<PathBuf>,
-    /// Each argument that ends in a path: its index, and where in it the path starts.
-    pub path_arguments: Vec<(usize, usize)>,
+    /// What the rules of a depfile are for, if that is not the outputs.
+    pub named_targets: Vec<PathBuf>,
+    /// A known compiler's command line.
+    pub arguments: Vec<Argument>,
+    pub definitions: Definitions,
     pub hidden_paths: HiddenPaths,
+    /// The argument that has most to do with `hidden_paths`.
+    pub hiding_argument: Option<String>,
+}
+
+/// What the `-D` options can act on.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) enum Definitions {
+    /// Such as another compiler, or an `-U` between them.
+    #[default]
+    ReachAnything,
+    ReachOnlySources,
 }
 
 /// How a file is read, and so which others it may lead to.
@@ -53,7 +68,34 @@ pub(super) enum HiddenPaths {
 
 impl Job {
     pub fn may_hide(&mut self, paths: HiddenPaths) {
-        self.hidden_paths = self.hidden_paths.max(paths);
+        if paths > self.hidden_paths {
+            self.hidden_paths = paths;
+            self.hiding_argument = self.arguments.last().map(|argument| argument.text.clone());
+        }
+    }
+
+    /// Notes that the names of the outputs can reach a result after all.
+    pub fn keep_output_names(&mut self) {
+        for argument in &mut self.arguments {
+            match argument.meaning {
+                Meaning::Output => argument.meaning = Meaning::File,
+                Meaning::DepfileTarget => argument.meaning = Meaning::Setting,
+                _ => {}
+            }
+        }
+    }
+
+    /// The files and folders that a known compiler's arguments name, but for plain outputs.
+    pub fn input_arguments(&self) -> impl Iterator<Item = &Path> {
+        let inputs = self.arguments.iter().filter(|argument| argument.meaning != Meaning::Output);
+        inputs.filter_map(Argument::path)
+    }
+
+    /// What a depfile may have rules for.
+    pub fn depfile_targets(&self) -> Vec<&Path> {
+        let targets =
+            if self.named_targets.is_empty() { &self.outputs } else { &self.named_targets };
+        targets.iter().map(PathBuf::as_path).collect()
     }
 
     /// Whether the file at `path` is one of the outputs.

@@ -19,9 +19,11 @@
 //! compiler could find is hashed, whether or not it would choose it. Whatever cannot be accounted
 //! for makes the command run uncached. `docs/compile-cache.md` lists what the key covers.
 
+mod arguments;
 mod compiler;
 mod compilers;
 mod declared;
+mod definitions;
 mod depfile;
 mod disk;
 mod doubt;
@@ -32,16 +34,17 @@ mod job;
 mod old_output;
 mod outcome;
 mod overwriters;
-mod path_finder;
 mod process;
 mod program;
 mod record;
+mod relocation;
 mod run;
 mod search;
 mod session;
 mod stale_import;
 mod standard_input;
 mod surroundings;
+mod tie;
 mod watch;
 mod words;
 

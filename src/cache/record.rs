@@ -7,10 +7,13 @@ use serde::{Deserialize, Serialize};
 
 use super::disk::{self, plain_text};
 use super::entry::{self, decode, encode};
+use super::facts::Observation;
 use super::folder::WorkingFolder;
 use super::job::Job;
 use super::old_output::{Content, OldOutput};
+use super::relocation::{Hole, Relocation, Stencil};
 use super::run::Run;
+use super::tie::Tie;
 use crate::dialects::Registry;
 use crate::error::{Error, InFile, Result};
 use crate::files;
@@ -23,6 +26,8 @@ pub(super) struct Product {
     pub stdout: Vec<u8>,
     pub stderr: Vec<u8>,
     pub cost: Duration,
+    /// Where paths have been cut out of each of the [contents](Self::contents), if any have.
+    pub holes: Vec<Vec<Hole>>,
 }
 
 pub(super) struct OutputFile {
@@ -38,6 +43,7 @@ struct Record {
     stdout: Vec<u8>,
     stderr: Vec<u8>,
     cost: Duration,
+    holes: Vec<Vec<Hole>>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -115,7 +121,7 @@ impl OutputFile {
 impl Product {
     /// The result whose record is `entry`, unless one of its outputs has been evicted.
     pub fn load(store: &Store, entry: Option<Module>) -> Option<Self> {
-        let Record { files, stdout, stderr, cost } = decode(entry)?;
+        let Record { files, stdout, stderr, cost, holes } = decode(entry)?;
         let load = |RecordedFile { digest, is_executable, is_private, old }| {
             let module = store.cached(output_key(&digest))?;
             let bytes = match Blob::of(&module) {
@@ -134,13 +140,14 @@ impl Product {
             stdout,
             stderr,
             cost,
+            holes,
         })
     }
 
     /// The entries that hold this result under `key`, the record last.
     pub fn into_entries(self, key: Key) -> Vec<(Key, Module)> {
-        let Self { files, stdout, stderr, cost } = self;
-        let mut record = Record { files: Vec::new(), stdout, stderr, cost };
+        let Self { files, stdout, stderr, cost, holes } = self;
+        let mut record = Record { files: Vec::new(), stdout, stderr, cost, holes };
         let mut entries = Vec::new();
         for file in files {
             let digest = Digest::of(&file.bytes);
@@ -159,6 +166,49 @@ impl Product {
     /// Every byte that the command wrote.
     pub fn contents(&self) -> impl Iterator<Item = &[u8]> {
         self.files.iter().map(|file| &*file.bytes).chain([&*self.stdout, &*self.stderr])
+    }
+
+    fn contents_mut(&mut self) -> impl Iterator<Item = &mut Vec<u8>> {
+        let files = self.files.iter_mut().map(|file| &mut file.bytes);
+        files.chain([&mut self.stdout, &mut self.stderr])
+    }
+
+    /// Makes this fit for any folder, or leaves it as it is and says why it is not.
+    pub fn cut_paths(&mut self, run: &Observation) -> Result<(), Tie> {
+        let tie = |output: Option<&Path>| output.map_or(Tie::Messages, |it| Tie::Output(it.into()));
+        let mut contents = origins(&run.job).zip(self.contents());
+        let Some(relocation) = Relocation::new(&run.job, &run.inputs) else {
+            let with_path = contents.find(|(_, content)| run.paths.finds_any_in(content));
+            return with_path.map_or(Ok(()), |(output, _)| Err(tie(output)));
+        };
+        if quotes_command_line(&self.stderr) {
+            return Err(Tie::Quotation);
+        }
+        let cut = |(output, content)| {
+            let stencil = relocation.cut(output, content);
+            stencil.filter(|it| !run.paths.finds_any_in(&it.bytes)).ok_or_else(|| tie(output))
+        };
+        let stencils: Vec<Stencil> = contents.map(cut).collect::<Result<_, _>>()?;
+        let mut all_holes = Vec::new();
+        for (content, Stencil { bytes, holes }) in self.contents_mut().zip(stencils) {
+            *content = bytes;
+            all_holes.push(holes);
+        }
+        self.holes = all_holes;
+        Ok(())
+    }
+
+    /// Puts in the paths of this run. None if irmod cannot tell how the compiler would spell one.
+    pub fn with_paths_of(mut self, run: &Observation) -> Option<Self> {
+        let Some(relocation) = Relocation::new(&run.job, &run.inputs) else { return Some(self) };
+        let all_holes = std::mem::take(&mut self.holes);
+        for ((output, content), holes) in origins(&run.job).zip(self.contents_mut()).zip(all_holes)
+        {
+            if !holes.is_empty() {
+                *content = relocation.fill(output, content, &holes)?;
+            }
+        }
+        Some(self)
     }
 
     /// An output from whose present content the command might make another result than this.
@@ -194,6 +244,21 @@ impl Product {
         }
         Ok(())
     }
+}
+
+/// The output that each of a product's contents is of. The two streams of messages are of none.
+fn origins(job: &Job) -> impl Iterator<Item = Option<&Path>> {
+    job.outputs.iter().map(|output| Some(&**output)).chain([None, None])
+}
+
+/// Whether a warning points into the arguments, or into the text that is made of the definitions.
+fn quotes_command_line(messages: &[u8]) -> bool {
+    let messages = String::from_utf8_lossy(messages);
+    // Older releases of Slang give such a place no name.
+    let is_nameless = |line: &str| line.starts_with("(1): ");
+    messages.contains("command line")
+        || messages.contains("<built-in>")
+        || messages.lines().any(is_nameless)
 }
 
 /// Compares as a compiler does, to which a byte order mark and the kind of line end mean nothing.

@@ -8,7 +8,7 @@ use foldhash::HashSet;
 
 use super::doubt::{CountsAs, Doubt};
 use super::entry::{self, decode, encode};
-use super::facts::{Facts, Keys, Observation};
+use super::facts::{Facts, Observation};
 use super::folder::{WorkingFolder, bytes};
 use super::old_output::Content;
 use super::outcome::{CacheUse, RunOutcome};
@@ -18,6 +18,7 @@ use super::record::{OutputFile, Product};
 use super::run::Run;
 use super::standard_input::StandardInput;
 use super::surroundings::Messages;
+use super::tie::Tie;
 use super::watch::{Seen, Watch};
 use super::{compilers, declared, depfile, search};
 use crate::error::{Error, InFile, Result};
@@ -27,6 +28,8 @@ use crate::store::{Key, KeyLock, Reason, Store};
 
 /// How many different lists of a declared depfile are remembered for one command.
 const LISTINGS: usize = 16;
+
+const FIRST_COMPILE: &str = "this is the first compile here";
 
 /// The prerequisites that a declared depfile has had, the latest first.
 type Listings = Vec<Vec<PathBuf>>;
@@ -147,9 +150,9 @@ impl<'a> Session<'a> {
         }
     }
 
-    fn product(&self, keys: Keys, reach: Reach) -> Option<Product> {
-        let load = |key| Product::load(self.store, self.entry(key, reach));
-        keys.anywhere.into_iter().chain([keys.here]).find_map(load)
+    fn product(&self, run: &Observation, reach: Reach) -> Option<Product> {
+        let load = |key| Product::load(self.store, self.entry(key, reach))?.with_paths_of(run);
+        run.keys.anywhere.into_iter().chain([run.keys.here]).find_map(load)
     }
 }
 
@@ -285,11 +288,11 @@ impl Prepared<'_> {
 
     fn find(&self, reach: Reach) -> Option<Product> {
         if !self.before.job.learns_inputs() {
-            return self.session.product(self.before.keys, reach);
+            return self.session.product(&self.before, reach);
         }
         self.listings(reach).iter().find_map(|listed| {
             let observation = self.session.observe(listed).ok()?;
-            self.session.product(observation.keys, reach)
+            self.session.product(&observation, reach)
         })
     }
 
@@ -308,7 +311,22 @@ impl Prepared<'_> {
             .map(|path| OutputFile::read(&self.session.folder, path))
             .collect::<Result<_>>()
             .counts_as(Reason::UnclearOutput)?;
-        Ok(Product { files, stdout, stderr, cost })
+        self.check_outputs_are_distinct().counts_as(Reason::UnclearOutput)?;
+        Ok(Product { files, stdout, stderr, cost, holes: Vec::new() })
+    }
+
+    /// A key may leave out the outputs' names, and so not show that two of them are one file.
+    fn check_outputs_are_distinct(&self) -> Result<()> {
+        let Self { session, before } = self;
+        let mut seen = HashSet::default();
+        for path in before.job.outputs.iter().filter(|_| !before.job.is_declared()) {
+            if !seen.insert(session.folder.canonical(path).in_file(path)?) {
+                return Err(
+                    Error::unsupported("it is the same file as another output").in_file(path)
+                );
+            }
+        }
+        Ok(())
     }
 
     /// Checks that what the command read is what irmod hashed. Gives all of that, and what the
@@ -361,14 +379,17 @@ impl Prepared<'_> {
 
     fn save(
         &self,
-        product: Product,
+        mut product: Product,
         after: &Observation,
         listed: Vec<PathBuf>,
         in_the_way: Option<&Path>,
     ) -> Saved {
         let store = self.session.store;
-        let names_folder = product.contents().any(|bytes| after.paths.finds_any_in(bytes));
-        let key = after.keys.anywhere.filter(|_| !names_folder).unwrap_or(after.keys.here);
+        let (key, tie) = match after.keys.anywhere.map(|key| (key, product.cut_paths(after))) {
+            Some((key, Ok(()))) => (key, after.tie.clone()),
+            Some((_, Err(tie))) => (after.keys.here, after.tie.clone().or(Some(tie))),
+            None => (after.keys.here, after.tie.clone()),
+        };
         let mut entries = product.into_entries(key);
         if self.before.job.learns_inputs() {
             let mut listings = self.listings(Reach::Local);
@@ -382,7 +403,7 @@ impl Prepared<'_> {
                 Reason::OldOutput,
                 format!("the command may build on what {} holds", path.display()),
             ),
-            None => self.cause_of_miss(after, key),
+            None => self.cause_of_miss(after, tie),
         };
         let saved = store
             .insert(&entries)
@@ -403,25 +424,20 @@ impl Prepared<'_> {
         }
     }
 
-    /// `key` is where the new result goes.
-    fn cause_of_miss(&self, after: &Observation, key: Key) -> (Reason, String) {
-        let depends_on_folder = key == after.keys.here;
+    fn cause_of_miss(&self, after: &Observation, tie: Option<Tie>) -> (Reason, String) {
         let earlier: Option<Facts> = decode(self.session.store.cached_here(self.history_key()));
-        let reason = match &earlier {
-            Some(earlier) => after.facts.kind_of_change_since(earlier).unwrap_or(Reason::Evicted),
-            None if depends_on_folder => Reason::TiedToFolder,
-            None => Reason::FirstCompile,
+        let Some(earlier) = earlier else {
+            return match tie {
+                Some(tie) => (Reason::TiedToFolder, format!("{FIRST_COMPILE}, and {tie}")),
+                None => (Reason::FirstCompile, FIRST_COMPILE.into()),
+            };
         };
-        let cause = match earlier.map(|earlier| after.facts.changes_since(&earlier)) {
-            Some(Some(changes)) => changes,
-            Some(None) if depends_on_folder => {
-                "the result was evicted, or a path in it has changed".into()
-            }
-            Some(None) => "the result was evicted".into(),
-            None if depends_on_folder => {
-                "this is the first compile here, and the result depends on the folder".into()
-            }
-            None => "this is the first compile here".into(),
+        let reason = after.facts.kind_of_change_since(&earlier).unwrap_or(Reason::Evicted);
+        let cause = match (after.facts.changes_since(&earlier), tie) {
+            (Some(changes), None | Some(Tie::Undeclared)) => changes,
+            (Some(changes), Some(tie)) => format!("{changes}, and {tie}"),
+            (None, Some(_)) => "the result was evicted, or a path in it has changed".into(),
+            (None, None) => "the result was evicted".into(),
         };
         (reason, cause)
     }

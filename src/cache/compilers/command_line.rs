@@ -3,6 +3,7 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
+use crate::cache::arguments::{Argument, Meaning};
 use crate::cache::compiler::Compiler;
 use crate::cache::job::{Job, Role};
 use crate::cache::run::Run;
@@ -54,6 +55,7 @@ impl<'a> CommandLine<'a> {
     pub fn take_if(&mut self, fits: impl Fn(&str) -> bool) -> Option<&'a str> {
         let word = self.rest().first().copied().filter(|word| fits(word))?;
         self.taken += 1;
+        self.job.arguments.push(Argument::setting(word));
         Some(word)
     }
 
@@ -78,18 +80,34 @@ impl<'a> CommandLine<'a> {
         }
     }
 
-    /// Notes that the last word ends in this path.
+    /// Notes that the last word ends in `value`, and what that is.
+    pub fn means(&mut self, value: &str, meaning: Meaning) {
+        let argument = self.job.arguments.last_mut().expect("a word has been taken");
+        argument.value_start = argument.text.len() - value.len();
+        argument.meaning = meaning;
+    }
+
+    /// Notes that the last word ends in the path of this file.
     pub fn path(&mut self, value: &str) -> Result<PathBuf> {
+        self.path_of(value, Meaning::File)
+    }
+
+    /// The same for an output whose name the compiler puts in no result but a depfile.
+    pub fn output(&mut self, value: &str) -> Result<PathBuf> {
+        self.path_of(value, Meaning::Output)
+    }
+
+    pub fn path_of(&mut self, value: &str, meaning: Meaning) -> Result<PathBuf> {
         // `-` is a standard stream. None of these compilers has response files, as yet.
         if value.is_empty() || value == "-" || value.starts_with('@') {
             return Err(not_understood(self.last()));
         }
-        self.job.path_arguments.push((self.taken - 1, self.last().len() - value.len()));
+        self.means(value, meaning);
         Ok(value.into())
     }
 
-    pub fn path_value(&mut self) -> Result<PathBuf> {
-        self.value().and_then(|value| self.path(value))
+    pub fn output_value(&mut self) -> Result<PathBuf> {
+        self.value().and_then(|value| self.output(value))
     }
 
     pub fn add_source(&mut self, value: &str, role: Role) -> Result<()> {
@@ -97,11 +115,15 @@ impl<'a> CommandLine<'a> {
     }
 
     pub fn add_folder(&mut self, value: &str) -> Result<()> {
-        self.path(value).map(|path| self.job.add_folder(path))
+        self.path_of(value, Meaning::Folder).map(|path| self.job.add_folder(path))
     }
 
     /// Takes the `NAME[=VALUE]` of a `-D`.
     pub fn define(&mut self, definition: &str) {
+        self.means(definition, Meaning::Definition);
+        if let [.., option, Argument { value_start: 0, .. }] = &mut self.job.arguments[..] {
+            option.meaning = Meaning::DefinitionOption;
+        }
         self.job.preamble += &format!("#define {}\n", definition.replacen('=', " ", 1));
     }
 }

@@ -1,8 +1,9 @@
 //! `glslangValidator`, which newer releases call `glslang`.
 
 use super::command_line::{CommandLine, is_among, is_number, not_understood};
-use crate::cache::compiler::{Compiler, Heirs};
-use crate::cache::job::{HiddenPaths, Role};
+use crate::cache::arguments::Meaning;
+use crate::cache::compiler::{Compiler, DepfileStyle, Escapes, Heirs, Order, Spelling};
+use crate::cache::job::{Definitions, HiddenPaths, Role};
 use crate::error::{Error, Result};
 
 pub(super) static COMPILER: Compiler = Compiler {
@@ -16,6 +17,14 @@ pub(super) static COMPILER: Compiler = Compiler {
     simplifies_paths: false,
     // It looks beside each file in the chain of includes.
     heirs: Heirs::AllFiles,
+    prints_any_letter: true,
+    depfile: DepfileStyle {
+        spelling: Spelling::AsFound,
+        escapes: Escapes::Make,
+        order: Order::IncludesSorted,
+    },
+    own_macros: &["GL_", "VULKAN"],
+    has_built_in_headers: false,
 };
 
 const FLAGS: &str = "-C -D -E -O -Od -Os -R -d -g0 -i -l -q -r -s -w -x -fhlsl_functionality1
@@ -29,8 +38,7 @@ const FLAGS: &str = "-C -D -E -O -Od -Os -R -d -g0 -i -l -q -r -s -w -x -fhlsl_f
     --reflect-shared-std140-ssbo --reflect-shared-std140-ubo --reflect-strict-array-suffix
     --reflect-unwrap-io-blocks --relax-set-binding-limits --relaxed-errors --spirv-dis --spirv-val
     --suppress-warnings --validate-io";
-const ONE_VALUE: &str =
-    "-e --entry-point --glsl-version --source-entrypoint --sep --undef-macro --U
+const ONE_VALUE: &str = "-e --entry-point --glsl-version --source-entrypoint --sep
     --uniform-base --variable-name --vn";
 const TWO_VALUES: &str = "--set-block-storage --sbs";
 const THREE_VALUES: &str = "--set-default-uniform-block --sdub";
@@ -43,6 +51,7 @@ pub(super) fn parse(line: &mut CommandLine<'_>) -> Result<()> {
     let mut depfile = None;
     let mut stage = None;
     let mut shaders = Vec::new();
+    line.job.definitions = Definitions::ReachOnlySources;
     while let Some(word) = line.take() {
         match word {
             "-V" | "-V100" | "-G" | "-G100" | "-H" => makes_spirv = true,
@@ -50,12 +59,16 @@ pub(super) fn parse(line: &mut CommandLine<'_>) -> Result<()> {
                 makes_spirv = true;
                 line.skip_values(1)?;
             }
-            "-o" => output = Some(line.path_value()?),
-            "--depfile" => depfile = Some(line.path_value()?),
+            "-o" => output = Some(line.output_value()?),
+            "--depfile" => depfile = Some(line.output_value()?),
             "-S" => stage = Some(line.value()?),
             "-g" | "-gV" | "-gVS" => line.job.may_hide(HiddenPaths::Given),
             "--absolute-path" => line.job.may_hide(HiddenPaths::Absolute),
             "--define-macro" | "--D" => line.value().map(|definition| line.define(definition))?,
+            "--undef-macro" | "--U" => {
+                line.job.definitions = Definitions::ReachAnything;
+                line.skip_values(1)?;
+            }
             "--preamble-text" | "--P" => line.value().map(|text| add_text(line, text))?,
             "--resource-set-bindings" | "--resource-set-binding" | "--rsb" => {
                 if !is_number(line.value()?) {
@@ -67,10 +80,11 @@ pub(super) fn parse(line: &mut CommandLine<'_>) -> Result<()> {
             _ if is_among(TWO_VALUES, word) => line.skip_values(2)?,
             _ if is_among(THREE_VALUES, word) => line.skip_values(3)?,
             _ if is_among(SHIFTS, word) || word.starts_with("--shift-") => skip_shift(line)?,
-            _ if word.starts_with("-I") => line.add_folder(&word[2..])?,
+            _ if word.starts_with("-I") => add_folder(line, &word[2..])?,
             _ if word.starts_with("-D") => line.define(&word[2..]),
             _ if word.starts_with("-P") => add_text(line, &word[2..]),
-            _ if word.starts_with("-U") || word.starts_with("-u") => {}
+            _ if word.starts_with("-U") => line.job.definitions = Definitions::ReachAnything,
+            _ if word.starts_with("-u") => {}
             _ if word.starts_with('-') => return Err(not_understood(word)),
             _ if word.ends_with(".conf") => line.add_source(word, Role::Data)?,
             _ => {
@@ -94,7 +108,15 @@ pub(super) fn parse(line: &mut CommandLine<'_>) -> Result<()> {
     Ok(())
 }
 
+/// glslang puts a slash after a folder even if that ends in one, and prints the path so.
+fn add_folder(line: &mut CommandLine<'_>, folder: &str) -> Result<()> {
+    line.path_of(folder, Meaning::Folder)?;
+    line.job.add_folder(format!("{folder}/").into());
+    Ok(())
+}
+
 fn add_text(line: &mut CommandLine<'_>, text: &str) {
+    line.job.definitions = Definitions::ReachAnything;
     line.job.preamble.extend([text, "\n"]);
 }
 

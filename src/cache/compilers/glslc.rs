@@ -3,8 +3,9 @@
 use std::path::PathBuf;
 
 use super::command_line::{CommandLine, is_among, is_number, not_understood, starts_with_any};
-use crate::cache::compiler::{Compiler, Heirs};
-use crate::cache::job::{HiddenPaths, Role};
+use crate::cache::arguments::Meaning;
+use crate::cache::compiler::{Compiler, DepfileStyle, Escapes, Heirs, Order, Spelling};
+use crate::cache::job::{Definitions, HiddenPaths, Role};
 use crate::error::Result;
 
 pub(super) static COMPILER: Compiler = Compiler {
@@ -17,6 +18,15 @@ pub(super) static COMPILER: Compiler = Compiler {
     has_imports: false,
     simplifies_paths: false,
     heirs: Heirs::None,
+    prints_any_letter: true,
+    // It lists the includes as a hash table happens to hold them.
+    depfile: DepfileStyle {
+        spelling: Spelling::AsFound,
+        escapes: Escapes::None,
+        order: Order::Fixed,
+    },
+    own_macros: &["GL_", "VULKAN"],
+    has_built_in_headers: false,
 };
 
 const FLAGS: &str = "-O -Os -O0 -w -Werror -fauto-bind-uniforms -fauto-combined-image-sampler
@@ -55,14 +65,25 @@ pub(super) fn parse(line: &mut CommandLine<'_>) -> Result<()> {
     let mut shaders = Vec::new();
     let mut writes_depfile = false;
     let mut depfile = None;
+    let mut named_target = None;
+    let mut lists_dependencies = false;
     while let Some(word) = line.take() {
         match word {
             "-c" => mode = mode.max(Mode::Compile),
             "-S" => mode = mode.max(Mode::Disassemble),
-            "-E" | "-M" | "-MM" => mode = Mode::Preprocess,
+            "-E" => mode = Mode::Preprocess,
+            "-M" | "-MM" => {
+                mode = Mode::Preprocess;
+                lists_dependencies = true;
+                line.job.may_hide(HiddenPaths::Given);
+            }
             "-MD" => writes_depfile = true,
-            "-MF" => depfile = Some(line.path_value()?),
-            "-MT" => line.skip_values(1)?,
+            "-MF" => depfile = Some(line.output_value()?),
+            "-MT" => {
+                let name = line.value()?;
+                line.means(name, Meaning::DepfileTarget);
+                named_target = Some(name);
+            }
             "-g" => line.job.may_hide(HiddenPaths::Given),
             "-mfmt=c" | "-mfmt=num" => {}
             "-flimit-file" => line.value().and_then(|path| line.add_source(path, Role::Data))?,
@@ -79,7 +100,7 @@ pub(super) fn parse(line: &mut CommandLine<'_>) -> Result<()> {
             }
             _ if word.starts_with("-o") => match line.joined_value("-o")? {
                 "-" => output = Output::Stdout,
-                path => output = Output::File(line.path(path)?),
+                path => output = Output::File(line.output(path)?),
             },
             _ if word.starts_with("-x") => line.joined_value("-x").map(drop)?,
             _ if word.starts_with("-I") => {
@@ -101,6 +122,10 @@ pub(super) fn parse(line: &mut CommandLine<'_>) -> Result<()> {
     if depfile.is_some() && !writes_depfile {
         return Err(not_understood("-MF"));
     }
+    if lists_dependencies {
+        line.job.keep_output_names();
+    }
+    line.job.definitions = Definitions::ReachOnlySources;
     for shader in shaders {
         let own_name = own_name(shader, if mode == Mode::Disassemble { "spvasm" } else { "spv" });
         match (&output, mode) {
@@ -111,6 +136,8 @@ pub(super) fn parse(line: &mut CommandLine<'_>) -> Result<()> {
         }
         if writes_depfile {
             let target = if let Output::File(path) = &output { path } else { &own_name };
+            let named_target = named_target.filter(|name| !name.is_empty());
+            line.job.named_targets.push(named_target.map_or(target.clone(), PathBuf::from));
             line.job
                 .add_depfile(depfile.clone().unwrap_or_else(|| target.with_added_extension("d")));
         }

@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use super::command_line::{CommandLine, is_among, not_understood};
-use crate::cache::compiler::{Compiler, Heirs};
-use crate::cache::job::{HiddenPaths, Role};
+use crate::cache::compiler::{Compiler, DepfileStyle, Escapes, Heirs, Order, Spelling};
+use crate::cache::job::{Definitions, HiddenPaths, Role};
 use crate::error::{Error, Result};
 
 pub(super) static COMPILER: Compiler = Compiler {
@@ -18,6 +18,14 @@ pub(super) static COMPILER: Compiler = Compiler {
     simplifies_paths: true,
     // A compiled module's imports are looked up from the file that imported it.
     heirs: Heirs::CompiledModules,
+    prints_any_letter: true,
+    depfile: DepfileStyle {
+        spelling: Spelling::Canonical,
+        escapes: Escapes::Make,
+        order: Order::Fixed,
+    },
+    own_macros: &["NV_", "SLANG_", "GL_", "VULKAN"],
+    has_built_in_headers: false,
 };
 
 const FLAGS: &str = "-O -O0 -O1 -O2 -O3 -Onone -Odefault -Ohigh -Omaximal -g0 -gnone -E
@@ -64,12 +72,13 @@ pub(super) fn parse(line: &mut CommandLine<'_>) -> Result<()> {
     let mut code_outputs = Vec::new();
     let mut options_end = false;
     let mut embeds_source = false;
+    line.job.definitions = Definitions::ReachOnlySources;
     while let Some(word) = line.take() {
         match word {
             _ if options_end || !word.starts_with('-') => add_input(line, word)?,
             "--" => options_end = true,
             "-o" => {
-                let path = line.path_value()?;
+                let path = line.output_value()?;
                 match line.last().rsplit_once('.').map_or("", |(_, extension)| extension) {
                     "slang-module" | "slang-lib" => line.job.may_hide(HiddenPaths::Given),
                     "dir" | "zip" => return Err(not_understood(line.last())),
@@ -78,8 +87,8 @@ pub(super) fn parse(line: &mut CommandLine<'_>) -> Result<()> {
                 line.job.add_output(path);
             }
             "-target" => targets.push(line.value()?),
-            "-depfile" => line.path_value().map(|path| line.job.add_depfile(path))?,
-            "-reflection-json" => line.path_value().map(|path| line.job.add_output(path))?,
+            "-depfile" => line.output_value().map(|path| line.job.add_depfile(path))?,
+            "-reflection-json" => line.output_value().map(|path| line.job.add_output(path))?,
             "-r" => line.value().and_then(|path| line.add_source(path, Role::Module))?,
             "-spirv-core-grammar" => {
                 line.value().and_then(|path| line.add_source(path, Role::Data))?
@@ -113,7 +122,10 @@ pub(super) fn parse(line: &mut CommandLine<'_>) -> Result<()> {
         if is_among(DIRECT3D_TARGETS, target) {
             line.job.preamble += DIRECT3D_PRELUDE;
             line.job.folders.push(PathBuf::new());
-            line.job.may_hide(HiddenPaths::Given);
+            // Of the two, only FXC is given the definitions.
+            if target.starts_with("dxbc") {
+                line.job.definitions = Definitions::ReachAnything;
+            }
         } else if !is_among(TARGETS, target) {
             let cause = format_args!("irmod does not know what the target `{target}` depends on");
             return Err(Error::unsupported(cause));

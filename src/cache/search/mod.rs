@@ -7,6 +7,7 @@ mod includes;
 mod modules;
 mod reader;
 mod reference;
+mod routes;
 mod slang;
 mod slang_tokens;
 
@@ -16,6 +17,7 @@ use std::fs::Metadata;
 use std::path::{Component, Path, PathBuf};
 use std::rc::Rc;
 
+use bytes::Bytes;
 use foldhash::{HashMap, HashSet};
 
 use super::compiler::Heirs;
@@ -24,21 +26,38 @@ use super::folder::{self, WorkingFolder};
 use super::job::{HiddenPaths, Job, Role};
 use crate::error::{Error, InFile, Result};
 use crate::module::Digest;
+use crate::store::Key;
 use crate::{files, limits};
+pub(super) use includes::{is_in_word, join_lines_loosely};
 pub(super) use modules::compiled_modules;
 use reader::{Names, Origin, Reader};
-use reference::{Reference, candidates, ending, folder_of, simplified};
+pub(super) use reference::simplified;
+use reference::{Reference, candidates, ending, folder_of};
+use routes::{FolderId, Routes};
 
 /// How many paths through links may lead to one file. A loop of links gives no end of them.
 const MOST_SPELLINGS: usize = 16;
 
-#[derive(Default)]
 pub(super) struct Inputs {
     pub files: Vec<Input>,
+    /// The same for two searches that find the same, in whichever folders.
+    pub routes: Key,
+    /// What a known compiler's sources and modules hold.
+    pub contents: Vec<(Role, Bytes)>,
+    /// The names in `#include` lines.
+    included: Vec<String>,
     /// Every path that was tried, whether or not a file is there.
     pub searched: Vec<PathBuf>,
     /// What the sources themselves ask for.
     pub hidden_paths: HiddenPaths,
+}
+
+impl Inputs {
+    /// Whether a source includes a name that no input has.
+    pub fn lacks_an_include(&self) -> bool {
+        let found = found_names(&self.files);
+        self.included.iter().any(|name| !found.contains(&*ending(name)))
+    }
 }
 
 #[derive(Clone)]
@@ -57,7 +76,7 @@ struct Node {
     role: Role,
     names: Rc<Names>,
     /// The folders in which its references have been looked up, besides the job's.
-    folders: BTreeSet<OsString>,
+    folders: BTreeSet<FolderId>,
     /// The files that look in those folders too.
     heirs: BTreeSet<usize>,
 }
@@ -65,7 +84,14 @@ struct Node {
 enum LookIn {
     /// The job's include folders.
     JobFolders,
-    Folder(PathBuf),
+    Folder(FolderId),
+}
+
+/// What is at a path: an index of `Search::files`, and one of `Search::nodes`.
+#[derive(Clone, Copy)]
+struct Found {
+    file: usize,
+    node: usize,
 }
 
 struct Search<'a> {
@@ -75,12 +101,15 @@ struct Search<'a> {
     preamble: Vec<Reference>,
     reader: Reader<'a>,
     nodes: Vec<Node>,
-    by_spelling: HashMap<(OsString, Role), Option<usize>>,
+    by_spelling: HashMap<(OsString, Role), Option<Found>>,
     /// By real folder and name, and then by the spelling where that matters.
     by_place: HashMap<(PathBuf, Role), HashMap<OsString, usize>>,
     /// Nodes whose references are still to be looked up.
     pending: Vec<(usize, LookIn)>,
-    inputs: Inputs,
+    files: Vec<Input>,
+    contents: Vec<(Role, Bytes)>,
+    searched: Vec<PathBuf>,
+    routes: Routes,
 }
 
 /// The inputs of `job`. `listed` are more, from the depfile of a declared command.
@@ -96,7 +125,10 @@ pub(super) fn inputs(job: &Job, here: &WorkingFolder, listed: &[PathBuf]) -> Res
         by_spelling: HashMap::default(),
         by_place: HashMap::default(),
         pending: Vec::new(),
-        inputs: Inputs::default(),
+        files: Vec::new(),
+        contents: Vec::new(),
+        searched: Vec::new(),
+        routes: Routes::default(),
     };
     let mut named = Vec::new();
     for (path, role) in &job.sources {
@@ -105,7 +137,7 @@ pub(super) fn inputs(job: &Job, here: &WorkingFolder, listed: &[PathBuf]) -> Res
             named.push(node);
         }
         if *role == Role::Module {
-            search.look_in(node, PathBuf::new());
+            search.look_in_path(node, Path::new(""));
         }
     }
     for path in listed {
@@ -116,7 +148,10 @@ pub(super) fn inputs(job: &Job, here: &WorkingFolder, listed: &[PathBuf]) -> Res
     if job.is_declared() && !job.learns_inputs() {
         search.check_includes_were_found(named)?;
     }
-    Ok(Inputs { hidden_paths: search.reader.finish()?, ..search.inputs })
+    let Search { reader, nodes, files, contents, searched, routes, .. } = search;
+    let included = nodes.iter().flat_map(|node| node.names.needed.clone()).collect();
+    let hidden_paths = reader.finish()?;
+    Ok(Inputs { files, routes: routes.key(), contents, included, searched, hidden_paths })
 }
 
 impl Search<'_> {
@@ -124,8 +159,14 @@ impl Search<'_> {
         self.probe(path, role)?.ok_or_else(|| Error::invalid("there is no such file").in_file(path))
     }
 
-    fn look_in(&mut self, node: usize, folder: PathBuf) {
-        if self.nodes[node].folders.insert(folder.clone().into()) {
+    fn look_in_path(&mut self, node: usize, folder: &Path) {
+        let folder = self.routes.folder_id(folder);
+        self.look_in(node, folder);
+    }
+
+    fn look_in(&mut self, node: usize, folder: FolderId) {
+        if self.nodes[node].folders.insert(folder) {
+            self.routes.looks_in(node, folder);
             self.pending.push((node, LookIn::Folder(folder)));
         }
     }
@@ -134,15 +175,14 @@ impl Search<'_> {
         while let Some((node, look_in)) = self.pending.pop() {
             let names = self.nodes[node].names.clone();
             let job = self.job;
+            let folders = match look_in {
+                LookIn::Folder(folder) => &[self.routes.folder(folder).to_owned()],
+                LookIn::JobFolders => &job.folders[..],
+            };
             for (name, role) in &names.references {
-                let (folders, working_folder) = match &look_in {
-                    LookIn::Folder(folder) => (std::slice::from_ref(folder), None),
-                    // Files that are only named, as by `#line`, are opened from the working folder.
-                    LookIn::JobFolders if *role == Role::Data => {
-                        (&job.folders[..], Some(Path::new("")))
-                    }
-                    LookIn::JobFolders => (&job.folders[..], None),
-                };
+                // Files that are only named, as by `#line`, are opened from the working folder.
+                let is_only_named = *role == Role::Data && matches!(look_in, LookIn::JobFolders);
+                let working_folder = is_only_named.then_some(Path::new(""));
                 let folders = folders.iter().map(PathBuf::as_path).chain(working_folder);
                 for path in folders.flat_map(|folder| candidates(folder, name)) {
                     self.try_path(node, &path, *role)?;
@@ -150,7 +190,7 @@ impl Search<'_> {
             }
             if let LookIn::Folder(folder) = look_in {
                 for heir in self.nodes[node].heirs.clone() {
-                    self.look_in(heir, folder.clone());
+                    self.look_in(heir, folder);
                 }
             }
         }
@@ -176,8 +216,7 @@ impl Search<'_> {
 
     /// An include that irmod finds nowhere may be in a folder that only the command knows.
     fn check_includes_were_found(&self, mut pending: Vec<usize>) -> Result<()> {
-        let found: HashSet<_> =
-            self.inputs.files.iter().flat_map(|file| endings(&file.path)).collect();
+        let found = found_names(&self.files);
         let mut seen: HashSet<_> = pending.iter().copied().collect();
         while let Some(node) = pending.pop() {
             let Node { input, names, heirs, .. } = &self.nodes[node];
@@ -200,12 +239,13 @@ impl Search<'_> {
         };
         if inherits && self.nodes[from].heirs.insert(to) {
             for folder in self.nodes[from].folders.clone() {
-                self.look_in(to, folder.into());
+                self.look_in(to, folder);
             }
         }
         // A compiled module gives its other sources relative to its first.
         if (self.nodes[from].role, self.nodes[to].role) == (Role::Module, Role::Data) {
-            self.look_in(from, folder_of(&self.nodes[to].input.path).to_owned());
+            let source = self.nodes[to].input.path.clone();
+            self.look_in_path(from, folder_of(&source));
         }
     }
 
@@ -227,6 +267,12 @@ impl Search<'_> {
 
     /// The node for whatever is at `path`, which from now on is an input.
     fn probe(&mut self, path: &Path, role: Role) -> Result<Option<usize>> {
+        let found = self.find(path, role)?;
+        self.routes.tried(found.map(|found| found.file));
+        Ok(found.map(|found| found.node))
+    }
+
+    fn find(&mut self, path: &Path, role: Role) -> Result<Option<Found>> {
         let spelling = (path.as_os_str().to_owned(), role);
         if let Some(&known) = self.by_spelling.get(&spelling) {
             return Ok(known);
@@ -236,7 +282,7 @@ impl Search<'_> {
             self.by_spelling.len() as u64,
             limits::SEARCHED_PATHS,
         )?;
-        self.inputs.searched.push(path.to_owned());
+        self.searched.push(path.to_owned());
         // Of an unknown command, an output that merely has the name of an input is none.
         let is_guess = self.job.is_declared() && !self.sources.contains(path);
         let node = match self.here.look(path)? {
@@ -244,13 +290,14 @@ impl Search<'_> {
             Some(metadata) => Some(self.node_at(path, role, &metadata).in_file(path)?),
             None => None,
         };
-        if let Some(node) = node {
-            self.inputs
-                .files
-                .push(Input { path: path.to_owned(), ..self.nodes[node].input.clone() });
-        }
-        self.by_spelling.insert(spelling, node);
-        Ok(node)
+        let found = node.map(|node| {
+            let file = Input { path: path.to_owned(), ..self.nodes[node].input.clone() };
+            self.routes.new_file(&file, node);
+            self.files.push(file);
+            Found { file: self.files.len() - 1, node }
+        });
+        self.by_spelling.insert(spelling, found);
+        Ok(found)
     }
 
     fn node_at(&mut self, path: &Path, role: Role, found: &Metadata) -> Result<usize> {
@@ -283,10 +330,10 @@ impl Search<'_> {
             heirs: BTreeSet::new(),
         });
         self.pending.push((node, LookIn::JobFolders));
-        self.look_in(node, folder_of(path).to_owned());
+        self.look_in_path(node, folder_of(path));
         // Some compilers cut `/a.h` at its slash, and take what is left for the working directory.
         if folder_of(path).as_os_str() == "/" {
-            self.look_in(node, PathBuf::new());
+            self.look_in_path(node, Path::new(""));
         }
         Ok(node)
     }
@@ -300,12 +347,21 @@ impl Search<'_> {
         let (bytes, stamp) = self.here.read(path)?;
         let input = Input { digest: Digest::of(&bytes), stamp: Some(stamp), ..input };
         let origin = if self.sources.contains(path) { Origin::Command } else { Origin::Reference };
-        let mut names = self.reader.read(path, role, origin, bytes)?;
+        let bytes = Bytes::from(bytes);
+        let mut names = self.reader.read(path, role, origin, &bytes)?;
+        if !self.job.is_declared() && role != Role::Data {
+            self.contents.push((role, bytes));
+        }
         if origin == Origin::Command && role == Role::Source {
             names.references.extend_from_slice(&self.preamble);
         }
         Ok((input, names))
     }
+}
+
+/// Each name by which one of `files` could have been found.
+fn found_names(files: &[Input]) -> HashSet<&Path> {
+    files.iter().flat_map(|file| endings(&file.path)).collect()
 }
 
 /// Each name by which `path` could have been found from some folder.

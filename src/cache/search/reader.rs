@@ -3,6 +3,8 @@
 use std::borrow::Cow;
 use std::path::Path;
 
+use bytes::Bytes;
+
 use super::includes::{self, Include};
 use super::reference::Reference;
 use super::slang;
@@ -52,15 +54,15 @@ impl<'a> Reader<'a> {
         path: &Path,
         role: Role,
         origin: Origin,
-        bytes: Vec<u8>,
+        bytes: &Bytes,
     ) -> Result<Names> {
         match role {
             Role::Data => Ok(Names::default()),
             Role::Module => {
                 Ok(Names { references: slang::references_in_module(bytes)?, needed: Vec::new() })
             }
-            Role::Source if !self.job.is_declared() => self.read_source(path, &bytes),
-            Role::Source => match as_text(&bytes, origin) {
+            Role::Source if !self.job.is_declared() => self.read_source(path, bytes),
+            Role::Source => match as_text(bytes, origin) {
                 Some(text) => self.read_source(path, &text),
                 None => Ok(Names::default()),
             },

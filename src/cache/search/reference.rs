@@ -30,7 +30,7 @@ pub(super) fn folder_of(path: &Path) -> &Path {
 
 /// `path` with each `name/..` struck out as text. Slang finds an include by its whole path and then
 /// reads it by this one, which is another file if `name` is a link.
-pub(super) fn simplified(path: &Path) -> PathBuf {
+pub(in crate::cache) fn simplified(path: &Path) -> PathBuf {
     let Some(text) = path.to_str() else { return path.to_owned() };
     let mut parts = Vec::new();
     for part in text.split(std::path::is_separator).filter(|part| *part != ".") {

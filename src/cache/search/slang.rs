@@ -6,6 +6,8 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
+use bytes::Bytes;
+
 use super::includes::join_lines;
 use super::reference::Reference;
 use super::slang_tokens::Token::{self, LineEnd, Mark, Text, Word};
@@ -277,8 +279,8 @@ fn add_module(name: &str, accepts: Accepts, references: &mut Vec<Reference>) {
 }
 
 /// A compiled module imports others when it is loaded, and its sources are opened if they are there.
-pub(super) fn references_in_module(bytes: Vec<u8>) -> Result<Vec<Reference>> {
-    let Dependencies { modules, sources, .. } = Dependencies::of(&bytes.into())?;
+pub(super) fn references_in_module(bytes: &Bytes) -> Result<Vec<Reference>> {
+    let Dependencies { modules, sources, .. } = Dependencies::of(bytes)?;
     let mut references: Vec<_> = sources.into_iter().map(|path| (path, Role::Data)).collect();
     modules.iter().for_each(|name| add_module(name, Accepts::SourcesOrCompiled, &mut references));
     Ok(references)

@@ -49,7 +49,7 @@ fn glslc_in_each_of_its_modes() {
         (true, "-M src/s.comp"),
         (true, "-mfmt=c -MD -MF deps -MT target src/s.comp -oout.inc"),
         (true, "-w -I ROOT/inc ROOT/src/s.comp -o ROOT/out.spv"),
-        (false, "ROOT/src/s.comp -o warns.spv"),
+        (true, "ROOT/src/s.comp -o warns.spv"),
         (false, "-w -g -mfmt=num ROOT/src/s.comp -o -"),
     ];
     check_lines(

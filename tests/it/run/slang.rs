@@ -55,7 +55,7 @@ fn each_kind_of_output() {
         // slangc.exe writes the whole path of the source into the module.
         (!cfg!(windows), "src/main.slang -o main.slang-module"),
         (true, "src/main.slang -entry main -o main.hlsl -reflection-json main.json"),
-        (false, "src/main.slang -target spirv -O0 -o main.spv -depfile main.d"),
+        (true, "src/main.slang -target spirv -O0 -o main.spv -depfile main.d"),
         (false, "src/main.slang -target spirv -O0 -g -source-embed-style u32 -o main.h"),
         (false, "inc/my-lib.slang -I ROOT/src -o lib.slang-module"),
     ];
