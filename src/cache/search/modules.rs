@@ -46,7 +46,7 @@ pub(in crate::cache) fn compiled_modules(
 fn references(path: &Path, role: Role, here: &WorkingFolder) -> Vec<Reference> {
     let Ok((bytes, _)) = here.read(path) else { return Vec::new() };
     if role == Role::Module {
-        return slang::references_in_module(bytes).unwrap_or_default();
+        return slang::references_in_module(&bytes.into()).unwrap_or_default();
     }
     let mut references = Vec::new();
     let mut macros = slang::Macros::default();
