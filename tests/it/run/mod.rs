@@ -4,7 +4,10 @@
 mod builds;
 #[cfg(unix)]
 mod declared;
+mod definitions;
 mod edits;
+#[cfg(unix)]
+mod elsewhere;
 mod glsl;
 #[cfg(unix)]
 mod library;
