@@ -57,10 +57,12 @@ pub(super) enum Escapes {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Order {
-    /// One that a hit can keep: that of reading, or none that means anything.
+    /// That of reading, which is the same in any folder.
     Fixed,
     /// The sources, and then the includes by their paths.
     IncludesSorted,
+    /// The source, and then the includes by the hashes of their paths.
+    IncludesHashed,
 }
 
 impl Escapes {

@@ -19,11 +19,10 @@ pub(super) static COMPILER: Compiler = Compiler {
     simplifies_paths: false,
     heirs: Heirs::None,
     prints_any_letter: true,
-    // It lists the includes as a hash table happens to hold them.
     depfile: DepfileStyle {
         spelling: Spelling::AsFound,
         escapes: Escapes::None,
-        order: Order::Fixed,
+        order: Order::IncludesHashed,
     },
     own_macros: &["GL_", "VULKAN"],
     has_built_in_headers: false,

@@ -3,11 +3,13 @@
 //! A depfile, a warning or a `#line` names inputs by their paths. Each such path is cut out, and
 //! leaves a [`Hole`] that says which input it was. A hit fills the holes from its own search.
 
+mod hash_order;
 mod path_finder;
 mod places;
 
 use std::path::Path;
 
+use foldhash::{HashMap, HashSet};
 use serde::{Deserialize, Serialize};
 
 use super::arguments::Meaning;
@@ -23,6 +25,8 @@ pub(super) struct Hole {
     offset: usize,
     /// All that the path could stand for. A run in which these differ cannot fill the hole.
     places: Vec<Place>,
+    /// For an include in a depfile of glslc, how many were read before it, if that is known.
+    turn: Option<usize>,
 }
 
 /// An output or a stream of messages, without its paths.
@@ -52,12 +56,20 @@ impl<'a> Relocation<'a> {
         let mut copied = 0;
         for Mention { start, end, places } in mentions {
             stencil.bytes.extend_from_slice(&content[copied..start]);
-            stencil.holes.push(Hole { offset: stencil.bytes.len(), places });
+            stencil.holes.push(Hole { offset: stencil.bytes.len(), places, turn: None });
             copied = end;
         }
         stencil.bytes.extend_from_slice(&content[copied..]);
-        let is_exact = self.fill(output, &stencil.bytes, &stencil.holes)? == content;
-        is_exact.then_some(stencil)
+        let is_exact = |holes: &[Hole]| {
+            self.fill(output, &stencil.bytes, holes).is_some_and(|filled| filled == content)
+        };
+        if self.depfile_style(output).is_some_and(|style| style.order == Order::IncludesHashed) {
+            let with_turns = self.with_turns(&stencil.holes);
+            if is_exact(&with_turns) {
+                return Some(Stencil { holes: with_turns, ..stencil });
+            }
+        }
+        is_exact(&stencil.holes).then_some(stencil)
     }
 
     /// What the compiler would write in this run. None if that cannot be told.
@@ -65,8 +77,10 @@ impl<'a> Relocation<'a> {
         let style = self.depfile_style(output);
         let paths = holes.iter().map(|hole| self.0.spell(&hole.places));
         let mut paths: Vec<String> = paths.collect::<Option<_>>()?;
-        if style.is_some_and(|style| style.order == Order::IncludesSorted) {
-            self.sort_includes(holes, &mut paths);
+        match style.map_or(Order::Fixed, |style| style.order) {
+            Order::Fixed => {}
+            Order::IncludesSorted => self.sort_includes(holes, &mut paths),
+            Order::IncludesHashed => list_includes_by_hash(holes, &mut paths)?,
         }
         let escapes = style.map_or(Escapes::None, |style| style.escapes);
         let mut filled = Vec::with_capacity(bytes.len());
@@ -124,6 +138,24 @@ impl<'a> Relocation<'a> {
         Some(mentions)
     }
 
+    /// `holes` are those of a depfile's one rule.
+    fn with_turns(&self, holes: &[Hole]) -> Vec<Hole> {
+        let file_of = |hole: &Hole| match hole.places[..] {
+            [Place::Found(file), ..] => Some(file),
+            _ => None,
+        };
+        let listed: HashSet<usize> = holes.iter().filter_map(file_of).collect();
+        let source = self.0.job.sources.iter().find(|(_, role)| *role == Role::Source);
+        let source = source.map_or(Path::new(""), |(path, _)| path);
+        let order = self.0.inputs.in_reading_order(source, |file| listed.contains(&file));
+        let turns: HashMap<usize, usize> = order.into_iter().zip(0..).collect();
+        let with_turn = |hole: &Hole| {
+            let turn = file_of(hole).and_then(|file| turns.get(&file).copied());
+            Hole { turn, ..hole.clone() }
+        };
+        holes.iter().map(with_turn).collect()
+    }
+
     /// Each rule has its target, then the sources as they were given, and then the includes.
     fn sort_includes(&self, holes: &[Hole], mut paths: &mut [String]) {
         let is_cut_source = |(path, role): &&(std::path::PathBuf, Role)| {
@@ -139,4 +171,16 @@ impl<'a> Relocation<'a> {
             }
         }
     }
+}
+
+/// Reorders the paths of the holes that have a turn.
+fn list_includes_by_hash(holes: &[Hole], paths: &mut [String]) -> Option<()> {
+    let includes: Vec<usize> = (0..holes.len()).filter(|&at| holes[at].turn.is_some()).collect();
+    let mut as_read = includes.clone();
+    as_read.sort_by_key(|&at| holes[at].turn);
+    let as_read = as_read.into_iter().map(|at| std::mem::take(&mut paths[at])).collect();
+    for (at, path) in includes.into_iter().zip(hash_order::as_listed(as_read)?) {
+        paths[at] = path;
+    }
+    Some(())
 }

@@ -46,6 +46,9 @@ pub(super) struct Inputs {
     pub contents: Vec<(Role, Bytes)>,
     /// The names in `#include` lines.
     included: Vec<String>,
+    /// For each file, its node. For each node, the files that its references lead to, in their order.
+    nodes_of_files: Vec<usize>,
+    leads: Vec<Vec<usize>>,
     /// Every path that was tried, whether or not a file is there.
     pub searched: Vec<PathBuf>,
     /// What the sources themselves ask for.
@@ -53,6 +56,23 @@ pub(super) struct Inputs {
 }
 
 impl Inputs {
+    /// The files that `is_read` accepts, in the order in which a preprocessor that starts with
+    /// `source` would come to them if every condition held.
+    pub fn in_reading_order(&self, source: &Path, is_read: impl Fn(usize) -> bool) -> Vec<usize> {
+        let leads_of = |file: usize| self.leads[self.nodes_of_files[file]].iter().rev().copied();
+        let start = self.files.iter().position(|file| file.path == source);
+        let mut pending: Vec<_> = start.into_iter().flat_map(leads_of).collect();
+        let mut seen = HashSet::default();
+        let mut order = Vec::new();
+        while let Some(file) = pending.pop() {
+            if is_read(file) && seen.insert(file) {
+                order.push(file);
+                pending.extend(leads_of(file));
+            }
+        }
+        order
+    }
+
     /// Whether a source includes a name that no input has.
     pub fn lacks_an_include(&self) -> bool {
         let found = found_names(&self.files);
@@ -79,6 +99,8 @@ struct Node {
     folders: BTreeSet<FolderId>,
     /// The files that look in those folders too.
     heirs: BTreeSet<usize>,
+    /// The number of a reference, with a file that it leads to.
+    leads: BTreeSet<(usize, usize)>,
 }
 
 enum LookIn {
@@ -107,6 +129,7 @@ struct Search<'a> {
     /// Nodes whose references are still to be looked up.
     pending: Vec<(usize, LookIn)>,
     files: Vec<Input>,
+    nodes_of_files: Vec<usize>,
     contents: Vec<(Role, Bytes)>,
     searched: Vec<PathBuf>,
     routes: Routes,
@@ -126,6 +149,7 @@ pub(super) fn inputs(job: &Job, here: &WorkingFolder, listed: &[PathBuf]) -> Res
         by_place: HashMap::default(),
         pending: Vec::new(),
         files: Vec::new(),
+        nodes_of_files: Vec::new(),
         contents: Vec::new(),
         searched: Vec::new(),
         routes: Routes::default(),
@@ -148,15 +172,27 @@ pub(super) fn inputs(job: &Job, here: &WorkingFolder, listed: &[PathBuf]) -> Res
     if job.is_declared() && !job.learns_inputs() {
         search.check_includes_were_found(named)?;
     }
-    let Search { reader, nodes, files, contents, searched, routes, .. } = search;
+    let Search { reader, nodes, files, nodes_of_files, contents, searched, routes, .. } = search;
     let included = nodes.iter().flat_map(|node| node.names.needed.clone()).collect();
+    let leads =
+        nodes.iter().map(|node| node.leads.iter().map(|&(_, file)| file).collect()).collect();
     let hidden_paths = reader.finish()?;
-    Ok(Inputs { files, routes: routes.key(), contents, included, searched, hidden_paths })
+    Ok(Inputs {
+        files,
+        routes: routes.key(),
+        contents,
+        included,
+        nodes_of_files,
+        leads,
+        searched,
+        hidden_paths,
+    })
 }
 
 impl Search<'_> {
     fn require(&mut self, path: &Path, role: Role) -> Result<usize> {
-        self.probe(path, role)?.ok_or_else(|| Error::invalid("there is no such file").in_file(path))
+        let node = self.probe(path, role)?.map(|found| found.node);
+        node.ok_or_else(|| Error::invalid("there is no such file").in_file(path))
     }
 
     fn look_in_path(&mut self, node: usize, folder: &Path) {
@@ -179,13 +215,14 @@ impl Search<'_> {
                 LookIn::Folder(folder) => &[self.routes.folder(folder).to_owned()],
                 LookIn::JobFolders => &job.folders[..],
             };
-            for (name, role) in &names.references {
+            for (number, (name, role)) in names.references.iter().enumerate() {
                 // Files that are only named, as by `#line`, are opened from the working folder.
                 let is_only_named = *role == Role::Data && matches!(look_in, LookIn::JobFolders);
                 let working_folder = is_only_named.then_some(Path::new(""));
                 let folders = folders.iter().map(PathBuf::as_path).chain(working_folder);
                 for path in folders.flat_map(|folder| candidates(folder, name)) {
-                    self.try_path(node, &path, *role)?;
+                    let file = self.try_path(node, &path, *role)?;
+                    self.nodes[node].leads.extend(file.map(|file| (number, file)));
                 }
             }
             if let LookIn::Folder(folder) = look_in {
@@ -197,16 +234,17 @@ impl Search<'_> {
         Ok(())
     }
 
-    fn try_path(&mut self, from: usize, path: &Path, role: Role) -> Result<()> {
-        let Some(found) = self.probe(path, role)? else { return Ok(()) };
-        self.connect(from, found);
+    /// Gives the file at `path`.
+    fn try_path(&mut self, from: usize, path: &Path, role: Role) -> Result<Option<usize>> {
+        let Some(found) = self.probe(path, role)? else { return Ok(None) };
+        self.connect(from, found.node);
         if self.may_simplify_paths()
             && path.components().any(|part| part == Component::ParentDir)
             && let Some(other) = self.probe(&simplified(path), role)?
         {
-            self.connect(from, other);
+            self.connect(from, other.node);
         }
-        Ok(())
+        Ok(Some(found.file))
     }
 
     /// A command that irmod does not know may do whatever a known compiler does.
@@ -265,11 +303,11 @@ impl Search<'_> {
         Ok(())
     }
 
-    /// The node for whatever is at `path`, which from now on is an input.
-    fn probe(&mut self, path: &Path, role: Role) -> Result<Option<usize>> {
+    /// Whatever is at `path`, which from now on is an input.
+    fn probe(&mut self, path: &Path, role: Role) -> Result<Option<Found>> {
         let found = self.find(path, role)?;
         self.routes.tried(found.map(|found| found.file));
-        Ok(found.map(|found| found.node))
+        Ok(found)
     }
 
     fn find(&mut self, path: &Path, role: Role) -> Result<Option<Found>> {
@@ -294,6 +332,7 @@ impl Search<'_> {
             let file = Input { path: path.to_owned(), ..self.nodes[node].input.clone() };
             self.routes.new_file(&file, node);
             self.files.push(file);
+            self.nodes_of_files.push(node);
             Found { file: self.files.len() - 1, node }
         });
         self.by_spelling.insert(spelling, found);
@@ -328,6 +367,7 @@ impl Search<'_> {
             names: names.into(),
             folders: BTreeSet::new(),
             heirs: BTreeSet::new(),
+            leads: BTreeSet::new(),
         });
         self.pending.push((node, LookIn::JobFolders));
         self.look_in_path(node, folder_of(path));

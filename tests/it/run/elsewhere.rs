@@ -81,6 +81,26 @@ fn glslc_hits() {
 }
 
 #[test]
+#[ignore = "needs glslc and glslangValidator"]
+fn a_long_depfile_is_in_the_order_that_the_compiler_gives_it_there() {
+    let project = sources();
+    let mut header = String::new();
+    for number in 0..35 {
+        header += &format!("#include \"part{number}.h\"\n");
+        project
+            .write(format!("inc/part{number}.h"), format!("#include \"leaf{}.h\"\n", number / 2));
+        project.write(format!("inc/leaf{}.h", number / 2), "\n");
+    }
+    project.write("inc/sub/a.h", header + "#define A 1\n#include \"generated.h\"\n");
+    let [first, others @ ..] = builds(&project);
+    for compiler in ["glslc -MD", "glslangValidator -V --depfile a.d"] {
+        let line = format!("{compiler} -IROOT/inc -IBUILD ROOT/src/s.comp -o a.spv");
+        assert!(first.compare(&line).starts_with("miss"));
+        assert!(others.iter().all(|other| other.compare(&line) == HIT));
+    }
+}
+
+#[test]
 #[ignore = "needs glslangValidator"]
 fn glslang_hits() {
     let lines = [
