@@ -10,6 +10,11 @@ pub(super) struct Compiler {
     pub names: &'static [&'static str],
     /// Text that the real program holds, and a launcher of the same name does not.
     pub mark: &'static str,
+    /// How the name begins of a library that does all of its work, so that it has to be found.
+    pub core_library: Option<&'static str>,
+    /// Whether a command whose outputs are declared is cached as any other program's is, when irmod
+    /// does not understand it.
+    pub may_be_declared: bool,
     /// How the names begin of the environment variables that it may read, in upper case.
     pub variables: &'static [&'static str],
     /// How the names begin of the libraries that it is linked with, for where there is no `ldd`.
@@ -18,6 +23,7 @@ pub(super) struct Compiler {
     pub plug_ins: &'static [&'static str],
     /// The same for the folders of standard modules that lie among its libraries.
     pub module_folders: &'static [&'static str],
+    pub preprocessor: Preprocessor,
     /// Whether its sources have imports, besides `#include`.
     pub has_imports: bool,
     /// Whether it may read `a/../b.h` as `b.h`, even if `a` is a link.
@@ -78,6 +84,15 @@ impl Escapes {
         }
         text
     }
+}
+
+/// How much of C's preprocessor a compiler has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Preprocessor {
+    /// No more than a shading language asks for.
+    Plain,
+    /// All of Clang's, with its clocks and its ways to join lines.
+    Clang,
 }
 
 /// Which files look for their own includes and imports wherever the file that asked for them does.

@@ -120,6 +120,8 @@ fn forced_includes<'a>(words: &[&'a str]) -> impl Iterator<Item = &'a str> {
 /// Adds the declared files, which a known compiler may have too.
 pub(super) fn add_declarations(run: &Run, folder: &WorkingFolder, job: &mut Job) -> Result<()> {
     run.outputs.iter().for_each(|path| job.add_output(path.clone()));
+    job.side_outputs
+        .retain(|side| side.fixed_path().is_none_or(|path| !run.outputs.contains(path)));
     run.depfile.iter().for_each(|path| job.add_depfile(path.clone()));
     let role = if job.is_declared() { Role::Source } else { Role::Data };
     run.inputs.iter().try_for_each(|input| add_input(input, role, folder, job))

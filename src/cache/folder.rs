@@ -21,6 +21,7 @@ const LONGEST_PATH: usize = i16::MAX as usize;
 
 /// The command's working directory. Links are resolved, except on Windows, where `..` leads back
 /// along the path as it is spelt.
+#[derive(Clone)]
 pub(super) struct WorkingFolder(PathBuf);
 
 impl WorkingFolder {

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use super::arguments::{Argument, Meaning};
 use super::compiler::Compiler;
 use super::folder::WorkingFolder;
+use super::side_output::SideOutput;
 use super::words::readings;
 
 /// A command line, understood.
@@ -24,6 +25,8 @@ pub(super) struct Job {
     /// Every file that is written, the depfiles among them.
     pub outputs: Vec<PathBuf>,
     pub depfiles: Vec<PathBuf>,
+    /// What may be written besides `outputs`.
+    pub side_outputs: Vec<SideOutput>,
     /// The outputs that the compiler leaves alone if they have the right content.
     pub written_if_changed: Vec<PathBuf>,
     /// What the rules of a depfile are for, if that is not the outputs.
@@ -96,6 +99,19 @@ impl Job {
         let targets =
             if self.named_targets.is_empty() { &self.outputs } else { &self.named_targets };
         targets.iter().map(PathBuf::as_path).collect()
+    }
+
+    /// The same for an `argument` other than the last so far.
+    pub fn may_hide_for(&mut self, argument: &str, paths: HiddenPaths) {
+        if paths > self.hidden_paths {
+            self.may_hide(paths);
+            self.hiding_argument = Some(argument.to_owned());
+        }
+    }
+
+    /// The outputs, and the side outputs whose paths are known.
+    pub fn named_outputs(&self) -> impl Iterator<Item = &PathBuf> {
+        self.outputs.iter().chain(self.side_outputs.iter().filter_map(SideOutput::fixed_path))
     }
 
     /// Whether the file at `path` is one of the outputs.

@@ -1,5 +1,5 @@
-//! A compile cache around other programs: `slangc`, `glslc`, `glslangValidator`, and any command
-//! whose files you declare.
+//! A compile cache around other programs: `slangc`, `glslc`, `glslangValidator`, `dxc`, `spirv-opt`,
+//! and any command whose files you declare.
 //!
 //! ```no_run
 //! use irmod::Store;
@@ -41,6 +41,7 @@ mod relocation;
 mod run;
 mod search;
 mod session;
+mod side_output;
 mod stale_import;
 mod standard_input;
 mod surroundings;

@@ -13,6 +13,7 @@ use super::job::Job;
 use super::old_output::{Content, OldOutput};
 use super::relocation::{Hole, Relocation, Stencil};
 use super::run::Run;
+use super::side_output::{SideOutputWatch, Written};
 use super::tie::Tie;
 use crate::dialects::Registry;
 use crate::error::{Error, InFile, Result};
@@ -22,7 +23,9 @@ use crate::store::{Blob, Key, Store};
 
 /// What a successful command left behind.
 pub(super) struct Product {
+    /// The outputs of the job, and then those in `side_outputs`.
     pub files: Vec<OutputFile>,
+    pub side_outputs: Vec<Written>,
     pub stdout: Vec<u8>,
     pub stderr: Vec<u8>,
     pub cost: Duration,
@@ -40,6 +43,7 @@ pub(super) struct OutputFile {
 #[derive(Serialize, Deserialize)]
 struct Record {
     files: Vec<RecordedFile>,
+    side_outputs: Vec<Written>,
     stdout: Vec<u8>,
     stderr: Vec<u8>,
     cost: Duration,
@@ -121,7 +125,7 @@ impl OutputFile {
 impl Product {
     /// The result whose record is `entry`, unless one of its outputs has been evicted.
     pub fn load(store: &Store, entry: Option<Module>) -> Option<Self> {
-        let Record { files, stdout, stderr, cost, holes } = decode(entry)?;
+        let Record { files, side_outputs, stdout, stderr, cost, holes } = decode(entry)?;
         let load = |RecordedFile { digest, is_executable, is_private, old }| {
             let module = store.cached(output_key(&digest))?;
             let bytes = match Blob::of(&module) {
@@ -137,6 +141,7 @@ impl Product {
         };
         Some(Self {
             files: files.into_iter().map(load).collect::<Option<_>>()?,
+            side_outputs,
             stdout,
             stderr,
             cost,
@@ -146,8 +151,8 @@ impl Product {
 
     /// The entries that hold this result under `key`, the record last.
     pub fn into_entries(self, key: Key) -> Vec<(Key, Module)> {
-        let Self { files, stdout, stderr, cost, holes } = self;
-        let mut record = Record { files: Vec::new(), stdout, stderr, cost, holes };
+        let Self { files, side_outputs, stdout, stderr, cost, holes } = self;
+        let mut record = Record { files: Vec::new(), side_outputs, stdout, stderr, cost, holes };
         let mut entries = Vec::new();
         for file in files {
             let digest = Digest::of(&file.bytes);
@@ -163,6 +168,23 @@ impl Product {
         entries
     }
 
+    /// Adds the side outputs that the command wrote.
+    pub fn add_side_outputs(
+        &mut self,
+        job: &Job,
+        folder: &WorkingFolder,
+        watch: &SideOutputWatch<'_>,
+    ) -> Result<()> {
+        let outputs: Vec<_> = self.files.iter().map(|file| &*file.bytes).collect();
+        self.side_outputs = watch.written(&outputs)?;
+        for written in &self.side_outputs {
+            let file = OutputFile::read(folder, &written.path(&job.side_outputs)?)?;
+            written.check(&job.side_outputs, &file.bytes)?;
+            self.files.push(file);
+        }
+        Ok(())
+    }
+
     /// Every byte that the command wrote.
     pub fn contents(&self) -> impl Iterator<Item = &[u8]> {
         self.files.iter().map(|file| &*file.bytes).chain([&*self.stdout, &*self.stderr])
@@ -173,10 +195,17 @@ impl Product {
         files.chain([&mut self.stdout, &mut self.stderr])
     }
 
+    /// The output that each of the contents is of. The two streams of messages are of none, and
+    /// neither is a file that is named after a hash.
+    fn origins<'j>(&self, job: &'j Job) -> Vec<Option<&'j Path>> {
+        let sides = self.side_outputs.iter().map(|it| it.fixed_path(&job.side_outputs));
+        job.outputs.iter().map(|output| Some(&**output)).chain(sides).chain([None, None]).collect()
+    }
+
     /// Makes this fit for any folder, or leaves it as it is and says why it is not.
     pub fn cut_paths(&mut self, run: &Observation) -> Result<(), Tie> {
         let tie = |output: Option<&Path>| output.map_or(Tie::Messages, |it| Tie::Output(it.into()));
-        let mut contents = origins(&run.job).zip(self.contents());
+        let mut contents = self.origins(&run.job).into_iter().zip(self.contents());
         let Some(relocation) = Relocation::new(&run.job, &run.inputs) else {
             let with_path = contents.find(|(_, content)| run.paths.finds_any_in(content));
             return with_path.map_or(Ok(()), |(output, _)| Err(tie(output)));
@@ -202,8 +231,8 @@ impl Product {
     pub fn with_paths_of(mut self, run: &Observation) -> Option<Self> {
         let Some(relocation) = Relocation::new(&run.job, &run.inputs) else { return Some(self) };
         let all_holes = std::mem::take(&mut self.holes);
-        for ((output, content), holes) in origins(&run.job).zip(self.contents_mut()).zip(all_holes)
-        {
+        let origins = self.origins(&run.job).into_iter();
+        for ((output, content), holes) in origins.zip(self.contents_mut()).zip(all_holes) {
             if !holes.is_empty() {
                 *content = relocation.fill(output, content, &holes)?;
             }
@@ -229,10 +258,14 @@ impl Product {
 
     /// Puts each output in place, by rename.
     pub fn restore(&self, job: &Job, folder: &WorkingFolder) -> Result<()> {
-        if job.outputs.len() != self.files.len() {
+        let mut paths = job.outputs.clone();
+        for written in &self.side_outputs {
+            paths.push(written.path(&job.side_outputs)?);
+        }
+        if paths.len() != self.files.len() {
             return Err(Error::malformed("the cached result has other outputs"));
         }
-        for (path, file) in job.outputs.iter().zip(&self.files) {
+        for (path, file) in paths.iter().zip(&self.files) {
             let place = folder.resolve(path);
             let is_left_alone =
                 job.written_if_changed.contains(path) && has_text(&place, &file.bytes);
@@ -244,11 +277,6 @@ impl Product {
         }
         Ok(())
     }
-}
-
-/// The output that each of a product's contents is of. The two streams of messages are of none.
-fn origins(job: &Job) -> impl Iterator<Item = Option<&Path>> {
-    job.outputs.iter().map(|output| Some(&**output)).chain([None, None])
 }
 
 /// Whether a warning points into the arguments, or into the text that is made of the definitions.

@@ -16,6 +16,7 @@ use super::process::{self, Ended};
 use super::program::Program;
 use super::record::{OutputFile, Product};
 use super::run::Run;
+use super::side_output::SideOutputWatch;
 use super::standard_input::StandardInput;
 use super::surroundings::Messages;
 use super::tie::Tie;
@@ -105,6 +106,23 @@ impl<'a> Session<'a> {
         let folder =
             WorkingFolder::new(run.surroundings.folder()).counts_as(Reason::UnclearInput)?;
         let program = Program::identify(run, &folder, store).counts_as(Reason::UnknownProgram)?;
+        let may_be_declared = program.may_be_declared(run);
+        match Self::prepare_for(program, run, store, folder.clone()) {
+            Err(_) if may_be_declared => {
+                let program =
+                    Program::declared(run, &folder, store).counts_as(Reason::UnknownProgram)?;
+                Self::prepare_for(program, run, store, folder)
+            }
+            prepared => prepared,
+        }
+    }
+
+    fn prepare_for(
+        program: Program,
+        run: &'a Run,
+        store: &'a Store,
+        folder: WorkingFolder,
+    ) -> Result<Prepared<'a>, Doubt> {
         let standard_input = match program.compiler() {
             Some(_) => None,
             None => {
@@ -113,7 +131,7 @@ impl<'a> Session<'a> {
         };
         let session = Self { run, store, program, folder, standard_input };
         let before = session.observe(&[])?;
-        for path in &before.job.outputs {
+        for path in before.job.named_outputs() {
             session.folder.check_output(path).counts_as(Reason::UnclearOutput)?;
         }
         Ok(Prepared { session, before })
@@ -198,6 +216,7 @@ impl Prepared<'_> {
             Ok(contents) => contents,
             Err(doubt) => return run.execute_in_doubt(store, doubt),
         };
+        let side_outputs = SideOutputWatch::start(&job.side_outputs, folder);
         let watch = Watch::start(run, job, &inputs.searched, folder, *standard_input);
         let timer = Instant::now();
         let Ended { output, interruption } = process::capture(run, program.path())?;
@@ -213,6 +232,9 @@ impl Prepared<'_> {
                     .counts_as(Reason::CommandFailed);
             }
             let mut product = self.collect(output, cost, &seen)?;
+            product
+                .add_side_outputs(job, folder, &side_outputs)
+                .counts_as(Reason::UnclearOutput)?;
             for ((file, path), old) in product.files.iter_mut().zip(&job.outputs).zip(old_contents)
             {
                 if !seen.discarded_old_output(path) {
@@ -263,7 +285,7 @@ impl Prepared<'_> {
             let path: PathBuf = folder.path().join(path).components().collect();
             entry::key("writing").with(bytes(&files::as_the_system_sees(&path)))
         };
-        let mut keys: Vec<_> = job.outputs.iter().map(key).collect();
+        let mut keys: Vec<_> = job.named_outputs().map(key).collect();
         keys.sort();
         keys.dedup();
         keys.into_iter().map(|key| store.lock_key(key)).collect()
@@ -312,7 +334,7 @@ impl Prepared<'_> {
             .collect::<Result<_>>()
             .counts_as(Reason::UnclearOutput)?;
         self.check_outputs_are_distinct().counts_as(Reason::UnclearOutput)?;
-        Ok(Product { files, stdout, stderr, cost, holes: Vec::new() })
+        Ok(Product { files, side_outputs: Vec::new(), stdout, stderr, cost, holes: Vec::new() })
     }
 
     /// A key may leave out the outputs' names, and so not show that two of them are one file.

@@ -2,17 +2,22 @@
 
 use super::command_line::{CommandLine, is_among, is_number, not_understood};
 use crate::cache::arguments::Meaning;
-use crate::cache::compiler::{Compiler, DepfileStyle, Escapes, Heirs, Order, Spelling};
+use crate::cache::compiler::{
+    Compiler, DepfileStyle, Escapes, Heirs, Order, Preprocessor, Spelling,
+};
 use crate::cache::job::{Definitions, HiddenPaths, Role};
 use crate::error::{Error, Result};
 
 pub(super) static COMPILER: Compiler = Compiler {
     names: &["glslang", "glslangvalidator"],
     mark: "auto-map-bindings",
+    core_library: None,
+    may_be_declared: false,
     variables: &[],
     linked_libraries: &["glslang", "spirv", "hlsl", "spvremapper"],
     plug_ins: &[],
     module_folders: &[],
+    preprocessor: Preprocessor::Plain,
     has_imports: false,
     simplifies_paths: false,
     // It looks beside each file in the chain of includes.

@@ -4,17 +4,22 @@ use std::path::PathBuf;
 
 use super::command_line::{CommandLine, is_among, is_number, not_understood, starts_with_any};
 use crate::cache::arguments::Meaning;
-use crate::cache::compiler::{Compiler, DepfileStyle, Escapes, Heirs, Order, Spelling};
+use crate::cache::compiler::{
+    Compiler, DepfileStyle, Escapes, Heirs, Order, Preprocessor, Spelling,
+};
 use crate::cache::job::{Definitions, HiddenPaths, Role};
 use crate::error::Result;
 
 pub(super) static COMPILER: Compiler = Compiler {
     names: &["glslc"],
     mark: "-fshader-stage=",
+    core_library: None,
+    may_be_declared: false,
     variables: &[],
     linked_libraries: &["shaderc"],
     plug_ins: &[],
     module_folders: &[],
+    preprocessor: Preprocessor::Plain,
     has_imports: false,
     simplifies_paths: false,
     heirs: Heirs::None,
@@ -85,7 +90,6 @@ pub(super) fn parse(line: &mut CommandLine<'_>) -> Result<()> {
             }
             "-g" => line.job.may_hide(HiddenPaths::Given),
             "-mfmt=c" | "-mfmt=num" => {}
-            "-flimit-file" => line.value().and_then(|path| line.add_source(path, Role::Data))?,
             "-fresource-set-binding" => {
                 line.take_if(|word| is_among(STAGES, word));
                 while starts_with_three_values(line.rest()) {
@@ -97,6 +101,9 @@ pub(super) fn parse(line: &mut CommandLine<'_>) -> Result<()> {
                 line.take_if(|word| !is_number(word));
                 line.skip_values(1)?;
             }
+            _ if word.starts_with("-flimit-file") => line
+                .joined_value("-flimit-file")
+                .and_then(|path| line.add_source(path, Role::Data))?,
             _ if word.starts_with("-o") => match line.joined_value("-o")? {
                 "-" => output = Output::Stdout,
                 path => output = Output::File(line.output(path)?),

@@ -2,9 +2,11 @@
 //! read or write a file that irmod would miss.
 
 mod command_line;
+mod dxc;
 mod glslang;
 mod glslc;
 mod slangc;
+mod spirv_opt;
 
 use std::path::{Path, PathBuf};
 
@@ -16,10 +18,12 @@ use command_line::CommandLine;
 
 type Parser = fn(&mut CommandLine<'_>) -> Result<()>;
 
-static KNOWN: [(&Compiler, Parser); 3] = [
+static KNOWN: [(&Compiler, Parser); 5] = [
     (&slangc::COMPILER, slangc::parse),
     (&glslc::COMPILER, glslc::parse),
     (&glslang::COMPILER, glslang::parse),
+    (&dxc::COMPILER, dxc::parse),
+    (&spirv_opt::COMPILER, spirv_opt::parse),
 ];
 
 pub(super) fn all() -> impl Iterator<Item = &'static Compiler> {

@@ -4,12 +4,12 @@ use std::collections::BTreeSet;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
-use super::installation::{Installation, WRAPPER};
+use super::installation::Installation;
 use super::locate::{Locator, is_batch_file};
 use crate::cache::compilers;
 use crate::cache::run::Run;
 use crate::cache::words::shell_words;
-use crate::error::{Error, InFile, Result};
+use crate::error::{InFile, Result};
 use crate::store::Store;
 
 /// Those that the arguments and inputs name, and those that any script among them names. `program`
@@ -41,9 +41,7 @@ pub(super) fn find(
             continue;
         }
         let installation = Installation::of(&canonical, locator, store)?;
-        if installation.is_wrapper(&path, &canonical) {
-            return Err(Error::unsupported(WRAPPER).in_file(path));
-        }
+        installation.check_it_may_be_declared(&path, &canonical).in_file(&path)?;
         pending.extend(named_by_script(&canonical, &installation, locator)?);
         found.push(installation);
     }
@@ -65,10 +63,7 @@ fn named_by_script(
         text = text.replace('@', " ").replace("%~dp0", &own_folder);
     }
     let is_notable = |word: &&str| {
-        let is_dxc = ["dxc", "dxc.exe"].iter().any(|name| word.eq_ignore_ascii_case(name));
-        word.contains(std::path::is_separator)
-            || is_dxc
-            || compilers::named(word.as_ref()).is_some()
+        word.contains(std::path::is_separator) || compilers::named(word.as_ref()).is_some()
     };
     // A path with spaces, as in `C:\Program Files`, is in quotes.
     let quoted = text.lines().flat_map(|line| line.split('"').skip(1).step_by(2));

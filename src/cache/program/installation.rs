@@ -9,14 +9,15 @@ use serde::{Deserialize, Serialize};
 
 use super::libraries::{self, Libraries, Listing};
 use super::locate::{Locator, is_batch_file};
+use crate::cache::compiler::Compiler;
 use crate::cache::compilers;
 use crate::cache::disk::Stamp;
 use crate::cache::entry::{self, decode, encode};
 use crate::cache::folder::{WorkingFolder, bytes};
-use crate::error::{InFile, Result};
+use crate::error::{Error, InFile, Result};
 use crate::store::{Key, Store};
 
-pub(super) const WRAPPER: &str =
+const WRAPPER: &str =
     "this is a wrapper, which may start any compiler, so call the compiler itself";
 
 #[derive(Serialize, Deserialize)]
@@ -24,6 +25,8 @@ pub(super) struct Installation {
     pub hash: [u8; 32],
     /// Whether the program is the compiler that it is named as.
     has_mark: bool,
+    /// Whether the library that does all the work of that compiler was found, if there is one.
+    has_core_library: bool,
     /// What follows the `#!` of a script.
     pub interpreter_line: Option<String>,
     pub module_folders: Vec<PathBuf>,
@@ -55,9 +58,25 @@ impl Installation {
         Ok(surveyed)
     }
 
-    /// Whether it has the name of a compiler, as it was called or behind its links, and is none.
-    pub fn is_wrapper(&self, called: &Path, canonical: &Path) -> bool {
-        !self.has_mark && compilers::named(called).or(compilers::named(canonical)).is_some()
+    /// Checks that a program with the name of `compiler` is that compiler, and all of it was found.
+    pub fn check_it_is(&self, compiler: &Compiler) -> Result<()> {
+        if !self.has_mark {
+            return Err(Error::unsupported(WRAPPER));
+        }
+        match compiler.core_library.filter(|_| !self.has_core_library) {
+            Some(name) => {
+                Err(Error::unsupported(format_args!("irmod cannot find its {name} library")))
+            }
+            None => Ok(()),
+        }
+    }
+
+    /// Refuses what has the name of a compiler, as it was called or behind its links, and is none.
+    pub fn check_it_may_be_declared(&self, called: &Path, canonical: &Path) -> Result<()> {
+        match compilers::named(canonical).or(compilers::named(called)) {
+            Some(compiler) if !compiler.may_be_declared => self.check_it_is(compiler),
+            _ => Ok(()),
+        }
     }
 
     pub fn is_unchanged(&self, folder: &WorkingFolder) -> bool {
@@ -70,14 +89,17 @@ impl Installation {
         let named = compilers::named(program);
         let (start, stamp, hash) = hash_file(folder, program)?;
         let interpreter_line = interpreter_line(program, &start);
-        let has_mark = match named.filter(|_| interpreter_line.is_none()) {
-            Some(named) => {
-                memchr::memmem::find(&folder.read(program)?.0, named.mark.as_bytes()).is_some()
-            }
-            None => false,
+        let code = match named.filter(|_| interpreter_line.is_none()) {
+            Some(_) => folder.read(program)?.0,
+            None => Vec::new(),
         };
+        let has_mark =
+            named.is_some_and(|it| memchr::memmem::find(&code, it.mark.as_bytes()).is_some());
         let Libraries { files, watched, listings, module_folders } =
-            Libraries::of(program, &start, locator)?;
+            Libraries::of(program, &start, &code, locator)?;
+        let core_library = named.and_then(|compiler| compiler.core_library);
+        let has_core_library = core_library
+            .is_some_and(|name| files.iter().any(|path| libraries::is_named(path, name)));
         let mut stamps = vec![(program.to_owned(), Some(stamp))];
         stamps.extend(watched);
         let mut hash = Key::from(hash);
@@ -89,6 +111,7 @@ impl Installation {
         Ok(Self {
             hash: *hash.as_bytes(),
             has_mark,
+            has_core_library,
             interpreter_line,
             module_folders,
             stamps,

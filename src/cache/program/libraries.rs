@@ -49,8 +49,8 @@ pub(super) struct Libraries {
 }
 
 impl Libraries {
-    /// `start` is the first bytes of `program`.
-    pub fn of(program: &Path, start: &[u8], locator: Locator<'_>) -> Result<Self> {
+    /// `start` is the first bytes of `program`, and `code` is all of it if it is named as a compiler.
+    pub fn of(program: &Path, start: &[u8], code: &[u8], locator: Locator<'_>) -> Result<Self> {
         let is_elf = start.starts_with(b"\x7fELF");
         let own_folder = program.parent().unwrap_or(program);
         let mut libraries = Self::default();
@@ -68,7 +68,18 @@ impl Libraries {
         } else if cfg!(target_os = "macos") {
             folders.extend(["/usr/local/lib", "/opt/homebrew/lib"].map(PathBuf::from));
         }
-        let may_load_more = compilers::named(program).is_none_or(|it| !it.plug_ins.is_empty());
+        let compiler = compilers::named(program);
+        if let Some(name) = compiler.and_then(|compiler| compiler.core_library) {
+            folders.extend(folders_in_code(code, name));
+            // That library has a search path of its own, for the plug-ins that it loads.
+            let holds_it = |folder: &&PathBuf| {
+                relevant_in(folder, locator.folder).iter().any(|path| is_named(path, name))
+            };
+            let own_paths: Vec<_> =
+                folders.iter().filter(holds_it).map(|folder| folder.join("../lib")).collect();
+            folders.extend(own_paths);
+        }
+        let may_load_more = compiler.is_none_or(|it| !it.plug_ins.is_empty());
         if !is_elf || may_load_more {
             libraries.add_by_name(folders, locator.folder);
         }
@@ -152,6 +163,24 @@ fn loaded_file(line: &str, here: &WorkingFolder) -> Option<PathBuf> {
     let (library, _) = line.trim_start().rsplit_once(" (0x")?;
     let path = library.split_once(" => ").map_or(library, |(_, path)| path);
     (path.contains('/') || here.is_file(path.as_ref())).then(|| path.into())
+}
+
+/// The folders of the paths that a program's `code` spells out for the library `name`.
+fn folders_in_code(code: &[u8], name: &str) -> Vec<PathBuf> {
+    let string_at = |at: usize| {
+        let start = memchr::memrchr(0, &code[..at]).map_or(0, |zero| zero + 1);
+        let end = at + memchr::memchr(0, &code[at..])?;
+        str::from_utf8(&code[start..end]).ok().map(Path::new)
+    };
+    let paths = memchr::memmem::find_iter(code, name).filter_map(string_at);
+    let folders = paths.filter(|path| is_relevant(path)).filter_map(Path::parent);
+    folders.filter(|folder| !folder.as_os_str().is_empty()).map(Path::to_owned).collect()
+}
+
+/// Whether the name of the file at `path` begins as `start` does, after any `lib`.
+pub(super) fn is_named(path: &Path, start: &str) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
+    name.strip_prefix("lib").unwrap_or(&name).starts_with(start)
 }
 
 /// Whether this could be part of any known compiler. A declared command may use the same parts.

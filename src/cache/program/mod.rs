@@ -15,7 +15,7 @@ use super::folder::WorkingFolder;
 use super::run::Run;
 use crate::error::{Error, InFile, Result};
 use crate::store::{Key, Store};
-use installation::{Installation, WRAPPER};
+use installation::Installation;
 use locate::Locator;
 
 /// What to do about a program that irmod does not know.
@@ -32,26 +32,39 @@ pub(super) struct Program {
 impl Program {
     /// Fails for a program that is neither a known compiler nor has declared outputs.
     pub fn identify(run: &Run, folder: &WorkingFolder, store: &Store) -> Result<Self> {
-        let refuse = |cause: &str| Err(Error::unsupported(cause).in_file(&run.program));
         let locator = Locator { surroundings: &run.surroundings, folder };
-        let Some(path) = locator.locate(&run.program) else { return refuse("it was not found") };
-        let canonical = folder.canonical(&path).in_file(&path)?;
-        // Only the file that links lead to says what the program is.
-        let compiler = compilers::named(&canonical);
-        let has_known_name = compiler.is_some() || compilers::named(&path).is_some();
-        if !has_known_name && run.outputs.is_empty() {
-            return refuse(&format!("irmod does not know this program, {DECLARE_FILES}"));
-        }
-        let own = Installation::of(&canonical, locator, store)?;
-        if own.is_wrapper(&path, &canonical) {
-            return refuse(WRAPPER);
-        }
-        let mut installations = match compiler {
-            Some(_) => Vec::new(),
-            None => helpers::find(run, &canonical, &own, locator, store)?,
+        let (path, canonical) = find(run, locator)?;
+        // Only the file that links lead to says what the program is, but a link may be a wrapper.
+        let Some(compiler) = compilers::named(&canonical).or(compilers::named(&path)) else {
+            if run.outputs.is_empty() {
+                let cause = format!("irmod does not know this program, {DECLARE_FILES}");
+                return Err(Error::unsupported(cause).in_file(&run.program));
+            }
+            return Self::declared(run, folder, store);
         };
+        let own = Installation::of(&canonical, locator, store)?;
+        match own.check_it_is(compiler) {
+            Ok(()) => {
+                Ok(Self { path, canonical, compiler: Some(compiler), installations: vec![own] })
+            }
+            Err(_) if may_be_declared(compiler, run) => Self::declared(run, folder, store),
+            Err(doubt) => Err(doubt.in_file(&run.program)),
+        }
+    }
+
+    /// The program as one that irmod knows only through what the user declares.
+    pub fn declared(run: &Run, folder: &WorkingFolder, store: &Store) -> Result<Self> {
+        let locator = Locator { surroundings: &run.surroundings, folder };
+        let (path, canonical) = find(run, locator)?;
+        let own = Installation::of(&canonical, locator, store)?;
+        let mut installations = helpers::find(run, &canonical, &own, locator, store)?;
         installations.insert(0, own);
-        Ok(Self { path, canonical, compiler, installations })
+        Ok(Self { path, canonical, compiler: None, installations })
+    }
+
+    /// Whether it is a known compiler that [`Self::declared`] may stand in for.
+    pub fn may_be_declared(&self, run: &Run) -> bool {
+        self.compiler.is_some_and(|compiler| may_be_declared(compiler, run))
     }
 
     /// The path to start it by.
@@ -83,6 +96,18 @@ impl Program {
         folder.canonical(&self.path).is_ok_and(|now| now == self.canonical)
             && self.installations.iter().all(|installation| installation.is_unchanged(folder))
     }
+}
+
+/// The path to start the command's program by, and the file that this leads to.
+fn find(run: &Run, locator: Locator<'_>) -> Result<(PathBuf, PathBuf)> {
+    let not_found = || Error::unsupported("it was not found").in_file(&run.program);
+    let path = locator.locate(&run.program).ok_or_else(not_found)?;
+    let canonical = locator.folder.canonical(&path).in_file(&path)?;
+    Ok((path, canonical))
+}
+
+fn may_be_declared(compiler: &Compiler, run: &Run) -> bool {
+    compiler.may_be_declared && !run.outputs.is_empty()
 }
 
 /// The program of `run`, if it is such a compiler itself, and no wrapper that has its name.

@@ -3,6 +3,7 @@
 //! No condition is evaluated and no search stops at its first match, so the result holds all that
 //! the compiler will read and perhaps more. A new file that would shadow another is simply one more.
 
+mod clang;
 mod includes;
 mod modules;
 mod reader;

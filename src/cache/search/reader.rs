@@ -7,7 +7,8 @@ use bytes::Bytes;
 
 use super::includes::{self, Include};
 use super::reference::Reference;
-use super::slang;
+use super::{clang, slang};
+use crate::cache::compiler::Preprocessor;
 use crate::cache::job::{HiddenPaths, Job, Role};
 use crate::error::{Error, Result};
 
@@ -32,17 +33,24 @@ pub(super) enum Origin {
 pub(super) struct Reader<'a> {
     job: &'a Job,
     macros: slang::Macros,
+    type_names: clang::TypeNames,
     hidden_paths: HiddenPaths,
 }
 
 impl<'a> Reader<'a> {
     pub fn new(job: &'a Job) -> Self {
-        Self { job, macros: slang::Macros::default(), hidden_paths: HiddenPaths::None }
+        Self {
+            job,
+            macros: slang::Macros::default(),
+            type_names: clang::TypeNames::default(),
+            hidden_paths: HiddenPaths::None,
+        }
     }
 
     /// Checks what only all sources together show, and gives the paths that they may hide.
     pub fn finish(self) -> Result<HiddenPaths> {
-        self.macros.check().map(|()| self.hidden_paths)
+        self.macros.check()?;
+        Ok(if self.type_names.may_hold_paths() { HiddenPaths::Given } else { self.hidden_paths })
     }
 
     pub fn read_preamble(&mut self) -> Result<Names> {
@@ -61,12 +69,24 @@ impl<'a> Reader<'a> {
             Role::Module => {
                 Ok(Names { references: slang::references_in_module(bytes)?, needed: Vec::new() })
             }
+            Role::Source if self.is_for_clang() => {
+                let decoded = from_utf16(bytes);
+                let text = decoded.as_ref().map_or(&**bytes, String::as_bytes);
+                if text.contains(&0) {
+                    return Err(Error::unsupported("its encoding is unclear"));
+                }
+                self.read_source(path, text)
+            }
             Role::Source if !self.job.is_declared() => self.read_source(path, bytes),
             Role::Source => match as_text(bytes, origin) {
                 Some(text) => self.read_source(path, &text),
                 None => Ok(Names::default()),
             },
         }
+    }
+
+    fn is_for_clang(&self) -> bool {
+        self.job.compiler.is_some_and(|compiler| compiler.preprocessor == Preprocessor::Clang)
     }
 
     fn read_source(&mut self, path: &Path, bytes: &[u8]) -> Result<Names> {
@@ -84,6 +104,10 @@ impl<'a> Reader<'a> {
         if self.job.is_declared() && !has_imports {
             self.add_forms_of_c(bytes, &text, &mut names)?;
         }
+        if self.is_for_clang() {
+            self.add_forms_of_c(bytes, &text, &mut names)?;
+            self.add_forms_of_clang(&includes::join_lines_loosely(bytes), &mut names)?;
+        }
         if text.contains("__FILE__") {
             self.hidden_paths = HiddenPaths::Given;
         }
@@ -98,7 +122,7 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// What a preprocessor of the C family can do, and the known compilers cannot.
+    /// What a preprocessor of the C family can do, and that of a shading language cannot.
     fn add_forms_of_c(&self, bytes: &[u8], text: &str, names: &mut Names) -> Result<()> {
         let loosely_joined = includes::join_lines_loosely(bytes);
         if loosely_joined != text {
@@ -115,6 +139,19 @@ impl<'a> Reader<'a> {
             Some(clock) => Err(Error::unsupported(format_args!("`{clock}` changes by itself"))),
             None => Ok(()),
         }
+    }
+
+    fn add_forms_of_clang(&mut self, text: &str, names: &mut Names) -> Result<()> {
+        self.type_names.read(text);
+        if text.contains("__FILE__") || text.contains("__BASE_FILE__") {
+            self.hidden_paths = HiddenPaths::Given;
+        }
+        let has_debug_information = self.job.hidden_paths == HiddenPaths::Absolute;
+        if has_debug_information {
+            let embedded = clang::names_in_line_markers(text)?;
+            names.references.extend(embedded.into_iter().map(|name| (name, Role::Data)));
+        }
+        Ok(())
     }
 
     fn add_includes(&self, text: &str, keyword: &str, names: &mut Names) -> Result<()> {

@@ -82,6 +82,36 @@ fn the_cmake_recipe() {
 }
 
 #[test]
+#[ignore = "needs make and dxc"]
+#[cfg(target_os = "linux")]
+fn the_make_recipe_for_dxc() {
+    let project = project();
+    for (number, name) in SHADERS.iter().enumerate() {
+        let text =
+            format!("#include \"size.h\"\n[numthreads(SIZE, {number} + 1, 1)] void main() {{}}\n");
+        project.write(format!("{name}.hlsl"), text);
+    }
+    project.write("Makefile", block("makefile"));
+    let build = format!("make -j8 DXC={}", super::dxc::dxc());
+    let counts = || (project.stat("hits"), project.stat("misses"));
+    let outputs =
+        || SHADERS.map(|name| fs::read(project.root.join(format!("build/{name}.dxil"))).unwrap());
+    shell(&project, &build);
+    let first = outputs();
+    fs::remove_dir_all(project.root.join("build")).unwrap();
+    shell(&project, &build);
+    assert_eq!(counts(), (8.0, 8.0));
+
+    // Only the restored depfiles tell Make of the header.
+    project.write("include/size.h", "#define SIZE 16\n");
+    shell(&project, &build);
+    assert!(counts() == (8.0, 16.0) && outputs() != first);
+    project.write("include/size.h", "#define SIZE 8\n");
+    shell(&project, &build);
+    assert!(counts() == (16.0, 16.0) && outputs() == first);
+}
+
+#[test]
 #[ignore = "needs glslc and slangc"]
 fn the_first_example() {
     let project = project();

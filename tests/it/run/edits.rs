@@ -72,9 +72,11 @@ fn edit_and_build(project: &Project, slots: &[Slot], lines: &[String], usual_ste
     assert!(hits > 0 && misses > steps / 4, "{hits} hits and {misses} misses show little");
 }
 
-fn edit_glsl(lines: &[&str], steps: u8) {
+/// `shader` is the text of `src/s.comp`, which each line compiles.
+fn edit_includes(shader: &str, lines: &[&str], steps: u8) {
     let project = Project::new(&[
-        ("src/s.comp", SHADER),
+        ("src/s.comp", shader),
+        ("pdb/.keep", ""),
         ("late/sub/a.h", "#define A 1\n#include \"b.h\"\n"),
         ("late/b.h", "#define B 1\n"),
     ]);
@@ -87,20 +89,40 @@ fn edit_glsl(lines: &[&str], steps: u8) {
     let folders = ["src", "src/sub", "early", "early/sub", "late", "late/sub"];
     all.extend(slots(&folders, &["b.h"], &["#define B N\n", "#define B (N * 7) // b\n"]));
     let lines: Vec<_> =
-        lines.iter().map(|line| format!("{line} -Iearly -Ilate src/s.comp -o s.spv")).collect();
+        lines.iter().map(|line| format!("{line} -Iearly -Ilate src/s.comp")).collect();
     edit_and_build(&project, &all, &lines, steps);
 }
 
 #[test]
 #[ignore = "needs glslc"]
 fn glslc() {
-    edit_glsl(&["glslc", "glslc -g -MD"], 16);
+    edit_includes(SHADER, &["glslc -o s.spv", "glslc -g -MD -o s.spv"], 16);
 }
 
 #[test]
 #[ignore = "needs glslangValidator"]
 fn glslang() {
-    edit_glsl(&["glslangValidator -V", "glslangValidator -V -g --depfile s.d"], 16);
+    edit_includes(
+        SHADER,
+        &["glslangValidator -V -o s.spv", "glslangValidator -V -g --depfile s.d -o s.spv"],
+        16,
+    );
+}
+
+#[test]
+#[ignore = "needs dxc"]
+#[cfg(target_os = "linux")]
+fn dxc() {
+    use super::dxc::{SHADER, dxc};
+
+    let lines = [
+        "-Fo s.dxil -Fre s.refl -Frs s.root -Fh s.h -DSIGNED",
+        "/Zi /Fos.dxil /Fd pdb/",
+        "-spirv -Zi -Fo s.spv",
+        "-MD -MF s.d -Fo s.dxil",
+    ];
+    let lines = lines.map(|line| format!("{} -T cs_6_0 {line}", dxc()));
+    edit_includes(SHADER, &lines.each_ref().map(String::as_str), 24);
 }
 
 #[test]

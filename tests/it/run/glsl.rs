@@ -46,6 +46,7 @@ fn glslc_in_each_of_its_modes() {
         (true, "-c -MD -O src/s.comp"),
         (true, "-MD -xglsl -fubo-binding-base comp 2 src/s.comp"),
         (true, "-S -g src/s.comp -flimit-file limits.conf"),
+        (true, "src/s.comp -flimit-filelimits.conf"),
         (true, "-M src/s.comp"),
         (true, "-mfmt=c -MD -MF deps -MT target src/s.comp -oout.inc"),
         (true, "-w -I ROOT/inc ROOT/src/s.comp -o ROOT/out.spv"),

@@ -5,6 +5,8 @@ mod builds;
 #[cfg(unix)]
 mod declared;
 mod definitions;
+#[cfg(target_os = "linux")]
+mod dxc;
 mod edits;
 #[cfg(unix)]
 mod elsewhere;
@@ -22,6 +24,10 @@ mod reasons;
 #[cfg(target_os = "linux")]
 mod signals;
 mod slang;
+#[cfg(target_os = "linux")]
+mod slang_downstream;
+#[cfg(target_os = "linux")]
+mod spirv_opt;
 mod stale_imports;
 #[cfg(target_os = "linux")]
 mod standard_input;

@@ -11,7 +11,7 @@ pub const ENTRY: &str = "RWStructuredBuffer<int> result;
 [shader(\"compute\")] [numthreads(1, 1, 1)] void main() { result[0] = VALUE; }
 ";
 
-fn project() -> Project {
+pub fn project() -> Project {
     let main = format!("import my_lib;\n#warning careful\n#define VALUE f()\n{ENTRY}");
     Project::new(&[
         ("src/main.slang", &main),
@@ -57,6 +57,13 @@ fn each_kind_of_output() {
         (true, "src/main.slang -entry main -o main.hlsl -reflection-json main.json"),
         (true, "src/main.slang -target spirv -O0 -o main.spv -depfile main.d"),
         (false, "src/main.slang -target spirv -O0 -g -source-embed-style u32 -o main.h"),
+        (true, "src/main.slang -target spirv -O0 -o main.spv -source-embed-style u8 -depfile d"),
+        (true, "src/main.slang -entry main -source-embed-style text -o main.hlsl"),
+        (true, "src/main.slang -target spirv -O0 -Xglslang -w -Xnvrtc... -a b -X. -o main.spv"),
+        (
+            !cfg!(windows),
+            "inc/my-lib.slang -target spirv -O0 -embed-downstream-ir -o l.slang-module",
+        ),
         (false, "inc/my-lib.slang -I ROOT/src -o lib.slang-module"),
     ];
     let lines =

@@ -15,6 +15,9 @@ pub enum Language {
     Glslang,
     Slang,
     C,
+    Hlsl,
+    /// A module, which includes nothing.
+    Spirv,
 }
 
 /// The folders that have every file, so that nearly any name is found from `base/last`.
@@ -119,15 +122,18 @@ pub struct Awkward {
 }
 
 impl Awkward {
-    /// One source that asks for nothing.
+    /// One source that asks for nothing, and no arguments for the output yet.
     pub fn bare(compiler: &str, language: Language) -> Self {
         let mut case = Self::empty(compiler, language, 0);
         case.add_main("", "", "");
-        case.add_output();
         case
     }
 
+    /// It has no arguments for the output yet.
     pub fn new(compiler: &str, language: Language, seed: u64) -> Self {
+        if language == Language::Spirv {
+            return Self::bare(compiler, language);
+        }
         let mut case = Self::empty(compiler, language, seed);
         for folder in [FULL_FOLDERS, OTHER_FOLDERS].concat() {
             fs::create_dir_all(case.project.root.join(folder)).unwrap();
@@ -139,7 +145,6 @@ impl Awkward {
         let include = case.include(0);
         case.add_main(&folder, &import, &include);
         case.add_search_folders();
-        case.add_output();
         case
     }
 
@@ -189,7 +194,8 @@ impl Awkward {
         if number == HEADERS {
             return String::new();
         }
-        let is_of_c = self.language == Language::C && self.random.random_ratio(1, 4);
+        let is_of_c =
+            matches!(self.language, Language::C | Language::Hlsl) && self.random.random_ratio(1, 4);
         let name = format!("{}h{number}", self.pick(&NAME_STARTS));
         let line =
             self.pick(if is_of_c { &INCLUDES_OF_C } else { &INCLUDES }).replace("NAME", &name);
@@ -264,7 +270,10 @@ impl Awkward {
                     "{import}\nRWStructuredBuffer<int> value;\n[shader(\"compute\")] [numthreads(1, 1, 1)]"
                 ),
             ),
-            Language::Shaderc | Language::Glslang => (
+            Language::Hlsl => {
+                ("main.hlsl", "RWStructuredBuffer<int> value;\n[numthreads(1, 1, 1)]".to_owned())
+            }
+            Language::Shaderc | Language::Glslang | Language::Spirv => (
                 "main.comp",
                 "#version 450\n#extension GL_GOOGLE_include_directive : require\n\
                  layout(binding = 0) buffer Out { int value[]; };"
@@ -274,7 +283,12 @@ impl Awkward {
         let path = format!("{folder}{name}");
         let text = format!("{start}\nvoid main() {{\n{include}\n}}\n");
         self.project.write(Path::new(&path.replace('\\', "/")), text);
-        self.words.push(path);
+        if self.language == Language::Spirv {
+            assert!(self.project.direct(&["glslc", &path, "-o", "main.spv"]).status.success());
+            self.words.push("main.spv".to_owned());
+        } else {
+            self.words.push(path);
+        }
     }
 
     fn add_search_folders(&mut self) {
@@ -282,13 +296,17 @@ impl Awkward {
         // Old releases of glslang start with the last.
         folders.insert(self.any_of(&[0, 2, 2]), "base/last".to_owned());
         for folder in folders {
-            let is_plain = self.language != Language::C || folder == "base/last";
-            let option = if is_plain { "-I".to_owned() } else { self.pick(&SEARCH_OPTIONS_OF_C) };
+            let option = match self.language {
+                Language::C if folder != "base/last" => self.pick(&SEARCH_OPTIONS_OF_C),
+                Language::Hlsl => self.any_of(&["-I", "-I\t", "/I", "/I\t", "-I "]).to_owned(),
+                _ => "-I".to_owned(),
+            };
             self.words.extend(format!("{option}{folder}").split('\t').map(str::to_owned));
         }
     }
 
-    fn add_output(&mut self) {
+    /// Adds one of the usual ways to ask for an output.
+    pub fn with_any_output(mut self) -> Self {
         let forms = match self.language {
             Language::Shaderc => Forms {
                 ordinary: &["-o out", "-g -MD -o out", "-S"],
@@ -318,6 +336,21 @@ impl Awkward {
                     "-E",
                 ],
             },
+            Language::Hlsl => Forms {
+                ordinary: &[
+                    "-Tcs_6_0 -Fo out",
+                    "/T cs_6_0 /Zi /Foout /Fd inc/ /Fre out.refl /Frs out.root",
+                    "-Tcs_6_0 -spirv -Fo out",
+                ],
+                awkward: &[
+                    "-Tcs_6_0 -spirv -fspv-debug=vulkan-with-source -Fo out",
+                    "-Tcs_6_0 -spirv -Zi -Fo out",
+                    "-Tcs_6_0 -Zs -Fd out.pdb -Fh out.h -Fe out.log",
+                    "-Tcs_6_0 -MD -MF out.d -Fo out",
+                    "-P -Fi out",
+                ],
+            },
+            Language::Spirv => Forms { ordinary: &["-O -o out"], awkward: &[] },
             Language::C => Forms {
                 ordinary: &["-P -o out", "-o out -MD -MF out.d"],
                 awkward: &["-include h1.h -o out", "-imacrosh2.h -o out -MD -MF out.d"],
@@ -328,7 +361,16 @@ impl Awkward {
             self.options = vec!["--output", "out"];
             self.options.extend(line.contains("-MF").then_some("--depfile=out.d"));
         }
+        self.with_words(&line)
+    }
+
+    pub fn replace_source(&mut self, path: &str) {
+        self.words[1] = path.to_owned();
+    }
+
+    pub fn with_words(mut self, line: &str) -> Self {
         self.words.extend(line.split(' ').map(str::to_owned));
+        self
     }
 }
 

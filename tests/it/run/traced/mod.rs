@@ -12,7 +12,9 @@ use std::path::{Path, PathBuf};
 
 use proptest::prelude::RngExt;
 
+use super::dxc::dxc;
 use super::project::{HIT, Project, Ran, Tree, slangc};
+use super::slang_downstream::library_path;
 use awkward::{Awkward, Language};
 use trace::Trace;
 
@@ -23,10 +25,10 @@ fn seeds(usual: u64) -> Range<u64> {
 }
 
 fn check_seeds(compiler: &str, language: Language, usual: u64) {
-    let installation = Trace::of_command(&Awkward::bare(compiler, language)).0;
+    let installation = Trace::of_command(&Awkward::bare(compiler, language).with_any_output()).0;
     let (mut awkward, mut cached) = (0, 0);
     for seed in seeds(usual) {
-        let mut case = Awkward::new(compiler, language, seed);
+        let mut case = Awkward::new(compiler, language, seed).with_any_output();
         let verdict = check(&mut case, &installation);
         println!("seed {seed}: {verdict}");
         let is_cached = verdict.starts_with("miss");
@@ -38,6 +40,26 @@ fn check_seeds(compiler: &str, language: Language, usual: u64) {
         }
     }
     assert!(cached * 4 >= awkward, "{cached} cached runs of {awkward} show little");
+}
+
+/// Checks each of `lines` in an ordinary project. They may name the files `limits.conf` and `passes.conf`.
+fn check_options(compiler: &str, language: Language, lines: &[&str]) {
+    for line in lines {
+        let complete = |mut case: Awkward| {
+            case.project = case.project.with_variable("LD_LIBRARY_PATH", library_path());
+            case.project.write("limits.conf", "MaxLights 32\n");
+            case.project.write("passes.conf", "--strip-debug\n-O\n");
+            case.with_words(line)
+        };
+        let installation = Trace::of_command(&complete(Awkward::bare(compiler, language))).0;
+        let mut case = complete(Awkward::new(compiler, language, 0));
+        // From a source with an entry point, no two runs make the same module.
+        if line.contains("-embed-downstream-ir") {
+            case.replace_source("base/m_0.slang");
+        }
+        let verdict = check(&mut case, &installation);
+        assert!(verdict.starts_with("miss"), "{verdict}\n{case}");
+    }
 }
 
 /// Gives the verdict of the first run. `installation` is what the compiler needs for any source.
@@ -67,7 +89,9 @@ fn check(case: &mut Awkward, installation: &Trace) -> String {
     }
     // Of a declared command, irmod cannot know the system's folders.
     let is_ours = |path: &&PathBuf| path.starts_with(&scratch) || !case.is_declared();
-    for path in compiler.looked_at.iter().filter(is_ours) {
+    // dxc gives this name to a stream in its memory, and only asks whether such a file is a link.
+    let is_in_memory = |path: &&PathBuf| path.ends_with("output.bc");
+    for path in compiler.looked_at.iter().filter(is_ours).filter(|path| !is_in_memory(path)) {
         let is_known = irmod.looked_at.contains(path) || installation.looked_at.contains(path);
         assert!(is_known || is_output(project, path, &written), "{path:?} is not tried\n{case}");
     }
@@ -75,10 +99,16 @@ fn check(case: &mut Awkward, installation: &Trace) -> String {
     // What irmod looks at must also count.
     let is_source = |path: &&PathBuf| {
         let extension = path.extension().and_then(|it| it.to_str()).unwrap_or_default();
-        path.starts_with(&scratch) && ["h", "c", "comp", "slang"].contains(&extension)
+        let is_input = ["h", "c", "comp", "hlsl", "slang", "spv"].contains(&extension);
+        path.starts_with(&scratch) && is_input && !is_output(project, path, &written)
     };
     let sources: Vec<_> = compiler.looked_at.iter().filter(is_source).collect();
-    let path = sources[case.random.random_range(0..sources.len())];
+    let any_source = sources[case.random.random_range(0..sources.len())];
+    let configuration = compiler
+        .read
+        .iter()
+        .find(|path| path.starts_with(&scratch) && path.extension().is_some_and(|it| it == "conf"));
+    let path = configuration.unwrap_or(any_source);
     let old = fs::read(path).unwrap_or_default();
     project.write(path, [&old[..], b"\n"].concat());
     let after_edit = project.run(&case.options(), &case.words()).verdict;
@@ -112,6 +142,37 @@ fn old_slangc() {
 #[ignore = "needs slangc and strace"]
 fn new_slangc() {
     check_seeds(&slangc("NEW"), Language::Slang, 8);
+}
+
+#[test]
+#[ignore = "needs dxc and strace"]
+fn dxc_driver() {
+    check_seeds(&dxc(), Language::Hlsl, 24);
+}
+
+#[test]
+#[ignore = "needs glslc, spirv-opt, dxc and strace"]
+fn options_that_name_files() {
+    check_options(
+        "glslc",
+        Language::Shaderc,
+        &["-flimit-file limits.conf", "-flimit-filelimits.conf"],
+    );
+    check_options("spirv-opt", Language::Spirv, &["-O -o out", "-Oconfig=passes.conf -o out"]);
+    check_options(&dxc(), Language::Hlsl, &["-Tcs_6_0 -setprivate limits.conf -Fo out"]);
+}
+
+#[test]
+#[ignore = "needs slangc, its optimiser and strace"]
+fn options_for_what_slangc_calls() {
+    let lines = [
+        "-target spirv -separate-debug-info -o out.spv",
+        "-target spirv -g -separate-debug-info -o out.spv",
+        "-target spirv -embed-downstream-ir -o out.slang-module",
+        "-target spirv -source-embed-style u32 -o out.spv",
+        "-target spirv -Xglslang -w -Xdxc... -HV 2018 -X. -o out",
+    ];
+    check_options(&slangc("NEW"), Language::Slang, &lines);
 }
 
 #[test]
