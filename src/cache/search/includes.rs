@@ -31,7 +31,7 @@ pub(super) fn join_lines(bytes: &[u8]) -> Cow<'_, str> {
 }
 
 /// The same as a C compiler may do it: with blanks after the backslash, or `??/` in its place.
-pub(in crate::cache) fn join_lines_loosely(bytes: &[u8]) -> String {
+pub fn join_lines_loosely(bytes: &[u8]) -> String {
     join(&String::from_utf8_lossy(bytes).replace("??/", "\\"), &BLANKS)
 }
 
@@ -97,7 +97,7 @@ fn read_use<'a>(before: &str, keyword: &str, from_keyword: &'a str) -> Option<In
     }
 }
 
-pub(in crate::cache) fn is_in_word(c: char) -> bool {
+pub fn is_in_word(c: char) -> bool {
     c.is_ascii_alphanumeric() || c == '_'
 }
 

@@ -4,6 +4,7 @@ pub mod bundle;
 pub mod derived;
 pub mod irm;
 pub mod modules;
+pub mod remote;
 pub mod seeds;
 pub mod store;
 pub mod tables;

@@ -6,7 +6,10 @@ use irmod::compat::check::{Checker, Target};
 use irmod::compat::module::Differ;
 use irmod::{Encoding, Migrator, Module, Operand, Table};
 
-use crate::{REGISTRY, repository, seeds};
+use crate::{REGISTRY, repository, seeds, split};
+
+/// Parts an old shader from a new one.
+pub const SEPARATOR: &[u8] = b"<=>=";
 
 /// What an input is compared with.
 static OTHERS: LazyLock<Vec<Module>> = LazyLock::new(seeds::modules);
@@ -43,6 +46,21 @@ pub fn native(input: &[u8]) {
             consume(&module);
         }
         Err(error) => assert!(error.place().is_some(), "{error}"),
+    }
+}
+
+/// Reads the interfaces of two native files and compares them. No shader breaks its own host.
+pub fn interfaces(input: &[u8]) {
+    let read = |file: &&[u8]| REGISTRY.read(file.to_vec()).ok();
+    let shaders: Vec<_> = split(input, SEPARATOR).iter().take(2).filter_map(read).collect();
+    let gate = Differ::new(&REGISTRY).only_breaking(true);
+    for old in &shaders {
+        let _ =
+            REGISTRY.interface(old).map(|it| (it.to_string(), serde_json::to_vec(&it).unwrap()));
+        for new in &shaders {
+            let Ok(findings) = gate.diff(old, new) else { continue };
+            assert!(findings.is_empty() || !std::ptr::eq(old, new), "{findings:?}");
+        }
     }
 }
 

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use irmod::module::Binding;
 use irmod::{Encoding, Module};
 
-use crate::{REGISTRY, irm, repository, tables};
+use crate::{REGISTRY, irm, modules, repository, tables};
 
 fn paths(folder: &str, extension: &str) -> Vec<PathBuf> {
     let found = walkdir::WalkDir::new(repository(folder)).sort_by_file_name().into_iter();
@@ -58,6 +58,12 @@ pub fn spirv() -> Vec<Vec<u8>> {
     let typed = files("irt").into_iter().filter(|text| text.starts_with(b".dialect spirv"));
     let export = |text| REGISTRY.to_native(&REGISTRY.read(text).unwrap()).unwrap();
     typed.map(export).chain(files("spv")).collect()
+}
+
+/// Each SPIR-V and DXIL file, with itself as its next version.
+pub fn shader_pairs() -> Vec<Vec<u8>> {
+    let twice = |file: &Vec<u8>| [&file[..], file].join(modules::SEPARATOR);
+    [spirv(), files("dxil")].concat().iter().map(twice).collect()
 }
 
 /// Slang modules without their AST, which is most of their bytes and is not parsed, and the first

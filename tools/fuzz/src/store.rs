@@ -9,7 +9,7 @@ use irmod::{Module, Store};
 
 use crate::{REGISTRY, scratch, seeds};
 
-fn open(path: &Path) -> irmod::Result<Store> {
+pub(crate) fn open(path: &Path) -> irmod::Result<Store> {
     Options::new().registry(REGISTRY.clone()).open(path)
 }
 
