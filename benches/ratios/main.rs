@@ -1,10 +1,11 @@
-//! Every figure in `docs/performance.md`, each as a ratio to a peer measured in the same run.
+//! Every figure in the docs, each as a ratio to a peer measured in the same run.
 //!
 //! `cargo bench -- FILTER` runs the groups whose names contain `FILTER`. `cargo bench -- --write`
-//! runs them all, and rewrites that page's tables and its chart.
+//! runs them all, and rewrites the tables and the chart.
 
 mod bundles;
 mod c_library;
+mod chart;
 mod checks;
 mod commands;
 mod compile;
@@ -13,6 +14,7 @@ mod derived;
 mod folders;
 mod formats;
 mod gate;
+mod jobs;
 mod memory;
 mod own_ir;
 mod page;

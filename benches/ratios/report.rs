@@ -20,6 +20,7 @@ pub struct Report {
     pub rows: Vec<Row>,
 }
 
+#[derive(Clone)]
 pub struct Row {
     pub work: String,
     pub input: String,

@@ -3,7 +3,7 @@
     pip install . zstandard
     IRMOD_CORPUS=FOLDER python crates/irmod-python/benches/ratios.py
 
-The corpus is that of `docs/performance.md`. Without one, the fixtures stand in. Each time is the
+The corpus is that of `docs/measurements.md`. Without one, the fixtures stand in. Each time is the
 best of many rounds in which the sides take turns, on one thread and with a warm page cache.
 """
 
