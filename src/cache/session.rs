@@ -216,7 +216,7 @@ impl Prepared<'_> {
             Ok(contents) => contents,
             Err(doubt) => return run.execute_in_doubt(store, doubt),
         };
-        let side_outputs = SideOutputWatch::start(&job.side_outputs, folder);
+        let side_outputs = SideOutputWatch::start(&job.side_outputs, program.canonical(), folder);
         let watch = Watch::start(run, job, &inputs.searched, folder, *standard_input);
         let timer = Instant::now();
         let Ended { output, interruption } = process::capture(run, program.path())?;

@@ -15,9 +15,9 @@ use crate::error::{Error, Result};
 pub(super) enum SideOutput {
     /// A file that is written for some sources only.
     Perhaps(PathBuf),
-    /// A file that an option names, and that the compiler is not known to write in this mode. If it
-    /// changes all the same, nothing tells whether the compiler or another command did that.
-    Never(PathBuf),
+    /// A file that an option names, but that a program which holds `mark` leaves alone in this mode:
+    /// if it changes, another command wrote it. For any other program it is as `Perhaps`.
+    Unused { path: PathBuf, mark: &'static str },
     /// The debug information of dxc, named after a hash that `object` holds.
     Pdb { folder: PathBuf, object: PathBuf },
     /// That of slangc, in the working folder, named after a hash that the stripped module holds.
@@ -42,14 +42,14 @@ impl SideOutput {
     /// Its path, if that is known before the run.
     pub fn fixed_path(&self) -> Option<&PathBuf> {
         match self {
-            Self::Perhaps(path) | Self::Never(path) => Some(path),
+            Self::Perhaps(path) | Self::Unused { path, .. } => Some(path),
             Self::Pdb { .. } | Self::DebugSpirv => None,
         }
     }
 
     fn path(&self, hash: &str) -> PathBuf {
         match self {
-            Self::Perhaps(path) | Self::Never(path) => path.clone(),
+            Self::Perhaps(path) | Self::Unused { path, .. } => path.clone(),
             Self::Pdb { folder, .. } => folder.join(format!("{hash}.pdb")),
             Self::DebugSpirv => format!("{hash}.dbg.spv").into(),
         }
@@ -58,7 +58,7 @@ impl SideOutput {
     /// The hashes in `output` after which it may be named.
     fn hashes_in<'a>(&self, output: &'a [u8]) -> Vec<&'a str> {
         match self {
-            Self::Perhaps(_) | Self::Never(_) => Vec::new(),
+            Self::Perhaps(_) | Self::Unused { .. } => Vec::new(),
             Self::Pdb { .. } => hashes_before(output, PDB_HASH_DIGITS, b".pdb"),
             Self::DebugSpirv => hashes_before(output, SPIRV_HASH_DIGITS, b"\0"),
         }
@@ -67,7 +67,7 @@ impl SideOutput {
     /// Another compile may have the same hash, and may have written the file since or be writing it now.
     fn is_from_this_run(&self, content: &[u8]) -> bool {
         match self {
-            Self::Perhaps(_) | Self::Never(_) => true,
+            Self::Perhaps(_) | Self::Unused { .. } => true,
             // A PDB lists the arguments.
             Self::Pdb { object, .. } => {
                 memmem::find(content, &[b"\0Fo\0", bytes(object), b"\0"].concat()).is_some()
@@ -120,6 +120,7 @@ impl Written {
 /// How the side outputs stood before the command.
 pub(super) struct SideOutputWatch<'a> {
     side_outputs: &'a [SideOutput],
+    program: &'a Path,
     folder: &'a WorkingFolder,
     stamps: Vec<Option<Stamp>>,
     /// Whether any write is sure to change those.
@@ -127,14 +128,18 @@ pub(super) struct SideOutputWatch<'a> {
 }
 
 impl<'a> SideOutputWatch<'a> {
-    pub fn start(side_outputs: &'a [SideOutput], folder: &'a WorkingFolder) -> Self {
+    pub fn start(
+        side_outputs: &'a [SideOutput],
+        program: &'a Path,
+        folder: &'a WorkingFolder,
+    ) -> Self {
         let stamp = |output: &SideOutput| folder.stamp(output.fixed_path()?);
         let stamps: Vec<_> = side_outputs.iter().map(stamp).collect();
         let now = SystemTime::now();
         let all_precede = |time: Duration| stamps.iter().flatten().all(|it| it.precedes(time));
         let are_stamps_settled = stamps.iter().flatten().all(|stamp| stamp.is_settled(now))
             || disk::next_tick().is_ok_and(all_precede);
-        Self { side_outputs, folder, stamps, are_stamps_settled }
+        Self { side_outputs, program, folder, stamps, are_stamps_settled }
     }
 
     /// Those that the command wrote. `outputs` is the content of its other outputs.
@@ -142,11 +147,16 @@ impl<'a> SideOutputWatch<'a> {
         let mut written = Vec::new();
         for (index, side_output) in self.side_outputs.iter().enumerate() {
             let hashes: BTreeSet<_> = match side_output {
-                SideOutput::Never(path) if self.has_changed(index, path)? => {
-                    return Err(Error::invalid("irmod did not foresee this output").in_file(path));
+                SideOutput::Unused { path, mark } if self.has_changed(index, path)? => {
+                    let (code, _) = self.folder.read(self.program)?;
+                    if memmem::find(&code, mark.as_bytes()).is_some() {
+                        let cause = "while the command ran, another wrote it";
+                        return Err(Error::invalid(cause).in_file(path));
+                    }
+                    [""].into()
                 }
                 SideOutput::Perhaps(path) if self.has_changed(index, path)? => [""].into(),
-                SideOutput::Never(_) | SideOutput::Perhaps(_) => continue,
+                SideOutput::Unused { .. } | SideOutput::Perhaps(_) => continue,
                 SideOutput::Pdb { .. } | SideOutput::DebugSpirv => {
                     outputs.iter().flat_map(|output| side_output.hashes_in(output)).collect()
                 }

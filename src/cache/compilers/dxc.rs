@@ -40,6 +40,9 @@ pub(super) static COMPILER: Compiler = Compiler {
 /// Names a validator to load in place of the usual `libdxil`.
 const VALIDATOR_VARIABLE: &str = "DXC_DXIL_DLL_PATH";
 
+/// Text in DXC's own program, in every release from 2019 to 2026.
+const OWN_PROGRAM_MARK: &str = "/Fd specified, but no Debug Info was ";
+
 // These may start with `-` or `/`.
 const FLAGS: &str = "O0 O1 O2 O3 Od Odump Cc Gec Ges Gfa Gfp Gis Lx Ni No Vd Vi WX Zpc Zpr Zsb
     Qembed_debug Qkeep_reflect_in_dxil Qpdb_in_private Qstrip_debug Qstrip_priv Qstrip_reflect
@@ -285,6 +288,9 @@ fn add_outputs(line: &mut CommandLine<'_>, request: Request<'_>) -> Result<()> {
     if outputs.contains_key("Fe") {
         line.job.definitions = Definitions::ReachAnything;
     }
+    // Another program than DXC's own may compile as it lists the dependencies. Its PDB would go unseen.
+    let has_pdb_folder = outputs.get("Fd").is_some_and(|path| is_folder(path));
+    let mark = if has_pdb_folder { COMPILER.mark } else { OWN_PROGRAM_MARK };
     for (&option, path) in &outputs {
         let is_written = match option {
             "Fe" => mode != Mode::Preprocess,
@@ -293,7 +299,11 @@ fn add_outputs(line: &mut CommandLine<'_>, request: Request<'_>) -> Result<()> {
             _ => mode == Mode::Compile,
         };
         match option {
-            _ if !is_written => line.job.side_outputs.push(SideOutput::Never(path.clone())),
+            // Other compiles write there all the time.
+            "Fd" if !is_written && is_folder(path) => {}
+            _ if !is_written => {
+                line.job.side_outputs.push(SideOutput::Unused { path: path.clone(), mark });
+            }
             // Only the source says whether there is a root signature.
             "Frs" => line.job.side_outputs.push(SideOutput::Perhaps(path.clone())),
             "Fd" if is_folder(path) => {

@@ -254,20 +254,45 @@ fn its_libraries_are_part_of_the_compiler() {
     }
 }
 
+/// Builds `./dxc` from the body of a `main`, before which it loads `library`.
+fn build_other_program(project: &Project, library: &Path, body: &str) {
+    let source = format!(
+        "#include <dlfcn.h>
+         #include <stdio.h>
+         int main(void) {{
+             if (!dlsym(dlopen({library:?}, RTLD_LAZY), \"DxcCreateInstance\")) return 1;
+             {body}
+         }}"
+    );
+    project.write("other.c", source);
+    assert!(project.direct(&["cc", "other.c", "-o", "dxc"]).status.success());
+}
+
 #[test]
 #[ignore = "needs dxc and cc"]
 fn a_library_that_the_program_names_by_path_is_part_of_it() {
     let project = project();
     let library = project.outside("libdxcompiler_x86_64.so.3.7");
-    let source = format!(
-        "#include <dlfcn.h>
-         int main(void) {{ return !dlsym(dlopen({library:?}, RTLD_LAZY), \"DxcCreateInstance\"); }}"
-    );
-    project.write("other.c", source);
-    assert!(project.direct(&["cc", "other.c", "-o", "dxc"]).status.success());
+    build_other_program(&project, &library, "");
     let code = fs::read(library_folder().join("libdxcompiler.so")).unwrap();
     for (patch, cause) in [("", "first compile"), ("patched", "the compiler changed")] {
         fs::write(&library, [&code[..], patch.as_bytes()].concat()).unwrap();
         project.miss_then_hit("./dxc src/s.hlsl", cause);
     }
+}
+
+#[test]
+#[ignore = "needs dxc and cc"]
+fn only_another_program_than_dxcs_own_may_compile_as_it_lists_dependencies() {
+    let project = project();
+    let library = library_folder().join("libdxcompiler.so");
+    let line = "./dxc src/s.hlsl -MD -MF s.d -Fo s.dxil";
+    let write_both =
+        r#"fputs("s.dxil: src/s.hlsl\n", fopen("s.d", "w")); fputs("code", fopen("s.dxil", "w"));"#;
+    build_other_program(&project, &library, write_both);
+    project.miss_then_hit(line, "first compile");
+
+    let as_own = format!(r#"{write_both} puts("/Fd specified, but no Debug Info was found");"#);
+    build_other_program(&project, &library, &as_own);
+    project.uncached(line, "s.dxil: while the command ran, another wrote it");
 }

@@ -91,7 +91,9 @@ fn check(case: &mut Awkward, installation: &Trace) -> String {
     let is_ours = |path: &&PathBuf| path.starts_with(&scratch) || !case.is_declared();
     // dxc gives this name to a stream in its memory, and only asks whether such a file is a link.
     let is_in_memory = |path: &&PathBuf| path.ends_with("output.bc");
-    for path in compiler.looked_at.iter().filter(is_ours).filter(|path| !is_in_memory(path)) {
+    // It also asks the C library for locales, to convert text with.
+    let is_no_input = |path: &&PathBuf| is_in_memory(path) || path.starts_with("/usr/lib/locale");
+    for path in compiler.looked_at.iter().filter(is_ours).filter(|path| !is_no_input(path)) {
         let is_known = irmod.looked_at.contains(path) || installation.looked_at.contains(path);
         assert!(is_known || is_output(project, path, &written), "{path:?} is not tried\n{case}");
     }
