@@ -368,6 +368,26 @@ impl Awkward {
         self.words[1] = path.to_owned();
     }
 
+    /// Spells the source and the search folders as CMake would.
+    pub fn with_absolute_paths(mut self) -> Self {
+        let root = self.project.root.to_str().unwrap();
+        for word in self.words.iter_mut().skip(1).filter(|word| !word.contains(root)) {
+            let option = ["-I ", "-I", "/I"].into_iter().find(|option| word.starts_with(option));
+            let start = option.map_or(0, str::len);
+            if start < word.len() {
+                word.insert_str(start, &format!("{root}/"));
+            }
+        }
+        self
+    }
+
+    pub fn with_outputs_renamed(mut self) -> Self {
+        for word in self.words.iter_mut().filter(|word| word.starts_with("out")) {
+            word.insert_str(0, "my other ");
+        }
+        self
+    }
+
     pub fn with_words(mut self, line: &str) -> Self {
         self.words.extend(line.split(' ').map(str::to_owned));
         self

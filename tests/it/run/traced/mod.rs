@@ -4,6 +4,7 @@
 //! `IRMOD_SEEDS=100..900` tries other projects than the usual few.
 
 mod awkward;
+mod moved;
 mod trace;
 
 use std::fs;
