@@ -65,8 +65,15 @@ struct Search<'a> {
     snapshot: &'a Snapshot<'a>,
     damaged: &'a HashSet<Digest>,
     members: HashMap<Digest, objects::ObjectId>,
-    /// The level of each listing that has been seen, and its first fault.
-    known: HashMap<Digest, (u64, Option<Fault>)>,
+    /// The level of each listing that has been seen, and its paths or else its first fault.
+    known: HashMap<Digest, (u64, Result<Span, Fault>)>,
+}
+
+/// The first and the last path under a listing.
+#[derive(Clone)]
+struct Span {
+    first: String,
+    last: String,
 }
 
 impl Search<'_> {
@@ -80,33 +87,46 @@ impl Search<'_> {
         }
     }
 
-    /// The listing must be of a level below `above`.
-    fn first_fault(&mut self, digest: Digest, above: u64) -> Result<Option<Fault>> {
-        let unreadable = Some(Fault { digest, path: None });
-        if let Some((level, fault)) = self.known.get(&digest) {
-            return Ok(if *level < above { fault.clone() } else { unreadable });
+    /// `level` is the one that the listing must be of, unless it is a root.
+    fn paths_under(&mut self, digest: Digest, level: Option<u64>) -> Result<Result<Span, Fault>> {
+        let unreadable = Err(Fault { digest, path: None });
+        let fits = |found: u64| level.is_none_or(|level| level == found);
+        if let Some((level, paths)) = self.known.get(&digest) {
+            return Ok(if fits(*level) { paths.clone() } else { unreadable });
         }
         if !self.has(digest)? {
             return Ok(unreadable);
         }
         let listing = match self.snapshot.member(digest).and_then(|it| Listing::of(&it)) {
-            Ok(listing) if listing.level < above => listing,
+            Ok(listing) if fits(listing.level) => listing,
             Err(error) if !is_damage(&error) => return Err(error),
             _ => return Ok(unreadable),
         };
-        let mut fault = None;
-        for Entry { path, digest, .. } in &listing.entries {
-            if !listing.holds_files() {
-                fault = self.first_fault(*digest, listing.level)?;
-            } else if !self.has(*digest)? {
-                fault = Some(Fault { digest: *digest, path: Some(path.clone()) });
-            }
-            if fault.is_some() {
-                break;
+        let paths = self.paths_in(&listing, digest)?;
+        self.known.insert(digest, (listing.level, paths.clone()));
+        Ok(paths)
+    }
+
+    /// Also checks what a walk relies on: that each part starts where `listing` says, after the one before.
+    fn paths_in(&mut self, listing: &Listing, digest: Digest) -> Result<Result<Span, Fault>> {
+        let mut last = String::new();
+        for entry in &listing.entries {
+            let path = &entry.path;
+            let part = match listing.level.checked_sub(1) {
+                Some(below) => self.paths_under(entry.digest, Some(below))?,
+                None if self.has(entry.digest)? => {
+                    Ok(Span { first: path.clone(), last: path.clone() })
+                }
+                None => Err(Fault { digest: entry.digest, path: Some(path.clone()) }),
+            };
+            match part {
+                Ok(part) if part.first == *path && last < *path => last = part.last,
+                Ok(_) => return Ok(Err(Fault { digest, path: None })),
+                Err(fault) => return Ok(Err(fault)),
             }
         }
-        self.known.insert(digest, (listing.level, fault.clone()));
-        Ok(fault)
+        let first = listing.entries.first().map(|entry| entry.path.clone()).unwrap_or_default();
+        Ok(Ok(Span { first, last }))
     }
 }
 
@@ -122,7 +142,7 @@ impl Folder {
             let mut search = Search { snapshot, damaged, members, known: HashMap::default() };
             let mut incomplete = Vec::new();
             for (name, number, root) in folder_versions(snapshot.db())? {
-                if let Some(fault) = search.first_fault(root, u64::MAX)? {
+                if let Err(fault) = search.paths_under(root, None)? {
                     incomplete.push(Incomplete { name, number, fault });
                 }
             }
@@ -191,5 +211,49 @@ impl Writer<'_> {
             }
         }
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::module::Module;
+    use crate::store::{Select, Store};
+
+    fn listing(level: u64, entries: &[(&str, &Module)]) -> Module {
+        let entry = |&(path, module): &(&str, &Module)| Entry {
+            path: path.into(),
+            digest: module.digest().unwrap(),
+            is_opaque: level == 0,
+        };
+        Listing { level, entries: entries.iter().map(entry).collect() }.to_module().unwrap()
+    }
+
+    #[test]
+    fn a_folder_is_sound_only_if_it_can_be_listed() {
+        let file = Module::opaque(b"text".to_vec()).unwrap();
+        let first = listing(0, &[("a", &file), ("c", &file)]);
+        let [overlapping, next] = ["b", "d"].map(|path| listing(0, &[(path, &file)]));
+        for (root, is_sound) in [
+            (listing(1, &[("a", &first), ("d", &next)]), true),
+            (listing(1, &[("a", &first), ("e", &next)]), false),
+            (listing(1, &[("a", &first), ("b", &overlapping)]), false),
+            (listing(2, &[("a", &first)]), false),
+        ] {
+            let scratch = tempfile::tempdir().unwrap();
+            let store = Store::open(&scratch).unwrap();
+            let modules = [&file, &first, &overlapping, &next, &root];
+            let objects = modules.map(|module| Object::of_built(module).unwrap());
+            let put = |writer: &mut Writer<'_>| {
+                let ids = writer.add_objects(objects.iter())?;
+                writer.put("build", &objects[4], ids[4])
+            };
+            store.folder().unwrap().write(Durability::Synced, put).unwrap();
+            let files = store.get_folder("build", Select::Latest).unwrap().files();
+            assert_eq!(files.is_ok(), is_sound);
+            assert_eq!(store.verify().unwrap().damage.is_empty(), is_sound);
+            store.repair().unwrap();
+            assert!(store.verify().unwrap().damage.is_empty());
+        }
     }
 }
