@@ -14,6 +14,7 @@ mod edges;
 mod editing;
 mod filesets;
 mod frozen;
+mod frozen_2;
 mod guide;
 mod hooks;
 mod interface;

@@ -10,6 +10,7 @@ mod folders;
 #[cfg(target_os = "linux")]
 mod forks;
 mod frozen;
+mod frozen_2;
 mod remotes;
 mod salvage;
 mod shared_packs;
