@@ -43,7 +43,9 @@ pub(super) fn that_count<'a>(job: &'a Job, inputs: &Inputs) -> Option<Vec<&'a st
     let sources = inputs.contents.iter().filter(|(role, _)| *role == Role::Source);
     sources.for_each(|(_, source)| texts.add(source));
 
-    let unseen_text = compiler.has_built_in_headers && inputs.lacks_an_include();
+    // The headers that a compiler has built in end in `.h`, and those of C++ do not.
+    let unseen_text = compiler.has_built_in_headers
+        && inputs.missing_includes().any(|name| name.to_ascii_lowercase().ends_with(".h"));
     let mut kept = Vec::new();
     for (name, (definition, value)) in by_name {
         let is_reserved = compiler.own_macros.iter().any(|start| name.starts_with(start));
@@ -56,7 +58,9 @@ pub(super) fn that_count<'a>(job: &'a Job, inputs: &Inputs) -> Option<Vec<&'a st
 
 /// Whether a compiler takes this name without a word. Names with `__` draw warnings, in order.
 fn is_ordinary_name(name: &str) -> bool {
-    name.starts_with(|c: char| c.is_ascii_alphabetic())
+    // Keywords of C, such as `_Bool` and `_Pragma`, have small letters.
+    let is_capitals = !name.contains(|c: char| c.is_ascii_lowercase());
+    name.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_' && is_capitals)
         && name.chars().all(is_in_word)
         && name.len() <= LONGEST_NAME
         && !name.contains("__")

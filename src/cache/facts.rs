@@ -46,6 +46,8 @@ pub(super) struct Facts(BTreeMap<Subject, Fact>);
 pub(super) struct Keys {
     /// For a result that any checkout would give. None if irmod could not tell such a result.
     pub anywhere: Option<Key>,
+    /// The same, for one that shows how the definitions were typed. None if there are none.
+    pub as_defined: Option<Key>,
     /// For a result that holds only in this folder.
     pub here: Key,
 }
@@ -63,6 +65,33 @@ pub(super) struct Observation {
 
 fn hash_all<T: AsRef<[u8]>>(key: Key, parts: impl IntoIterator<Item = T>) -> Key {
     parts.into_iter().fold(key, Key::with)
+}
+
+impl Keys {
+    /// `places` are all the paths that a result could hold.
+    fn new(facts: &Facts, job: &Job, inputs: &Inputs, places: &[&Path]) -> Self {
+        let hidden = job.hidden_paths.max(inputs.hidden_paths);
+        // The routes say what each file holds, and not where it is.
+        let places_count = hidden > HiddenPaths::None || job.is_declared();
+        let key = facts.key(|subject| places_count || !matches!(subject, Subject::File(_)));
+        let key = key.with(inputs.routes.as_bytes());
+        let anywhere = (hidden < HiddenPaths::Absolute).then_some(key);
+
+        let definitions = job.arguments.iter().filter(|argument| argument.is_definition());
+        let definitions: Vec<_> = definitions.map(|argument| &argument.text).collect();
+        let as_defined = anywhere.filter(|_| !definitions.is_empty());
+        let typed = job.arguments.iter().map(|argument| argument.text.as_bytes());
+        Self {
+            anywhere,
+            as_defined: as_defined.map(|key| hash_all(key.with("definitions"), definitions)),
+            here: hash_all(key, places.iter().map(|path| bytes(path)).chain(typed)),
+        }
+    }
+
+    /// The one that most results have comes first.
+    pub fn all(self) -> impl Iterator<Item = Key> {
+        [self.anywhere, self.as_defined, Some(self.here)].into_iter().flatten()
+    }
 }
 
 impl Observation {
@@ -113,16 +142,7 @@ impl Observation {
             .chain(files)
             .chain(arguments)
             .collect();
-        let anywhere = match hidden == HiddenPaths::None && !job.is_declared() {
-            true => facts.key(|subject| !matches!(subject, Subject::File(_))),
-            false => facts.key(|_| true),
-        };
-        let anywhere = anywhere.with(inputs.routes.as_bytes());
-        let typed = job.arguments.iter().map(|argument| argument.text.as_bytes());
-        let keys = Keys {
-            anywhere: (hidden < HiddenPaths::Absolute).then_some(anywhere),
-            here: hash_all(anywhere, places.iter().map(|path| bytes(path)).chain(typed)),
-        };
+        let keys = Keys::new(&facts, &job, &inputs, &places);
         let paths = match job.is_declared() {
             true => PathFinder::of_roots(places),
             // A known compiler is no part of the checkout, though a declared script may be.
@@ -143,7 +163,7 @@ fn tie(job: &Job, hidden: HiddenPaths) -> Option<Tie> {
     };
     is_tied.then(|| match job.is_declared() {
         true => Tie::Undeclared,
-        false => Tie::Hidden(job.hiding_argument.clone().unwrap_or_else(|| "__FILE__".into())),
+        false => job.hiding_argument.clone().map_or(Tie::Source, Tie::Argument),
     })
 }
 

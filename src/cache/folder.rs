@@ -47,6 +47,14 @@ impl WorkingFolder {
         files::real_path(&self.resolve(path)).map(|real| dunce::simplified(&real).to_owned())
     }
 
+    /// The real path of the file at `path`, or of the one that a write would make there.
+    pub fn real_place(&self, path: &Path) -> Option<PathBuf> {
+        let resolved = self.resolve(path);
+        let in_real_folder =
+            || Some(self.canonical(resolved.parent()?).ok()?.join(resolved.file_name()?));
+        self.canonical(path).ok().or_else(in_real_folder)
+    }
+
     /// None if nothing can be seen at `path`.
     pub fn metadata(&self, path: &Path) -> Option<Metadata> {
         self.resolve(path).metadata().ok()

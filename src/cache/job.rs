@@ -8,6 +8,7 @@ use super::compiler::Compiler;
 use super::folder::WorkingFolder;
 use super::side_output::SideOutput;
 use super::words::readings;
+use crate::error::{Error, Result};
 
 /// A command line, understood.
 #[derive(Debug, Default)]
@@ -101,7 +102,7 @@ impl Job {
         targets.iter().map(PathBuf::as_path).collect()
     }
 
-    /// The same for an `argument` other than the last so far.
+    /// Like [`may_hide`](Self::may_hide), for an `argument` other than the last so far.
     pub fn may_hide_for(&mut self, argument: &str, paths: HiddenPaths) {
         if paths > self.hidden_paths {
             self.may_hide(paths);
@@ -117,6 +118,23 @@ impl Job {
     /// Whether the file at `path` is one of the outputs.
     pub fn writes(&self, folder: &WorkingFolder, path: &Path) -> bool {
         self.outputs.iter().any(|output| folder.is_same_entry(output, path))
+    }
+
+    /// A key leaves out the names of a known compiler's outputs, and so would not show that two are one file.
+    pub fn check_outputs_are_distinct(&self, folder: &WorkingFolder) -> Result<()> {
+        if self.is_declared() || self.outputs.len() < 2 {
+            return Ok(());
+        }
+        let mut seen = BTreeSet::new();
+        for path in &self.outputs {
+            // A place that cannot be resolved is one where the compiler fails.
+            if folder.real_place(path).is_some_and(|place| !seen.insert(place)) {
+                return Err(
+                    Error::unsupported("it is the same file as another output").in_file(path)
+                );
+            }
+        }
+        Ok(())
     }
 
     /// Whether irmod knows the command only through what the user declares.

@@ -34,6 +34,7 @@ mod job;
 mod old_output;
 mod outcome;
 mod overwriters;
+mod placement;
 mod process;
 mod program;
 mod record;

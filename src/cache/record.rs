@@ -210,9 +210,6 @@ impl Product {
             let with_path = contents.find(|(_, content)| run.paths.finds_any_in(content));
             return with_path.map_or(Ok(()), |(output, _)| Err(tie(output)));
         };
-        if quotes_command_line(&self.stderr) {
-            return Err(Tie::Quotation);
-        }
         let cut = |(output, content)| {
             let stencil = relocation.cut(output, content);
             stencil.filter(|it| !run.paths.finds_any_in(&it.bytes)).ok_or_else(|| tie(output))
@@ -277,16 +274,6 @@ impl Product {
         }
         Ok(())
     }
-}
-
-/// Whether a warning points into the arguments, or into the text that is made of the definitions.
-fn quotes_command_line(messages: &[u8]) -> bool {
-    let messages = String::from_utf8_lossy(messages);
-    // Older releases of Slang give such a place no name.
-    let is_nameless = |line: &str| line.starts_with("(1): ");
-    messages.contains("command line")
-        || messages.contains("<built-in>")
-        || messages.lines().any(is_nameless)
 }
 
 /// Compares as a compiler does, to which a byte order mark and the kind of line end mean nothing.

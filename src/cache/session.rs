@@ -12,6 +12,7 @@ use super::facts::{Facts, Observation};
 use super::folder::{WorkingFolder, bytes};
 use super::old_output::Content;
 use super::outcome::{CacheUse, RunOutcome};
+use super::placement::{self, Placement};
 use super::process::{self, Ended};
 use super::program::Program;
 use super::record::{OutputFile, Product};
@@ -134,6 +135,7 @@ impl<'a> Session<'a> {
         for path in before.job.named_outputs() {
             session.folder.check_output(path).counts_as(Reason::UnclearOutput)?;
         }
+        before.job.check_outputs_are_distinct(&session.folder).counts_as(Reason::UnclearOutput)?;
         Ok(Prepared { session, before })
     }
 
@@ -170,7 +172,7 @@ impl<'a> Session<'a> {
 
     fn product(&self, run: &Observation, reach: Reach) -> Option<Product> {
         let load = |key| Product::load(self.store, self.entry(key, reach))?.with_paths_of(run);
-        run.keys.anywhere.into_iter().chain([run.keys.here]).find_map(load)
+        run.keys.all().find_map(load)
     }
 }
 
@@ -333,22 +335,11 @@ impl Prepared<'_> {
             .map(|path| OutputFile::read(&self.session.folder, path))
             .collect::<Result<_>>()
             .counts_as(Reason::UnclearOutput)?;
-        self.check_outputs_are_distinct().counts_as(Reason::UnclearOutput)?;
+        self.before
+            .job
+            .check_outputs_are_distinct(&self.session.folder)
+            .counts_as(Reason::UnclearOutput)?;
         Ok(Product { files, side_outputs: Vec::new(), stdout, stderr, cost, holes: Vec::new() })
-    }
-
-    /// A key may leave out the outputs' names, and so not show that two of them are one file.
-    fn check_outputs_are_distinct(&self) -> Result<()> {
-        let Self { session, before } = self;
-        let mut seen = HashSet::default();
-        for path in before.job.outputs.iter().filter(|_| !before.job.is_declared()) {
-            if !seen.insert(session.folder.canonical(path).in_file(path)?) {
-                return Err(
-                    Error::unsupported("it is the same file as another output").in_file(path)
-                );
-            }
-        }
-        Ok(())
     }
 
     /// Checks that what the command read is what irmod hashed. Gives all of that, and what the
@@ -407,11 +398,7 @@ impl Prepared<'_> {
         in_the_way: Option<&Path>,
     ) -> Saved {
         let store = self.session.store;
-        let (key, tie) = match after.keys.anywhere.map(|key| (key, product.cut_paths(after))) {
-            Some((key, Ok(()))) => (key, after.tie.clone()),
-            Some((_, Err(tie))) => (after.keys.here, after.tie.clone().or(Some(tie))),
-            None => (after.keys.here, after.tie.clone()),
-        };
+        let Placement { key, tie, is_shared } = placement::place(&mut product, after);
         let mut entries = product.into_entries(key);
         if self.before.job.learns_inputs() {
             let mut listings = self.listings(Reach::Local);
@@ -427,9 +414,9 @@ impl Prepared<'_> {
             ),
             None => self.cause_of_miss(after, tie),
         };
-        let saved = store
-            .insert(&entries)
-            .and_then(|()| store.insert_here(&[(self.history_key(), encode(&after.facts))]));
+        let saved = if is_shared { store.insert(&entries) } else { store.insert_here(&entries) };
+        let saved =
+            saved.and_then(|()| store.insert_here(&[(self.history_key(), encode(&after.facts))]));
         match saved {
             Ok(()) => Saved::Stored { reason, cause_of_miss },
             Err(error) => Saved::Refused(error),

@@ -7,8 +7,10 @@ use std::path::PathBuf;
 pub(super) enum Tie {
     /// Nobody has said that a declared command is `--portable`.
     Undeclared,
-    /// This argument, or a macro, puts paths in the output where they may not be legible.
-    Hidden(String),
+    /// This argument puts paths in the output, where they may not be legible.
+    Argument(String),
+    /// Something in a source may do the same.
+    Source,
     /// This output holds a path that irmod cannot replace with another.
     Output(PathBuf),
     /// The same for the messages.
@@ -22,7 +24,10 @@ impl fmt::Display for Tie {
         f.write_str("the result depends on the folder")?;
         match self {
             Self::Undeclared => Ok(()),
-            Self::Hidden(cause) => write!(f, ": `{cause}` puts paths in the output"),
+            Self::Argument(word) => write!(f, ": `{word}` puts paths in the output"),
+            Self::Source => {
+                f.write_str(": a source may put its path in the output, as with `__FILE__`")
+            }
             Self::Output(path) => write!(f, ": {} holds a path", path.display()),
             Self::Messages => f.write_str(": the messages hold a path"),
             Self::Quotation => f.write_str(": the messages quote the command line"),

@@ -4,17 +4,17 @@
 //! leaves a [`Hole`] that says which input it was. A hit fills the holes from its own search.
 
 mod hash_order;
+mod order;
 mod path_finder;
 mod places;
 
 use std::path::Path;
 
-use foldhash::{HashMap, HashSet};
 use serde::{Deserialize, Serialize};
 
 use super::arguments::Meaning;
 use super::compiler::{DepfileStyle, Escapes, Order, Spelling};
-use super::job::{Job, Role};
+use super::job::Job;
 use super::search::Inputs;
 pub(super) use path_finder::PathFinder;
 use places::{Mention, Place, Places};
@@ -25,12 +25,13 @@ pub(super) struct Hole {
     offset: usize,
     /// All that the path could stand for. A run in which these differ cannot fill the hole.
     places: Vec<Place>,
+    /// In a depfile, the rest of a path of which `places` give only the folder. It counts for the order.
+    rest: String,
     /// For an include in a depfile of glslc, how many were read before it, if that is known.
     turn: Option<usize>,
 }
 
 /// An output or a stream of messages, without its paths.
-#[derive(Default)]
 pub(super) struct Stencil {
     pub bytes: Vec<u8>,
     pub holes: Vec<Hole>,
@@ -48,39 +49,46 @@ impl<'a> Relocation<'a> {
     /// `output` is where `content` was written, or None for messages. Gives None if the paths in
     /// it could not be put back exactly.
     pub fn cut(&self, output: Option<&Path>, content: &[u8]) -> Option<Stencil> {
-        let mentions = match self.depfile_style(output) {
+        let style = self.depfile_style(output);
+        let mentions = match style {
             Some(style) => self.mentions_in_depfile(content, style)?,
             None => self.mentions_in_text(content)?,
         };
-        let mut stencil = Stencil::default();
+        let mut bytes = Vec::new();
+        let mut holes = Vec::new();
         let mut copied = 0;
         for Mention { start, end, places } in mentions {
-            stencil.bytes.extend_from_slice(&content[copied..start]);
-            stencil.holes.push(Hole { offset: stencil.bytes.len(), places, turn: None });
-            copied = end;
+            bytes.extend_from_slice(content.get(copied..start)?);
+            let is_folder = matches!(places[..], [Place::Beside(_), ..]);
+            let rest = if is_folder && style.is_some() {
+                plain_name(&content[end..])
+            } else {
+                String::new()
+            };
+            copied = end + rest.len();
+            holes.push(Hole { offset: bytes.len(), places, rest, turn: None });
         }
-        stencil.bytes.extend_from_slice(&content[copied..]);
-        let is_exact = |holes: &[Hole]| {
-            self.fill(output, &stencil.bytes, holes).is_some_and(|filled| filled == content)
+        bytes.extend_from_slice(&content[copied..]);
+
+        let mut ways = vec![holes];
+        if style.is_some_and(|style| style.order == Order::IncludesHashed) {
+            ways.insert(0, self.with_turns(&ways[0])?);
+        }
+        let is_exact = |holes: &Vec<Hole>| {
+            self.fill(output, &bytes, holes).is_some_and(|filled| filled == content)
         };
-        if self.depfile_style(output).is_some_and(|style| style.order == Order::IncludesHashed) {
-            let with_turns = self.with_turns(&stencil.holes);
-            if is_exact(&with_turns) {
-                return Some(Stencil { holes: with_turns, ..stencil });
-            }
-        }
-        is_exact(&stencil.holes).then_some(stencil)
+        let holes = ways.into_iter().find(is_exact)?;
+        Some(Stencil { bytes, holes })
     }
 
     /// What the compiler would write in this run. None if that cannot be told.
     pub fn fill(&self, output: Option<&Path>, bytes: &[u8], holes: &[Hole]) -> Option<Vec<u8>> {
         let style = self.depfile_style(output);
-        let paths = holes.iter().map(|hole| self.0.spell(&hole.places));
-        let mut paths: Vec<String> = paths.collect::<Option<_>>()?;
+        let mut paths = self.paths_for(holes)?;
         match style.map_or(Order::Fixed, |style| style.order) {
             Order::Fixed => {}
-            Order::IncludesSorted => self.sort_includes(holes, &mut paths),
-            Order::IncludesHashed => list_includes_by_hash(holes, &mut paths)?,
+            Order::IncludesSorted => order::sort_includes(self.0.job, holes, &mut paths),
+            Order::IncludesHashed => order::list_includes_by_hash(holes, &mut paths)?,
         }
         let escapes = style.map_or(Escapes::None, |style| style.escapes);
         let mut filled = Vec::with_capacity(bytes.len());
@@ -92,6 +100,10 @@ impl<'a> Relocation<'a> {
         }
         filled.extend_from_slice(&bytes[copied..]);
         Some(filled)
+    }
+
+    fn paths_for(&self, holes: &[Hole]) -> Option<Vec<String>> {
+        holes.iter().map(|hole| Some(self.0.spell(&hole.places)? + &hole.rest)).collect()
     }
 
     fn depfile_style(&self, output: Option<&Path>) -> Option<DepfileStyle> {
@@ -139,48 +151,14 @@ impl<'a> Relocation<'a> {
     }
 
     /// `holes` are those of a depfile's one rule.
-    fn with_turns(&self, holes: &[Hole]) -> Vec<Hole> {
-        let file_of = |hole: &Hole| match hole.places[..] {
-            [Place::Found(file), ..] => Some(file),
-            _ => None,
-        };
-        let listed: HashSet<usize> = holes.iter().filter_map(file_of).collect();
-        let source = self.0.job.sources.iter().find(|(_, role)| *role == Role::Source);
-        let source = source.map_or(Path::new(""), |(path, _)| path);
-        let order = self.0.inputs.in_reading_order(source, |file| listed.contains(&file));
-        let turns: HashMap<usize, usize> = order.into_iter().zip(0..).collect();
-        let with_turn = |hole: &Hole| {
-            let turn = file_of(hole).and_then(|file| turns.get(&file).copied());
-            Hole { turn, ..hole.clone() }
-        };
-        holes.iter().map(with_turn).collect()
-    }
-
-    /// Each rule has its target, then the sources as they were given, and then the includes.
-    fn sort_includes(&self, holes: &[Hole], mut paths: &mut [String]) {
-        let is_cut_source = |(path, role): &&(std::path::PathBuf, Role)| {
-            *role == Role::Source && path.is_absolute()
-        };
-        let sources = self.0.job.sources.iter().filter(is_cut_source).count();
-        let is_target = |hole: &Hole| matches!(hole.places[..], [Place::Target(_), ..]);
-        for rule in holes.chunk_by(|_, next| !is_target(next)) {
-            let rule_paths;
-            (rule_paths, paths) = paths.split_at_mut(rule.len());
-            if let Some(includes) = rule_paths.get_mut(1 + sources..) {
-                includes.sort();
-            }
-        }
+    fn with_turns(&self, holes: &[Hole]) -> Option<Vec<Hole>> {
+        let turns = order::turns(self.0.job, self.0.inputs, &self.paths_for(holes)?);
+        Some(holes.iter().zip(turns).map(|(hole, turn)| Hole { turn, ..hole.clone() }).collect())
     }
 }
 
-/// Reorders the paths of the holes that have a turn.
-fn list_includes_by_hash(holes: &[Hole], paths: &mut [String]) -> Option<()> {
-    let includes: Vec<usize> = (0..holes.len()).filter(|&at| holes[at].turn.is_some()).collect();
-    let mut as_read = includes.clone();
-    as_read.sort_by_key(|&at| holes[at].turn);
-    let as_read = as_read.into_iter().map(|at| std::mem::take(&mut paths[at])).collect();
-    for (at, path) in includes.into_iter().zip(hash_order::as_listed(as_read)?) {
-        paths[at] = path;
-    }
-    Some(())
+/// The start of `text`, as far as it is a relative path that needs no escapes.
+fn plain_name(text: &[u8]) -> String {
+    let is_plain = |byte: &&u8| byte.is_ascii_alphanumeric() || b"_-+./".contains(byte);
+    text.iter().take_while(is_plain).map(|&byte| char::from(byte)).collect()
 }

@@ -11,7 +11,10 @@ const TELLING_LENGTH: usize = 16;
 
 /// Finds absolute paths in a compiler's output. It looks only for how they begin, which survives
 /// every way of escaping the rest.
-pub(in crate::cache) struct PathFinder(BTreeSet<Vec<u8>>);
+pub(in crate::cache) struct PathFinder {
+    starts: BTreeSet<Vec<u8>>,
+    knows_relative_paths: bool,
+}
 
 impl PathFinder {
     /// Looks for the first name of each path, such as `/home`: an unknown command may print any
@@ -24,7 +27,8 @@ impl PathFinder {
     pub fn of_folders<'a>(paths: impl IntoIterator<Item = &'a Path>) -> Self {
         // Windows has two separators, and either may be escaped.
         let is_sure = |byte: u8| byte == b'_' || byte == b'-' || byte == b'/' && !cfg!(windows);
-        Self::new(paths, |byte| byte.is_ascii_alphanumeric() || is_sure(byte))
+        let finder = Self::new(paths, |byte| byte.is_ascii_alphanumeric() || is_sure(byte));
+        Self { knows_relative_paths: true, ..finder }
     }
 
     fn new<'a>(paths: impl IntoIterator<Item = &'a Path>, is_sure: impl Fn(u8) -> bool) -> Self {
@@ -37,12 +41,14 @@ impl PathFinder {
                 starts.insert(folded(&[&[separator], &names[..length]].concat()).into_owned());
             }
         }
-        Self(starts)
+        Self { starts, knows_relative_paths: false }
     }
 
     pub fn finds_any_in(&self, output: &[u8]) -> bool {
         let output = folded(output);
-        self.0.iter().any(|start| memmem::find(&output, start).is_some())
+        let mut places = self.starts.iter().flat_map(|start| memmem::find_iter(&output, start));
+        // To a known compiler, `../src` has nothing to do with `/src`.
+        places.any(|at| !(self.knows_relative_paths && output[..at].ends_with(b".")))
     }
 }
 
@@ -75,7 +81,7 @@ mod tests {
     #[cfg(unix)]
     fn a_short_first_name_is_no_path_of_a_known_compiler() {
         let finder = PathFinder::of_folders([Path::new("/w/game/a.hlsl")]);
-        assert!(!finder.finds_any_in(b"return x/w;"));
+        assert!(!finder.finds_any_in(b"return x/w; // ../w/game/a.hlsl"));
         assert!(finder.finds_any_in(b"#line 1 \"/w/game/a.hlsl\""));
     }
 }

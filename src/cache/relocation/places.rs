@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::cache::compiler::{Compiler, Escapes, Spelling};
 use crate::cache::folder::bytes;
 use crate::cache::job::Job;
-use crate::cache::search::{Inputs, simplified};
+use crate::cache::search::{Inputs, folder_of, simplified};
 
 /// A path that a compiler may print. Equal keys number inputs and targets alike.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -20,6 +20,8 @@ pub(in crate::cache) enum Place {
     Simplified(usize),
     /// The same with links resolved.
     Canonical(usize),
+    /// The folder of a [respelt](crate::cache::search::Input::is_respelt) input.
+    Beside(usize),
     /// One of [`Job::depfile_targets`].
     Target(usize),
 }
@@ -55,6 +57,7 @@ impl<'a> Places<'a> {
             Place::Target(index) => return Some(self.targets.get(index)?.to_str()?.to_owned()),
             Place::Canonical(index) => return Some(file(index)?.canonical.to_str()?.to_owned()),
             Place::Found(index) => file(index)?.path.clone(),
+            Place::Beside(index) => folder_of(&file(index)?.path).to_owned(),
             Place::Simplified(index) => simplified(&file(index)?.path),
         };
         // A relative path is the same wherever the key is.
@@ -66,15 +69,20 @@ impl<'a> Places<'a> {
 
     /// Finds the inputs in a text that spells them so.
     pub fn inputs(&self, spelling: Spelling, escapes: Escapes) -> Index {
-        let forms: &[fn(usize) -> Place] = match spelling {
-            Spelling::Canonical => &[Place::Canonical],
-            Spelling::AsFound if self.compiler.simplifies_paths => {
-                &[Place::Found, Place::Simplified]
+        let mut places = Vec::new();
+        for (index, file) in self.inputs.files.iter().enumerate() {
+            if spelling == Spelling::Canonical {
+                places.push(Place::Canonical(index));
+                continue;
             }
-            Spelling::AsFound => &[Place::Found],
-        };
-        let files = 0..self.inputs.files.len();
-        self.index(files.flat_map(|file| forms.iter().map(move |form| form(file))), escapes)
+            places.push(Place::Found(index));
+            if self.compiler.simplifies_paths {
+                places.push(Place::Simplified(index));
+            } else if file.is_respelt {
+                places.push(Place::Beside(index));
+            }
+        }
+        self.index(places.into_iter(), escapes)
     }
 
     pub fn targets(&self, escapes: Escapes) -> Index {
@@ -85,10 +93,7 @@ impl<'a> Places<'a> {
         let mut index = Index::default();
         for place in places {
             let Some(path) = self.spell_one(place) else { continue };
-            let text = escapes.apply(&path).into_bytes();
-            index.lengths.insert(text.len());
-            index.starts.extend(text.first_chunk().copied());
-            index.places.entry(text).or_default().push(place);
+            index.add(escapes.apply(&path).into_bytes(), place);
         }
         index
     }
@@ -110,6 +115,12 @@ pub(super) struct Mention {
 }
 
 impl Index {
+    fn add(&mut self, text: Vec<u8>, place: Place) {
+        self.lengths.insert(text.len());
+        self.starts.extend(text.first_chunk().copied());
+        self.places.entry(text).or_default().push(place);
+    }
+
     /// The longest path that starts at `start`, and of which `fits` accepts what follows.
     pub fn at(&self, text: &[u8], start: usize, fits: fn(&[u8]) -> bool) -> Option<Mention> {
         self.lengths.iter().rev().find_map(|length| {
@@ -124,10 +135,38 @@ impl Index {
         let starts = self.starts.iter().flat_map(|start| memchr::memmem::find_iter(text, start));
         let mut mentions: Vec<Mention> = Vec::new();
         for start in starts.collect::<BTreeSet<_>>() {
-            if mentions.last().is_none_or(|last| last.end <= start) {
+            let is_in_last = mentions.last().is_some_and(|last| start < last.end);
+            if !is_in_last && may_precede_path(&text[..start]) {
                 mentions.extend(self.at(text, start, |_| true));
             }
         }
         mentions
+    }
+}
+
+/// False where `/src/a.h` would be only the end of `../src/a.h`.
+fn may_precede_path(before: &[u8]) -> bool {
+    let is_colour = |rest: &[u8]| {
+        let numbers = rest.iter().rev().take_while(|byte| b"0123456789;".contains(byte)).count();
+        rest[..rest.len() - numbers].ends_with(b"\x1b[")
+    };
+    match before {
+        [] => true,
+        [rest @ .., b'm'] => is_colour(rest),
+        [.., last] => last.is_ascii_whitespace() || b"\"'`(<[:=".contains(last),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_end_of_a_longer_path_is_no_mention() {
+        let mut index = Index::default();
+        index.add(b"/src/a.h".to_vec(), Place::Found(0));
+        let text = b"/src/a.h ../src/a.h item/src/a.h \"/src/a.h\" \x1b[1;31m/src/a.h";
+        let starts: Vec<_> = index.find_in(text).iter().map(|mention| mention.start).collect();
+        assert_eq!(starts, [0, 34, 51]);
     }
 }

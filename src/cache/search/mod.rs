@@ -5,6 +5,7 @@
 
 mod clang;
 mod includes;
+mod inputs;
 mod modules;
 mod reader;
 mod reference;
@@ -22,86 +23,31 @@ use bytes::Bytes;
 use foldhash::{HashMap, HashSet};
 
 use super::compiler::Heirs;
-use super::disk::Stamp;
 use super::folder::{self, WorkingFolder};
-use super::job::{HiddenPaths, Job, Role};
+use super::job::{Job, Role};
 use crate::error::{Error, InFile, Result};
 use crate::module::Digest;
-use crate::store::Key;
 use crate::{files, limits};
 pub(super) use includes::{is_in_word, join_lines_loosely};
+use inputs::found_names;
+pub(super) use inputs::{Input, Inputs};
 pub(super) use modules::compiled_modules;
-use reader::{Names, Origin, Reader};
-pub(super) use reference::simplified;
-use reference::{Reference, candidates, ending, folder_of};
+use reader::{Origin, Reader};
+use reference::{Reference, candidates, ending, endings};
+pub(super) use reference::{folder_of, simplified};
 use routes::{FolderId, Routes};
 
 /// How many paths through links may lead to one file. A loop of links gives no end of them.
 const MOST_SPELLINGS: usize = 16;
 
-pub(super) struct Inputs {
-    pub files: Vec<Input>,
-    /// The same for two searches that find the same, in whichever folders.
-    pub routes: Key,
-    /// What a known compiler's sources and modules hold.
-    pub contents: Vec<(Role, Bytes)>,
-    /// The names in `#include` lines.
-    included: Vec<String>,
-    /// For each file, its node. For each node, the files that its references lead to, in their order.
-    nodes_of_files: Vec<usize>,
-    leads: Vec<Vec<usize>>,
-    /// Every path that was tried, whether or not a file is there.
-    pub searched: Vec<PathBuf>,
-    /// What the sources themselves ask for.
-    pub hidden_paths: HiddenPaths,
-}
-
-impl Inputs {
-    /// The files that `is_read` accepts, in the order in which a preprocessor that starts with
-    /// `source` would come to them if every condition held.
-    pub fn in_reading_order(&self, source: &Path, is_read: impl Fn(usize) -> bool) -> Vec<usize> {
-        let leads_of = |file: usize| self.leads[self.nodes_of_files[file]].iter().rev().copied();
-        let start = self.files.iter().position(|file| file.path == source);
-        let mut pending: Vec<_> = start.into_iter().flat_map(leads_of).collect();
-        let mut seen = HashSet::default();
-        let mut order = Vec::new();
-        while let Some(file) = pending.pop() {
-            if is_read(file) && seen.insert(file) {
-                order.push(file);
-                pending.extend(leads_of(file));
-            }
-        }
-        order
-    }
-
-    /// Whether a source includes a name that no input has.
-    pub fn lacks_an_include(&self) -> bool {
-        let found = found_names(&self.files);
-        self.included.iter().any(|name| !found.contains(&*ending(name)))
-    }
-}
-
-#[derive(Clone)]
-pub(super) struct Input {
-    /// As the compiler would spell it.
-    pub path: PathBuf,
-    pub canonical: PathBuf,
-    pub digest: Digest,
-    /// None for a folder, of which only its being there counts.
-    pub stamp: Option<Stamp>,
-}
-
 /// A file as reached through one folder. Through a link elsewhere, it has other neighbours.
 struct Node {
     input: Input,
     role: Role,
-    names: Rc<Names>,
     /// The folders in which its references have been looked up, besides the job's.
     folders: BTreeSet<FolderId>,
     /// The files that look in those folders too.
     heirs: BTreeSet<usize>,
-    /// The number of a reference, with a file that it leads to.
-    leads: BTreeSet<(usize, usize)>,
 }
 
 enum LookIn {
@@ -130,7 +76,6 @@ struct Search<'a> {
     /// Nodes whose references are still to be looked up.
     pending: Vec<(usize, LookIn)>,
     files: Vec<Input>,
-    nodes_of_files: Vec<usize>,
     contents: Vec<(Role, Bytes)>,
     searched: Vec<PathBuf>,
     routes: Routes,
@@ -150,7 +95,6 @@ pub(super) fn inputs(job: &Job, here: &WorkingFolder, listed: &[PathBuf]) -> Res
         by_place: HashMap::default(),
         pending: Vec::new(),
         files: Vec::new(),
-        nodes_of_files: Vec::new(),
         contents: Vec::new(),
         searched: Vec::new(),
         routes: Routes::default(),
@@ -173,21 +117,8 @@ pub(super) fn inputs(job: &Job, here: &WorkingFolder, listed: &[PathBuf]) -> Res
     if job.is_declared() && !job.learns_inputs() {
         search.check_includes_were_found(named)?;
     }
-    let Search { reader, nodes, files, nodes_of_files, contents, searched, routes, .. } = search;
-    let included = nodes.iter().flat_map(|node| node.names.needed.clone()).collect();
-    let leads =
-        nodes.iter().map(|node| node.leads.iter().map(|&(_, file)| file).collect()).collect();
-    let hidden_paths = reader.finish()?;
-    Ok(Inputs {
-        files,
-        routes: routes.key(),
-        contents,
-        included,
-        nodes_of_files,
-        leads,
-        searched,
-        hidden_paths,
-    })
+    let Search { reader, files, contents, searched, routes, .. } = search;
+    Ok(Inputs { files, routes: routes.key(), contents, searched, hidden_paths: reader.finish()? })
 }
 
 impl Search<'_> {
@@ -210,20 +141,19 @@ impl Search<'_> {
 
     fn follow_references(&mut self) -> Result<()> {
         while let Some((node, look_in)) = self.pending.pop() {
-            let names = self.nodes[node].names.clone();
+            let names = self.nodes[node].input.names.clone();
             let job = self.job;
             let folders = match look_in {
                 LookIn::Folder(folder) => &[self.routes.folder(folder).to_owned()],
                 LookIn::JobFolders => &job.folders[..],
             };
-            for (number, (name, role)) in names.references.iter().enumerate() {
+            for (name, role) in &names.references {
                 // Files that are only named, as by `#line`, are opened from the working folder.
                 let is_only_named = *role == Role::Data && matches!(look_in, LookIn::JobFolders);
                 let working_folder = is_only_named.then_some(Path::new(""));
                 let folders = folders.iter().map(PathBuf::as_path).chain(working_folder);
                 for path in folders.flat_map(|folder| candidates(folder, name)) {
-                    let file = self.try_path(node, &path, *role)?;
-                    self.nodes[node].leads.extend(file.map(|file| (number, file)));
+                    self.try_path(node, &path, *role)?;
                 }
             }
             if let LookIn::Folder(folder) = look_in {
@@ -235,9 +165,8 @@ impl Search<'_> {
         Ok(())
     }
 
-    /// Gives the file at `path`.
-    fn try_path(&mut self, from: usize, path: &Path, role: Role) -> Result<Option<usize>> {
-        let Some(found) = self.probe(path, role)? else { return Ok(None) };
+    fn try_path(&mut self, from: usize, path: &Path, role: Role) -> Result<()> {
+        let Some(found) = self.probe(path, role)? else { return Ok(()) };
         self.connect(from, found.node);
         if self.may_simplify_paths()
             && path.components().any(|part| part == Component::ParentDir)
@@ -245,7 +174,7 @@ impl Search<'_> {
         {
             self.connect(from, other.node);
         }
-        Ok(Some(found.file))
+        Ok(())
     }
 
     /// A command that irmod does not know may do whatever a known compiler does.
@@ -258,8 +187,9 @@ impl Search<'_> {
         let found = found_names(&self.files);
         let mut seen: HashSet<_> = pending.iter().copied().collect();
         while let Some(node) = pending.pop() {
-            let Node { input, names, heirs, .. } = &self.nodes[node];
-            if let Some(name) = names.needed.iter().find(|name| !found.contains(&*ending(name))) {
+            let Node { input, heirs, .. } = &self.nodes[node];
+            if let Some(name) = input.includes().iter().find(|name| !found.contains(&*ending(name)))
+            {
                 let cause = format_args!(
                     "it includes `{name}`, which irmod cannot find, so declare that file or a depfile"
                 );
@@ -324,16 +254,18 @@ impl Search<'_> {
         self.searched.push(path.to_owned());
         // Of an unknown command, an output that merely has the name of an input is none.
         let is_guess = self.job.is_declared() && !self.sources.contains(path);
+        let earlier_nodes = self.nodes.len();
         let node = match self.here.look(path)? {
             Some(_) if is_guess && self.job.writes(self.here, path) => None,
             Some(metadata) => Some(self.node_at(path, role, &metadata).in_file(path)?),
             None => None,
         };
         let found = node.map(|node| {
-            let file = Input { path: path.to_owned(), ..self.nodes[node].input.clone() };
+            let is_respelt = node < earlier_nodes;
+            let file =
+                Input { path: path.to_owned(), is_respelt, ..self.nodes[node].input.clone() };
             self.routes.new_file(&file, node);
             self.files.push(file);
-            self.nodes_of_files.push(node);
             Found { file: self.files.len() - 1, node }
         });
         self.by_spelling.insert(spelling, found);
@@ -361,15 +293,8 @@ impl Search<'_> {
         let node = self.nodes.len();
         spellings.insert(spelling, node);
 
-        let (input, names) = self.read(path, role, found)?;
-        self.nodes.push(Node {
-            input,
-            role,
-            names: names.into(),
-            folders: BTreeSet::new(),
-            heirs: BTreeSet::new(),
-            leads: BTreeSet::new(),
-        });
+        let input = self.read(path, role, found)?;
+        self.nodes.push(Node { input, role, folders: BTreeSet::new(), heirs: BTreeSet::new() });
         self.pending.push((node, LookIn::JobFolders));
         self.look_in_path(node, folder_of(path));
         // Some compilers cut `/a.h` at its slash, and take what is left for the working directory.
@@ -379,11 +304,18 @@ impl Search<'_> {
         Ok(node)
     }
 
-    fn read(&mut self, path: &Path, role: Role, found: &Metadata) -> Result<(Input, Names)> {
+    fn read(&mut self, path: &Path, role: Role, found: &Metadata) -> Result<Input> {
         let canonical = self.here.canonical(path)?;
-        let input = Input { path: path.to_owned(), canonical, digest: [0; 32].into(), stamp: None };
+        let input = Input {
+            path: path.to_owned(),
+            canonical,
+            digest: [0; 32].into(),
+            stamp: None,
+            is_respelt: false,
+            names: Rc::default(),
+        };
         if !found.is_file() {
-            return Ok((input, Names::default()));
+            return Ok(input);
         }
         let (bytes, stamp) = self.here.read(path)?;
         let input = Input { digest: Digest::of(&bytes), stamp: Some(stamp), ..input };
@@ -396,16 +328,6 @@ impl Search<'_> {
         if origin == Origin::Command && role == Role::Source {
             names.references.extend_from_slice(&self.preamble);
         }
-        Ok((input, names))
+        Ok(Input { names: names.into(), ..input })
     }
-}
-
-/// Each name by which one of `files` could have been found.
-fn found_names(files: &[Input]) -> HashSet<&Path> {
-    files.iter().flat_map(|file| endings(&file.path)).collect()
-}
-
-/// Each name by which `path` could have been found from some folder.
-fn endings(path: &Path) -> impl Iterator<Item = &Path> {
-    path.ancestors().skip(1).filter_map(|start| path.strip_prefix(start).ok())
 }

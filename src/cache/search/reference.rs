@@ -22,7 +22,7 @@ pub(super) fn candidates(folder: &Path, name: &str) -> Vec<PathBuf> {
 }
 
 /// The folder of a file as compilers spell it, with any `.` or doubled slash kept.
-pub(super) fn folder_of(path: &Path) -> &Path {
+pub(in crate::cache) fn folder_of(path: &Path) -> &Path {
     let Some(text) = path.to_str() else { return path.parent().unwrap_or(path) };
     let end = text.rfind(std::path::is_separator).map_or(0, |slash| slash + 1);
     text[..end].as_ref()
@@ -51,6 +51,11 @@ pub(super) fn ending(name: &str) -> PathBuf {
     let mut parts: Vec<_> = parts.filter(|part| !["", "."].contains(part)).collect();
     parts.reverse();
     parts.into_iter().collect()
+}
+
+/// Each name by which `path` could have been found from some folder.
+pub(super) fn endings(path: &Path) -> impl Iterator<Item = &Path> {
+    path.ancestors().skip(1).filter_map(|start| path.strip_prefix(start).ok())
 }
 
 #[cfg(test)]

@@ -2,7 +2,8 @@
 //!
 //! The next path that a search tries follows from the files that it has read, and from which paths
 //! have turned out to be the same. So two searches that agree in all of that have asked the same
-//! questions, each in its own folders, and have had the same answers.
+//! questions, each in its own folders, and have had the same answers. A log might say: the
+//! third path tried was input 1, with this digest, and it looks for its includes in folder 0.
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};

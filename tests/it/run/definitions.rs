@@ -47,7 +47,7 @@ fn check_permutations(line: &str, rounds: u8) {
             any_of(&["-DCHOICE=HAIL -DHAIL=1", "-DCHOICE=HAIL -DHAIL=2"]),
         ];
         let idle =
-            [any_of(&["-DSHADOWS=1", "-DSHADOWS=0", ""]), any_of(&["-DFOGGY", "-Dunused=0.5"])];
+            [any_of(&["-DSHADOWS=1", "-D_SHADOWS=0", ""]), any_of(&["-DFOGGY", "-Dunused=0.5"])];
         let mut words: Vec<_> = counting.iter().chain(&idle).copied().collect();
         words.sort_by_cached_key(|_| random.random::<u32>());
         let verdict = project.compare(&format!("{line} {} -o {round}.spv", words.join(" ")));

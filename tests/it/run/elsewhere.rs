@@ -6,6 +6,7 @@ use std::path::Path;
 use irmod::Module;
 use irmod::store::Blob;
 
+use super::dxc::dxc;
 use super::glsl::SHADER;
 use super::project::{HIT, Project, slangc};
 use super::slang::{ENTRY, install};
@@ -84,7 +85,7 @@ fn glslc_hits() {
 #[ignore = "needs glslc and glslangValidator"]
 fn a_long_depfile_is_in_the_order_that_the_compiler_gives_it_there() {
     let project = sources();
-    let mut header = String::new();
+    let mut header = String::from("// Needs #include \"part9.h\", below.\n");
     for number in 0..35 {
         header += &format!("#include \"part{number}.h\"\n");
         project
@@ -97,6 +98,53 @@ fn a_long_depfile_is_in_the_order_that_the_compiler_gives_it_there() {
         let line = format!("{compiler} -IROOT/inc -IBUILD ROOT/src/s.comp -o a.spv");
         assert!(first.compare(&line).starts_with("miss"));
         assert!(others.iter().all(|other| other.compare(&line) == HIT));
+    }
+}
+
+#[test]
+#[ignore = "needs glslc, glslangValidator and dxc"]
+fn a_header_that_is_reached_by_two_paths_hits() {
+    let project = sources();
+    let guarded =
+        |name: &str, text: &str| format!("#ifndef {name}\n#define {name}\n{text}\n#endif\n");
+    project.write(
+        "inc/sub/a.h",
+        "#include \"lib/l.h\"\n#include \"util/u.h\"\n#define A 1\n#define B 2\n",
+    );
+    project.write("inc/lib/l.h", "#include \"../util/u.h\"\n");
+    project.write("inc/util/u.h", guarded("U", "#include \"v.h\"\n#include \"../deep/d.h\""));
+    project.write("inc/util/v.h", "\n");
+    project.write("inc/deep/d.h", "#include \"e.h\"\n");
+    project.write("inc/deep/e.h", "\n");
+    project.write("src/s.hlsl", "#include \"sub/a.h\"\n[numthreads(A, B, 1)] void main() {}\n");
+    let [first, _, other] = builds(&project);
+    for line in [
+        "glslc ROOT/src/s.comp -MD".to_owned(),
+        "glslc ROOT/src/s.comp -E".to_owned(),
+        "glslangValidator -V ROOT/src/s.comp --depfile a.d".to_owned(),
+        format!("{} -Tcs_6_0 ROOT/src/s.hlsl -MD -MF a.d", dxc()),
+    ] {
+        let line = format!("{line} -IROOT/inc");
+        assert!(first.compare(&line).starts_with("miss"));
+        assert_eq!(other.compare(&line), HIT, "{line}");
+    }
+}
+
+#[test]
+#[ignore = "needs glslangValidator, slangc and dxc"]
+fn a_warning_about_a_definition_serves_only_the_same_definitions() {
+    let project = sources();
+    project.write("src/q.hlsl", format!("#define VALUE 1\n{ENTRY}"));
+    project.write("src/q.frag", "#version 450\nvoid main() {}\n");
+    let [first, _, other] = builds(&project);
+    for line in [
+        format!("{} -Tcs_6_0 ROOT/src/q.hlsl -Fo a.dxil -DVALUE=2", dxc()),
+        format!("{} ROOT/src/q.hlsl -entry main -o a.glsl -DVALUE=2", slangc("NEW")),
+        "glslangValidator -V -r ROOT/src/q.frag -DVALUE=1.0hf".to_owned(),
+    ] {
+        first.compare(&format!("{line} -DIDLE"));
+        assert_eq!(other.compare(&format!("{line} -DIDLE")), HIT, "{line}");
+        assert_ne!(other.compare(&line.replace("-DVALUE", "-DIDLE -DVALUE")), HIT, "{line}");
     }
 }
 
@@ -187,6 +235,7 @@ fn the_same_files_in_other_search_folders_are_a_miss() {
 #[ignore = "needs glslc"]
 fn two_names_for_one_output_are_not_cached() {
     let [build, ..] = builds(&sources());
+    build.compare("glslc -IROOT/inc -IBUILD ROOT/src/s.comp -o a -MD -MF BUILD/b");
     let verdict = build.compare("glslc -IROOT/inc -IBUILD ROOT/src/s.comp -o a -MD -MF BUILD/a");
     assert!(verdict.ends_with("it is the same file as another output"), "{verdict}");
 }
@@ -220,6 +269,15 @@ fn a_remote_serves_another_machine_and_learns_no_path() {
         assert!(first.compare(&line).starts_with("miss"));
         assert_eq!(second.compare(&line), HIT);
     }
+    // A result from which the paths cannot be cut stays on its machine.
+    let quotation =
+        format!("#warning {}/src/main.slang\npublic int f() {{ return 1; }}", first.sources);
+    fs::write(format!("{}/inc/lib.slang", first.sources), quotation).unwrap();
+    let line =
+        format!("{} ROOT/src/main.slang -IROOT/inc -IBUILD -entry main -o a.glsl", slangc("NEW"));
+    assert!(first.compare(&line).ends_with("the messages hold a path"));
+    assert_eq!(first.compare(&line), HIT);
+
     let entries = plain_entries(&remote);
     let has = |text| entries.iter().any(|entry| memchr::memmem::find(entry, text).is_some());
     assert!(has(b"careful".as_slice()) && !has(b"secret".as_slice()));
