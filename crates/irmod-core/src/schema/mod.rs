@@ -39,6 +39,7 @@ pub use members::Members;
 use model::History;
 #[doc(hidden)]
 pub use model::Kind;
+use model::lazy::Lazy;
 pub use model::{
     Availability, DialectVersion, EnumDef, Enumerant, OperandDef, ParseError, Quantifier,
     SpecVersion, VersionRange,
@@ -60,11 +61,13 @@ use crate::module::StoredOp;
 pub struct Schema(Arc<Shared>);
 
 struct Shared {
-    history: Arc<History>,
+    dialect: String,
+    /// Giving back a native file needs none of it.
+    history: Arc<Lazy<History>>,
     source: Arc<Source>,
     native: Option<NativeSlot>,
     /// By release, each built on first use.
-    tables: Vec<OnceLock<Arc<Table>>>,
+    tables: OnceLock<Vec<OnceLock<Arc<Table>>>>,
     /// `None` marks an ID that has had two meanings.
     meanings: OnceLock<HashMap<u32, Option<Arc<model::Op>>>>,
     /// The first release that has each stable name at each revision.
@@ -81,13 +84,22 @@ pub struct Release<'a> {
 }
 
 impl Schema {
-    fn new(history: Arc<History>, source: Arc<Source>, native: Option<NativeSlot>) -> Self {
-        let tables = history.releases.iter().map(|_| OnceLock::new()).collect();
+    fn new(history: History, source: Arc<Source>) -> Self {
+        Self::of_parts(history.dialect.clone(), Arc::new(history.into()), source, None)
+    }
+
+    fn of_parts(
+        dialect: String,
+        history: Arc<Lazy<History>>,
+        source: Arc<Source>,
+        native: Option<NativeSlot>,
+    ) -> Self {
         Self(Arc::new(Shared {
+            dialect,
             history,
             source,
             native,
-            tables,
+            tables: OnceLock::new(),
             meanings: OnceLock::new(),
             debuts: OnceLock::new(),
         }))
@@ -99,11 +111,12 @@ impl Schema {
         let name = model::UNRELEASED.into();
         let releases = vec![model::Release { name, working: true, ..Default::default() }];
         let history = History { dialect: dialect.into(), releases, ..History::default() };
-        Self::new(history.into(), Source::new("", "").into(), None)
+        Self::new(history, Source::new("", "").into())
     }
 
     pub(crate) fn with_native_slot(&self, native: NativeSlot) -> Self {
-        Self::new(self.0.history.clone(), self.source().clone(), Some(native))
+        let Shared { dialect, history, source, .. } = &*self.0;
+        Self::of_parts(dialect.clone(), history.clone(), source.clone(), Some(native))
     }
 
     pub(crate) fn native_slot(&self) -> Option<&NativeSlot> {
@@ -112,7 +125,7 @@ impl Schema {
 
     /// The dialect's name.
     pub fn dialect(&self) -> &str {
-        &self.history().dialect
+        &self.0.dialect
     }
 
     /// The TOML that it was read from.
@@ -259,7 +272,8 @@ impl Schema {
 
     fn shared_table_at(&self, index: usize) -> &Arc<Table> {
         let build = || table_of(self.history(), self.source(), self.0.native.clone(), index).into();
-        self.0.tables[index].get_or_init(build)
+        let unbuilt = || self.history().releases.iter().map(|_| OnceLock::new()).collect();
+        self.0.tables.get_or_init(unbuilt)[index].get_or_init(build)
     }
 }
 

@@ -1,6 +1,8 @@
 //! Schemas that a build script has turned into static data.
 
-use super::model::History;
+use std::sync::Arc;
+
+use super::model::lazy::Lazy;
 use super::model::packed::Pack;
 use super::{Schema, Source};
 use crate::wire::Reader;
@@ -25,7 +27,7 @@ impl Schema {
         let mut packed = Reader(packed);
         let is_current = u32::unpack(&mut packed) == LAYOUT
             && u64::unpack(&mut packed) == checksum(source.text());
-        is_current.then(|| Self::new(History::unpack(&mut packed).into(), source.into(), None))
+        is_current.then(|| Self::of_packed(packed.0, source))
     }
 
     /// Like [`precompiled`](Self::precompiled), for a schema that is packed in each build.
@@ -35,7 +37,13 @@ impl Schema {
         source.built_in = true;
         let mut packed = Reader(packed);
         <(u32, u64)>::unpack(&mut packed);
-        Self::new(History::unpack(&mut packed).into(), source.into(), None)
+        Self::of_packed(packed.0, source)
+    }
+
+    fn of_packed(history: &'static [u8], source: Source) -> Self {
+        // A history starts with that name.
+        let dialect = String::unpack(&mut Reader(history));
+        Self::of_parts(dialect, Arc::new(Lazy::of_packed(history)), source.into(), None)
     }
 }
 

@@ -88,7 +88,9 @@ fn ir(module: &Module, schema: &Schema) -> Result<Vec<u8>> {
     {
         return Err(Error::invalid("a Slang module has exactly one root instruction"));
     }
-    let producer = module.header().producer.as_deref();
+    // A module that is as Slang wrote it has every ID, and so needs no table.
+    let is_edited = module.native_digest().is_none();
+    let producer = module.header().producer.as_deref().filter(|_| is_edited);
     let release = producer.and_then(|compiler| ids::release(schema, compiler));
     check_version(module, release)?;
     let op = |(op, _)| native_id(op, module, release, schema).map(|id| (id, loose.payload(id)));
@@ -187,7 +189,7 @@ fn count(
 /// An edit may not give the file a module version that its compiler does not read.
 fn check_version(module: &Module, writer: Option<&Table>) -> Result<()> {
     let version = module.header().version.unwrap_or(0);
-    match writer.filter(|_| module.native_digest().is_none()) {
+    match writer {
         Some(table) if table.module_versions().is_some_and(|it| !it.contains(&version)) => {
             let message = format_args!(
                 "the file would claim to be from {table}, which has no module version {version}"

@@ -15,6 +15,13 @@ pub struct Lazy<T> {
     value: OnceLock<Box<T>>,
 }
 
+impl<T> Lazy<T> {
+    /// The value that all of `packed` holds.
+    pub(crate) fn of_packed(packed: &'static [u8]) -> Self {
+        Self { packed, value: OnceLock::new() }
+    }
+}
+
 impl<T> From<T> for Lazy<T> {
     fn from(value: T) -> Self {
         Self { packed: &[], value: OnceLock::from(Box::new(value)) }
@@ -43,7 +50,7 @@ impl<T: Pack> Pack for Lazy<T> {
     }
 
     fn unpack(from: &mut Reader<'static>) -> Self {
-        Self { packed: Pack::unpack(from), value: OnceLock::new() }
+        Self::of_packed(Pack::unpack(from))
     }
 }
 

@@ -5,7 +5,7 @@ mod enums;
 mod fit;
 mod history;
 mod kind;
-mod lazy;
+pub(crate) mod lazy;
 mod migration;
 mod op;
 mod operand;

@@ -41,7 +41,7 @@ impl Schema {
         })?;
         check_limits(&history, &source)?;
         name_unchanged_working_table(&mut history, &source);
-        Ok(Self::new(history.into(), source, None))
+        Ok(Self::new(history, source))
     }
 
     /// Each release that changed an op, with the change as the schema spells it.
