@@ -13,7 +13,8 @@ use crate::error::{Error, Result, plain};
 
 /// Run a compiler, or restore its result if nothing that it depends on has changed
 ///
-/// slangc, glslc and glslangValidator are understood. For any other command, declare its files.
+/// slangc, dxc, glslc, glslangValidator and spirv-opt are understood. For any other command,
+/// declare its files.
 /// The exit status is the command's.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
