@@ -146,6 +146,35 @@ pub(super) fn read(path: &Path) -> Result<(Vec<u8>, Stamp)> {
     Ok((files::read_to_end(file, metadata.len(), limits::MODULE_BYTES)?, stamp))
 }
 
+/// If the file at `path` holds `bytes`, gives it the time that a write would, and says so.
+/// Replacing it would cost more than all else in a hit, since ext4 then writes to the disk at once.
+#[cfg(unix)]
+pub(super) fn touch_if_it_holds(path: &Path, bytes: &[u8]) -> bool {
+    use std::os::unix::fs::MetadataExt;
+
+    use rustix::fs::{Timespec, Timestamps, UTIME_NOW, futimens};
+
+    let touch = || -> Result<bool> {
+        let metadata = path.metadata()?;
+        // Under another name, the file is not this command's to touch.
+        if !metadata.is_file() || metadata.nlink() != 1 || metadata.len() != bytes.len() as u64 {
+            return Ok(false);
+        }
+        let file = File::options().read(true).write(true).open(path)?;
+        if files::read_to_end(file.try_clone()?, metadata.len(), metadata.len())? != bytes {
+            return Ok(false);
+        }
+        let now = Timespec { tv_sec: 0, tv_nsec: UTIME_NOW };
+        Ok(futimens(&file, &Timestamps { last_access: now, last_modification: now }).is_ok())
+    };
+    touch().unwrap_or(false)
+}
+
+#[cfg(not(unix))]
+pub(super) fn touch_if_it_holds(_: &Path, _: &[u8]) -> bool {
+    false
+}
+
 /// Text without a byte order mark, and with a line feed for every line end.
 pub(super) fn plain_text(bytes: &[u8]) -> Vec<u8> {
     let text = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);

@@ -37,6 +37,7 @@ mod overwriters;
 mod placement;
 mod process;
 mod program;
+mod real_paths;
 mod record;
 mod relocation;
 mod run;

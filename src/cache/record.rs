@@ -98,7 +98,9 @@ impl OutputFile {
         {
             std::fs::create_dir_all(parent)?;
         }
-        files::write(place, &self.bytes)?;
+        if job.is_declared() || !disk::touch_if_it_holds(place, &self.bytes) {
+            files::write(place, &self.bytes)?;
+        }
         // A known compiler leaves that to the umask, as the write above did.
         if self.is_private && job.is_declared() {
             disk::make_private(place)?;
@@ -127,7 +129,8 @@ impl Product {
     pub fn load(store: &Store, entry: Option<Module>) -> Option<Self> {
         let Record { files, side_outputs, stdout, stderr, cost, holes } = decode(entry)?;
         let load = |RecordedFile { digest, is_executable, is_private, old }| {
-            let module = store.cached(output_key(&digest))?;
+            let key = output_key(&digest);
+            let module = store.cached_by_shortcut(key).or_else(|| store.cached(key))?;
             let bytes = match Blob::of(&module) {
                 Some(blob) => blob.to_vec(),
                 None => Registry::new().to_native(&module).ok()?,

@@ -15,6 +15,7 @@ use super::outcome::{CacheUse, RunOutcome};
 use super::placement::{self, Placement};
 use super::process::{self, Ended};
 use super::program::Program;
+use super::real_paths::RealPaths;
 use super::record::{OutputFile, Product};
 use super::run::Run;
 use super::side_output::SideOutputWatch;
@@ -26,7 +27,7 @@ use super::{compilers, declared, depfile, search};
 use crate::error::{Error, InFile, Result};
 use crate::files;
 use crate::module::Module;
-use crate::store::{Key, KeyLock, Reason, Store};
+use crate::store::{Key, Reason, Store};
 
 /// How many different lists of a declared depfile are remembered for one command.
 const LISTINGS: usize = 16;
@@ -39,6 +40,9 @@ type Listings = Vec<Vec<PathBuf>>;
 /// Where to look for entries.
 #[derive(Clone, Copy)]
 enum Reach {
+    /// The quickest, which may overlook an entry or give the one that it replaced. That was a true
+    /// result for the same key.
+    Shortcut,
     Local,
     Remote,
 }
@@ -165,6 +169,7 @@ impl<'a> Session<'a> {
 
     fn entry(&self, key: Key, reach: Reach) -> Option<Module> {
         match reach {
+            Reach::Shortcut => self.store.cached_by_shortcut(key),
             Reach::Local => self.store.cached_here(key),
             Reach::Remote => self.store.cached(key),
         }
@@ -179,10 +184,19 @@ impl<'a> Session<'a> {
 impl Prepared<'_> {
     fn execute(self) -> Result<RunOutcome> {
         let store = self.session.store;
-        let _outputs = self.lock_outputs();
-        if let Lookup::Hit(product) = self.look_up(Reach::Local) {
-            return self.restore(&product);
+        let output_keys = self.output_keys();
+        let try_lock_outputs = || -> Option<Vec<_>> {
+            output_keys.iter().map(|&key| store.try_lock_key(key)).collect()
+        };
+        for reach in [Reach::Shortcut, Reach::Local] {
+            if let Lookup::Hit(product) = self.look_up(reach)
+                && let Some(_outputs) = try_lock_outputs()
+            {
+                return self.restore(&product);
+            }
         }
+        store.ask_for_shortcuts();
+        let _outputs: Vec<_> = output_keys.into_iter().map(|key| store.lock_key(key)).collect();
         // Another run of the same command may have compiled by the time that it is this one's turn.
         let _turn = store.lock_key(self.command_key());
         let lookup = match self.look_up(Reach::Local) {
@@ -275,10 +289,10 @@ impl Prepared<'_> {
         job.outputs.iter().map(|path| Content::at(&self.session.folder, path)).collect()
     }
 
-    /// Keeps two compiles that write one file, such as `a.spv`, from caching each other's result.
+    /// What to lock, so that two runs that write one file do not cache each other's result.
     /// A declared command may itself call irmod for the same file, and would wait for ever.
-    fn lock_outputs(&self) -> Vec<KeyLock> {
-        let Session { store, folder, .. } = &self.session;
+    fn output_keys(&self) -> Vec<Key> {
+        let folder = &self.session.folder;
         let job = &self.before.job;
         if job.is_declared() {
             return Vec::new();
@@ -290,7 +304,7 @@ impl Prepared<'_> {
         let mut keys: Vec<_> = job.named_outputs().map(key).collect();
         keys.sort();
         keys.dedup();
-        keys.into_iter().map(|key| store.lock_key(key)).collect()
+        keys
     }
 
     /// Stands for all that is known before the command runs.
@@ -372,9 +386,10 @@ impl Prepared<'_> {
         let hashed: HashSet<_> = before.inputs.files.iter().map(|file| &file.canonical).collect();
         if !before.job.learns_inputs() {
             // glslc does not escape spaces, so not every word in its depfile is a file.
+            let mut real_paths = RealPaths::new(&session.folder);
             let is_unhashed = |path: &&PathBuf| {
-                session.folder.is_file(path)
-                    && session.folder.canonical(path).is_ok_and(|path| !hashed.contains(&path))
+                real_paths.canonical(path).is_ok_and(|path| !hashed.contains(&path))
+                    && session.folder.is_file(path)
             };
             return match listed.iter().find(is_unhashed) {
                 Some(path) => Err(Error::invalid("irmod did not foresee this input").in_file(path))
@@ -414,10 +429,10 @@ impl Prepared<'_> {
             ),
             None => self.cause_of_miss(after, tie),
         };
-        let saved = if is_shared { store.insert(&entries) } else { store.insert_here(&entries) };
-        let saved =
-            saved.and_then(|()| store.insert_here(&[(self.history_key(), encode(&after.facts))]));
-        match saved {
+        let (shared, mut own) =
+            if is_shared { (entries, Vec::new()) } else { (Vec::new(), entries) };
+        own.push((self.history_key(), encode(&after.facts)));
+        match store.insert_both(&shared, &own) {
             Ok(()) => Saved::Stored { reason, cause_of_miss },
             Err(error) => Saved::Refused(error),
         }

@@ -6,7 +6,7 @@ use std::{fmt, io};
 
 use bytes::Bytes;
 
-use super::folder::{Claim, Durability};
+use super::folder::{Claim, Durability, LockFile};
 use super::handle::Store;
 use super::key::Key;
 use super::object::Object;
@@ -50,7 +50,7 @@ impl Store {
         let value = compile()?;
         let cost = start.elapsed();
         let module = value.to_module().map_err(not_cached);
-        self.options.tolerate(module.and_then(|it| self.insert_entries(&[(key, it)], cost)));
+        self.options.tolerate(module.and_then(|it| self.insert_entries(&[(key, it)], &[], cost)));
         Ok(value.or_mapped(|| self.try_entry(key).ok().flatten().map(|(mapped, _)| mapped)))
     }
 
@@ -63,8 +63,7 @@ impl Store {
     /// Caches each module under its key, in place of any that is there, all or none. They are not
     /// synced: a power cut may turn them into misses.
     pub fn insert(&self, entries: &[(Key, Module)]) -> Result<()> {
-        self.refuse_overlap()?;
-        self.insert_entries(entries, Duration::ZERO)
+        self.insert_both(entries, &[])
     }
 
     /// Like [`cached`](Self::cached), but never asks the remote.
@@ -72,10 +71,31 @@ impl Store {
         self.entry_here(key).map(|(module, _)| module)
     }
 
+    /// A module that `key` has or has had here, if it can be found with no need to open the index.
+    pub(crate) fn cached_by_shortcut(&self, key: Key) -> Option<Module> {
+        self.folder().ok()?.entry_by_shortcut(key)
+    }
+
+    /// Makes [`cached_by_shortcut`](Self::cached_by_shortcut) work, from the next insert on.
+    pub(crate) fn ask_for_shortcuts(&self) {
+        if let Ok(folder) = self.folder() {
+            folder.ask_for_shortcuts();
+        }
+    }
+
     /// Like [`insert`](Self::insert), for what is true only of this machine: the remote is not told.
     pub fn insert_here(&self, entries: &[(Key, Module)]) -> Result<()> {
+        self.insert_both(&[], entries)
+    }
+
+    /// [`insert`](Self::insert) of `shared` and [`insert_here`](Self::insert_here) of `own`, as one change.
+    pub(crate) fn insert_both(
+        &self,
+        shared: &[(Key, Module)],
+        own: &[(Key, Module)],
+    ) -> Result<()> {
         self.refuse_overlap()?;
-        self.insert_objects(&self.encode(entries)?, Duration::ZERO)
+        self.insert_entries(shared, own, Duration::ZERO)
     }
 
     /// Waits until no other thread or process holds `key`, and then holds it. Where the store
@@ -86,6 +106,11 @@ impl Store {
     /// until they drop their locks.
     pub(crate) fn lock_key(&self, key: Key) -> KeyLock {
         KeyLock { _claim: self.folder().and_then(|folder| folder.claim_key(key)).ok() }
+    }
+
+    /// Holds `key` for a moment, unless that takes waiting or is not possible.
+    pub(crate) fn try_lock_key(&self, key: Key) -> Option<BriefKeyLock> {
+        Some(BriefKeyLock { _file: self.folder().ok()?.try_lock_key(key)? })
     }
 
     fn refuse_overlap(&self) -> Result<()> {
@@ -129,11 +154,20 @@ impl Store {
         self.folder().map_or(Ok(None), |folder| folder.entry(key))
     }
 
-    fn insert_entries(&self, entries: &[(Key, Module)], cost: Duration) -> Result<()> {
-        let objects = self.encode(entries)?;
+    /// The remote is told of `shared`, and not of `own`.
+    fn insert_entries(
+        &self,
+        shared: &[(Key, Module)],
+        own: &[(Key, Module)],
+        cost: Duration,
+    ) -> Result<()> {
+        let mut objects = self.encode(shared)?;
+        objects.extend(self.encode(own)?);
         let inserted = self.insert_objects(&objects, cost);
         #[cfg(feature = "remote")]
-        self.send_entries(entries, cost);
+        if !shared.is_empty() {
+            self.send_entries(shared, cost);
+        }
         inserted
     }
 
@@ -164,6 +198,12 @@ fn not_cached(error: Error) -> Error {
 #[must_use = "the key is released when this is dropped"]
 pub(crate) struct KeyLock {
     _claim: Option<Claim>,
+}
+
+/// The same, under which nothing is cached. See [`Store::try_lock_key`].
+#[must_use = "the key is released when this is dropped"]
+pub(crate) struct BriefKeyLock {
+    _file: LockFile,
 }
 
 /// Plain bytes as a module with no instructions, so that a store can hold them.

@@ -11,6 +11,7 @@ use std::process::{Command, Output, Stdio};
 
 use super::run::Run;
 use crate::error::{Error, Result};
+use crate::store::keeping_connections;
 
 pub(super) struct Ended {
     pub output: Output,
@@ -39,7 +40,8 @@ fn finish(run: &Run, mut command: Command) -> Result<Ended> {
     run.surroundings.connect_input(&mut command)?;
     #[cfg(target_os = "linux")]
     system::kill_with_this_thread(&mut command);
-    let mut start = || command.spawn().map_err(|error| cannot_start(run, error));
+    let mut start =
+        || keeping_connections(|| command.spawn()).map_err(|error| cannot_start(run, error));
     #[cfg(unix)]
     if run.relays_signals {
         let mut relay = relay::Relay::start()?;

@@ -43,9 +43,9 @@ impl Installation {
             key = key
                 .with(locator.surroundings.variable(name).unwrap_or_default().as_encoded_bytes());
         }
-        if let Some(remembered) = decode::<Self>(store.cached_here(key))
-            && remembered.is_unchanged(locator.folder)
-        {
+        let if_current = |entry| decode::<Self>(entry).filter(|it| it.is_unchanged(locator.folder));
+        let remembered = if_current(store.cached_by_shortcut(key));
+        if let Some(remembered) = remembered.or_else(|| if_current(store.cached_here(key))) {
             return Ok(remembered);
         }
         let start = SystemTime::now();

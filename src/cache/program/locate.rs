@@ -43,7 +43,8 @@ impl Locator<'_> {
     fn runnable(self, path: PathBuf) -> Option<PathBuf> {
         let mut with_suffix = path.clone().into_os_string();
         with_suffix.push(env::consts::EXE_SUFFIX);
-        [with_suffix.into(), path].into_iter().find(|path| self.is_program(path))
+        let with_suffix = (with_suffix != path).then(|| with_suffix.into());
+        with_suffix.into_iter().chain([path]).find(|path| self.is_program(path))
     }
 
     fn is_program(self, path: &Path) -> bool {

@@ -25,9 +25,10 @@ use foldhash::{HashMap, HashSet};
 use super::compiler::Heirs;
 use super::folder::{self, WorkingFolder};
 use super::job::{Job, Role};
+use super::real_paths::RealPaths;
 use crate::error::{Error, InFile, Result};
+use crate::limits;
 use crate::module::Digest;
-use crate::{files, limits};
 pub(super) use includes::{is_in_word, join_lines_loosely};
 use inputs::found_names;
 pub(super) use inputs::{Input, Inputs};
@@ -66,6 +67,7 @@ struct Found {
 struct Search<'a> {
     job: &'a Job,
     here: &'a WorkingFolder,
+    real_paths: RealPaths<'a>,
     sources: HashSet<&'a Path>,
     preamble: Vec<Reference>,
     reader: Reader<'a>,
@@ -87,6 +89,7 @@ pub(super) fn inputs(job: &Job, here: &WorkingFolder, listed: &[PathBuf]) -> Res
     let mut search = Search {
         job,
         here,
+        real_paths: RealPaths::new(here),
         sources: job.sources.iter().map(|(path, _)| &**path).collect(),
         preamble: reader.read_preamble()?.references,
         reader,
@@ -276,9 +279,7 @@ impl Search<'_> {
         if !cfg!(windows) && !self.job.is_declared() && folder::bytes(path).contains(&b'\\') {
             return Err(Error::unsupported("compilers take the backslash in its name for a slash"));
         }
-        let real_folder = files::real_path(&self.here.path().join(path.parent().unwrap_or(path)))?;
-        let name = path.components().next_back().map(|name| name.as_os_str()).unwrap_or_default();
-        let place = (real_folder.join(name), role);
+        let place = (self.real_paths.entry(path)?, role);
         let spelling = match self.may_simplify_paths() && found.is_file() && role != Role::Data {
             true => simplified(path).into_os_string(),
             false => OsString::new(),
@@ -305,7 +306,7 @@ impl Search<'_> {
     }
 
     fn read(&mut self, path: &Path, role: Role, found: &Metadata) -> Result<Input> {
-        let canonical = self.here.canonical(path)?;
+        let canonical = self.real_paths.canonical(path)?;
         let input = Input {
             path: path.to_owned(),
             canonical,

@@ -53,6 +53,9 @@ impl Events {
 #[cfg(target_os = "linux")]
 pub(super) struct Notifier {
     /// None if the user has as many as the system allows.
+    ///
+    /// Closing it takes some 10 ms, unless its watches were removed a little earlier: the kernel
+    /// then waits for two grace periods, and hurries only one. So it stays open after [`Self::stop`].
     inotify: Option<std::os::fd::OwnedFd>,
     watches: Vec<WatchId>,
 }
@@ -95,13 +98,12 @@ impl Notifier {
         use rustix::fs::inotify::{self, ReadFlags as Flags};
 
         let mut events = Events::default();
-        let Some(inotify) = self.inotify.take() else { return events };
-        // Closing it with its watches in place takes up to 16 ms.
+        let Some(inotify) = &self.inotify else { return events };
         for WatchId(number) in self.watches.drain(..) {
-            let _ = inotify::remove_watch(&inotify, number);
+            let _ = inotify::remove_watch(inotify, number);
         }
         let mut buffer = [std::mem::MaybeUninit::uninit(); 4096];
-        let mut reader = inotify::Reader::new(&inotify, &mut buffer);
+        let mut reader = inotify::Reader::new(inotify, &mut buffer);
         while let Ok(report) = reader.next() {
             let flags = report.events();
             events.some_were_lost |= flags.contains(Flags::QUEUE_OVERFLOW);

@@ -2,12 +2,12 @@
 //!
 //! A header that shadows another just while the compiler looks would else leave no trace.
 
-use std::collections::BTreeMap;
+use std::ffi::OsString;
 use std::fs;
 use std::path::{Component, Path, PathBuf};
 use std::time::Duration;
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 
 use super::notifier::{Event, Events, Interest, Notifier, WatchId};
 use crate::cache::disk::{Links, Stamp};
@@ -21,7 +21,7 @@ pub(super) struct PathWatch<'a> {
     /// The folders that the user declares, in which any name counts.
     declared: HashSet<PathBuf>,
     /// Those, and each folder that holds a step. None if it cannot be watched.
-    folders: BTreeMap<PathBuf, Option<WatchId>>,
+    folders: HashMap<PathBuf, Option<WatchId>>,
 }
 
 impl<'a> PathWatch<'a> {
@@ -37,13 +37,10 @@ impl<'a> PathWatch<'a> {
         }
         let sources = job.sources.iter().filter_map(|(path, _)| steps.follow(here, path));
         let declared: HashSet<_> = sources.filter(|path| path.is_dir()).collect();
-        let holders = steps.0.keys().filter_map(|step| step.parent());
-        let mut folders = BTreeMap::new();
-        for folder in holders.chain(declared.iter().map(PathBuf::as_path)) {
-            folders
-                .entry(folder.to_owned())
-                .or_insert_with(|| notifier.watch(folder, Interest::Names));
-        }
+        let holders = steps.all().filter_map(Path::parent);
+        let folders: HashSet<_> = holders.chain(declared.iter().map(PathBuf::as_path)).collect();
+        let watch = |folder: &Path| (folder.to_owned(), notifier.watch(folder, Interest::Names));
+        let folders = folders.into_iter().map(watch).collect();
         Self { job, here, steps, declared, folders }
     }
 
@@ -73,10 +70,10 @@ impl<'a> PathWatch<'a> {
         };
         // Beside an output, the command may have scratch files.
         let is_all_input =
-            |folder: &Path| self.declared.contains(folder) && !to_outputs.0.contains_key(folder);
+            |folder: &Path| self.declared.contains(folder) && !to_outputs.contains(folder);
         let members = reported.iter().filter(|path| path.parent().is_some_and(is_all_input));
-        let mut suspects = steps.0.keys().chain(members);
-        match suspects.find(|step| !outputs.contains(*step) && has_changed(step)) {
+        let suspects = steps.all().chain(members.map(PathBuf::as_path));
+        match suspects.filter(|step| has_changed(step) && !outputs.contains(*step)).min() {
             Some(step) => Err(Error::invalid(format_args!(
                 "while the command ran, {} may have come or gone",
                 step.strip_prefix(self.here).unwrap_or(step).display()
@@ -105,15 +102,23 @@ fn stamps_allow_change(step: &Path, started: Duration, to_outputs: &Steps) -> bo
         |path: &Path| Stamp::at(path, Links::Kept).is_ok_and(|stamp| stamp.precedes(started));
     let folder = step.parent().unwrap_or(step);
     let youngest = if fs::symlink_metadata(step).is_ok() { step } else { folder };
-    !is_old(folder) && !is_old(youngest) && !to_outputs.0.contains_key(youngest)
+    !is_old(folder) && !is_old(youngest) && !to_outputs.contains(youngest)
 }
 
 /// Each name that the kernel looks up to follow some paths, as a path with no link before that
 /// name, and where it leads.
 #[derive(Clone, Default)]
-struct Steps(BTreeMap<PathBuf, Option<PathBuf>>);
+struct Steps(HashMap<OsString, Option<PathBuf>>);
 
 impl Steps {
+    fn all(&self) -> impl Iterator<Item = &Path> {
+        self.0.keys().map(Path::new)
+    }
+
+    fn contains(&self, step: &Path) -> bool {
+        self.0.contains_key(step.as_os_str())
+    }
+
     /// Gives where `path` leads from `folder`, if anything is there.
     fn follow(&mut self, folder: &Path, path: &Path) -> Option<PathBuf> {
         let mut place = folder.to_owned();
@@ -129,16 +134,16 @@ impl Steps {
     }
 
     fn take(&mut self, folder: &Path, step: PathBuf) -> Option<PathBuf> {
-        if let Some(known) = self.0.get(&step) {
+        if let Some(known) = self.0.get(step.as_os_str()) {
             return known.clone();
         }
         // This also ends a loop of links.
-        self.0.insert(step.clone(), None);
+        self.0.insert(step.clone().into(), None);
         let place = match fs::symlink_metadata(&step).ok()?.is_symlink() {
             true => self.follow(folder, &fs::read_link(&step).ok()?)?,
             false => step.clone(),
         };
-        self.0.insert(step, Some(place.clone()));
+        self.0.insert(step.into(), Some(place.clone()));
         Some(place)
     }
 }

@@ -10,6 +10,8 @@ use crate::error::{InFile, Result};
 
 /// Whoever opens an idle store reads the index's whole log, so it is kept shorter than this.
 const IDLE_LOG_BYTES: u64 = 256 << 10;
+/// The same where hits take shortcuts, and only misses read it. Each checkpoint costs five syncs.
+const IDLE_LOG_BYTES_WITH_SHORTCUTS: u64 = 1 << 20;
 
 /// Long enough for the gets of other processes to end, though not their snapshots.
 const CHECKPOINT_PATIENCE: Patience = Patience::AtMost(Duration::from_millis(20));
@@ -30,8 +32,9 @@ impl Folder {
             return true;
         }
         let log = self.root.join(index::LOG_FILE);
-        self.has_written.load(Relaxed)
-            && fs::metadata(log).is_ok_and(|log| log.len() > IDLE_LOG_BYTES)
+        let limit =
+            || if self.has_shortcuts() { IDLE_LOG_BYTES_WITH_SHORTCUTS } else { IDLE_LOG_BYTES };
+        self.has_written.load(Relaxed) && fs::metadata(log).is_ok_and(|log| log.len() > limit())
     }
 
     pub(super) fn checkpoint(&self) -> Result<()> {

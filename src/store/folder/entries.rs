@@ -3,6 +3,8 @@
 use std::io;
 use std::time::Duration;
 
+use bytes::Bytes;
+
 use super::index::{self, Db, Durability, Hash};
 use super::objects::ObjectId;
 use super::packs::Location;
@@ -31,6 +33,16 @@ pub(super) fn checksum(key: Key, digest: Digest) -> i64 {
     i64::from_le_bytes(short_hash(&[key.as_bytes(), digest.as_bytes()]))
 }
 
+/// The module in `bytes`, if it is sound and is the one that an entry's checksum states.
+pub(super) fn open(key: Key, stated: i64, bytes: Bytes) -> Result<Module> {
+    let module = Module::from_storage(Storage::Memory(bytes), None)?;
+    if checksum(key, module.digest()?) != stated {
+        return Err(index::damaged("it points at another module"));
+    }
+    module.check_parts()?;
+    Ok(module)
+}
+
 impl Folder {
     /// The whole, checked module under `key`, and how long it took to compile.
     pub fn entry(&self, key: Key) -> Result<Option<(Module, Duration)>> {
@@ -43,12 +55,16 @@ impl Folder {
             }
         })?;
         if entry.is_some() {
-            self.usage.lock().note_use(key);
-            if self.usage.lock().is_due() {
-                self.save_usage();
-            }
+            self.note_use(key);
         }
         Ok(entry)
+    }
+
+    pub(super) fn note_use(&self, key: Key) {
+        self.usage.lock().note_use(key);
+        if self.usage.lock().is_due() {
+            self.save_usage();
+        }
     }
 
     fn find_entry(&self, key: Key) -> Result<Option<(Module, Duration)>> {
@@ -60,12 +76,7 @@ impl Folder {
             }))
         };
         self.follow(Patience::Cache, find, |bytes, (stated, cost)| {
-            let module = Module::from_storage(Storage::Memory(bytes?), None)?;
-            if checksum(key, module.digest()?) != stated {
-                return Err(index::damaged("it points at another module"));
-            }
-            module.check_parts()?;
-            Ok((module, Duration::from_micros(cost)))
+            Ok((open(key, stated, bytes?)?, Duration::from_micros(cost)))
         })
     }
 
@@ -105,6 +116,7 @@ impl Writer<'_> {
     /// Adds or replaces entries, and gives an upper bound of the cache's bytes on disk.
     pub fn insert(&mut self, entries: &[(Key, Object)], cost: Duration) -> Result<u64> {
         let ids = self.add_objects(entries.iter().map(|(_, object)| object))?;
+        self.outdated.get_mut().objects.extend(&ids);
         let (mut replaced, mut bytes) = (Vec::new(), BLOCK_BYTES);
         for ((key, object), id) in entries.iter().zip(ids) {
             replaced.extend(
@@ -121,6 +133,7 @@ impl Writer<'_> {
 
     pub(super) fn remove_entry(&self, key: Key, object: ObjectId) -> Result<()> {
         self.db.run("DELETE FROM entries WHERE key = ?", [Hash(key)])?;
+        self.outdated.borrow_mut().has_lost_entries = true;
         self.release(object)
     }
 

@@ -22,9 +22,21 @@ thread_local! {
     /// while its thread is ending.
     static HELD_FOR_FORK: Cell<Option<ManuallyDrop<MutexGuard<'static, Connections>>>> =
         const { Cell::new(None) };
+    static IS_STARTING_PROGRAM: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Calls `start`, whose child only starts another program, and so touches no connection.
+pub(crate) fn keeping_connections<T>(start: impl FnOnce() -> T) -> T {
+    IS_STARTING_PROGRAM.set(true);
+    let started = start();
+    IS_STARTING_PROGRAM.set(false);
+    started
 }
 
 extern "C" fn before_fork() {
+    if IS_STARTING_PROGRAM.get() {
+        return;
+    }
     let mut all = locked(&ALL);
     all.clear();
     HELD_FOR_FORK.set(Some(ManuallyDrop::new(all)));

@@ -52,7 +52,7 @@ impl Drop for Claim {
 }
 
 /// A locked file that is deleted on release.
-struct LockFile {
+pub(in crate::store) struct LockFile {
     file: Arc<File>,
     path: PathBuf,
     heartbeat: Option<Heartbeat>,
@@ -116,6 +116,13 @@ impl Folder {
             overlap,
             process: Process::current(),
         })
+    }
+
+    /// Takes `key` if nobody has it, for a moment's work: with no heartbeat, which takes a thread.
+    pub fn try_lock_key(&self, key: Key) -> Option<LockFile> {
+        let path = self.root.join(FOLDER).join(key.to_string());
+        let file = open(&path).ok().filter(|file| file.try_lock().is_ok())?;
+        LockFile::unless_deleted(file, &path).ok()?
     }
 
     /// Whether anyone else has worked on a key while this thread has had its claim to it.

@@ -28,6 +28,7 @@ mod reach;
 mod rebuild;
 mod reclaim;
 mod salvage;
+mod shortcuts;
 mod space;
 mod spared;
 mod staging;
@@ -45,9 +46,10 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicBool;
 
 pub(super) use get::Snapshot;
+pub(crate) use idle::keeping_connections;
 pub(super) use index::Durability;
 pub use index::is_index_damage;
-pub(super) use key_locks::Claim;
+pub(super) use key_locks::{Claim, LockFile};
 pub(super) use staging::Staging;
 #[cfg(feature = "remote")]
 pub(super) use {history::History, tags::Tag, versions::Record, writer::Writer};

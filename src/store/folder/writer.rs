@@ -1,5 +1,6 @@
 //! One change to a store: a transaction, and the packs that it adds and retires.
 
+use std::cell::RefCell;
 use std::fs;
 use std::path::PathBuf;
 use std::sync::atomic::Ordering;
@@ -9,6 +10,7 @@ use foldhash::{HashMap, HashSet};
 use super::index::{self, Db, Durability, Hash};
 use super::objects::{self, ObjectId};
 use super::packs::{Location, SYNCED_AND_SHARED};
+use super::shortcuts::Outdated;
 use super::usage_log::Backlog;
 use super::wait::Patience;
 use super::{Folder, create, members, watermark};
@@ -47,6 +49,7 @@ pub(in crate::store) struct Writer<'a> {
     spoiled: Vec<i64>,
     /// Whether files that the index does not name are to be deleted afterwards.
     pub(super) sweeps: bool,
+    pub(super) outdated: RefCell<Outdated>,
 }
 
 impl Folder {
@@ -107,6 +110,7 @@ impl Folder {
             retired: Vec::new(),
             spoiled: Vec::new(),
             sweeps: false,
+            outdated: RefCell::default(),
         };
         let backlog = Backlog::of(&self.root);
         let own_usage = self.usage.take_for_index();
@@ -125,6 +129,7 @@ impl Folder {
         let value = changed?;
         // A commit that fails may yet have reached the disk, so then the new packs stay.
         db.run("COMMIT", [])?;
+        self.update_shortcuts(&db, writer.outdated.get_mut());
         if let Some(backlog) = &backlog {
             // At worst, some hits are counted twice.
             let _ = backlog.remove_from_log(&self.root);
@@ -365,6 +370,7 @@ impl Writer<'_> {
         };
         let sql = "UPDATE objects SET pack = ?, offset = ?, len = ?, compacted = coalesce(?, compacted) WHERE id = ?";
         self.db.run(sql, (new.pack, new.offset, new.len, compacted, id))?;
+        self.outdated.borrow_mut().objects.push(id);
         self.count_dead(old.pack, old.len)
     }
 

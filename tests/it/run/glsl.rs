@@ -162,3 +162,25 @@ fn a_name_with_escapes_is_not_cached() {
     project.write("inc/sub/a.h", "#define A 1\n#include /* c */ \"b\\x2eh\"\n");
     project.uncached("glslc -Iinc src/s.comp", "inc/sub/a.h: irmod cannot tell which file");
 }
+
+#[test]
+#[ignore = "needs glslc"]
+fn a_hit_leaves_an_output_right_and_new_whatever_it_held() {
+    use std::fs;
+    use std::time::SystemTime;
+
+    let project = Project::new(&[("a.comp", "#version 450\nvoid main() {}\n")]);
+    let compile = || project.run(&[], &["glslc", "a.comp", "-o", "a.spv"]).verdict;
+    compile();
+    let output = project.root.join("a.spv");
+    let right = fs::read(&output).unwrap();
+    let modified = |name: &str| project.root.join(name).metadata().unwrap().modified().unwrap();
+    for old in [right.clone(), vec![0; right.len()], [&right[..], b"more"].concat()] {
+        project.write("a.spv", old);
+        let file = fs::File::options().write(true).open(&output).unwrap();
+        file.set_modified(SystemTime::UNIX_EPOCH).unwrap();
+        drop(file);
+        assert_eq!(compile(), HIT);
+        assert!(fs::read(&output).unwrap() == right && modified("a.spv") >= modified("a.comp"));
+    }
+}

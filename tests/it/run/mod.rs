@@ -21,6 +21,8 @@ mod project;
 mod read_only_remote;
 #[cfg(unix)]
 mod reasons;
+#[cfg(unix)]
+mod shortcuts;
 #[cfg(target_os = "linux")]
 mod signals;
 mod slang;
