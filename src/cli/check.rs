@@ -11,7 +11,7 @@ use super::format::{Format, write_json};
 use super::inputs;
 use super::status::Status;
 use crate::compat::check::{Answer, CheckedModule, Checkers, FeatureGroup, Group, Imports};
-use crate::compat::check::{ReleaseReport, ReportBuilder, Target};
+use crate::compat::check::{OptionalFeature, ReleaseReport, ReportBuilder, Target};
 use crate::dialects::{InputFile, Inputs, Registry};
 use crate::error::{Result, plain};
 
@@ -149,12 +149,19 @@ fn print_module(
         remarks.push(format!("{} {outlook}", ir.compiler));
     }
     if target.is_some() && module.accepted && !verdict.optional_features.is_empty() {
-        let names: Vec<_> = verdict.optional_features.iter().map(|it| it.name.as_str()).collect();
+        let names: Vec<_> = verdict.optional_features.iter().map(in_brief).collect();
         remarks.push(format!("only if the device has {}", names.join(", ")));
     }
     let oldest = verdict.oldest_release.as_deref().unwrap_or("none");
     remarks.push(format!("oldest release: {oldest}"));
     writeln!(out, "{answer:<12} {} ({})", plain(&module.file), plain(&remarks.join("; ")))
+}
+
+fn in_brief(feature: &OptionalFeature) -> String {
+    match feature.at_least {
+        Some(number) => format!("{} >= {number}", feature.name),
+        None => feature.name.clone(),
+    }
 }
 
 fn print_release(release: &ReleaseReport, out: &mut dyn Write) -> io::Result<()> {

@@ -182,11 +182,17 @@ fn cause_group<'py>(py: Python<'py>, group: &Group) -> Object<'py> {
 }
 
 fn optional_feature<'py>(py: Python<'py>, feature: &OptionalFeature) -> Object<'py> {
-    let OptionalFeature { kind, name, supplied_by, message } = feature;
+    let OptionalFeature { kind, name, supplied_by, at_least, message } = feature;
     let supplied_by = PyTuple::new(py, supplied_by)?;
     record!(
         py,
-        OptionalFeature { kind: kind, name: name, supplied_by: supplied_by, message: message }
+        OptionalFeature {
+            kind: kind,
+            name: name,
+            supplied_by: supplied_by,
+            at_least: at_least,
+            message: message
+        }
     )
 }
 
@@ -197,6 +203,7 @@ fn feature_group<'py>(py: Python<'py>, group: &FeatureGroup) -> Object<'py> {
             kind: group.feature.kind,
             name: &group.feature.name,
             supplied_by: PyTuple::new(py, &group.feature.supplied_by)?,
+            at_least: group.feature.at_least,
             message: &group.feature.message,
             files: PyTuple::new(py, &group.files)?,
         }

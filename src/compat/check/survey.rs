@@ -39,7 +39,7 @@ pub struct FeatureGroup {
     /// The feature.
     #[serde(flatten)]
     pub feature: OptionalFeature,
-    /// The modules, in the order that they were added.
+    /// The modules, in the order that they were added; for a limit, the neediest first.
     pub files: Vec<String>,
 }
 
@@ -95,8 +95,19 @@ impl<'r> Survey<'r> {
     }
 
     /// Each [optional feature](Verdict::optional_features) with its modules, the most common first.
+    /// A limit comes once, with the most that any module needs, and the neediest modules first.
     pub fn optional_features(&self) -> Vec<FeatureGroup> {
-        self.features.groups(|feature, files| FeatureGroup { feature, files })
+        let mut merged = FilesBy::new();
+        let mut neediest = None::<&OptionalFeature>;
+        // Backwards, the numbers for one limit come together, from the largest.
+        for (feature, files) in self.features.0.iter().rev() {
+            let covers =
+                |it: &&OptionalFeature| feature.at_least.is_some() && it.name == feature.name;
+            let group = neediest.filter(covers).unwrap_or(feature);
+            merged.0.entry(group.clone()).or_default().extend_from_slice(files);
+            neediest = Some(group);
+        }
+        merged.groups(|feature, files| FeatureGroup { feature, files })
     }
 
     /// The oldest release that accepts every module, whatever the target.

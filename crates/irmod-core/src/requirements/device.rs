@@ -57,12 +57,14 @@ impl Deref for AnyDevice {
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize))]
 pub struct OptionalFeature {
-    /// What sort of thing it is, such as `capability` or `extension`.
+    /// What sort of thing it is, such as `capability`, `extension` or `limit`.
     pub kind: &'static str,
     /// Its name in a list of what a device has, such as `Float64`.
     pub name: String,
     /// The graphics API's names for what would supply it, such as `shaderFloat64`. Any one will do.
     pub supplied_by: Vec<String>,
+    /// For a limit, the number that a device has to reach, if that can be told.
+    pub at_least: Option<u64>,
     /// All of that, for people.
     pub message: String,
 }

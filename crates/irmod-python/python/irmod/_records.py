@@ -164,6 +164,8 @@ class OptionalFeature:
     name: str
     supplied_by: tuple[str, ...]
     """The graphics API's names for what would supply it. Any one will do."""
+    at_least: int | None
+    """For a limit, the number that a device has to reach, if that can be told."""
     message: str
 
 

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use irmod::compat::check::{Answer, Target};
+use irmod::compat::check::{Answer, Checker, Survey, Target};
 use irmod::{Module, Registry};
 use proptest::prelude::*;
 use serde_json::{Value, json};
@@ -27,7 +27,8 @@ const PRELUDE: &str = "#version 460
 /// Compiles for Vulkan 1.2. The source is the declarations, a `|`, and the body of `main`.
 fn compile(stage: &str, source: &str) -> Module {
     let (declarations, body) = source.split_once('|').unwrap();
-    let is_apt = |line: &&str| stage == "mesh" || !line.contains("mesh");
+    let is_ext_mesh = stage == "mesh" && !source.contains("GL_NV_mesh_shader");
+    let is_apt = |line: &&str| is_ext_mesh || !line.contains("mesh");
     let prelude = PRELUDE.lines().filter(is_apt).collect::<Vec<_>>().join("\n");
     let folder = tempfile::tempdir().unwrap();
     let name = format!("shader.{stage}");
@@ -58,6 +59,11 @@ fn what_the_code_does_needs_features_that_no_capability_tells() {
         ("comp", "shared int n = {}; | n++;", "shaderZeroInitializeWorkgroupMemory"),
         ("comp", "| uvec2 time = clockRealtime2x32EXT();", "shaderDeviceClock"),
         ("comp", "| bool b = subgroupElect();", ""),
+        (
+            "comp",
+            "layout(binding = 0, scalar) buffer B { vec3 v[4]; }; | v[0] = vec3(0);",
+            "scalarBlockLayout",
+        ),
         ("frag", "bool f() { return subgroupElect(); } | f();", "VK_SHADER_STAGE_FRAGMENT_BIT"),
         (
             "vert",
@@ -139,6 +145,13 @@ fn each_limit_takes_exactly_what_a_shader_uses() {
             causes.iter().find(|it| it.op.as_ref() == Some(&limit)).map(|it| it.kind.to_string())
         };
         assert_eq!([kind_at(needed), kind_at(needed - 1)], [None, Some("limit".into())], "{limit}");
+
+        // With no profile, it is listed just if a profile that states nothing is not enough.
+        let listed = verdict(&module, "vulkan1.2".parse().unwrap()).optional_features;
+        let listed = listed.iter().find(|it| it.name == limit).and_then(|it| it.at_least);
+        let doubts = verdict(&module, device("1.2.0", json!({}))).causes;
+        let is_beyond_least = doubts.iter().any(|it| it.op.as_ref() == Some(&limit));
+        assert_eq!(listed, is_beyond_least.then_some(needed), "{limit}");
     }
 
     let deep = compile("comp", "layout(local_size_z = 60) in; |");
@@ -169,6 +182,56 @@ fn a_limit_that_cannot_be_judged_is_not_assured() {
     });
     let target = device("1.2.0", json!({ "properties": properties }));
     assert_eq!(verdict(&many, target).answer, Answer::NotAssured);
+}
+
+#[test]
+#[ignore = "needs glslangValidator"]
+fn a_set_needs_the_most_that_any_of_its_modules_does() {
+    let registry = Registry::new();
+    let mut survey = Survey::new(Checker::new(&registry, "spirv@latest").unwrap());
+    for (name, rows) in [("narrow", 4), ("small", 2), ("wide", 8)] {
+        let source = format!("layout(local_size_x = 64, local_size_y = {rows}) in; |");
+        survey.add(name, survey.checker().check(&compile("comp", &source)).unwrap());
+    }
+    let limits = survey.optional_features().into_iter().filter(|it| it.feature.kind == "limit");
+    let limits: Vec<_> =
+        limits.map(|it| format!("{} {:?}", it.feature.message, it.files)).collect();
+    assert_eq!(
+        limits,
+        ["512 invocations in a workgroup need maxComputeWorkGroupInvocations >= 512; Vulkan \
+             promises 128 [\"wide\", \"narrow\"]"]
+    );
+}
+
+#[test]
+#[ignore = "needs glslangValidator"]
+fn a_portability_subset_may_lack_modes_of_tessellation() {
+    let module = compile("tese", "layout(isolines, point_mode) in; |");
+    let with = |extensions| {
+        let features = json!({ "VkPhysicalDeviceFeatures": { "tessellationShader": true } });
+        device("1.2.0", json!({ "features": features, "extensions": extensions }))
+    };
+    assert!(accepts(&module, with(json!({}))));
+    let lacks = report(&module, with(json!({ "VK_KHR_portability_subset": 1 })));
+    assert!(lacks.contains("::tessellationIsolines") && lacks.contains("::tessellationPointMode"));
+}
+
+#[test]
+#[ignore = "needs glslangValidator"]
+fn the_earlier_mesh_extension_has_limits_of_its_own() {
+    let source = "#extension GL_NV_mesh_shader : enable\nlayout(local_size_x = 32) in;
+        layout(points, max_vertices = 8, max_primitives = 8) out; |";
+    let module = compile("mesh", source);
+    let with = |invocations: u32| {
+        let properties = json!({
+            "VkPhysicalDeviceMeshShaderPropertiesNV": { "maxMeshWorkGroupInvocations": invocations },
+            "VkPhysicalDeviceMeshShaderPropertiesEXT": { "maxMeshWorkGroupInvocations": 128 },
+        });
+        let extensions = json!({ "VK_NV_mesh_shader": 1, "VK_EXT_mesh_shader": 1 });
+        device("1.2.0", json!({ "properties": properties, "extensions": extensions }))
+    };
+    assert!(accepts(&module, with(32)));
+    assert!(report(&module, with(31)).ends_with("NV::maxMeshWorkGroupInvocations = 31"));
 }
 
 #[test]

@@ -196,3 +196,41 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn what_one_struct_gives_and_another_denies_is_not_assured() {
+    let module = declaring(104, "DenormPreserve");
+    let saying = |of_version: bool| {
+        let properties = json!({
+            "VkPhysicalDeviceFloatControlsPropertiesKHR": { "shaderDenormPreserveFloat32": true },
+            "VkPhysicalDeviceVulkan12Properties": { "shaderDenormPreserveFloat32": of_version },
+        });
+        device("1.2.0", json!({ "properties": properties }))
+    };
+    assert!(accepts(&module, saying(true)));
+    let doubt = report(&module, saying(false));
+    assert!(doubt.starts_with("NotAssured") && doubt.ends_with("not in another"), "{doubt}");
+}
+
+#[test]
+fn a_portability_subset_has_to_state_what_every_other_device_has() {
+    let module = declaring(100, "InterpolationFunction");
+    let with = |extensions, is_stated: bool| {
+        let mut features = json!({ "VkPhysicalDeviceFeatures": { "sampleRateShading": true } });
+        if is_stated {
+            features["VkPhysicalDevicePortabilitySubsetFeaturesKHR"] =
+                json!({ "shaderSampleRateInterpolationFunctions": true });
+        }
+        device("1.2.0", json!({ "features": features, "extensions": extensions }))
+    };
+    assert!(accepts(&module, with(json!({}), false)));
+    assert!(accepts(&module, with(json!({ "VK_KHR_portability_subset": 1 }), true)));
+    assert!(!accepts(&module, with(json!({ "VK_KHR_portability_subset": 1 }), false)));
+}
+
+#[test]
+fn a_capability_that_is_newer_than_the_grammar_is_not_said_to_be_outside_vulkan() {
+    let module = crate::check::spirv(100, "OpCapability 65000\n");
+    let report = report(&module, phone("VP_GAME_new"));
+    assert!(report.contains("has no name in any grammar that irmod knows, so"), "{report}");
+}

@@ -97,6 +97,6 @@ impl Flag {
             None => format!("the feature flag `{name}`"),
         };
         let supplied_by = option.into_iter().map(str::to_owned).collect();
-        OptionalFeature { kind: "flag", name, supplied_by, message }
+        OptionalFeature { kind: "flag", name, supplied_by, at_least: None, message }
     }
 }

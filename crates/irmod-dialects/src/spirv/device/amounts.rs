@@ -3,10 +3,12 @@
 use std::collections::BTreeMap;
 
 use irmod_core::Result;
+use irmod_core::requirements::OptionalFeature;
 
 use super::code::Code;
 use super::layout::{Alignment, Layout, Vectors};
 use super::limits::{self, Limit};
+use super::support::Support;
 use crate::interface::{
     EntryPoint, Interface, Length, Place, Resource, ResourceKind, Type, Varying,
 };
@@ -15,13 +17,15 @@ use crate::spirv::interface::numbers::op;
 use crate::spirv::interface::workgroup_memory::{WORKGROUP_CLASS, WorkgroupMemory};
 
 /// With this capability, the blocks in workgroup memory overlap.
-pub(super) const EXPLICIT_WORKGROUP_LAYOUT: u32 = 4428;
+const EXPLICIT_WORKGROUP_LAYOUT: u32 = 4428;
 
 /// An execution model, an execution mode, and the limit on the mode's number.
-const MODE_LIMITS: [(u64, u64, Limit); 5] = [
+const MODE_LIMITS: [(u64, u64, Limit); 7] = [
     (1, 26, limits::PATCH_SIZE),
     (3, 0, limits::GEOMETRY_INVOCATIONS),
     (3, 26, limits::GEOMETRY_VERTICES),
+    (5268, 26, limits::MESH_VERTICES_NV),
+    (5268, 5270, limits::MESH_PRIMITIVES_NV),
     (5365, 26, limits::MESH_VERTICES),
     (5365, 5270, limits::MESH_PRIMITIVES),
 ];
@@ -38,14 +42,8 @@ pub(super) struct Amount {
 #[derive(Default)]
 pub(super) struct Amounts(pub BTreeMap<Limit, Amount>);
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum SharedVariables {
-    Apart,
-    Overlapping,
-}
-
 impl Amounts {
-    pub fn of(code: &Code<'_>, interface: &Interface, shared: SharedVariables) -> Result<Self> {
+    pub fn of(code: &Code<'_>, interface: &Interface) -> Result<Self> {
         let mut amounts = Self::default();
         let mut layout = Layout::new(&interface.structs, Alignment::Base, Vectors::Aligned);
         for entry in &interface.entry_points {
@@ -59,8 +57,37 @@ impl Amounts {
             }
         }
         amounts.add_modes(code);
-        amounts.add_workgroup_memory(code, interface, shared)?;
+        if interface.entry_points.iter().any(|entry| limits::workgroup(&entry.stage).is_some()) {
+            amounts.add_workgroup_memory(code, interface)?;
+        }
         Ok(amounts)
+    }
+
+    /// The limits of which a device needs more than Vulkan requires of one with this support.
+    pub fn beyond(self, least: &Support) -> impl Iterator<Item = OptionalFeature> {
+        self.0.into_iter().filter_map(|(limit, amount)| {
+            let (required, unit) = (limit.required_of(least), limit.unit);
+            let message = match amount.most {
+                Some(most) if most <= required => return None,
+                Some(most) => {
+                    let padding = if amount.least < most { ", with padding," } else { "" };
+                    let name = limit.spelled();
+                    format!(
+                        "{most} {unit}{padding} need {name} >= {most}; Vulkan promises {required}"
+                    )
+                }
+                None => {
+                    format!("irmod cannot tell how many {unit} count against {}", limit.spelled())
+                }
+            };
+            Some(OptionalFeature {
+                kind: "limit",
+                name: limit.spelled(),
+                supplied_by: vec![limit.name.to_owned()],
+                at_least: amount.most,
+                message,
+            })
+        })
     }
 
     /// `count` is None if irmod cannot tell.
@@ -145,21 +172,17 @@ impl Amounts {
     }
 
     /// A driver may pad the variables, but no more than the base alignment does.
-    fn add_workgroup_memory(
-        &mut self,
-        code: &Code<'_>,
-        interface: &Interface,
-        shared: SharedVariables,
-    ) -> Result<()> {
+    fn add_workgroup_memory(&mut self, code: &Code<'_>, interface: &Interface) -> Result<()> {
         let mut variables = code.globals(|it| it == op::VARIABLE || it == op::UNTYPED_VARIABLE);
         if !variables.any(|variable| variable.literal(0) == Some(WORKGROUP_CLASS.into())) {
             return Ok(());
         }
+        let variables_overlap = code.declares(EXPLICIT_WORKGROUP_LAYOUT);
         let memory = WorkgroupMemory::of(code.module)?;
         let mut layout = Layout::new(&memory.structs, Alignment::Base, Vectors::Aligned);
         for (entry, types) in interface.entry_points.iter().zip(&memory.variables) {
             let Some(limits) = limits::workgroup(&entry.stage) else { continue };
-            if shared == SharedVariables::Overlapping {
+            if variables_overlap {
                 for ty in types {
                     self.add(limits.memory, layout.measure(ty).map(|it| it.size));
                 }

@@ -8,6 +8,7 @@ use irmod_core::requirements::Reader;
 use crate::spirv::binary::{OP_ENTRY_POINT, OP_FUNCTION, OP_FUNCTION_END};
 use crate::spirv::plan;
 
+pub(super) const OP_CAPABILITY: u32 = 17;
 const OP_FUNCTION_CALL: u32 = 57;
 
 /// Stands for the opcode of an instruction that was not decoded.
@@ -40,6 +41,11 @@ impl<'a> Code<'a> {
 
     pub fn has(&self, is_wanted: impl Fn(u32) -> bool) -> bool {
         self.ops.iter().any(|&(opcode, _)| is_wanted(opcode))
+    }
+
+    pub fn declares(&self, capability: u32) -> bool {
+        self.all(|opcode| opcode == OP_CAPABILITY)
+            .any(|it| it.literal(0) == Some(capability.into()))
     }
 
     /// The instructions with some opcodes. This reads no further than the last of them.

@@ -6,12 +6,11 @@ use irmod_core::module::{Module, Operand};
 use irmod_core::requirements::{Cause, CauseKind, OptionalFeature, Reader, Subject};
 use irmod_core::schema::SpecVersion;
 
-use super::code::Code;
+use super::code::{Code, OP_CAPABILITY};
 use super::registry::{self, Names};
 use super::version;
 use crate::spirv::binary::{OP_EXT_INST_IMPORT, OP_EXTENSION};
 
-const OP_CAPABILITY: u32 = 17;
 pub(super) const CAPABILITY: &str = "Capability";
 
 #[derive(Debug)]
@@ -87,6 +86,9 @@ impl Demand {
 
     /// The rest of a sentence that starts with the subject.
     fn predicate(&self) -> String {
+        if let What::Capability(_, None) = self.what {
+            return "has no name in any grammar that irmod knows".to_owned();
+        }
         if self.suppliers.is_empty() {
             return format!("is not in Vulkan {}", registry::RELEASE);
         }
@@ -98,7 +100,7 @@ impl Demand {
     pub fn cause(&self, device: &str) -> Cause {
         let predicate = self.predicate();
         if self.suppliers.is_empty() {
-            // The grammar is no newer than the registry, but an extension's name may be.
+            // The grammar is no newer than the registry, but a number or an extension's name may be.
             return match self.what {
                 What::Capability(_, Some(_)) => {
                     self.subject().cause(CauseKind::MissingFeature, predicate)
@@ -125,9 +127,13 @@ impl Demand {
                 ("capability", name.clone().unwrap_or_else(|| value.to_string()))
             }
             What::Extension(name) => ("extension", name.clone()),
-            What::Use(_) => ("feature", supplied_by.first().cloned().unwrap_or_default()),
+            What::Use(_) => {
+                let is_version = |name: &&String| name.starts_with("VK_VERSION_");
+                let first = supplied_by.iter().find(|name| !is_version(name));
+                ("feature", first.cloned().unwrap_or_default())
+            }
         };
         let message = format!("{} {}", self.subject(), self.predicate());
-        OptionalFeature { kind, name, supplied_by, message }
+        OptionalFeature { kind, name, supplied_by, at_least: None, message }
     }
 }

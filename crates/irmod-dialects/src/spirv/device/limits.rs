@@ -1,7 +1,8 @@
 //! The limits that irmod judges, each with the least that Vulkan allows. Those numbers are in the
 //! specification's "Required Limits", and not in the registry.
 
-use super::registry::Name;
+use super::registry::{self, Name};
+use super::support::Support;
 use crate::interface::ResourceKind;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -12,9 +13,9 @@ pub(super) struct Limit {
     /// What it counts, as in "256 bytes of push constants".
     pub unit: &'static str,
     /// The least that a device may have.
-    pub least: u64,
+    least: u64,
     /// The same from Vulkan 1.4 on.
-    pub least_in_1_4: u64,
+    least_in_1_4: u64,
     /// What applies in its place if the host makes its descriptor sets with `UPDATE_AFTER_BIND`.
     pub after_bind: Option<Name>,
 }
@@ -24,6 +25,22 @@ const fn limit(name: Name, unit: &'static str, least: u64) -> Limit {
 }
 
 impl Limit {
+    /// The least that a device with these versions and extensions may have.
+    pub fn required_of(self, support: &Support) -> u64 {
+        if support.names.contains("VK_VERSION_1_4") { self.least_in_1_4 } else { self.least }
+    }
+
+    /// Its name, with the axis as an index.
+    pub fn spelled(self) -> String {
+        // In a profile, only its struct tells such a limit from the one of the later extension.
+        let place = registry::place(self.name).filter(|_| self.name.ends_with("NV"));
+        let name = place.unwrap_or(self.name);
+        match self.axis {
+            Some(axis) => format!("{name}[{axis}]"),
+            None => name.to_owned(),
+        }
+    }
+
     const fn in_1_4(self, least_in_1_4: u64) -> Self {
         Self { least_in_1_4, ..self }
     }
@@ -51,6 +68,9 @@ pub(super) const GEOMETRY_VERTICES: Limit =
 pub(super) const MESH_VERTICES: Limit = limit("maxMeshOutputVertices", "output vertices", 256);
 pub(super) const MESH_PRIMITIVES: Limit =
     limit("maxMeshOutputPrimitives", "output primitives", 256);
+pub(super) const MESH_VERTICES_NV: Limit = limit("maxMeshOutputVerticesNV", "output vertices", 256);
+pub(super) const MESH_PRIMITIVES_NV: Limit =
+    limit("maxMeshOutputPrimitivesNV", "output primitives", 256);
 
 const SAMPLERS: Limit = limit("maxPerStageDescriptorSamplers", "samplers", 16)
     .after_bind("maxPerStageDescriptorUpdateAfterBindSamplers");
@@ -106,6 +126,16 @@ pub(super) fn workgroup(stage: &str) -> Option<WorkgroupLimits> {
             size: sides("maxMeshWorkGroupSize", [128; 3], [128; 3]),
             invocations: limit("maxMeshWorkGroupInvocations", THREADS, 128),
             memory: limit("maxMeshSharedMemorySize", MEMORY, 28672),
+        },
+        "task (NV)" => WorkgroupLimits {
+            size: sides("maxTaskWorkGroupSizeNV", [32, 1, 1], [32, 1, 1]),
+            invocations: limit("maxTaskWorkGroupInvocationsNV", THREADS, 32),
+            memory: limit("maxTaskTotalMemorySize", MEMORY, 16384),
+        },
+        "mesh (NV)" => WorkgroupLimits {
+            size: sides("maxMeshWorkGroupSizeNV", [32, 1, 1], [32, 1, 1]),
+            invocations: limit("maxMeshWorkGroupInvocationsNV", THREADS, 32),
+            memory: limit("maxMeshTotalMemorySize", MEMORY, 16384),
         },
         _ => return None,
     })

@@ -14,7 +14,9 @@ use super::registry::{self, Name};
 use super::support::{Stated, Support};
 use super::uses;
 use super::version::{self, SPIRV_1_4_EXTENSION};
+use crate::interface::Reflection;
 use crate::spirv::dialect::DIALECT;
+use crate::spirv::interface::SpirvReflection;
 use crate::spirv::table::schema;
 
 const EXPECTED: &str = "a SPIR-V capability, extension or version, or a Vulkan feature for shaders";
@@ -164,7 +166,7 @@ impl Device for List {
         let code = Code::of(module, reader)?;
         let mut demands = Demand::declared(&code, reader);
         if self.vulkan.is_some() {
-            uses::add(&code, &mut demands)?;
+            uses::add(&code, &SpirvReflection.interface(module)?, &mut demands);
         }
         Ok(demands.iter().filter_map(|demand| self.cause(demand)).collect())
     }

@@ -49,6 +49,11 @@ pub(super) fn member(name: &str) -> Option<Names> {
     Some(std::slice::from_ref(&row(PLACES, name)?.0))
 }
 
+/// The `Struct::field` to recommend for a member.
+pub(super) fn place(member: &str) -> Option<Name> {
+    Some(row(PLACES, member)?.1[0])
+}
+
 /// The bits of a member that is a mask.
 pub(super) fn bits(member: &str) -> Option<Names> {
     Some(row(FLAGS, member)?.1)
@@ -81,7 +86,6 @@ pub(super) fn describe(name: &str) -> String {
     if let Some(minor) = VULKAN.iter().position(|version| version.0 == name) {
         return format!("Vulkan 1.{minor}");
     }
-    let place = |member| row(PLACES, member).map(|row| row.1[0]);
     let text = match mask_with(name).and_then(place) {
         Some(mask) => format!("{name} in {mask}"),
         None => place(name).unwrap_or(name).to_owned(),

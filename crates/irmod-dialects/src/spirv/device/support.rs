@@ -9,6 +9,13 @@ use super::demand::Demand;
 use super::registry::{self, Name};
 use super::version::{self, VULKAN};
 
+/// A device with this extension, such as one on top of Metal, has less than all of Vulkan.
+const PORTABILITY_SUBSET: Name = "VK_KHR_portability_subset";
+
+/// Every other device has these.
+const OPTIONAL_IN_SUBSET: [Name; 3] =
+    ["shaderSampleRateInterpolationFunctions", "tessellationIsolines", "tessellationPointMode"];
+
 /// A limit's name, and the index in it if it has one number for each axis.
 pub(super) type LimitKey = (Name, usize);
 
@@ -18,6 +25,8 @@ pub(super) struct Stated {
     pub present: BTreeSet<Name>,
     /// What is said to be false. Another part may yet require it.
     pub absent: BTreeSet<Name>,
+    /// Those of them that the same part also says to be true.
+    pub disputed: BTreeSet<Name>,
     pub limits: BTreeMap<LimitKey, u64>,
 }
 
@@ -31,31 +40,32 @@ impl Stated {
     pub fn add(&mut self, other: &Self) {
         self.present.extend(&other.present);
         self.absent.extend(&other.absent);
+        self.disputed.extend(&other.disputed);
         for (&key, &value) in &other.limits {
-            self.raise(key, value);
+            let limit = self.limits.entry(key).or_default();
+            *limit = value.max(*limit);
         }
-    }
-
-    pub fn raise(&mut self, key: LimitKey, value: u64) {
-        let limit = self.limits.entry(key).or_default();
-        *limit = value.max(*limit);
     }
 }
 
 #[derive(Debug, PartialEq, Eq, Hash)]
 pub(super) struct Support {
     pub names: BTreeSet<Name>,
+    pub disputed: BTreeSet<Name>,
     pub limits: BTreeMap<LimitKey, u64>,
 }
 
 impl Support {
     pub fn new(stated: Stated) -> Self {
-        let Stated { present, absent, limits } = stated;
+        let Stated { present, absent, disputed, limits } = stated;
         let can_be_enabled = |name: &Name| {
             let any_of = registry::requires(name);
             any_of.is_empty() || any_of.iter().any(|it| present.contains(it))
         };
         let mut names: BTreeSet<_> = present.iter().copied().filter(can_be_enabled).collect();
+        if !present.contains(PORTABILITY_SUBSET) {
+            names.extend(OPTIONAL_IN_SUBSET.into_iter().filter(|name| !absent.contains(name)));
+        }
         loop {
             let count = names.len();
             for &(name, cases) in registry::IMPLIED {
@@ -65,7 +75,7 @@ impl Support {
                 }
             }
             if names.len() == count {
-                return Self { names, limits };
+                return Self { names, disputed, limits };
             }
         }
     }

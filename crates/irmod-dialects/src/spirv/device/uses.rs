@@ -3,12 +3,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use irmod_core::Result;
-
 use super::code::{Code, Instruction};
 use super::demand::{Demand, What};
 use super::registry::{self, Names};
-use super::stores::{self, STORAGE_BUFFER};
+use super::{blocks, stores};
+use crate::interface::Interface;
 use crate::spirv::binary::{OP_ENTRY_POINT, OP_TYPE_INT};
 use crate::spirv::interface::numbers::op;
 use crate::spirv::interface::workgroup_memory::WORKGROUP_CLASS;
@@ -21,6 +20,11 @@ const OP_ATOMIC_FLOAT_MIN: u32 = 5614;
 const OP_ATOMIC_FLOAT_MAX: u32 = 5615;
 const OP_ATOMIC_FLOAT_ADD: u32 = 6035;
 
+const INTERPOLATION_FUNCTION: u32 = 52;
+
+// Execution modes.
+const POINT_MODE: u64 = 10;
+const ISOLINES: u64 = 25;
 const LOCAL_SIZE_ID: u64 = 38;
 const FLOAT_CONTROLS: [(u64, &str); 5] = [
     (4459, "DenormPreserve"),
@@ -34,6 +38,7 @@ const FLOAT_CONTROLS: [(u64, &str); 5] = [
 const UNIFORM: u64 = 2;
 const WORKGROUP: u64 = WORKGROUP_CLASS as u64;
 const IMAGE: u64 = 11;
+const STORAGE_BUFFER: u64 = 12;
 const PHYSICAL_STORAGE_BUFFER: u64 = 5349;
 
 const DEVICE_SCOPE: u64 = 1;
@@ -66,15 +71,16 @@ const TESSELLATION: Names = &["tessellationShader"];
 struct Uses(BTreeMap<Names, String>);
 
 /// Adds to a module's demands, but none for a feature that one of them already needs.
-pub(super) fn add(code: &Code<'_>, demands: &mut Vec<Demand>) -> Result<()> {
+pub(super) fn add(code: &Code<'_>, interface: &Interface, demands: &mut Vec<Demand>) {
     let mut uses = Uses::default();
     let entries = code.all(|opcode| opcode == OP_ENTRY_POINT);
     let models: BTreeSet<_> = entries.filter_map(|entry| entry.literal(0)).collect();
     uses.add_stages(code, &models);
-    if models.iter().any(|&model| model <= LAST_GRAPHICS_MODEL) {
-        for (feature, words) in stores::uses(code)? {
-            uses.add(feature, words);
-        }
+    for (feature, words) in interface.entry_points.iter().filter_map(stores::use_in) {
+        uses.add(feature, words);
+    }
+    if code.declares(INTERPOLATION_FUNCTION) {
+        uses.add(&["shaderSampleRateInterpolationFunctions"], "an interpolation function");
     }
     if models.iter().any(|&model| model > LAST_GRAPHICS_MODEL) && initializes_workgroup(code) {
         uses.add(&["shaderZeroInitializeWorkgroupMemory"], "initialized workgroup memory");
@@ -89,7 +95,7 @@ pub(super) fn add(code: &Code<'_>, demands: &mut Vec<Demand>) -> Result<()> {
     }
     let demand = |(suppliers, words)| Demand { what: What::Use(words), suppliers };
     demands.extend(uses.0.into_iter().map(demand));
-    Ok(())
+    demands.extend(blocks::demands(interface));
 }
 
 fn initializes_workgroup(code: &Code<'_>) -> bool {
@@ -150,8 +156,11 @@ impl Uses {
 
     fn add_mode(&mut self, instruction: Instruction<'_>) -> Option<()> {
         let mode = instruction.literal(1)?;
-        if mode == LOCAL_SIZE_ID {
-            self.add(&["maintenance4"], "the execution mode `LocalSizeId`");
+        match mode {
+            POINT_MODE => self.add(&["tessellationPointMode"], "the execution mode `PointMode`"),
+            ISOLINES => self.add(&["tessellationIsolines"], "the execution mode `Isolines`"),
+            LOCAL_SIZE_ID => self.add(&["maintenance4"], "the execution mode `LocalSizeId`"),
+            _ => {}
         }
         let (_, name) = FLOAT_CONTROLS.iter().find(|control| control.0 == mode)?;
         let width = instruction.literal(2)?;

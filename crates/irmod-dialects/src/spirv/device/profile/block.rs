@@ -67,7 +67,11 @@ pub(super) fn read(text: &DeviceText, block: &RawValue) -> Result<Stated> {
     for (name, fields) in block.features.iter().chain(&block.properties) {
         reader.read_struct(name, fields)?;
     }
-    Ok(reader.stated)
+    // Some drivers give one answer in an extension's struct, and another in a version's.
+    let mut stated = reader.stated;
+    stated.disputed = &stated.present & &stated.absent;
+    stated.present = &stated.present - &stated.disputed;
+    Ok(stated)
 }
 
 struct BlockReader<'a> {
@@ -109,13 +113,14 @@ impl BlockReader<'_> {
     }
 
     fn read_limit(&mut self, member: Name, value: &RawValue) -> Result<()> {
-        let numbers = match member.ends_with("WorkGroupSize") {
+        let numbers = match member.contains("WorkGroupSize") {
             true => self.parse::<[u64; AXES]>(value)?.to_vec(),
             false => vec![self.parse(value)?],
         };
         // A profile gives 0 for the limits of a feature that it does not require.
         for (axis, number) in numbers.into_iter().enumerate().filter(|&(_, number)| number > 0) {
-            self.stated.raise((member, axis), number);
+            let known = self.stated.limits.entry((member, axis)).or_insert(number);
+            *known = number.min(*known);
         }
         Ok(())
     }

@@ -23,10 +23,10 @@ impl Allowed {
         if amount.most.is_some_and(|most| most <= allowed) {
             return None;
         }
-        let axis = self.limit.axis.map(|axis| format!("[{axis}]")).unwrap_or_default();
+        let spelled = self.limit.spelled();
         let has = match self.stated {
-            Some(stated) => format!("{profile} has {name}{axis} = {stated}"),
-            None => format!("{profile} does not state {name}{axis}, which may be {allowed}"),
+            Some(stated) => format!("{profile} has {spelled} = {stated}"),
+            None => format!("{profile} does not state {spelled}, which may be {allowed}"),
         };
         let is_beyond = amount.least > allowed;
         let mut message = match amount.most {

@@ -11,12 +11,12 @@ use irmod_core::Result;
 use irmod_core::module::Module;
 use irmod_core::requirements::{Cause, CauseKind, Device, DeviceText, Reader};
 
-use super::amounts::{Amounts, EXPLICIT_WORKGROUP_LAYOUT, SharedVariables};
+use super::amounts::Amounts;
 use super::code::Code;
-use super::demand::{Demand, What};
+use super::demand::Demand;
 use super::limits::Limit;
 use super::support::{LimitKey, Stated, Support};
-use super::{blocks, uses};
+use super::uses;
 use crate::interface::Reflection;
 use crate::spirv::dialect::DIALECT;
 use crate::spirv::interface::SpirvReflection;
@@ -68,18 +68,20 @@ impl Profile {
     }
 
     fn allowed(&self, limit: Limit) -> Allowed {
-        let is_1_4 = self.common.names.contains("VK_VERSION_1_4");
         Allowed {
             limit,
             stated: self.stated((limit.name, limit.axis.unwrap_or(0))),
-            required: if is_1_4 { limit.least_in_1_4 } else { limit.least },
+            required: limit.required_of(&self.common),
             after_bind: limit.after_bind.and_then(|name| self.stated((name, 0))),
         }
     }
 
     fn cause(&self, demand: &Demand) -> Cause {
         let mut cause = demand.cause(&self.name);
-        if self.choices.iter().flatten().any(|alternative| alternative.supplies(demand)) {
+        if let Some(name) = demand.suppliers.iter().find(|it| self.common.disputed.contains(*it)) {
+            cause.kind = CauseKind::NotAssured;
+            cause.message += &format!(" or has: it gives {name} in one struct and not in another");
+        } else if self.choices.iter().flatten().any(|alternative| alternative.supplies(demand)) {
             cause.message += " in some of its alternatives";
         }
         if demand.suppliers.is_empty() { cause } else { self.doubt_if_incomplete(cause) }
@@ -108,19 +110,12 @@ impl Device for Profile {
         let code = Code::of(module, reader)?;
         let mut demands = Vec::from_iter(Demand::version_of(module));
         demands.extend(Demand::declared(&code, reader));
-        uses::add(&code, &mut demands)?;
         let interface = SpirvReflection.interface(module)?;
-        demands.extend(blocks::demands(&interface));
+        uses::add(&code, &interface, &mut demands);
         let unmet = demands.iter().filter(|demand| !self.supplies(demand));
         let mut causes: Vec<_> = unmet.map(|demand| self.cause(demand)).collect();
 
-        let is_explicit =
-            |it: &Demand| matches!(it.what, What::Capability(EXPLICIT_WORKGROUP_LAYOUT, _));
-        let shared = match demands.iter().any(is_explicit) {
-            true => SharedVariables::Overlapping,
-            false => SharedVariables::Apart,
-        };
-        for (limit, amount) in Amounts::of(&code, &interface, shared)?.0 {
+        for (limit, amount) in Amounts::of(&code, &interface)?.0 {
             let excess = self.allowed(limit).cause(amount, &self.name);
             causes.extend(excess.map(|cause| self.doubt_if_incomplete(cause)));
         }
