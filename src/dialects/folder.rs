@@ -1,8 +1,11 @@
 //! Finding the modules in a folder.
 
+use std::ffi::OsStr;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
+
+use irmod_core::native::NativeFormat;
 
 use super::files::SIGNATURE_BYTES;
 use super::form::Form;
@@ -99,9 +102,17 @@ impl Registry {
     }
 
     pub(crate) fn has_native_extension(&self, path: &Path) -> bool {
-        let Some(extension) = path.extension() else { return false };
-        let mut native = self.native_formats().flat_map(|(_, format)| format.extensions());
-        native.any(|known| extension == *known)
+        self.formats_by_extension(path).next().is_some()
+    }
+
+    fn has_owned_extension(&self, path: &Path) -> bool {
+        self.formats_by_extension(path).any(NativeFormat::owns_extensions)
+    }
+
+    fn formats_by_extension(&self, path: &Path) -> impl Iterator<Item = &'static dyn NativeFormat> {
+        let extension = path.extension().and_then(OsStr::to_str);
+        let formats = self.native_formats().map(|(_, format)| format);
+        formats.filter(move |it| extension.is_some_and(|own| it.extensions().contains(&own)))
     }
 
     /// A file that cannot be read counts as a module, and is reported when it is opened.
@@ -111,11 +122,11 @@ impl Registry {
     }
 
     fn kind_in_set(&self, file: fileset::File<'_>) -> FileKind {
+        if file.is_known_module() || self.has_owned_extension(file.name().as_ref()) {
+            return FileKind::Module;
+        }
         if file.is_on_disk() {
             return self.kind_of(&file.path());
-        }
-        if file.is_known_module() {
-            return FileKind::Module;
         }
         let bytes = match file.content() {
             Ok(Content::Bytes(bytes)) => Some(bytes),

@@ -16,6 +16,9 @@ use crate::threads;
 /// How many results wait in memory before they are handed on.
 const BATCH: usize = 256;
 
+/// The same with no threads to keep busy. So few are still in the processor's cache.
+const BATCH_OF_ONE_THREAD: usize = 16;
+
 /// One module to work on.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct InputFile {
@@ -145,7 +148,8 @@ pub fn map_in_batches<T: Send>(
     inputs: &[InputFile],
     job: impl Fn(&InputFile) -> Result<T> + Sync,
 ) -> impl Iterator<Item = Vec<(&InputFile, Result<T>)>> {
-    inputs.chunks(BATCH).map(move |batch| {
+    let size = if threads::limit() == 1 { BATCH_OF_ONE_THREAD } else { BATCH };
+    inputs.chunks(size).map(move |batch| {
         let results = threads::map(batch.len(), |index| {
             let input = &batch[index];
             job(input).in_file(&input.path)

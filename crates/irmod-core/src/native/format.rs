@@ -28,6 +28,12 @@ pub trait NativeFormat: Send + Sync {
         &[]
     }
 
+    /// Whether each file with one of its [`extensions`](Self::extensions) is meant as a module, and
+    /// never is a [`lookalike`](Self::lookalike). A search of a folder then need not open it.
+    fn owns_extensions(&self) -> bool {
+        false
+    }
+
     /// If a sound file [`matches`](Self::matches) but holds something else, what that is. A
     ///  search of a folder passes it over. `rest` is what follows `start`.
     fn lookalike(&self, _start: &[u8], _rest: &mut dyn Read) -> io::Result<Option<&'static str>> {

@@ -45,7 +45,8 @@ impl Needs {
     pub fn of_ops(module: &Module, reader: Reader<'_>, matching: Match) -> Result<Self> {
         let header = module.header();
         let version = module.version_under(reader.table).map(VersionNeed);
-        let mut needs = Self { version, ..Self::default() };
+        let ops = Vec::with_capacity(module.ops().len());
+        let mut needs = Self { version, ops, ..Self::default() };
         let mut undecoded = BTreeSet::new();
         for (op, resolved, _) in module.resolve_ops(reader.table)?.ops() {
             if resolved.known().is_some_and(OpDef::is_structural) {
@@ -59,7 +60,7 @@ impl Needs {
                 needs.ops.push(need);
             }
         }
-        needs.ops.sort();
+        needs.ops.sort_unstable();
         needs.ops.dedup();
         needs.add_all(undecoded);
         Ok(needs)

@@ -1,10 +1,12 @@
 //! The need for an op.
 
+use std::borrow::Cow;
+
 use super::cause::{Cause, CauseKind, Subject};
 use super::need::Need;
 use super::reader::Reader;
 use crate::module::{StoredOp, other_signature};
-use crate::schema::{OpDef, Table};
+use crate::schema::{OpDef, Table, preset_names};
 
 /// How a reader finds its own op for one that a module stores.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -22,7 +24,7 @@ pub enum Match {
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct OpNeed {
     id: Option<u32>,
-    name: Option<Box<str>>,
+    name: Option<Cow<'static, str>>,
     /// None if any will do.
     revision: Option<u32>,
     signature: Option<Box<str>>,
@@ -34,9 +36,14 @@ pub struct OpNeed {
 impl OpNeed {
     /// The need for an op that a reader finds in this way.
     pub fn new(op: StoredOp<'_>, matching: Match) -> Self {
+        // Most ops of a shader have preset names, which need no copy.
+        let keep = |name: &str| match op.id.and_then(preset_names::get) {
+            Some(preset) if preset == name => Cow::Borrowed(preset),
+            _ => Cow::Owned(name.to_owned()),
+        };
         Self {
             id: op.id,
-            name: op.name.map(Box::from),
+            name: op.name.map(keep),
             revision: (matching != Match::IdInAnyRevision).then_some(op.revision),
             signature: op.signature.map(Box::from),
             goes_by_id: matching != Match::Name && op.id.is_some(),

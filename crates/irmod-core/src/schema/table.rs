@@ -98,6 +98,7 @@ pub struct Flaw {
 #[derive(Clone, Default)]
 struct Indexes {
     stable_names: OnceLock<HashIndex>,
+    enum_kinds: OnceLock<HashIndex>,
     /// By the ID that a [preset name](preset_names) is for.
     preset_names: OnceLock<Box<[Option<u32>]>>,
     other_names: OnceLock<HashMap<String, usize>>,
@@ -297,7 +298,21 @@ impl Table {
     /// Even one whose values have all been removed.
     #[doc(hidden)]
     pub fn declared_enum(&self, kind: &str) -> Option<&EnumDef> {
-        Some(&self.enums[self.enums.binary_search_by(|other| other.kind().cmp(kind)).ok()?])
+        let has = |index: u32, kind: &str| {
+            self.enums.get(index as usize).is_some_and(|it| it.kind() == kind)
+        };
+        let kinds = self.indexes.enum_kinds.get_or_init(|| {
+            let mut kinds = HashIndex::default();
+            kinds.reserve(self.enums.len());
+            for (values, index) in self.enums.iter().zip(0..) {
+                kinds.find_or_add(values.kind(), |other| has(other, values.kind()), index);
+            }
+            kinds
+        });
+        // A table that is being built may have gained a kind since.
+        let search = || self.enums.binary_search_by(|other| other.kind().cmp(kind)).ok();
+        let index = kinds.find(kind, |index| has(index, kind)).map(|index| index as usize);
+        Some(&self.enums[index.or_else(search)?])
     }
 
     #[doc(hidden)]

@@ -31,6 +31,10 @@ impl NativeFormat for Format {
         &["spv"]
     }
 
+    fn owns_extensions(&self) -> bool {
+        true
+    }
+
     fn near_miss(&self, start: &[u8]) -> Option<&'static str> {
         let text = String::from_utf8_lossy(start);
         if start.starts_with(b"LOMS") {

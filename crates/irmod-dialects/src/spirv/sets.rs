@@ -119,9 +119,15 @@ fn release_for(set: &'static Schema, core: &Table) -> Option<Release<'static>> {
 
 /// Whether a core table is that of this SDK or a later one. So is one that has no SDK's number.
 pub(crate) fn is_since(core: &Table, sdk: &str) -> bool {
-    let numbers = |name: &str| -> Option<Vec<u32>> {
-        let numbers: Vec<_> = name.split('.').map(|it| it.parse().ok()).collect::<Option<_>>()?;
-        (numbers.len() >= 3).then_some(numbers)
-    };
-    numbers(core.release()).is_none_or(|own| Some(own) >= numbers(sdk))
+    sdk_numbers(core.release()).is_none_or(|own| Some(own) >= sdk_numbers(sdk))
+}
+
+/// Those of a name such as `1.3.268.0`, which may lack the last.
+fn sdk_numbers(name: &str) -> Option<[u32; 4]> {
+    let mut parts = name.as_bytes().split(|&byte| byte == b'.');
+    let digit =
+        |sum: u32, byte: u8| sum.checked_mul(10)?.checked_add(char::from(byte).to_digit(10)?);
+    let number = |part: &[u8]| part.iter().copied().try_fold(0, digit);
+    let mut next = || number(parts.next()?);
+    Some([next()?, next()?, next()?, parts.next().map_or(Some(0), number)?])
 }

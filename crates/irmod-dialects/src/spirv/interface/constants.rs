@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 use irmod_core::Result;
 use irmod_core::comparison::{Node, follow};
-use irmod_core::module::{InstId, Operand, View};
+use irmod_core::module::{InstId, Operand};
 
 use super::declarations::{Declarations, opcode, type_of, whole, word};
 use super::numbers::{decoration, op};
@@ -20,21 +20,18 @@ pub(super) struct Constants {
 
 impl Constants {
     /// A constant comes after its operands, so one pass does.
-    pub fn of(view: &View<()>, declarations: &Declarations<'_>) -> Result<Self> {
+    pub fn of(declarations: &Declarations<'_>) -> Self {
         let mut all = Self { specialized: HashMap::default() };
-        for inst in view.roots()? {
-            let value = match opcode(inst) {
-                op::SPEC_CONSTANT_OP => Some(all.work_out(inst)),
-                op::SPEC_CONSTANT_TRUE..=op::SPEC_CONSTANT => {
-                    let id = declarations.value(whole(inst), decoration::SPEC_ID);
-                    let default = bits(inst);
-                    id.map(|id| Length::Specialized { formula: format!("#{id}"), default })
-                }
-                _ => None,
+        for &inst in &declarations.specialized {
+            let value = if opcode(inst) == op::SPEC_CONSTANT_OP {
+                Some(all.work_out(inst))
+            } else {
+                let id = declarations.value(whole(inst), decoration::SPEC_ID);
+                id.map(|id| Length::Specialized { formula: format!("#{id}"), default: bits(inst) })
             };
             all.specialized.extend(value.map(|value| (inst.id(), value)));
         }
-        Ok(all)
+        all
     }
 
     pub fn length(&self, constant: Option<Node<'_>>) -> Length {

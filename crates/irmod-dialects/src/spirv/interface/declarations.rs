@@ -22,6 +22,10 @@ pub(super) struct Declarations<'a> {
     pub modes: HashMap<InstId, Vec<Node<'a>>>,
     /// The variables and the specialization constants.
     pub globals: Vec<Node<'a>>,
+    /// The specialization constants, and the operations on them.
+    pub specialized: Vec<Node<'a>>,
+    /// By position.
+    pub is_root: Vec<bool>,
     /// The constant that sets the size of every entry point's workgroup.
     pub workgroup_size: Option<Node<'a>>,
     names: HashMap<Target, &'a [u8]>,
@@ -33,17 +37,28 @@ pub(super) struct Declarations<'a> {
 impl<'a> Declarations<'a> {
     pub fn of(view: &'a View<()>) -> Result<Self> {
         let copies = Copies::for_file(4 * view.module().len()).into();
-        let mut all = Self { copies, ..Self::default() };
+        let is_root = vec![false; view.module().len()];
+        let mut all = Self { copies, is_root, ..Self::default() };
+        let mut opcodes = Vec::with_capacity(view.module().ops().len());
+        for (op, _, count) in view.ops() {
+            match op.id {
+                Some(OP_NAME | op::MEMBER_NAME) => all.names.reserve(count as usize),
+                Some(OP_DECORATE) => all.decorations.reserve(count as usize),
+                _ => {}
+            }
+            opcodes.push(op.id.unwrap_or(0));
+        }
         for inst in view.roots()? {
-            all.note(inst);
+            all.is_root[inst.id().index()] = true;
+            all.note(inst, opcodes[inst.op_index()]);
         }
         Ok(all)
     }
 
     /// Passes over an instruction that lacks an operand.
-    fn note(&mut self, inst: Node<'a>) -> Option<()> {
+    fn note(&mut self, inst: Node<'a>, opcode: u32) -> Option<()> {
         let first = || inst.operand(0)?.target();
-        match opcode(inst) {
+        match opcode {
             OP_ENTRY_POINT => self.entry_points.push(inst),
             op::EXECUTION_MODE | op::EXECUTION_MODE_ID => {
                 self.modes.entry(first()?).or_default().push(inst);
@@ -74,9 +89,12 @@ impl<'a> Declarations<'a> {
                     self.apply_group(first()?, (target.target()?, Some(member.literal()? as u32)));
                 }
             }
-            op::VARIABLE | op::UNTYPED_VARIABLE | op::SPEC_CONSTANT_TRUE..=op::SPEC_CONSTANT => {
+            op::VARIABLE | op::UNTYPED_VARIABLE => self.globals.push(inst),
+            op::SPEC_CONSTANT_TRUE..=op::SPEC_CONSTANT => {
                 self.globals.push(inst);
+                self.specialized.push(inst);
             }
+            op::SPEC_CONSTANT_OP => self.specialized.push(inst),
             _ => {}
         }
         Some(())

@@ -38,7 +38,7 @@ impl Reflection for SpirvReflection {
         if declarations.entry_points.is_empty() {
             return Ok(interface);
         }
-        let mut reach = Reach::new(&view, &declarations)?;
+        let mut reach = Reach::new(&view, &declarations);
         let mut usages = Vec::new();
         for &entry in &declarations.entry_points {
             usages.push(Usage::of(entry, &declarations, &mut reach)?);
@@ -48,7 +48,7 @@ impl Reflection for SpirvReflection {
         let mut unclaimed = declarations.globals.clone();
         unclaimed.retain(|global| !claimed.contains(&global.id()) && !is_varying(*global));
 
-        let types = Types::new(&declarations, Constants::of(&view, &declarations)?);
+        let types = Types::new(&declarations, Constants::of(&declarations));
         let mut reader = Reader { types, samplers: Samplers::of(&view)? };
         for (&entry, mut usage) in declarations.entry_points.iter().zip(usages) {
             // What is declared for no entry point is shown with each, as unused.
@@ -80,12 +80,11 @@ impl<'a> Usage<'a> {
         if has_workgroups(entry) {
             starts.extend(declarations.workgroup_size.map(|size| size.id()));
         }
-        let mut used = reach.from(starts)?;
+        let used = reach.globals_from(starts)?;
         let listed: HashSet<_> = entry.operands().skip(NAME).filter_map(Operand::target).collect();
         let mut globals = declarations.globals.clone();
         globals.retain(|global| used.contains(&global.id()) || listed.contains(&global.id()));
         globals.shrink_to_fit();
-        used = globals.iter().map(|global| global.id()).filter(|id| used.contains(id)).collect();
         declarations.count_copy(size_of_val(&globals[..]))?;
         Ok(Self { globals, used })
     }

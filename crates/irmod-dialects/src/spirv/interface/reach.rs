@@ -14,29 +14,76 @@ use crate::spirv::comparison::{Spirv, is_extended};
 pub(super) struct Reach<'d, 'a> {
     view: &'a View<()>,
     declarations: &'d Declarations<'a>,
-    /// By position.
-    is_root: Vec<bool>,
+    /// By index in the module's op list.
+    decoding: Vec<Decoding>,
     /// The globals by their SPIR-V ids, which an op that irmod does not know may hold.
     by_native_id: HashMap<u64, InstId>,
     /// The roots that each function refers to, so that entry points can share it.
     of_functions: HashMap<InstId, Vec<InstId>>,
+    reached: Marks,
+    listed: Marks,
+}
+
+/// How much of an op's operands the importer could explain. The rest may hide ids.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Decoding {
+    Whole,
+    /// At least the set and the number of an extended instruction.
+    Extended,
+    Raw,
+}
+
+/// A set of instructions that takes no time to empty.
+struct Marks {
+    /// By position, the last round in which it was inserted.
+    rounds: Vec<u32>,
+    round: u32,
+}
+
+impl Marks {
+    fn new(len: usize) -> Self {
+        Self { rounds: vec![0; len], round: 1 }
+    }
+
+    fn clear(&mut self) {
+        self.round += 1;
+    }
+
+    /// Whether it is new.
+    fn insert(&mut self, id: InstId) -> bool {
+        std::mem::replace(&mut self.rounds[id.index()], self.round) != self.round
+    }
+
+    fn contains(&self, id: InstId) -> bool {
+        self.rounds[id.index()] == self.round
+    }
 }
 
 impl<'d, 'a> Reach<'d, 'a> {
-    pub fn new(view: &'a View<()>, declarations: &'d Declarations<'a>) -> Result<Self> {
-        let mut is_root = vec![false; view.module().len()];
-        view.roots()?.for_each(|root| is_root[root.id().index()] = true);
+    pub fn new(view: &'a View<()>, declarations: &'d Declarations<'a>) -> Self {
+        let decoding = view.ops().map(|(op, ..)| match op {
+            _ if op.raw => Decoding::Raw,
+            _ if is_extended(op) => Decoding::Extended,
+            _ => Decoding::Whole,
+        });
         let with_id = |it: &Node<'_>| Some((it.native_id()?.get().into(), it.id()));
-        let by_native_id = declarations.globals.iter().filter_map(with_id).collect();
-        Ok(Self { view, declarations, is_root, by_native_id, of_functions: HashMap::default() })
+        Self {
+            view,
+            declarations,
+            decoding: decoding.collect(),
+            by_native_id: declarations.globals.iter().filter_map(with_id).collect(),
+            of_functions: HashMap::default(),
+            reached: Marks::new(view.module().len()),
+            listed: Marks::new(view.module().len()),
+        }
     }
 
-    /// The top-level instructions that these lead to, with themselves.
-    pub fn from(&mut self, mut pending: Vec<InstId>) -> Result<HashSet<InstId>> {
-        let mut reached = HashSet::default();
+    /// The variables and specialization constants that these instructions lead to.
+    pub fn globals_from(&mut self, mut pending: Vec<InstId>) -> Result<HashSet<InstId>> {
+        self.reached.clear();
         while let Some(id) = pending.pop() {
             self.declarations.count_copy(1)?;
-            if !reached.insert(id) {
+            if !self.reached.insert(id) {
                 continue;
             }
             let root = self.view.get(id)?;
@@ -45,33 +92,38 @@ impl<'d, 'a> Reach<'d, 'a> {
                 continue;
             }
             if !self.of_functions.contains_key(&id) {
-                self.of_functions.insert(id, self.references_in(root));
+                let references = self.references_in(root);
+                self.of_functions.insert(id, references);
             }
             pending.extend(&self.of_functions[&id]);
         }
-        Ok(reached)
+        let globals = self.declarations.globals.iter().map(|global| global.id());
+        Ok(globals.filter(|&id| self.reached.contains(id)).collect())
     }
 
-    fn references_in(&self, function: Node<'_>) -> Vec<InstId> {
-        let mut references = Vec::new();
+    fn references_in(&mut self, function: Node<'_>) -> Vec<InstId> {
+        let mut references = Vec::with_capacity(2 * function.descendants().len());
         function.descendants().for_each(|inst| self.add_references(inst, &mut references));
-        references.sort_unstable();
-        references.dedup();
+        self.listed.clear();
+        references.retain(|&id| self.listed.insert(id));
+        references.shrink_to_fit();
         references
     }
 
     fn add_references(&self, inst: Node<'_>, references: &mut Vec<InstId>) {
-        let op = inst.stored_op();
-        if is_extended(op) && Spirv.is_debug(inst) {
-            return;
+        let explained = match self.decoding[inst.op_index()] {
+            Decoding::Whole => usize::MAX,
+            Decoding::Extended if Spirv.is_debug(inst) => return,
+            Decoding::Extended => 2,
+            Decoding::Raw => 0,
+        };
+        if let Some(ty) = inst.ty() {
+            references.push(ty);
         }
-        let may_hide_ids = op.raw || is_extended(op);
-        let decoded = if op.raw { 0 } else { 2 };
-        references.extend(inst.ty());
         for (index, operand) in inst.operands().enumerate() {
             match operand {
-                Operand::Ref(id) if self.is_root[id.index()] => references.push(id),
-                Operand::Literal(word) if may_hide_ids && index >= decoded => {
+                Operand::Ref(id) if self.declarations.is_root[id.index()] => references.push(id),
+                Operand::Literal(word) if index >= explained => {
                     references.extend(self.by_native_id.get(&word));
                 }
                 _ => {}

@@ -23,8 +23,8 @@ impl WorkgroupMemory {
     pub fn of(module: &Module) -> Result<Self> {
         let view = module.unresolved();
         let declarations = Declarations::of(&view)?;
-        let mut reach = Reach::new(&view, &declarations)?;
-        let mut types = Types::new(&declarations, Constants::of(&view, &declarations)?);
+        let mut reach = Reach::new(&view, &declarations);
+        let mut types = Types::new(&declarations, Constants::of(&declarations));
         let mut variables = Vec::new();
         for &entry in &declarations.entry_points {
             let Usage { mut globals, used } = Usage::of(entry, &declarations, &mut reach)?;

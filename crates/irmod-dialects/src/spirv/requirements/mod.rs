@@ -2,6 +2,7 @@
 
 mod allowance;
 mod declarations;
+mod known;
 mod need;
 mod shape;
 mod usage;
@@ -17,6 +18,7 @@ use irmod_core::requirements::{UndecodedOp, VersionLimit, VersionStyle};
 
 use super::{device, sets};
 use declarations::SpirvDeclarations;
+use known::Known;
 use need::SpirvNeed;
 use usage::Usage;
 
@@ -31,14 +33,16 @@ impl Requirements for SpirvRequirements {
         let mut needs = Needs::of_ops(&module, reader, MATCHING)?;
 
         let blocks = module.blocks()?;
-        let usage = Usage::of(&module, &blocks, reader.schema, reader.table);
-        for &opcode in &usage.nested_ops {
-            needs.add_op(OpNeed::new(StoredOp::unnamed(opcode), MATCHING));
-        }
-        let misfits = usage.misfits.iter().map(|&op| UndecodedOp(OpNeed::new(op, MATCHING)));
-        needs.add_all(misfits.collect::<BTreeSet<_>>());
-
-        let others = beyond_ops(usage).map_err(|error| module.blame(error))?;
+        let others = Known::with(reader.schema, reader.table, |known| {
+            let usage = Usage::of(&module, &blocks, known);
+            for &opcode in &usage.nested_ops {
+                needs.add_op(OpNeed::new(StoredOp::unnamed(opcode), MATCHING));
+            }
+            let misfits = usage.misfits.iter().map(|&op| UndecodedOp(OpNeed::new(op, MATCHING)));
+            needs.add_all(misfits.collect::<BTreeSet<_>>());
+            beyond_ops(usage)
+        });
+        let others = others.map_err(|error| module.blame(error))?;
         needs.set_declarations(SpirvDeclarations::new(&module, needs.ops(), &others, reader));
         needs.add_all(others);
         Ok(needs)
@@ -73,7 +77,7 @@ impl Requirements for SpirvRequirements {
 
 /// Sorted, each once.
 fn beyond_ops(usage: Usage<'_>) -> Result<Vec<SpirvNeed>> {
-    let mut needs = Vec::new();
+    let mut needs = Vec::with_capacity(usage.enumerants.len() + usage.extended.len());
     for (kind, value) in usage.enumerants {
         needs.push(SpirvNeed::Enumerant { kind: kind.into(), value });
     }
