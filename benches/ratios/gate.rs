@@ -6,7 +6,7 @@ use std::process::{Command, Stdio};
 
 use crate::checks::{is_installed, text};
 use crate::corpus::Corpus;
-use crate::report::{Report, Target, on_all_cores};
+use crate::report::{Report, Target};
 use crate::tables::irmod;
 
 /// It may refuse some files, and compares nothing, which only flatters it.
@@ -47,12 +47,12 @@ pub fn measure(corpus: &Corpus, report: &mut Report) {
     for (new, share) in [(&some, "a tenth"), (&all, "all")] {
         let input = format!("{}, {share} optimised", examples.name);
         for options in [&["--breaking"][..], &["--breaking", "--stat"]] {
-            let work = format!("`diff {}`, on all cores", options.join(" "));
+            let work = format!("`diff {}`", options.join(" "));
             let arguments = [&["diff", text(&old), text(new)], options].concat();
             report.race(
                 [&work, &input, "a shell loop of `spirv-cross --reflect`"],
                 Target::Faster(20.0),
-                || on_all_cores(|| irmod(&arguments)),
+                || irmod(&arguments),
                 || reflect([&old, new]),
             );
         }

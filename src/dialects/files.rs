@@ -28,7 +28,7 @@ impl Registry {
     /// Like [`open`](Self::open), and also says which kind of file it was.
     pub fn identify(&self, path: impl AsRef<Path>) -> Result<(Module, Form)> {
         let path = path.as_ref();
-        self.read_storage(Storage::open(path)?, Some(path.display().to_string())).in_file(path)
+        self.identify_storage(Storage::open(path)?, path)
     }
 
     /// Like [`identify`](Self::identify), for a file of a git revision.
@@ -45,7 +45,11 @@ impl Registry {
 
     /// Like [`identify`](Self::identify), for the content of a file that errors call `path`.
     pub(crate) fn identify_bytes(&self, bytes: Bytes, path: &Path) -> Result<(Module, Form)> {
-        self.read_storage(Storage::Memory(bytes), Some(path.display().to_string())).in_file(path)
+        self.identify_storage(Storage::Memory(bytes), path)
+    }
+
+    pub(crate) fn identify_storage(&self, storage: Storage, path: &Path) -> Result<(Module, Form)> {
+        self.read_storage(storage, Some(path.display().to_string())).in_file(path)
     }
 
     /// The module that a store or a bundle keeps for any file, and from which

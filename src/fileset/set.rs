@@ -7,9 +7,11 @@ use std::path::{Path, PathBuf};
 use bytes::Bytes;
 
 use super::exclude::{Exclude, PassedOver};
+use super::opened::OpenedFile;
 use super::{walk, write};
 use crate::dialects::{Form, Registry};
 use crate::error::{Error, InFile, Result};
+use crate::format::Storage;
 use crate::module::{Digest, Module};
 use crate::{files, limits};
 
@@ -127,6 +129,15 @@ impl<'a> FileSet<'a> {
         Some(File { set: self, name, index: *index })
     }
 
+    /// Opens the file with this name.
+    pub(crate) fn open_file(&self, name: &Path) -> Result<OpenedFile> {
+        match self.file(name) {
+            Some(file) => file.open(),
+            // A link that leads nowhere, for the error.
+            None => OpenedFile::on_disk(self.path_of(name.as_ref())),
+        }
+    }
+
     /// The links that lead nowhere, as files that cannot be read.
     pub(crate) fn broken_links(&self) -> impl Iterator<Item = File<'_>> {
         self.broken_links.iter().map(|name| File { set: self, name, index: 0 })
@@ -225,19 +236,20 @@ impl<'s> File<'s> {
 
     /// Opens it as [`Registry::identify`] does a file on disk.
     pub fn identify(self, registry: &Registry) -> Result<(Module, Form)> {
+        self.open()?.identify(registry)
+    }
+
+    fn open(self) -> Result<OpenedFile> {
         if self.is_on_disk() {
-            return registry.identify(self.path());
+            return OpenedFile::on_disk(self.path());
         }
         let bytes = match self.content()? {
             Content::Bytes(bytes) => bytes,
             Content::Module(module) => match module.opaque_bytes()? {
                 Some(bytes) => bytes,
-                None => {
-                    let form = Form::of_stored(&module);
-                    return Ok((module, form));
-                }
+                None => return Ok(OpenedFile::Stored(module)),
             },
         };
-        registry.identify_bytes(bytes, &self.path())
+        Ok(OpenedFile::Bytes(Storage::Memory(bytes), self.path()))
     }
 }

@@ -118,6 +118,12 @@ pub trait Comparison: Send + Sync {
         Vec::new()
     }
 
+    /// Whether a glance shows that both modules have the same exports, imports and entry points,
+    /// each with the same [signatures](Self::signatures). A gate then need not compare their code.
+    fn have_same_symbols(&self, _modules: [&Module; 2]) -> Result<bool> {
+        Ok(false)
+    }
+
     /// Whether another module may use an export.
     fn is_visible(&self, _inst: Node<'_>) -> bool {
         true

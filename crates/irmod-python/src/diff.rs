@@ -102,7 +102,7 @@ impl Options {
             let cause = "`ops` and `defines` are for op tables, and these are modules";
             return Err(Error::invalid(cause));
         }
-        let denied = self.denied_among(module::RULES, "modules")?;
+        let denied = self.denied_among(&module::deniable_rules(), "modules")?;
         let decisions = self.project(registry)?.own_decisions()?;
         let differ = Differ::new(registry)
             .waive(&decisions)
@@ -116,7 +116,12 @@ impl Options {
                 differ.report((&old, &before), (&new, &after))
             }
             (Opened::Files(old), Opened::Files(new)) => {
-                Ok(differ.report_sets(&old, &new, |_, _| {})?.report)
+                let detail = if self.only_breaking {
+                    module::Detail::Interface
+                } else {
+                    module::Detail::Lines
+                };
+                Ok(differ.detail(detail).report_sets(&old, &new, |_, _| {})?.report)
             }
             _ => Err(Error::invalid("give two modules or two folders, not one of each")),
         }

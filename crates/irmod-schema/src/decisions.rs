@@ -11,8 +11,8 @@ use irmod_core::schema::toml::{Mistake, Node};
 use irmod_core::schema::{Location, OpDef, Source};
 
 use crate::module_rules;
-use crate::report::{Excuse, Finding, Rule};
-use crate::rules::RULES;
+use crate::report::{Finding, Rule};
+use crate::rules::{RULES, UNUSED_WAIVER};
 
 /// Renames, reuses and waivers, read from TOML with one line for each.
 ///
@@ -32,8 +32,8 @@ pub struct Decisions {
     /// Named values that are still free to change, as `KIND.NAME`.
     pub(crate) provisional: HashSet<String>,
     pub(crate) waivers: Vec<Waiver>,
-    /// The reasons, by rule and by what is waived.
-    module_waivers: HashMap<(&'static str, String), String>,
+    /// Those of rules about modules. The others are about tables.
+    pub(crate) module_waivers: Vec<Waiver>,
     pub(crate) denied: Vec<&'static Rule>,
 }
 
@@ -43,6 +43,15 @@ pub(crate) struct Waiver {
     pub op: String,
     pub reason: String,
     pub location: Location,
+}
+
+impl Waiver {
+    /// The finding that it has matched none.
+    pub fn unused(&self) -> Finding {
+        let message =
+            format!("the waiver of `{}` for `{}` matches no finding", self.rule.id(), self.op);
+        Finding::new(&UNUSED_WAIVER, message).about(&self.op, None).at(Some(self.location.clone()))
+    }
 }
 
 impl Decisions {
@@ -61,32 +70,9 @@ impl Decisions {
         self.denied.push(rule);
     }
 
-    /// Excuses a finding about the module at this path, if a waiver covers it. A waiver names the
-    /// finding's subject, the end of the path, both as `PATH:SUBJECT`, or is `*`.
-    #[doc(hidden)]
-    pub fn waive_in_module(&self, finding: &mut Finding, path: &str) {
-        if self.module_waivers.is_empty() {
-            return;
-        }
-        let subject = finding.symbol.as_ref().or(finding.op.as_ref());
-        let path = path.replace('\\', "/");
-        let starts = path.match_indices(['/', ':']).map(|(index, _)| index + 1);
-        let mut keys = Vec::new();
-        for file in [0].into_iter().chain(starts).map(|start| &path[start..]) {
-            keys.extend(subject.map(|subject| format!("{file}:{subject}")));
-            keys.push(file.to_owned());
-        }
-        keys.extend(subject.cloned());
-        keys.push("*".to_owned());
-        let rule = finding.rule.id();
-        if let Some(reason) = keys.into_iter().find_map(|it| self.module_waivers.get(&(rule, it))) {
-            finding.excuse(Excuse::Waived(reason.clone()));
-        }
-    }
-
     fn add_waiver(&mut self, waiver: Waiver) {
         if module_rules::RULES.contains(&waiver.rule) {
-            self.module_waivers.insert((waiver.rule.id(), waiver.op), waiver.reason);
+            self.module_waivers.push(waiver);
         } else {
             self.waivers.push(waiver);
         }

@@ -28,6 +28,7 @@ pub mod derived;
 pub mod git;
 #[doc(hidden)]
 pub mod module_rules;
+mod module_waivers;
 pub mod project;
 pub mod report;
 mod rules;
@@ -37,3 +38,7 @@ pub mod upstream;
 #[doc(hidden)]
 pub use assertion::assert_keeps_history;
 pub use assertion::{assert_compatible, assert_in_step};
+#[doc(hidden)]
+pub use module_waivers::ModuleWaivers;
+#[doc(hidden)]
+pub use rules::UNUSED_WAIVER;

@@ -145,6 +145,6 @@ kind a meaning, waive the rule once, and that release makes the kind known.";
 and opcode can be made out. The check cannot pass until both files are valid.";
 
     UNUSED_WAIVER = "unused-waiver", Warning, "A waiver matches no finding.",
-"It would hide a later break of the same op. Delete it, or correct its spelling:
-a waiver names the op as the finding does.";
+"It would hide a later break of the same op or module. Delete it, or correct its
+spelling: a waiver names the op or the subject as the finding does.";
 }

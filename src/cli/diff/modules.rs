@@ -12,7 +12,7 @@ use crate::cli::exclude::{self, ExcludeArg};
 use crate::cli::report::Detail;
 use crate::cli::status::{Status, print_error};
 use crate::cli::{advice, inputs, progress, report};
-use crate::compat::module::{Differ, ModuleChange, RULES};
+use crate::compat::module::{self, Differ, ModuleChange, deniable_rules};
 use crate::compat::table::{Baseline, Project};
 use crate::compat::{Report, are_folders_of_modules, is_module_or_bundle};
 use crate::dialects::{InputFile, Registry, map_in_batches};
@@ -28,6 +28,9 @@ pub(super) struct Options {
     /// Fail only on what breaks a host or a linker, or if a newer release is needed
     #[arg(long)]
     breaking: bool,
+    /// With --breaking, list the changed lines of folders too
+    #[arg(long, requires = "breaking", conflicts_with = "stat")]
+    lines: bool,
     /// For folders, print only the table of changed modules
     #[arg(long)]
     pub stat: bool,
@@ -35,6 +38,14 @@ pub(super) struct Options {
     pub exclude: ExcludeArg,
     #[command(flatten)]
     pub base: BaseArg,
+}
+
+impl Options {
+    /// The table tells which modules changed, so a gate need not say how their bodies did.
+    fn detail_of_folders(&self) -> module::Detail {
+        let is_gate = self.breaking && !self.lines;
+        if is_gate || self.stat { module::Detail::Interface } else { module::Detail::Lines }
+    }
 }
 
 /// Whether the arguments are meant as modules, and not as op tables.
@@ -98,15 +109,14 @@ pub(super) fn run(
         .waive(&decisions)
         .ignore_debug(options.ignore_debug)
         .only_breaking(options.breaking)
-        .listings(!options.stat)
-        .deny(check.denied_among(RULES, "modules")?);
+        .deny(check.denied_among(&deniable_rules(), "modules")?);
     context.open_chain(&options.base.paths)?;
     let exclude = options.exclude.parse()?;
     let Compared { mut report, failures, modules } =
         if baseline == Baseline::Optional && is_yet_to_come(old, context)? {
             check_alone([old, new], &exclude, context)?
         } else {
-            compare([old, new], &differ, &exclude, context)?
+            compare([old, new], &differ, options.detail_of_folders(), &exclude, context)?
         };
     advice::name_flags_in(&mut report);
     let failed = failures.iter().map(print_error).fold(Status::Success, Status::max);
@@ -124,6 +134,7 @@ pub(super) fn run(
 fn compare(
     [old, new]: [&Path; 2],
     differ: &Differ<'_>,
+    detail_of_folders: module::Detail,
     exclude: &Exclude,
     context: &Context,
 ) -> Result<Compared> {
@@ -136,6 +147,7 @@ fn compare(
             Compared { report, failures: Vec::new(), modules: None }
         }
         (Some(old), Some(new)) => {
+            let differ = differ.detail(detail_of_folders);
             let folders = differ.report_sets(&old, &new, progress::on_demand())?;
             exclude::note_lookalikes(&folders.passed_over);
             exclude::note_passed_over(folders.others);

@@ -4,7 +4,8 @@ use serde::Serialize;
 
 use super::InterfaceChange;
 use crate::dialects::Registry;
-use crate::fileset::File;
+use crate::error::Result;
+use crate::fileset::OpenedFile;
 use crate::module::Module;
 
 /// A module that was added, removed or changed.
@@ -31,10 +32,26 @@ pub struct Size {
     pub instructions: u64,
 }
 
-impl Size {
-    pub(super) fn of(file: Option<File<'_>>, module: Option<&Module>, registry: &Registry) -> Self {
-        let bytes = file.and_then(|file| file.bytes(registry).ok()).map_or(0, |it| it.len());
-        Self { bytes: bytes as u64, instructions: module.map_or(0, Module::len) as u64 }
+/// A module, with the length of the file that it was read from.
+#[derive(Clone)]
+pub(super) struct Measured {
+    pub module: Module,
+    /// None if a store or a bundle held the module, and not its file.
+    bytes: Option<u64>,
+}
+
+impl Measured {
+    pub fn of(file: OpenedFile, registry: &Registry) -> Result<Self> {
+        let bytes = file.byte_count();
+        Ok(Self { module: file.identify(registry)?.0, bytes })
+    }
+
+    pub fn size(&self, registry: &Registry) -> Result<Size> {
+        let bytes = match self.bytes {
+            Some(bytes) => bytes,
+            None => registry.to_file(&self.module)?.len() as u64,
+        };
+        Ok(Size { bytes, instructions: self.module.len() as u64 })
     }
 }
 

@@ -6,18 +6,18 @@ use foldhash::HashMap;
 
 use super::debug::{self, Fate};
 use super::outline::{Line, NO_LINE, Outline, Unit, hash, hasher, identity};
+use super::program::Program;
 use crate::error::Result;
-use crate::module::{Children, InstId, Operand, Symbol, SymbolKind, View};
-use crate::schema::Table;
+use crate::module::{Children, InstId, Operand, Symbol, SymbolKind};
 use irmod_core::comparison::{Comparison, Node};
 
 /// The module's structure must have been checked.
 pub(super) fn outline<'a>(
-    view: &'a View<()>,
+    program: Program<'a>,
     comparison: &dyn Comparison,
-    table: Option<&Table>,
     ignore_debug: bool,
 ) -> Result<Outline<'a>> {
+    let view = program.view;
     let module = view.module();
     let all_symbols = module.symbols()?;
     let mut symbols = HashMap::<_, Vec<_>>::default();
@@ -26,10 +26,7 @@ pub(super) fn outline<'a>(
             symbols.entry(symbol.target).or_default().push(symbol);
         }
     }
-    let roles = module.ops().map(|(op, _)| {
-        let known = op.name.and_then(|name| table?.by_stable_name(name));
-        comparison.role(op, known)
-    });
+    let roles = module.ops().map(|(op, _)| program.role(op, comparison));
     let outline = Outline {
         view,
         lines: Vec::with_capacity(module.len()),

@@ -4,12 +4,13 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use super::changes::Measured;
+use super::side::Side;
 use super::{Differ, ModuleChange, Size, rules};
 use crate::compat::{Finding, Report};
 use crate::dialects::{Form, Found};
 use crate::error::{Error, ErrorKind, InFile, Result};
 use crate::fileset::{Exclude, File, FileSet, PassedOver};
-use crate::module::Module;
 use crate::threads;
 
 /// A module in one folder or both, by its paths relative to them.
@@ -17,6 +18,18 @@ enum FilePair {
     Both(PathBuf, PathBuf),
     Removed(PathBuf),
     Added(PathBuf),
+}
+
+/// One module's row in the table, and its findings.
+struct Changed {
+    change: ModuleChange,
+    findings: Vec<Finding>,
+}
+
+impl Changed {
+    fn new(change: ModuleChange, findings: Vec<Finding>, path: &Path) -> Self {
+        Self { change, findings: findings.into_iter().map(|it| it.in_module(path)).collect() }
+    }
 }
 
 /// What a comparison of two folders came to.
@@ -75,14 +88,14 @@ impl Differ<'_> {
         let pairs = pair_files(found).in_file(old.origin())?;
         let done = AtomicU64::new(0);
         let results = threads::map(pairs.len(), |index| {
-            let result = self.compare_pair([old, new], &pairs[index]);
+            let result = self.compare_files([old, new], &pairs[index]);
             on_progress(done.fetch_add(1, Ordering::Relaxed) + 1, pairs.len() as u64);
             result
         });
         let (mut modules, mut failures) = (Vec::new(), Vec::new());
         for result in results {
             match result {
-                Ok(Some((change, findings))) => {
+                Ok(Some(Changed { change, findings })) => {
                     modules.push(change);
                     report.findings.extend(findings);
                 }
@@ -90,59 +103,73 @@ impl Differ<'_> {
                 Err(error) => failures.push(error),
             }
         }
-        self.apply_waivers(&mut report);
         failures.iter().for_each(|error| report.add_failure(error));
+        self.finish(&mut report, modules.len());
         Ok(FolderReport { report, modules, failures, passed_over, others })
     }
 
     /// `None` if the modules are equal.
-    fn compare_pair(
+    fn compare_files(
         &self,
         [old, new]: [&FileSet<'_>; 2],
         pair: &FilePair,
-    ) -> Result<Option<(ModuleChange, Vec<Finding>)>> {
-        let size = |set: &FileSet<'_>, name: &Path, module: Option<&Module>| {
-            Size::of(set.file(name), module, self.registry)
-        };
-        let alone = |set, name| Some(size(set, name, self.open_in(set, name).ok().as_ref()));
-        let one =
-            |rule, change| vec![self.weigh(Finding::new(rule, format!("the module was {change}")))];
-        let mut interface = None;
-        let (set, name, [before, after], findings) = match pair {
-            FilePair::Removed(name) => {
-                (old, name, [alone(old, name), None], one(&rules::MODULE_REMOVED, "removed"))
-            }
-            FilePair::Added(name) => {
-                (new, name, [None, alone(new, name)], one(&rules::MODULE_ADDED, "added"))
-            }
+    ) -> Result<Option<Changed>> {
+        match pair {
+            FilePair::Removed(name) => self.lone_module(Side::Old, old, name).map(Some),
+            FilePair::Added(name) => self.lone_module(Side::New, new, name).map(Some),
             FilePair::Both(old_name, name) => {
-                if self.are_known_equal(old.file(old_name), new.file(name)) {
-                    return Ok(None);
-                }
-                let in_file = |error: Error| error.in_file(new.path_of(name.as_ref()));
-                let before = self.open_in(old, old_name).map_err(in_file)?;
-                let after = self.open_in(new, name).map_err(in_file)?;
-                let differences = self.compare(&before, &after).map_err(in_file)?;
-                if differences.findings.is_empty() {
-                    return Ok(None);
-                }
-                let sizes = [size(old, old_name, Some(&before)), size(new, name, Some(&after))];
-                interface = Some(differences.interface);
-                (new, name, sizes.map(Some), differences.findings)
+                let changed = self.compare_pair([(old, old_name), (new, name)]);
+                changed.map_err(|error| error.in_file(new.path_of(name.as_ref())))
             }
-        };
-        let change =
-            ModuleChange { name: name.to_string_lossy().into_owned(), before, after, interface };
-        let path = set.path_of(name.as_ref());
-        Ok(Some((change, findings.into_iter().map(|it| it.in_module(&path)).collect())))
+        }
     }
 
-    fn open_in(&self, set: &FileSet<'_>, name: &Path) -> Result<Module> {
-        match set.file(name) {
-            Some(file) => file.identify(self.registry).map(|(module, _)| module),
-            // A link that leads nowhere, for the error.
-            None => self.registry.open(set.path_of(name.as_ref())),
+    /// `None` if the modules are equal.
+    fn compare_pair(&self, files: [(&FileSet<'_>, &Path); 2]) -> Result<Option<Changed>> {
+        let [(old_set, old_name), (new_set, name)] = files;
+        if self.are_known_equal(old_set.file(old_name), new_set.file(name)) {
+            return Ok(None);
         }
+        let (old, new) = (old_set.open_file(old_name)?, new_set.open_file(name)?);
+        let (before, after) = if old.has_same_bytes(&new) {
+            // It is still read once, so that a damaged one is reported.
+            let both = Measured::of(old, self.registry)?;
+            (both.clone(), both)
+        } else {
+            (Measured::of(old, self.registry)?, Measured::of(new, self.registry)?)
+        };
+        let differences = self.compare(&before.module, &after.module)?;
+        if differences.are_equal {
+            return Ok(None);
+        }
+        let change = ModuleChange {
+            name: name.to_string_lossy().into_owned(),
+            before: Some(before.size(self.registry)?),
+            after: Some(after.size(self.registry)?),
+            interface: Some(differences.interface),
+        };
+        Ok(Some(Changed::new(change, differences.findings, &new_set.path_of(name.as_ref()))))
+    }
+
+    /// A module that only one side has. It counts even if it is damaged.
+    fn lone_module(&self, side: Side, set: &FileSet<'_>, name: &Path) -> Result<Changed> {
+        let file = set.open_file(name)?;
+        let size = match (file.byte_count(), Measured::of(file, self.registry)) {
+            (Some(bytes), Err(_)) => Size { bytes, instructions: 0 },
+            (_, measured) => measured?.size(self.registry)?,
+        };
+        let (rule, what, before, after) = match side {
+            Side::Old => (&rules::MODULE_REMOVED, "removed", Some(size), None),
+            Side::New => (&rules::MODULE_ADDED, "added", None, Some(size)),
+        };
+        let finding = self.weigh(Finding::new(rule, format!("the module was {what}")));
+        let change = ModuleChange {
+            name: name.to_string_lossy().into_owned(),
+            before,
+            after,
+            interface: None,
+        };
+        Ok(Changed::new(change, vec![finding], &set.path_of(name.as_ref())))
     }
 
     /// Most files of two stored builds are the same, and need not be read.

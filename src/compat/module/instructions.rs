@@ -2,26 +2,26 @@
 
 use irmod_core::comparison::{Comparison, Leniency};
 
+use super::detail::Detail;
+use super::interface::Code;
 use super::labels::Labels;
 use super::listing::Listing;
 use super::order::{Ordered, reordered};
 use super::outline::Outline;
 use super::pairing::Pairing;
+use super::program::Program;
 use super::side::Side::{self, New, Old};
 use super::symbols::{Symbols, describe};
-use super::{cut, rules};
+use super::{census, cut, rules};
 use crate::compat::Finding;
 use crate::error::Result;
-use crate::module::View;
-use crate::schema::Table;
 use crate::text::Printer;
 use crate::threads;
 
-/// One module, with what is known of its ops.
-#[derive(Clone, Copy)]
-pub(super) struct Program<'a> {
-    pub view: &'a View<()>,
-    pub table: Option<&'a Table>,
+/// What a comparison of instructions came to.
+pub(super) struct Compared {
+    pub code: Code,
+    pub findings: Vec<Finding>,
 }
 
 /// The units that differ. Those that only ignored debug information uses are left out.
@@ -56,32 +56,39 @@ impl Changes {
     }
 }
 
-/// `printers` is called only if there is something to list. Without it, nothing is.
+/// `printers` is called only if there is something to list.
 pub(super) fn compare<'t>(
     programs: [Program<'_>; 2],
     comparison: &dyn Comparison,
     leniency: Leniency,
-    printers: Option<impl FnOnce() -> Result<[Printer<'t>; 2]>>,
-) -> Result<Vec<Finding>> {
+    detail: Detail,
+    printers: impl FnOnce() -> Result<[Printer<'t>; 2]>,
+) -> Result<Compared> {
+    if detail == Detail::Interface
+        && comparison.have_same_symbols(programs.map(|program| program.view.module()))?
+        && census::differs(programs, comparison, leniency)?
+    {
+        return Ok(Compared { code: Code::Differs, findings: Vec::new() });
+    }
     let [old, new] = &outlines(programs, comparison, leniency)?;
     let pairing = Pairing::new([old, new], comparison, leniency);
     let mut changes = Changes::of(&pairing);
     let reordered = reordered(&pairing, whose_order_counts(&changes, comparison, leniency));
-    if changes.is_empty() {
-        return Ok(Vec::from_iter(reordered));
-    }
+    let code = if changes.is_empty() && reordered.is_none() { Code::Same } else { Code::Differs };
 
-    let symbols = Symbols::new(&pairing);
-    let mut findings = symbols.only_in(Old, &mut changes.removed);
-    findings.extend(symbols.only_in(New, &mut changes.added));
-    findings.extend(symbols.hidden(comparison));
-    findings.extend(symbols.retyped(comparison));
-    findings.extend(match printers {
-        Some(printers) => listings(Labels::new(&pairing, &printers()?), &changes)?,
-        None => without_listings(old, &changes),
-    });
-    findings.extend(reordered);
-    Ok(findings)
+    let mut findings = Vec::new();
+    if !changes.is_empty() {
+        let symbols = Symbols::new(&pairing, detail);
+        findings.extend(symbols.only_in(Old, &mut changes.removed));
+        findings.extend(symbols.only_in(New, &mut changes.added));
+        findings.extend(symbols.hidden(comparison));
+        findings.extend(symbols.retyped(comparison));
+        if detail == Detail::Lines {
+            findings.extend(listings(Labels::new(&pairing, &printers()?), &changes)?);
+        }
+    }
+    findings.extend(reordered.filter(|_| detail == Detail::Lines));
+    Ok(Compared { code, findings })
 }
 
 fn outlines<'a>(
@@ -90,8 +97,7 @@ fn outlines<'a>(
     leniency: Leniency,
 ) -> Result<[Outline<'a>; 2]> {
     const BYTES_PER_INSTRUCTION: usize = 24;
-    let outline =
-        |it: Program<'a>| cut::outline(it.view, comparison, it.table, leniency.ignore_debug);
+    let outline = |it: Program<'a>| cut::outline(it, comparison, leniency.ignore_debug);
     let bytes = BYTES_PER_INSTRUCTION * old.view.module().len();
     let (old, new) = threads::both(bytes, || outline(old), || outline(new));
     Ok([old?, new?])
@@ -142,22 +148,6 @@ fn listings(mut labels: Labels<'_, '_, '_>, changes: &Changes) -> Result<Vec<Fin
         findings.push(Finding::new(&rules::DECLARATIONS_CHANGED, message).with_diff(rest));
     }
     Ok(findings)
-}
-
-/// The same findings, with no lines and no count of them.
-fn without_listings(old: &Outline<'_>, changes: &Changes) -> Vec<Finding> {
-    let mut findings = Vec::new();
-    for &[unit, _] in &changes.changed {
-        if let Some((subject, name)) = subject(old, unit, "(no name)") {
-            let finding = Finding::new(&rules::SYMBOL_CHANGED, format!("{subject} changed"));
-            findings.push(finding.of_symbol(name));
-        }
-    }
-    if findings.len() < changes.to_list().len() {
-        let message = "instructions outside any symbol changed".to_owned();
-        findings.push(Finding::new(&rules::DECLARATIONS_CHANGED, message));
-    }
-    findings
 }
 
 /// What a message calls an old unit, and its bare name, which is its `label` if it has no other.

@@ -15,9 +15,11 @@
 //! # Ok::<(), irmod::Error>(())
 //! ```
 
+mod census;
 mod changes;
 mod cut;
 mod debug;
+mod detail;
 mod folders;
 mod instructions;
 mod interface;
@@ -26,6 +28,7 @@ mod listing;
 mod order;
 mod outline;
 mod pairing;
+mod program;
 mod releases;
 mod side;
 mod signatures;
@@ -34,11 +37,13 @@ mod symbols;
 use std::collections::BTreeMap;
 
 pub use changes::{ModuleChange, Size};
+pub use detail::Detail;
 pub use folders::FolderReport;
-use instructions::Program;
+use instructions::Compared;
 use interface::Code;
 pub use interface::InterfaceChange;
 use irmod_schema::module_rules as rules;
+use program::Program;
 pub use rules::RULES;
 use side::Side::{self, New, Old};
 
@@ -51,10 +56,16 @@ use crate::module::{Header, Label, Module, StoredOp, draft};
 use crate::text::Printer;
 use irmod_core::comparison::{Comparison, Leniency, Part};
 use irmod_schema::report::Standard;
+use irmod_schema::{ModuleWaivers, UNUSED_WAIVER};
 
 /// What to do about a module whose dialect has no schema.
 #[doc(hidden)]
 pub const ADD_SCHEMA: &str = "add the dialect's schema to the registry";
+
+/// Every rule that [`Differ::deny`] may be given: those of [`RULES`], and `unused-waiver`.
+pub fn deniable_rules() -> Vec<&'static Rule> {
+    RULES.iter().copied().chain([&UNUSED_WAIVER]).collect()
+}
 
 /// Compares modules. Threads can share it.
 #[derive(Clone, Copy, Debug)]
@@ -62,7 +73,7 @@ pub struct Differ<'r> {
     registry: &'r Registry,
     ignore_debug: bool,
     only_breaking: bool,
-    listings: bool,
+    detail: Detail,
     denied: &'r [&'static Rule],
     decisions: Option<&'r Decisions>,
 }
@@ -71,6 +82,8 @@ pub struct Differ<'r> {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Differences {
+    /// Whether the modules are equal. With [`Detail::Interface`], they may differ and have no finding.
+    pub are_equal: bool,
     /// Those about the interface come first. Equal modules have none.
     pub findings: Vec<Finding>,
     /// What became of the interface.
@@ -84,7 +97,7 @@ impl<'r> Differ<'r> {
             registry,
             ignore_debug: false,
             only_breaking: false,
-            listings: true,
+            detail: Detail::Lines,
             denied: &[],
             decisions: None,
         }
@@ -102,10 +115,16 @@ impl<'r> Differ<'r> {
         Self { only_breaking, ..self }
     }
 
-    /// Whether findings have the changed lines, as they do by default. That takes a third of the time.
+    /// How much to tell of modules that differ. If a rule about the body is [denied](Self::deny),
+    /// everything is told all the same.
     #[must_use]
-    pub fn listings(self, listings: bool) -> Self {
-        Self { listings, ..self }
+    pub fn detail(self, detail: Detail) -> Self {
+        Self { detail, ..self }
+    }
+
+    fn needed_detail(&self) -> Detail {
+        let is_enough = self.denied.iter().all(|rule| self.detail.covers(rule));
+        if is_enough { self.detail } else { Detail::Lines }
     }
 
     /// The rules whose findings count as breaking.
@@ -123,16 +142,28 @@ impl<'r> Differ<'r> {
     /// The differences with a verdict. Each module comes with what the report is to call it.
     pub fn report(&self, old: (&str, &Module), new: (&str, &Module)) -> Result<Report> {
         let mut report = self.empty_report(old.0, new.0);
-        report.findings = self.diff(old.1, new.1)?;
-        self.apply_waivers(&mut report);
+        let differences = self.compare(old.1, new.1)?;
+        report.findings = differences.findings;
+        self.finish(&mut report, usize::from(!differences.are_equal));
         Ok(report)
     }
 
-    fn apply_waivers(&self, report: &mut Report) {
+    /// Applies the waivers to a report on so many modules that changed.
+    fn finish(&self, report: &mut Report, changed_modules: usize) {
+        let detail = self.needed_detail();
+        if detail == Detail::Interface {
+            report.set_changed_modules(changed_modules);
+        }
         let Some(decisions) = self.decisions else { return };
-        for finding in report.findings.iter_mut().filter(|it| it.severity != Severity::Info) {
-            let path = finding.module.clone().unwrap_or_else(|| report.new.clone());
-            decisions.waive_in_module(finding, &path);
+        let mut waivers = ModuleWaivers::new(decisions);
+        for finding in &mut report.findings {
+            waivers.apply(finding, &report.new);
+        }
+        // A module that could not be read may have had the finding.
+        if report.skipped.is_empty() {
+            let is_judged = |rule: &Rule| detail.covers(rule) || rule.severity() != Severity::Info;
+            let unused = waivers.unused(is_judged);
+            report.findings.extend(unused.into_iter().map(|finding| self.weigh(finding)));
         }
     }
 
@@ -142,7 +173,7 @@ impl<'r> Differ<'r> {
     }
 
     fn weigh(&self, finding: Finding) -> Finding {
-        if self.denied.contains(&finding.rule) {
+        if self.denied.contains(&finding.rule) && finding.excuse.is_none() {
             finding.severity(Severity::Error)
         } else {
             finding
@@ -161,13 +192,15 @@ impl<'r> Differ<'r> {
         let headers @ [before, after] = modules.map(Module::header);
         modules.iter().try_for_each(|module| module.check_parts())?;
         if are_from_one_file(modules) {
-            return Ok(Differences { findings: Vec::new(), interface: InterfaceChange::Unchanged });
+            let interface = InterfaceChange::Unchanged;
+            return Ok(Differences { are_equal: true, findings: Vec::new(), interface });
         }
         if before.dialect != after.dialect {
             let message =
                 format!("the dialect was `{}` and is `{}`", before.dialect, after.dialect);
             let finding = Finding::new(&rules::HEADER_CHANGED, message).severity(Severity::Error);
             return Ok(Differences {
+                are_equal: false,
                 findings: vec![finding],
                 interface: InterfaceChange::Breaking,
             });
@@ -177,28 +210,34 @@ impl<'r> Differ<'r> {
         let same_writer = (&before.release, &before.producer) == (&after.release, &after.producer);
         let leniency = Leniency { ignore_debug: self.ignore_debug, same_writer };
 
+        let detail = self.needed_detail();
         let mut findings = self.compare_headers(headers, comparison, leniency);
         let of_instructions = self.compare_instructions(modules, comparison, leniency)?;
-        let code = if of_instructions.is_empty() { Code::Same } else { Code::Differs };
-        findings.extend(of_instructions);
-        if !findings.is_empty() {
+        findings.extend(of_instructions.findings);
+        let mut are_equal = findings.is_empty() && of_instructions.code == Code::Same;
+        if !are_equal {
             findings.extend(self.compare_needs(modules, comparison)?);
         }
         let mut parts = self.compare_attachments(modules, comparison, leniency)?;
-        if findings.is_empty() {
+        if are_equal {
             let part = comparison.unlisted_difference(modules, leniency);
             parts.extend(part.map(|name| format!("the {name} changed")));
         }
-        findings.extend(parts.into_iter().map(|it| Finding::new(&rules::ATTACHMENT_CHANGED, it)));
+        are_equal &= parts.is_empty();
+        if detail == Detail::Lines {
+            findings
+                .extend(parts.into_iter().map(|it| Finding::new(&rules::ATTACHMENT_CHANGED, it)));
+        }
 
         let mut interface = InterfaceChange::Unchanged;
         // Names are debug information, and yet they can show that two members were swapped.
-        if !findings.is_empty() || self.ignore_debug {
+        if !are_equal || self.ignore_debug {
             let interfaces = [&self.registry.interface(old)?, &self.registry.interface(new)?];
-            interface = interface::compare(interfaces, code, &mut findings)?;
+            interface = interface::compare(interfaces, of_instructions.code, &mut findings)?;
         }
+        are_equal &= findings.is_empty();
         let findings = findings.into_iter().map(|finding| self.weigh(finding)).collect();
-        Ok(Differences { findings, interface })
+        Ok(Differences { are_equal, findings, interface })
     }
 
     fn compare_headers(
@@ -230,7 +269,7 @@ impl<'r> Differ<'r> {
         modules: [&Module; 2],
         comparison: &dyn Comparison,
         leniency: Leniency,
-    ) -> Result<Vec<Finding>> {
+    ) -> Result<Compared> {
         let registry = self.registry;
         let program = |module: &Module| match registry.schema(&module.header().dialect) {
             Ok(schema) => comparison.whole_program(module, schema, leniency),
@@ -249,7 +288,7 @@ impl<'r> Differ<'r> {
         // One release's names for both, so that a renamed op reads the same.
         let printer = |side: Side| registry.printer(views[side].module(), tables[New]);
         let printers = || Ok([printer(Old)?, printer(New)?]);
-        instructions::compare(programs, comparison, leniency, self.listings.then_some(printers))
+        instructions::compare(programs, comparison, leniency, self.needed_detail(), printers)
     }
 
     /// For modules whose ops are in no table.
@@ -258,12 +297,12 @@ impl<'r> Differ<'r> {
         modules: [Module; 2],
         comparison: &dyn Comparison,
         leniency: Leniency,
-    ) -> Result<Vec<Finding>> {
+    ) -> Result<Compared> {
         let views = modules.each_ref().map(Module::unresolved);
         let programs = views.each_ref().map(|view| Program { view, table: None });
         let printer = |side: Side| Printer::with_table(&modules[side], None);
         let printers = || Ok([printer(Old)?, printer(New)?]);
-        instructions::compare(programs, comparison, leniency, self.listings.then_some(printers))
+        instructions::compare(programs, comparison, leniency, self.needed_detail(), printers)
     }
 
     fn compare_needs(
@@ -272,7 +311,13 @@ impl<'r> Differ<'r> {
         comparison: &dyn Comparison,
     ) -> Result<Vec<Finding>> {
         if let Ok(schema) = self.registry.schema(&old.header().dialect) {
-            return releases::compare(self.registry, schema, comparison, modules);
+            return releases::compare(
+                self.registry,
+                schema,
+                comparison,
+                modules,
+                self.needed_detail(),
+            );
         }
         let key = |op| outline::identity(op);
         let had: foldhash::HashSet<_> = old.ops().map(|(op, _)| key(op)).collect();
@@ -302,8 +347,9 @@ impl<'r> Differ<'r> {
             let (name, differs) = match part {
                 Part::Differs(name) => (name, true),
                 Part::Nested(name, [old, new]) => {
-                    let findings = self.compare_instructions([&old, &new], comparison, leniency)?;
-                    (name, !findings.is_empty())
+                    let differ = self.detail(Detail::Interface);
+                    let nested = differ.compare_instructions([&old, &new], comparison, leniency)?;
+                    (name, nested.code == Code::Differs)
                 }
             };
             if differs {

@@ -3,6 +3,7 @@
 use irmod_core::comparison::Comparison;
 use irmod_core::requirements::{Need, Needs, Reader};
 
+use super::detail::Detail;
 use super::rules;
 use crate::compat::Finding;
 use crate::compat::check::requirements_of;
@@ -16,6 +17,7 @@ pub(super) fn compare(
     schema: &Schema,
     comparison: &dyn Comparison,
     [old, new]: [&Module; 2],
+    detail: Detail,
 ) -> Result<Vec<Finding>> {
     let requirements = requirements_of(registry, schema.dialect());
     let latest = Reader::new(schema, schema.latest(), requirements.version_style());
@@ -24,12 +26,18 @@ pub(super) fn compare(
         let needs = requirements.needs(module, writer)?;
         Ok(if comparison.has_chosen_version() { needs } else { needs.without_version() })
     };
-    let (old, new) = (needs_of(old)?, needs_of(new)?);
+    let new = needs_of(new)?;
+    let after = new.oldest_meeting(latest);
+    if detail == Detail::Interface && !is_later(after, latest.candidates().next(), latest) {
+        // The first release does for most modules, whatever the old one needed.
+        return Ok(Vec::new());
+    }
+    let old = needs_of(old)?;
     let added = new.new_since(&old);
 
-    let listed = added.iter().filter(|need| need.is_listed_in_diff());
+    let listed = added.iter().filter(|need| detail == Detail::Lines && need.is_listed_in_diff());
     let mut findings: Vec<_> = listed.map(|&need| newly_needed(need, latest)).collect();
-    let (before, after) = (old.oldest_meeting(latest), new.oldest_meeting(latest));
+    let before = old.oldest_meeting(latest);
     if is_later(after, before, latest) {
         findings.extend(later_release_needed(&added, [before, after], latest));
     }

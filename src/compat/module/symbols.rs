@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use irmod_core::comparison::Comparison;
 
+use super::detail::Detail;
 use super::outline::Outline;
 use super::pairing::Pairing;
 use super::rules;
@@ -32,11 +33,13 @@ pub(super) struct Symbols<'p, 'o, 'a> {
 }
 
 impl<'p, 'o, 'a> Symbols<'p, 'o, 'a> {
-    pub fn new(pairing: &'p Pairing<'o, 'a>) -> Self {
+    pub fn new(pairing: &'p Pairing<'o, 'a>, detail: Detail) -> Self {
         let mut by_name = BTreeMap::<_, Namesakes<'a>>::new();
         for side in Side::BOTH {
             let outline = pairing.sides[side];
-            for (symbol, line) in outline.all_symbols() {
+            let counts =
+                |symbol: Symbol<'_>| detail == Detail::Lines || symbol.kind != SymbolKind::Local;
+            for (symbol, line) in outline.all_symbols().filter(|&(symbol, _)| counts(symbol)) {
                 let placed = Placed { symbol, unit: outline.lines[line].unit as usize };
                 by_name.entry((symbol.name, symbol.kind)).or_default()[side].push(placed);
             }

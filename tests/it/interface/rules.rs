@@ -3,7 +3,7 @@
 use std::fs;
 
 use irmod::compat::Severity;
-use irmod::compat::module::{Differ, InterfaceChange, RULES};
+use irmod::compat::module::{Detail, Differ, Differences, InterfaceChange, RULES};
 use irmod::{ErrorKind, Module, Registry};
 use proptest::prelude::*;
 use proptest::sample::Index;
@@ -135,25 +135,89 @@ fn info_gives_the_interface_as_json() {
     );
 }
 
+/// Checks that a gate finds the same as a whole comparison does, but for notes about the body.
+fn assert_gate_agrees(differ: Differ<'_>, old: &Module, new: &Module) {
+    let [whole, gate] =
+        [Detail::Lines, Detail::Interface].map(|it| differ.detail(it).compare(old, new));
+    let (Ok(whole), Ok(gate)) = (whole, gate) else { return };
+    let serious = |found: &Differences| -> Vec<String> {
+        let serious = found.findings.iter().filter(|it| it.severity != Severity::Info);
+        serious.map(|it| format!("{} {it}", it.rule.id())).collect()
+    };
+    assert_eq!(serious(&gate), serious(&whole));
+    assert_eq!((gate.are_equal, gate.interface), (whole.are_equal, whole.interface));
+    assert_eq!(whole.are_equal, whole.findings.is_empty());
+    assert!(gate.findings.iter().all(|it| it.diff.is_none()));
+}
+
 #[test]
-fn leaving_out_the_listings_changes_no_finding() {
+fn a_gate_comes_to_what_a_whole_comparison_does() {
     let registry = Registry::new();
-    for pair in [
-        ["dxil/rays.dxil", "dxil/rays-wide.dxil"],
-        ["spirv/blur.comp.spv", "spirv/cutout.frag.spv"],
-    ] {
-        let [old, new] = pair.map(fixture_module);
-        let [with, without] =
-            [true, false].map(|it| Differ::new(&registry).listings(it).diff(&old, &new).unwrap());
-        assert!(
-            with.iter()
-                .map(|it| (it.rule, it.severity))
-                .eq(without.iter().map(|it| (it.rule, it.severity)))
-        );
-        assert!(
-            with.iter().any(|it| it.diff.is_some()) && without.iter().all(|it| it.diff.is_none())
-        );
+    for folder in ["spirv", "dxil", "interface/layout-changed", "slang/2026.14.1"] {
+        let paths = registry.find_modules(fixture(folder)).unwrap();
+        let open = |path| registry.open(fixture(folder).join(path)).unwrap();
+        let modules: Vec<_> = paths.iter().take(6).map(open).collect();
+        for (old, new) in modules.iter().flat_map(|old| modules.iter().map(move |new| (old, new))) {
+            assert_gate_agrees(Differ::new(&registry), old, new);
+            assert_gate_agrees(Differ::new(&registry).ignore_debug(true), old, new);
+        }
     }
+}
+
+/// Folders `old` and `new`, in which a body has changed and a binding has moved.
+fn two_builds() -> tempfile::TempDir {
+    let root = tempfile::tempdir().unwrap();
+    for (side, tint) in [("old", "tint"), ("new", "tint-add")] {
+        let folder = root.path().join(side);
+        fs::create_dir(&folder).unwrap();
+        fs::copy(fixture(&format!("dxil/{tint}.dxil")), folder.join("tint.dxil")).unwrap();
+        fs::copy(fixture(&format!("interface/resource-moved/{side}.spv")), folder.join("lit.spv"))
+            .unwrap();
+    }
+    root
+}
+
+#[test]
+fn a_gate_over_folders_lists_no_body_unless_asked_to() {
+    let root = two_builds();
+    let printed = |options: &[&str]| {
+        let command = irmod(["diff", "old", "new", "--breaking"]).args(options);
+        String::from_utf8(
+            command.current_dir(root.path()).assert().code(1).get_output().stdout.clone(),
+        )
+        .unwrap()
+    };
+    let brief = printed(&[]);
+    assert!(brief.contains("unchanged  tint.dxil") && brief.contains("error[resource-moved]"));
+    assert!(
+        brief.ends_with("(2 changed modules, 1 breaking change)\n") && !brief.contains("@@"),
+        "{brief}"
+    );
+    assert!(printed(&["--lines"]).contains("@@ new"));
+    assert!(printed(&["--deny", "symbol-changed"]).contains("error[symbol-changed]"));
+}
+
+#[test]
+fn a_waiver_that_matches_no_finding_is_reported() {
+    let root = two_builds();
+    let waivers =
+        "waive.resource-moved.albedo = 'Known.'\nwaive.layout-changed.'Light.power' = 'Old.'";
+    fs::write(root.path().join("irmod.toml"), waivers).unwrap();
+    let run = |arguments: &str, status: i32| {
+        let command = irmod(["diff"]).args(arguments.split(' ')).current_dir(root.path());
+        String::from_utf8(command.assert().code(status).get_output().stdout.clone()).unwrap()
+    };
+    let gate = run("old new --breaking", 0);
+    assert!(
+        gate.contains("warning[unused-waiver]: the waiver of `layout-changed` for `Light.power`")
+    );
+    assert!(gate.contains("irmod.toml:2:") && gate.matches("unused-waiver").count() == 1, "{gate}");
+    assert!(run("old new --breaking --deny unused-waiver", 1).contains("error[unused-waiver]"));
+    // It is no difference between the modules.
+    assert!(run("old/lit.spv old/lit.spv", 0).contains("(0 differences, 0 breaking)"));
+
+    fs::write(root.path().join("new/lit.spv"), "damaged").unwrap();
+    assert!(!run("old new --breaking", 2).contains("unused-waiver"));
 }
 
 /// SPIR-V 1.0, where an entry point does not list its resources. Only `second` reaches the block.
@@ -220,7 +284,8 @@ proptest! {
         let Ok(new) = registry.read(file) else { return Ok(()) };
         if let Ok(interface) = registry.interface(&new) {
             prop_assert_eq!(interface.to_string().is_empty(), interface.is_empty());
-            if let Ok(found) = Differ::new(&registry).listings(false).compare(&old, &new) {
+            assert_gate_agrees(Differ::new(&registry), &old, &new);
+            if let Ok(found) = Differ::new(&registry).compare(&old, &new) {
                 prop_assert!(found.interface == InterfaceChange::Unchanged || !found.findings.is_empty());
             }
         }

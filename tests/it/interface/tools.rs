@@ -6,7 +6,7 @@ use std::process::Command;
 
 use irmod::Registry;
 use irmod::compat::Severity;
-use irmod::compat::module::Differ;
+use irmod::compat::module::{Detail, Differ};
 
 use crate::support::{fixture, repository};
 
@@ -92,7 +92,7 @@ pub fn spirv_modules() -> Vec<(String, Vec<u8>)> {
 pub fn breaks(old: &[u8], new: &[u8]) -> Vec<String> {
     let registry = Registry::new();
     let [old, new] = [old, new].map(|file| registry.read(file.to_vec()).unwrap());
-    let findings = Differ::new(&registry).listings(false).diff(&old, &new).unwrap();
+    let findings = Differ::new(&registry).detail(Detail::Interface).diff(&old, &new).unwrap();
     let errors = findings.iter().filter(|it| it.severity == Severity::Error);
     let errors = errors.filter(|it| it.rule.id() != "release-needed");
     errors.map(|it| format!("{}: {}", it.rule.id(), it.message)).collect()

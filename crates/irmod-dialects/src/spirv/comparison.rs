@@ -12,6 +12,7 @@ use super::header::FileHeader;
 
 const OP_STRING: u32 = 7;
 const OP_EXT_INST: u32 = 12;
+const OP_TYPE_VOID: u32 = 19;
 const OP_EXT_INST_WITH_FORWARD_REFS: u32 = 4433;
 
 const DEBUG_SETS: [&str; 3] = ["NonSemantic.Shader.DebugInfo.", "OpenCL.DebugInfo.", "DebugInfo"];
@@ -78,7 +79,7 @@ impl Comparison for Spirv {
         true
     }
 
-    /// An entry point is always a function of no arguments, so its type is its execution model.
+    /// A shader is always a function of no arguments, so its type is its execution model.
     /// What the pipeline has to match is compared as its interface.
     fn signatures<'a>(
         &self,
@@ -92,12 +93,21 @@ impl Comparison for Spirv {
         if symbol.kind != SymbolKind::EntryPoint {
             return vec![own];
         }
+        if takes_and_gives_nothing(inst) {
+            own.clear();
+        }
         let signature = |entry: Node<'a>| own.iter().copied().chain(entry.operand(0)).collect();
         entry_points(inst, symbol, notes).map(signature).collect()
     }
 
     fn stages<'a>(&self, inst: Node<'a>, symbol: Symbol<'_>, notes: Notes<'a, '_>) -> Vec<u64> {
         entry_points(inst, symbol, notes).filter_map(|entry| entry.operand(0)?.literal()).collect()
+    }
+
+    fn have_same_symbols(&self, [old, new]: [&Module; 2]) -> Result<bool> {
+        let views = [old.unresolved(), new.unresolved()];
+        let old = shaders(&views[0])?;
+        Ok(old.is_some() && old == shaders(&views[1])?)
     }
 
     fn attachments(&self) -> &'static [&'static str] {
@@ -116,6 +126,35 @@ impl Comparison for Spirv {
         }
         Ok(parts)
     }
+}
+
+/// The name and the execution model of each entry point, sorted. None if there are other public
+/// symbols, or if an entry point takes or gives something, as a kernel may.
+fn shaders(view: &View<()>) -> Result<Option<Vec<(&[u8], u64)>>> {
+    let symbols = view.module().symbols()?;
+    let mut public = symbols.iter().filter(|symbol| symbol.kind != SymbolKind::Local);
+    let count = public.clone().count();
+    if public.any(|symbol| symbol.kind != SymbolKind::EntryPoint) {
+        return Ok(None);
+    }
+    let is_entry_point = |op: StoredOp<'_>| op.id == Some(binary::OP_ENTRY_POINT);
+    let declared = view.ops().filter(|it| is_entry_point(it.0)).map(|it| it.2 as usize).sum();
+    let entries = view.roots()?.filter(|inst| is_entry_point(inst.stored_op())).take(declared);
+    let shaders: Option<BTreeSet<_>> = entries.map(shader).collect();
+    Ok(shaders.filter(|it| it.len() == count).map(Vec::from_iter))
+}
+
+fn shader(entry: Node<'_>) -> Option<(&[u8], u64)> {
+    let name = entry.operand(2)?.bytes()?;
+    let model = entry.operand(0)?.literal()?;
+    takes_and_gives_nothing(follow(entry, 1)?).then_some((name, model))
+}
+
+fn takes_and_gives_nothing(function: Node<'_>) -> bool {
+    let is_op = |inst: &Node<'_>, opcode| inst.stored_op().id == Some(opcode);
+    let ty = follow(function, 1).filter(|ty| ty.operands().len() == 1);
+    let void = ty.and_then(|ty| follow(ty, 0)).filter(|it| is_op(it, OP_TYPE_VOID));
+    is_op(&function, binary::OP_FUNCTION) && void.is_some_and(|it| function.ty() == Some(it.id()))
 }
 
 /// The `OpEntryPoint`s that give a function this symbol's name.

@@ -16,6 +16,8 @@ pub use finding::{Excuse, Finding};
 use irmod_core::Error;
 pub use rule::{Rule, Severity};
 
+use crate::rules::UNUSED_WAIVER;
+
 /// The outcome of a check. It prints as plain text, [condensed](Self::condensed), for a test's failure message.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -36,6 +38,8 @@ pub struct Report {
     pub(crate) standard: Standard,
     /// Some module could not be read.
     pub(crate) is_incomplete: bool,
+    /// How many modules changed, if some of them may have no finding.
+    changed_modules: Option<usize>,
 }
 
 /// A [`Report`] in one word. It prints as that word, in lower case.
@@ -89,7 +93,18 @@ impl Report {
     #[doc(hidden)]
     pub fn new(old: Option<String>, new: String, standard: Standard) -> Self {
         let (findings, skipped, assumed, bump, causes) = Default::default();
-        Self { old, new, findings, skipped, assumed, bump, causes, standard, is_incomplete: false }
+        Self {
+            old,
+            new,
+            findings,
+            skipped,
+            assumed,
+            bump,
+            causes,
+            standard,
+            is_incomplete: false,
+            changed_modules: None,
+        }
     }
 
     /// The report for people, with the same verdict. Findings that have one cause, such as an
@@ -125,6 +140,12 @@ impl Report {
     pub fn add_failure(&mut self, error: &Error) {
         self.skipped.push(error.to_string());
         self.is_incomplete = true;
+    }
+
+    /// Records how many modules changed, where the findings do not show that.
+    #[doc(hidden)]
+    pub fn set_changed_modules(&mut self, count: usize) {
+        self.changed_modules = Some(count);
     }
 
     /// Records that the new side was checked alone.
@@ -164,9 +185,17 @@ impl Report {
 
     fn has_fault(&self) -> bool {
         match self.standard {
-            Standard::Equal => !self.findings.is_empty(),
+            Standard::Equal => {
+                let has_changes = self.differences() > 0 || self.changed_modules > Some(0);
+                has_changes || self.count(Severity::Error) > 0
+            }
             Standard::Sound | Standard::Compatible => self.count(Severity::Error) > 0,
         }
+    }
+
+    /// The number of findings about modules, and not about waivers.
+    fn differences(&self) -> usize {
+        self.findings.iter().filter(|finding| *finding.rule != UNUSED_WAIVER).count()
     }
 
     /// The number of findings of one severity.
@@ -203,7 +232,14 @@ impl Report {
         ];
         if self.standard != Standard::Sound {
             let errors = self.count(Severity::Error);
-            counts = vec![counted(self.findings.len(), "difference"), format!("{errors} breaking")];
+            counts = match self.changed_modules {
+                Some(count) => {
+                    vec![counted(count, "changed module"), counted(errors, "breaking change")]
+                }
+                None => {
+                    vec![counted(self.differences(), "difference"), format!("{errors} breaking")]
+                }
+            };
         }
         let excused = self.findings.iter().filter(|finding| finding.excuse.is_some()).count();
         if excused > 0 {

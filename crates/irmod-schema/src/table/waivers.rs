@@ -4,7 +4,6 @@ use foldhash::HashMap;
 
 use crate::decisions::{Decisions, Waiver};
 use crate::report::{Excuse, Finding, Severity};
-use crate::rules::UNUSED_WAIVER;
 use crate::upstream::{Input, TableImporter};
 
 pub(super) struct Waivers<'a> {
@@ -57,12 +56,9 @@ impl<'a> Waivers<'a> {
     /// A finding for each waiver that has matched none.
     pub fn unused(mut self) -> Vec<Finding> {
         let mut unused = Vec::new();
-        for Waiver { rule, op, location, .. } in &self.decisions.waivers {
-            let rule = rule.id();
-            if !self.by_rule_and_op[&(rule, op.clone())].has_matched {
-                let message = format!("the waiver of `{rule}` for `{op}` matches no finding");
-                let finding = Finding::new(&UNUSED_WAIVER, message);
-                unused.push(finding.about(op, None).at(Some(location.clone())));
+        for waiver in &self.decisions.waivers {
+            if !self.by_rule_and_op[&(waiver.rule.id(), waiver.op.clone())].has_matched {
+                unused.push(waiver.unused());
             }
         }
         unused.iter_mut().for_each(|finding| self.apply(finding));
