@@ -30,6 +30,7 @@ pub mod git;
 pub mod module_rules;
 mod module_waivers;
 pub mod project;
+mod prose;
 pub mod report;
 mod rules;
 pub mod table;

@@ -23,6 +23,7 @@ mod interface;
 mod llvm;
 mod metadata;
 mod names;
+mod node;
 mod records;
 mod requirements;
 pub(crate) mod table;

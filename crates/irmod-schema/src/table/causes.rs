@@ -5,7 +5,8 @@ use irmod_core::schema::OpDef;
 
 use super::comparison::Comparison;
 use super::moves::{Kept, Push, Shift};
-use super::wording::{in_words, label, names};
+use super::wording::{label, names};
+use crate::prose::series;
 use crate::report::{Causes, Files, Finding, Rule, Severity};
 use crate::rules::{ADDED, ID_REUSED, REMOVED, RENUMBERED, VERSION_NOT_BUMPED};
 
@@ -243,7 +244,7 @@ fn examples(ops: &[Kept<'_>], describe: impl Fn(&Kept<'_>) -> String) -> String 
     if ops.len() > EXAMPLES {
         parts.push(format!("{} more", ops.len() - EXAMPLES));
     }
-    in_words(&parts)
+    series(&parts, " and ")
 }
 
 fn listing(ops: &[&OpDef], change: &str) -> String {

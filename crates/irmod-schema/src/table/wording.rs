@@ -4,6 +4,8 @@ use std::fmt::Display;
 
 use irmod_core::schema::{OpDef, OperandDef};
 
+use crate::prose::series;
+
 /// An op's name, with its ID if it has one.
 pub(super) fn label(op: &OpDef) -> String {
     match op.id() {
@@ -36,14 +38,6 @@ pub(super) fn overload_list(overloads: &[Vec<String>]) -> String {
     list(overloads.iter().map(|types| format!("[{}]", types.join(" "))), "none")
 }
 
-/// Such as "a, b and c".
-pub(super) fn in_words(items: &[String]) -> String {
-    match items {
-        [others @ .., last] if !others.is_empty() => format!("{} and {last}", others.join(", ")),
-        _ => items.concat(),
-    }
-}
-
 pub(super) fn names(ops: &[&OpDef]) -> String {
-    in_words(&ops.iter().map(|op| format!("`{}`", op.name())).collect::<Vec<_>>())
+    series(&ops.iter().map(|op| format!("`{}`", op.name())).collect::<Vec<_>>(), " and ")
 }

@@ -15,6 +15,7 @@ use super::selection::Selection;
 use super::tree::{Entry, Tree, beside};
 use super::{forms, source_code};
 use crate::git::GitPath;
+use crate::prose::series;
 
 impl Input {
     /// Reads `DIALECT@RELEASE`, a schema, `SCHEMA-FILE@RELEASE`, an upstream table, an upstream
@@ -122,7 +123,7 @@ fn read_checkout(tree: &Tree, folder: &Path, known: &dyn KnownDialects) -> Resul
         let message = match &projects[..] {
             [] => "no op table here: this is a folder".to_owned(),
             _ => {
-                format!("no op table here: this is not a checkout of {}", either(&projects, " or "))
+                format!("no op table here: this is not a checkout of {}", series(&projects, " or "))
             }
         };
         return Err(Error::new(ErrorKind::NotFound, message).in_file(name));
@@ -191,14 +192,6 @@ fn not_a_table(file: &UpstreamFile<'_>, known: &dyn KnownDialects) -> Error {
         "an enum, an X-macro, `#define`s, a dictionary or a TableGen class",
     ];
     formats.extend(importers(known).into_iter().map(TableImporter::formats));
-    let expected = either(&formats, ", or ");
+    let expected = series(&formats, ", or ");
     file.source().error(0, format_args!("not an op table: expected {expected}"))
-}
-
-/// Such as "a, b or c".
-fn either(choices: &[&str], before_last: &str) -> String {
-    match choices {
-        [others @ .., last] if !others.is_empty() => others.join(", ") + before_last + last,
-        _ => choices.concat(),
-    }
 }

@@ -3,9 +3,9 @@
 use foldhash::HashMap;
 use irmod_core::Result;
 
-use super::node::Node;
 use super::resources::{self, ID, VARIABLE};
 use crate::dxil::llvm::Program;
+use crate::dxil::node::Node;
 use crate::interface::{Length, Place, RegisterClass, Resource, ResourceKind};
 
 pub(in crate::dxil) struct Binding {

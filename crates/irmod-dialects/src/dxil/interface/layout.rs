@@ -3,8 +3,8 @@
 use foldhash::HashMap;
 use irmod_core::{Result, limits};
 
-use super::node::Node;
 use crate::dxil::llvm::Program;
+use crate::dxil::node::Node;
 use crate::dxil::records::ty;
 use crate::interface::{Length, MatrixOrder, Member, Scalar, ScalarClass, Struct, Type};
 

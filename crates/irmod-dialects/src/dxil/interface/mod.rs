@@ -2,7 +2,6 @@
 
 pub(super) mod bindings;
 mod layout;
-mod node;
 mod properties;
 mod reach;
 mod resources;
@@ -11,7 +10,6 @@ mod signatures;
 use foldhash::HashMap;
 use irmod_core::{Digest, Module, Result, SymbolKind};
 use layout::{Layouts, Packing};
-use node::Node;
 use reach::Reach;
 
 use super::bitstream::Stream;
@@ -19,6 +17,7 @@ use super::container::{self, CONTAINER, Container};
 use super::import::Function;
 use super::llvm::Program;
 use super::records::ty;
+use crate::dxil::node::Node;
 use crate::interface::{
     EntryPoint, Interface, Payload, Place, Reflection, Resource, ResourceKind, Setting, Struct,
 };

@@ -2,7 +2,7 @@
 
 use irmod_core::Result;
 
-use super::node::Node;
+use crate::dxil::node::Node;
 use crate::interface::{EntryPoint, Length, Setting};
 
 const GEOMETRY: u32 = 1;

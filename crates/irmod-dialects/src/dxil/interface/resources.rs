@@ -4,8 +4,8 @@ use foldhash::HashMap;
 use irmod_core::Result;
 
 use super::layout::{Layouts, Packing, component_type};
-use super::node::Node;
 use crate::dxil::llvm::Program;
+use crate::dxil::node::Node;
 use crate::interface::{
     Dimension, Image, Length, Place, RegisterClass, Resource, ResourceKind, Scalar, Struct, Type,
 };

@@ -3,7 +3,7 @@
 use irmod_core::Result;
 
 use super::layout::component_type;
-use super::node::Node;
+use crate::dxil::node::Node;
 use crate::interface::{EntryPoint, Fit, Place, Type, Varying};
 
 // The members of an element's node.

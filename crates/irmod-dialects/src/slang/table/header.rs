@@ -26,9 +26,13 @@ pub(super) fn is_header(text: &str) -> bool {
 }
 
 pub(super) fn read(file: &UpstreamFile<'_>, mut table: Table) -> Result<Table> {
-    let types_header = file.beside(TYPES_HEADER)?;
-    let base_types =
-        types_header.as_ref().and_then(|it| base_types(it.text())).unwrap_or(BASE_TYPES.into());
+    let mut base_types = match file.beside(TYPES_HEADER)? {
+        Some(header) => base_types_in(&header)?,
+        None => Vec::new(),
+    };
+    if base_types.is_empty() {
+        base_types = BASE_TYPES.map(str::to_owned).into();
+    }
     let calls: Vec<_> = base_types.iter().map(|name| format!("X({name})")).collect();
     let define = format!("FOREACH_BASE_TYPE(X)={}", calls.join(" ")).parse()?;
 
@@ -68,11 +72,13 @@ fn signed(tokens: &[Token<'_>]) -> Option<i64> {
     }
 }
 
-/// The name in each `X(Name) \` line of the macro.
-fn base_types(header: &str) -> Option<Vec<&str>> {
-    let lines = header.split_once("#define FOREACH_BASE_TYPE")?.1.lines().skip(1);
-    let names: Vec<_> = lines
-        .map_while(|line| Some(line.trim_start().strip_prefix("X(")?.split_once(')')?.0))
-        .collect();
-    (!names.is_empty()).then_some(names)
+/// Empty if the header does not define the macro.
+fn base_types_in(header: &UpstreamFile<'_>) -> Result<Vec<String>> {
+    let arena = Arena::new();
+    let mut reader = CReader::new(Files::new(header, Language::C, &arena), &[])?;
+    let rows = reader.rows_of_list("FOREACH_BASE_TYPE")?;
+    Ok(rows
+        .iter()
+        .filter_map(|row| Some(row.arguments.first()?.first()?.text.to_owned()))
+        .collect())
 }

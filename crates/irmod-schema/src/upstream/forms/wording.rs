@@ -1,5 +1,7 @@
 //! How messages list names.
 
+use crate::prose::series;
+
 /// Such as "`a`, `b` and `c`". A long list ends with a count.
 pub(super) fn some_names<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
     let quoted =
@@ -12,8 +14,5 @@ pub(super) fn some(mut items: Vec<String>, most: usize) -> String {
         let others = items.split_off(most).len();
         items.push(format!("{others} more"));
     }
-    match items.pop() {
-        Some(last) if !items.is_empty() => format!("{} and {last}", items.join(", ")),
-        last => last.unwrap_or_default(),
-    }
+    series(&items, " and ")
 }

@@ -84,14 +84,24 @@ impl<'a> CReader<'a> {
 
     /// The calls of one X-macro, for a dialect that knows what its arguments mean.
     pub fn rows(&self, name: &str) -> irmod_core::Result<Vec<Row<'a>>> {
+        let rows = rows::of_macros(&self.preprocessor.calls, &Pattern::only(name));
+        Ok(self.as_written(rows.map_err(|it| self.files().error(it))?))
+    }
+
+    /// The calls that a list macro, such as `#define TYPES(X) X(Int) X(Float)`, makes of its argument.
+    pub fn rows_of_list(&mut self, name: &str) -> irmod_core::Result<Vec<Row<'a>>> {
+        let (_, rows) =
+            self.rows_named(&Pattern::only(name)).map_err(|it| self.files().error(it))?;
+        Ok(self.as_written(rows))
+    }
+
+    fn as_written(&self, rows: Rows<'a>) -> Vec<Row<'a>> {
         let calls = &self.preprocessor.calls;
-        let rows =
-            rows::of_macros(calls, &Pattern::only(name)).map_err(|it| self.files().error(it))?;
         let row = |index: usize| Row {
             name: calls[index].name,
             arguments: calls[index].arguments.iter().map(|it| it.written.clone()).collect(),
         };
-        Ok(rows.calls.into_iter().map(row).collect())
+        rows.calls.into_iter().map(row).collect()
     }
 
     /// The rows of the list macro that a pattern names, or else of the X-macros that it names.

@@ -2,8 +2,8 @@
 
 use irmod_core::Result;
 
-use crate::dxil::llvm::{Program, Value};
-use crate::dxil::records::metadata as code;
+use super::llvm::{Program, Value};
+use super::records::metadata as code;
 use crate::interface::name_from;
 
 /// A member of a metadata node: nothing, a string, a value or another node. What is not there reads
