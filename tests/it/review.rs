@@ -103,11 +103,9 @@ fn a_table_leads_a_comparison_of_folders() {
         let (whole, only_table) =
             (run(&["--format", format]), run(&["--stat", "--format", format]));
         let (table, verdict) = only_table.split_once("\n\n").unwrap();
-        assert!(
-            whole.starts_with(table)
-                && whole.ends_with(verdict)
-                && whole.contains("module-removed")
-        );
+        assert!(whole.starts_with(table) && whole.contains("module-removed"));
+        let outcome = verdict.strip_suffix("(3 changed modules, 1 breaking change)\n").unwrap();
+        assert!(whole.ends_with(&format!("{outcome}(3 differences, 1 breaking)\n")), "{whole}");
         assert!(
             verdict.starts_with("different")
                 && table.contains("3 modules")

@@ -11,7 +11,7 @@ pub enum Detail {
     #[default]
     Lines,
     /// What breaks, and what else became of the interface. An edit of the body gives no finding.
-    /// For shaders, this takes a fifth of the time.
+    /// For shaders, this is several times as fast.
     Interface,
 }
 

@@ -73,3 +73,10 @@ fn a_fault_in_a_list_has_its_place() {
         assert!(error.contains(&format!("device.json{expected}")), "{error}");
     }
 }
+
+#[test]
+fn a_list_may_name_a_capability_that_only_vulkan_has_yet() {
+    let list = "Shader,ClusterCullingShadingHUAWEI".parse().unwrap();
+    assert!(accepts(&declaring(100, "Shader"), list));
+    assert!(!accepts(&declaring(100, "Shader Float64"), list));
+}

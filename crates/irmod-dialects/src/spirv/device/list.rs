@@ -35,6 +35,8 @@ pub(super) struct List {
 enum Word<'a> {
     Version(VersionLimit),
     Capability(&'static Enumerant),
+    /// A capability that Vulkan has, and no grammar yet. No release accepts a module that needs it.
+    NewerCapability,
     Extension(&'a str),
     /// None for an extension that has no bearing on shaders.
     Vulkan(Option<Name>),
@@ -53,6 +55,9 @@ impl Capabilities {
     fn classify<'a>(&self, word: &'a str) -> Option<Word<'a>> {
         if let Some(capability) = self.0.get(word) {
             return Some(Word::Capability(capability));
+        }
+        if registry::suppliers_of_capability(word).is_some() {
+            return Some(Word::NewerCapability);
         }
         if is_extension(word, "SPV_") {
             return Some(Word::Extension(word));
@@ -96,6 +101,7 @@ impl List {
                     list.add_version(version);
                 }
                 Word::Capability(it) => capabilities.add_with_implied(it, &mut list.capabilities),
+                Word::NewerCapability => {}
                 Word::Extension(name) => {
                     list.extensions.insert(name.to_owned());
                 }
