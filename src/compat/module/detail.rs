@@ -1,6 +1,7 @@
 //! How much a comparison of modules finds out.
 
-use super::rules;
+use irmod_schema::module_rules as rules;
+
 use crate::compat::Rule;
 
 /// How much a [`Differ`](super::Differ) tells of two modules that differ. The verdict is the same.

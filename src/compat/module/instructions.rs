@@ -1,6 +1,7 @@
 //! Comparing two modules' instructions: cut them into units, pair those, and list what differs.
 
 use irmod_core::comparison::{Comparison, Leniency};
+use irmod_schema::module_rules as rules;
 
 use super::detail::Detail;
 use super::interface::Code;
@@ -12,7 +13,7 @@ use super::pairing::Pairing;
 use super::program::Program;
 use super::side::Side::{self, New, Old};
 use super::symbols::{Symbols, describe};
-use super::{census, cut, rules};
+use super::{census, cut};
 use crate::compat::Finding;
 use crate::error::Result;
 use crate::text::Printer;

@@ -1,10 +1,10 @@
 //! The finding that top-level instructions have changed places.
 
 use foldhash::HashMap;
+use irmod_schema::module_rules as rules;
 
 use super::outline::{Line, Outline};
 use super::pairing::{Pairing, SharedPlace};
-use super::rules;
 use super::side::Side::{self, New, Old};
 use super::symbols::is_public;
 use crate::compat::Finding;

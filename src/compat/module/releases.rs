@@ -2,9 +2,9 @@
 
 use irmod_core::comparison::Comparison;
 use irmod_core::requirements::{Need, Needs, Reader};
+use irmod_schema::module_rules as rules;
 
 use super::detail::Detail;
-use super::rules;
 use crate::compat::Finding;
 use crate::compat::check::requirements_of;
 use crate::dialects::Registry;

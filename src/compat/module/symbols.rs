@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 
 use irmod_core::comparison::Comparison;
+use irmod_schema::module_rules as rules;
 
 use super::detail::Detail;
 use super::outline::Outline;
 use super::pairing::Pairing;
-use super::rules;
 use super::side::Side::{self, New, Old};
 use super::signatures::Signatures;
 use crate::compat::{Finding, Rule, Severity};

@@ -128,9 +128,12 @@ impl Comparison for Spirv {
     }
 }
 
-/// The name and the execution model of each entry point, sorted. None if there are other public
-/// symbols, or if an entry point takes or gives something, as a kernel may.
-fn shaders(view: &View<()>) -> Result<Option<Vec<(&[u8], u64)>>> {
+/// An entry point's name and execution model.
+type Shader<'a> = (&'a [u8], u64);
+
+/// None if there are other public symbols, or if an entry point takes or gives something, as a kernel
+/// may.
+fn shaders(view: &View<()>) -> Result<Option<BTreeSet<Shader<'_>>>> {
     let symbols = view.module().symbols()?;
     let mut public = symbols.iter().filter(|symbol| symbol.kind != SymbolKind::Local);
     let count = public.clone().count();
@@ -141,10 +144,10 @@ fn shaders(view: &View<()>) -> Result<Option<Vec<(&[u8], u64)>>> {
     let declared = view.ops().filter(|it| is_entry_point(it.0)).map(|it| it.2 as usize).sum();
     let entries = view.roots()?.filter(|inst| is_entry_point(inst.stored_op())).take(declared);
     let shaders: Option<BTreeSet<_>> = entries.map(shader).collect();
-    Ok(shaders.filter(|it| it.len() == count).map(Vec::from_iter))
+    Ok(shaders.filter(|it| it.len() == count))
 }
 
-fn shader(entry: Node<'_>) -> Option<(&[u8], u64)> {
+fn shader(entry: Node<'_>) -> Option<Shader<'_>> {
     let name = entry.operand(2)?.bytes()?;
     let model = entry.operand(0)?.literal()?;
     takes_and_gives_nothing(follow(entry, 1)?).then_some((name, model))
