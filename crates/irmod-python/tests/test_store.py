@@ -201,3 +201,15 @@ def test_opening_and_closing(monkeypatch):
     assert irmod.Store("../relative").names() == ["a"]
     with pytest.raises(ValueError, match="closed"):
         store.names()
+
+
+def test_a_read_only_remote_is_read_and_never_written(tmp_path):
+    url = (tmp_path / "remote").as_uri()
+    irmod.Store("ci", remote=url).cached("shared", lambda: b"a")
+    before = files_in(tmp_path / "remote")
+    reader = pickle.loads(pickle.dumps(irmod.Store("own", remote=url, remote_read_only=True)))
+    assert reader.cached("shared", pytest.fail) == b"a"
+    assert reader.cached("own", lambda: b"b") == b"b"
+    with pytest.raises(irmod.Error, match="read-only"):
+        reader.push()
+    assert files_in(tmp_path / "remote") == before
