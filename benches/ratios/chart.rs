@@ -12,9 +12,9 @@ pub fn draw(jobs: &[(&Job, &Row)]) -> String {
     let x = |ratio: f64| LEFT + PER_TENFOLD * ratio.log10();
     let height = 26 * jobs.len() + 62;
     let mut svg = format!(
-        r#"<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 800 {height}" font-family="sans-serif" font-size="13" role="img">
+        r#"<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 820 {height}" font-family="sans-serif" font-size="13" role="img">
 <title>How many times faster or smaller irmod is than each peer</title>
-<rect width="800" height="{height}" rx="6" fill="white"/>
+<rect width="820" height="{height}" rx="6" fill="white"/>
 <text x="12" y="22" font-weight="bold">Times faster or smaller than the best peer, one thread each (under 1x, irmod loses)</text>
 "#
     );

@@ -44,7 +44,6 @@ pub const SECTIONS: &[(&str, &[Job])] = &[
         "The store",
         &[
             job("Get a small module", "Get and visit", "Put one by one"),
-            job("Get one function", "Get a large module", "libclc"),
             job("Put a batch", "Import and put", "Vulkan examples"),
         ],
     ),
