@@ -50,8 +50,9 @@ fn run_page(page: &Path) -> usize {
     let path = format!("{0}:{0}/examples:{1}", binaries.display(), std::env::var("PATH").unwrap());
     for step in &steps {
         println!("{}: $ {}", page.display(), step.command);
+        // snapbox gives a pipe, and closes it at a moment that `irmod run` would notice.
         Command::new("sh")
-            .args(["-c", &format!("exec 2>&1; {}", step.command)])
+            .args(["-c", &format!("exec 2>&1 </dev/null; {}", step.command)])
             .current_dir(scratch.path())
             .env("PATH", &path)
             .env("IRMOD_STORE", scratch.path().join("store"))
