@@ -58,9 +58,6 @@ pub(super) struct Observation {
     pub inputs: Inputs,
     pub facts: Facts,
     pub keys: Keys,
-    pub paths: PathFinder,
-    /// Why no result of this run can serve another folder, if that is known beforehand.
-    pub tie: Option<Tie>,
 }
 
 fn hash_all<T: AsRef<[u8]>>(key: Key, parts: impl IntoIterator<Item = T>) -> Key {
@@ -68,8 +65,12 @@ fn hash_all<T: AsRef<[u8]>>(key: Key, parts: impl IntoIterator<Item = T>) -> Key
 }
 
 impl Keys {
-    /// `places` are all the paths that a result could hold.
-    fn new(facts: &Facts, job: &Job, inputs: &Inputs, places: &[&Path]) -> Self {
+    fn new<'p>(
+        facts: &Facts,
+        job: &Job,
+        inputs: &Inputs,
+        places: impl Iterator<Item = &'p Path>,
+    ) -> Self {
         let hidden = job.hidden_paths.max(inputs.hidden_paths);
         // The routes say what each file holds, and not where it is.
         let places_count = hidden > HiddenPaths::None || job.is_declared();
@@ -84,7 +85,7 @@ impl Keys {
         Self {
             anywhere,
             as_defined: as_defined.map(|key| hash_all(key.with("definitions"), definitions)),
-            here: hash_all(key, places.iter().map(|path| bytes(path)).chain(typed)),
+            here: hash_all(hash_all(key, places.map(bytes)), typed),
         }
     }
 
@@ -135,36 +136,45 @@ impl Observation {
             facts.add(Subject::Layout, "the layout of the folders", layout(&job, &inputs, folder));
         }
 
-        let files = inputs.files.iter().flat_map(|file| [&*file.path, &*file.canonical]);
-        let arguments = job.arguments.iter().filter_map(Argument::path);
-        let places: Vec<_> = [folder.path(), program.canonical()]
-            .into_iter()
-            .chain(files)
-            .chain(arguments)
-            .collect();
-        let keys = Keys::new(&facts, &job, &inputs, &places);
-        let paths = match job.is_declared() {
+        let keys = Keys::new(&facts, &job, &inputs, places(program, folder, &job, &inputs));
+        Self { job, inputs, facts, keys }
+    }
+
+    /// Finds the paths of this run in a result.
+    pub fn path_finder(&self, program: &Program, folder: &WorkingFolder) -> PathFinder {
+        let places = places(program, folder, &self.job, &self.inputs);
+        match self.job.is_declared() {
             true => PathFinder::of_roots(places),
             // A known compiler is no part of the checkout, though a declared script may be.
-            false => {
-                PathFinder::of_folders(places.into_iter().filter(|it| *it != program.canonical()))
-            }
+            false => PathFinder::of_folders(places.filter(|it| *it != program.canonical())),
+        }
+    }
+
+    /// Why no result of this run can serve another folder, if that is known beforehand.
+    pub fn tie(&self) -> Option<Tie> {
+        let Self { job, inputs, .. } = self;
+        let is_tied = match job.hidden_paths.max(inputs.hidden_paths) {
+            HiddenPaths::None => false,
+            HiddenPaths::Given => job.input_arguments().any(Path::is_absolute),
+            HiddenPaths::Absolute => true,
         };
-        let tie = tie(&job, hidden);
-        Self { job, inputs, facts, keys, paths, tie }
+        is_tied.then(|| match job.is_declared() {
+            true => Tie::Undeclared,
+            false => job.hiding_argument.clone().map_or(Tie::Source, Tie::Argument),
+        })
     }
 }
 
-fn tie(job: &Job, hidden: HiddenPaths) -> Option<Tie> {
-    let is_tied = match hidden {
-        HiddenPaths::None => false,
-        HiddenPaths::Given => job.input_arguments().any(Path::is_absolute),
-        HiddenPaths::Absolute => true,
-    };
-    is_tied.then(|| match job.is_declared() {
-        true => Tie::Undeclared,
-        false => job.hiding_argument.clone().map_or(Tie::Source, Tie::Argument),
-    })
+/// All the paths that a result could hold.
+fn places<'a>(
+    program: &'a Program,
+    folder: &'a WorkingFolder,
+    job: &'a Job,
+    inputs: &'a Inputs,
+) -> impl Iterator<Item = &'a Path> {
+    let files = inputs.files.iter().flat_map(|file| [&*file.path, &*file.canonical]);
+    let arguments = job.arguments.iter().filter_map(Argument::path);
+    [folder.path(), program.canonical()].into_iter().chain(files).chain(arguments)
 }
 
 /// The command line, and what the user declares about it.
@@ -227,12 +237,16 @@ impl Facts {
         })
     }
 
-    /// The most sweeping of the ways in which these facts differ from `earlier` ones, if they do.
-    pub fn kind_of_change_since(&self, earlier: &Self) -> Option<Reason> {
+    /// The subjects in which these facts differ from `earlier` ones, in order.
+    fn changed_since<'a>(&'a self, earlier: &'a Self) -> BTreeSet<&'a Subject> {
         let hash = |facts: &Self, subject| facts.0.get(subject).map(|fact| fact.hash);
         let subjects = self.0.keys().chain(earlier.0.keys());
-        let changed = subjects.filter(|subject| hash(self, subject) != hash(earlier, subject));
-        let reasons = changed.map(|subject| match subject {
+        subjects.filter(|subject| hash(self, subject) != hash(earlier, subject)).collect()
+    }
+
+    /// The most sweeping of the ways in which these facts differ from `earlier` ones, if they do.
+    pub fn kind_of_change_since(&self, earlier: &Self) -> Option<Reason> {
+        let reasons = self.changed_since(earlier).into_iter().map(|subject| match subject {
             Subject::Compiler => Reason::CompilerChanged,
             Subject::Arguments => Reason::CommandLineChanged,
             Subject::Variable(_) | Subject::StandardInput => Reason::EnvironmentChanged,
@@ -244,17 +258,14 @@ impl Facts {
     /// How these facts differ from `earlier` ones, if they do.
     pub fn changes_since(&self, earlier: &Self) -> Option<String> {
         const SHOWN: usize = 5;
-        let subjects: BTreeSet<_> = self.0.keys().chain(earlier.0.keys()).collect();
         let describe = |subject| match (earlier.0.get(subject), self.0.get(subject)) {
-            (Some(old), Some(new)) => {
-                (old.hash != new.hash).then(|| format!("{} changed", new.label))
-            }
-            (None, new) => new.map(|new| format!("{} is new", new.label)),
-            (Some(old), None) => {
-                Some(format!("{} is no longer there or no longer used", old.label))
+            (Some(_), Some(new)) => format!("{} changed", new.label),
+            (None, Some(new)) => format!("{} is new", new.label),
+            (_, None) => {
+                format!("{} is no longer there or no longer used", earlier.0[subject].label)
             }
         };
-        let mut changes: Vec<_> = subjects.into_iter().filter_map(describe).collect();
+        let mut changes: Vec<_> = self.changed_since(earlier).into_iter().map(describe).collect();
         if changes.len() > SHOWN {
             let more = changes.split_off(SHOWN).len();
             changes.push(format!("and {more} more"));

@@ -71,10 +71,17 @@ pub(super) enum HiddenPaths {
 }
 
 impl Job {
+    /// Notes that the last argument so far can put `paths` where irmod would not see them.
     pub fn may_hide(&mut self, paths: HiddenPaths) {
+        let last = self.arguments.last().map(|argument| argument.text.clone());
+        self.may_hide_for(&last.unwrap_or_default(), paths);
+    }
+
+    /// The same for any `argument`.
+    pub fn may_hide_for(&mut self, argument: &str, paths: HiddenPaths) {
         if paths > self.hidden_paths {
             self.hidden_paths = paths;
-            self.hiding_argument = self.arguments.last().map(|argument| argument.text.clone());
+            self.hiding_argument = Some(argument.to_owned());
         }
     }
 
@@ -100,14 +107,6 @@ impl Job {
         let targets =
             if self.named_targets.is_empty() { &self.outputs } else { &self.named_targets };
         targets.iter().map(PathBuf::as_path).collect()
-    }
-
-    /// Like [`may_hide`](Self::may_hide), for an `argument` other than the last so far.
-    pub fn may_hide_for(&mut self, argument: &str, paths: HiddenPaths) {
-        if paths > self.hidden_paths {
-            self.may_hide(paths);
-            self.hiding_argument = Some(argument.to_owned());
-        }
     }
 
     /// The outputs, and the side outputs whose paths are known.

@@ -3,6 +3,7 @@
 use super::facts::Observation;
 use super::job::Job;
 use super::record::Product;
+use super::relocation::PathFinder;
 use super::tie::Tie;
 use crate::store::Key;
 
@@ -14,19 +15,20 @@ pub(super) struct Placement {
 }
 
 /// Cuts the paths out of `product` if it can then serve other folders.
-pub(super) fn place(product: &mut Product, run: &Observation) -> Placement {
-    let here = |tie, is_shared| Placement { key: run.keys.here, tie: Some(tie), is_shared };
-    let movable = widest_key(product, run).and_then(|key| product.cut_paths(run).map(|()| key));
-    match (movable, run.tie.clone()) {
+pub(super) fn place(product: &mut Product, run: &Observation, paths: &PathFinder) -> Placement {
+    let here = |tie, is_shared| Placement { key: run.keys.here, tie, is_shared };
+    let Some(anywhere) = run.keys.anywhere else { return here(run.tie(), true) };
+    let widest = widest_key(product, run, anywhere);
+    let movable = widest.and_then(|key| product.cut_paths(run, paths).map(|()| key));
+    match (movable, run.tie()) {
         (Ok(key), tie) => Placement { key, tie, is_shared: true },
-        (Err(_), Some(known_beforehand)) => here(known_beforehand, true),
-        (Err(tie), None) => here(tie, run.job.is_declared()),
+        (Err(_), Some(known_beforehand)) => here(Some(known_beforehand), true),
+        (Err(tie), None) => here(Some(tie), run.job.is_declared()),
     }
 }
 
 /// A message that points into the command line shows what the usual key leaves out.
-fn widest_key(product: &Product, run: &Observation) -> Result<Key, Tie> {
-    let anywhere = run.keys.anywhere.ok_or(Tie::Messages)?;
+fn widest_key(product: &Product, run: &Observation, anywhere: Key) -> Result<Key, Tie> {
     if run.job.is_declared() {
         return Ok(anywhere);
     }

@@ -11,7 +11,7 @@ use super::facts::Observation;
 use super::folder::WorkingFolder;
 use super::job::Job;
 use super::old_output::{Content, OldOutput};
-use super::relocation::{Hole, Relocation, Stencil};
+use super::relocation::{Hole, PathFinder, Relocation, Stencil};
 use super::run::Run;
 use super::side_output::{SideOutputWatch, Written};
 use super::tie::Tie;
@@ -206,16 +206,16 @@ impl Product {
     }
 
     /// Makes this fit for any folder, or leaves it as it is and says why it is not.
-    pub fn cut_paths(&mut self, run: &Observation) -> Result<(), Tie> {
+    pub fn cut_paths(&mut self, run: &Observation, paths: &PathFinder) -> Result<(), Tie> {
         let tie = |output: Option<&Path>| output.map_or(Tie::Messages, |it| Tie::Output(it.into()));
         let mut contents = self.origins(&run.job).into_iter().zip(self.contents());
         let Some(relocation) = Relocation::new(&run.job, &run.inputs) else {
-            let with_path = contents.find(|(_, content)| run.paths.finds_any_in(content));
+            let with_path = contents.find(|(_, content)| paths.finds_any_in(content));
             return with_path.map_or(Ok(()), |(output, _)| Err(tie(output)));
         };
         let cut = |(output, content)| {
             let stencil = relocation.cut(output, content);
-            stencil.filter(|it| !run.paths.finds_any_in(&it.bytes)).ok_or_else(|| tie(output))
+            stencil.filter(|it| !paths.finds_any_in(&it.bytes)).ok_or_else(|| tie(output))
         };
         let stencils: Vec<Stencil> = contents.map(cut).collect::<Result<_, _>>()?;
         let mut all_holes = Vec::new();

@@ -15,9 +15,10 @@ use crate::error::{Error, Result};
 pub(super) enum SideOutput {
     /// A file that is written for some sources only.
     Perhaps(PathBuf),
-    /// A file that an option names, but that a program which holds `mark` leaves alone in this mode:
-    /// if it changes, another command wrote it. For any other program it is as `Perhaps`.
-    Unused { path: PathBuf, mark: &'static str },
+    /// A file that an option names, but that is left alone in this mode: if it changes, another
+    /// command wrote it. With a `mark`, that is known only of a program that holds this text, and
+    /// for any other it is as `Perhaps`.
+    Unused { path: PathBuf, mark: Option<&'static str> },
     /// The debug information of dxc, named after a hash that `object` holds.
     Pdb { folder: PathBuf, object: PathBuf },
     /// That of slangc, in the working folder, named after a hash that the stripped module holds.
@@ -148,8 +149,7 @@ impl<'a> SideOutputWatch<'a> {
         for (index, side_output) in self.side_outputs.iter().enumerate() {
             let hashes: BTreeSet<_> = match side_output {
                 SideOutput::Unused { path, mark } if self.has_changed(index, path)? => {
-                    let (code, _) = self.folder.read(self.program)?;
-                    if memmem::find(&code, mark.as_bytes()).is_some() {
+                    if mark.map_or(Ok(true), |mark| self.program_holds(mark))? {
                         let cause = "while the command ran, another wrote it";
                         return Err(Error::invalid(cause).in_file(path));
                     }
@@ -167,6 +167,11 @@ impl<'a> SideOutputWatch<'a> {
             written.extend(hashes.into_iter().map(|hash| Written { index, hash: hash.into() }));
         }
         Ok(written)
+    }
+
+    fn program_holds(&self, text: &str) -> Result<bool> {
+        let (code, _) = self.folder.read(self.program)?;
+        Ok(memmem::find(&code, text.as_bytes()).is_some())
     }
 
     fn has_changed(&self, index: usize, path: &Path) -> Result<bool> {

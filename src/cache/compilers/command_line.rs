@@ -29,8 +29,8 @@ pub(super) fn is_number(word: &str) -> bool {
 
 /// Arguments on their way to becoming a [`Job`].
 pub(super) struct CommandLine<'a> {
+    /// The job has an argument for each that has been taken.
     words: Vec<&'a str>,
-    taken: usize,
     pub surroundings: &'a Surroundings,
     pub job: Job,
 }
@@ -41,11 +41,11 @@ impl<'a> CommandLine<'a> {
             |word: &'a OsString| word.to_str().ok_or_else(|| not_understood(word.display()));
         let words = run.args.iter().map(as_text).collect::<Result<_>>()?;
         let job = Job { compiler: Some(compiler), ..Job::default() };
-        Ok(Self { words, taken: 0, surroundings: &run.surroundings, job })
+        Ok(Self { words, surroundings: &run.surroundings, job })
     }
 
     pub fn rest(&self) -> &[&'a str] {
-        &self.words[self.taken..]
+        &self.words[self.job.arguments.len()..]
     }
 
     pub fn take(&mut self) -> Option<&'a str> {
@@ -54,13 +54,12 @@ impl<'a> CommandLine<'a> {
 
     pub fn take_if(&mut self, fits: impl Fn(&str) -> bool) -> Option<&'a str> {
         let word = self.rest().first().copied().filter(|word| fits(word))?;
-        self.taken += 1;
         self.job.arguments.push(Argument::setting(word));
         Some(word)
     }
 
     pub fn last(&self) -> &'a str {
-        self.words[self.taken - 1]
+        self.words[self.job.arguments.len() - 1]
     }
 
     /// The word after an option.

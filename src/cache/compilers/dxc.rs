@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use super::command_line::{CommandLine, is_among, not_understood, starts_with_any};
-use crate::cache::arguments::Meaning;
 use crate::cache::compiler::{
     Compiler, DepfileStyle, Escapes, Heirs, Order, Preprocessor, Spelling,
 };
@@ -279,8 +278,7 @@ fn add_outputs(line: &mut CommandLine<'_>, request: Request<'_>) -> Result<()> {
         Mode::PrintDependencies => {
             // What it prints starts with the name of the output.
             line.job.may_hide_for("-M", HiddenPaths::Given);
-            let names = line.job.arguments.iter_mut().filter(|it| it.meaning == Meaning::Output);
-            names.for_each(|name| name.meaning = Meaning::File);
+            line.job.keep_output_names();
         }
         Mode::Compile => {}
     }
@@ -290,7 +288,7 @@ fn add_outputs(line: &mut CommandLine<'_>, request: Request<'_>) -> Result<()> {
     }
     // Another program than DXC's own may compile as it lists the dependencies. Its PDB would go unseen.
     let has_pdb_folder = outputs.get("Fd").is_some_and(|path| is_folder(path));
-    let mark = if has_pdb_folder { COMPILER.mark } else { OWN_PROGRAM_MARK };
+    let mark = (!has_pdb_folder).then_some(OWN_PROGRAM_MARK);
     for (&option, path) in &outputs {
         let is_written = match option {
             "Fe" => mode != Mode::Preprocess,

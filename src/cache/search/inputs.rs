@@ -49,13 +49,22 @@ impl Input {
 impl Inputs {
     /// The names in `#include` lines that no input has.
     pub fn missing_includes(&self) -> impl Iterator<Item = &String> {
-        let found = found_names(&self.files);
+        let found = FoundNames::of(&self.files);
         let names = self.files.iter().flat_map(Input::includes);
-        names.filter(move |name| !found.contains(&*ending(name)))
+        names.filter(move |name| found.lack(name))
     }
 }
 
-/// Each name by which one of `files` could have been found.
-pub(super) fn found_names(files: &[Input]) -> HashSet<&Path> {
-    files.iter().flat_map(|file| endings(&file.path)).collect()
+/// Each name by which one of some files could have been found.
+pub(super) struct FoundNames<'a>(HashSet<&'a Path>);
+
+impl<'a> FoundNames<'a> {
+    pub fn of(files: &'a [Input]) -> Self {
+        Self(files.iter().flat_map(|file| endings(&file.path)).collect())
+    }
+
+    /// Whether an `#include` of `name` can have led to none of the files.
+    pub fn lack(&self, name: &str) -> bool {
+        !self.0.contains(&*ending(name))
+    }
 }

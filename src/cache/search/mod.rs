@@ -30,11 +30,11 @@ use crate::error::{Error, InFile, Result};
 use crate::limits;
 use crate::module::Digest;
 pub(super) use includes::{is_in_word, join_lines_loosely};
-use inputs::found_names;
+use inputs::FoundNames;
 pub(super) use inputs::{Input, Inputs};
 pub(super) use modules::compiled_modules;
 use reader::{Origin, Reader};
-use reference::{Reference, candidates, ending, endings};
+use reference::{Reference, candidates, endings};
 pub(super) use reference::{folder_of, simplified};
 use routes::{FolderId, Routes};
 
@@ -187,12 +187,11 @@ impl Search<'_> {
 
     /// An include that irmod finds nowhere may be in a folder that only the command knows.
     fn check_includes_were_found(&self, mut pending: Vec<usize>) -> Result<()> {
-        let found = found_names(&self.files);
+        let found = FoundNames::of(&self.files);
         let mut seen: HashSet<_> = pending.iter().copied().collect();
         while let Some(node) = pending.pop() {
             let Node { input, heirs, .. } = &self.nodes[node];
-            if let Some(name) = input.includes().iter().find(|name| !found.contains(&*ending(name)))
-            {
+            if let Some(name) = input.includes().iter().find(|name| found.lack(name)) {
                 let cause = format_args!(
                     "it includes `{name}`, which irmod cannot find, so declare that file or a depfile"
                 );

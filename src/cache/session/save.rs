@@ -32,7 +32,8 @@ impl Prepared<'_> {
         in_the_way: Option<&Path>,
     ) -> Saved {
         let store = self.session.store;
-        let Placement { key, tie, is_shared } = placement::place(&mut product, after);
+        let paths = after.path_finder(&self.session.program, &self.session.folder);
+        let Placement { key, tie, is_shared } = placement::place(&mut product, after, &paths);
         let mut entries = product.into_entries(key);
         if self.before.job.learns_inputs() {
             let mut listings = self.listings(Reach::Local);

@@ -41,17 +41,6 @@ fn a_hit_restores_everything_and_starts_nothing() {
 }
 
 #[test]
-fn content_counts_and_times_do_not() {
-    let project = project();
-    let copy = || shell(&project, FILES, "cat in > out");
-    copy();
-    project.rewrite_keeping_time("in", "two");
-    assert_eq!(copy(), "miss: in changed");
-    project.write("in", "one");
-    assert_eq!(copy(), HIT);
-}
-
-#[test]
 fn a_hit_replaces_an_output_by_rename() {
     let project = project();
     project.write("out", "older");

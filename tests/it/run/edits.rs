@@ -150,3 +150,16 @@ fn slang() {
         .map(|line| format!("{} src/main.slang -I early -I late -I src {line}", slangc("NEW")));
     edit_and_build(&project, &all, &lines, 10);
 }
+
+#[test]
+fn content_counts_and_times_do_not() {
+    let project = Project::new(&[("in", "one")]);
+    let words =
+        if cfg!(windows) { ["cmd", "/c", "type in >out"] } else { ["sh", "-c", "cat in > out"] };
+    let copy = || project.compare_words(&["--input", "in", "--output", "out"], &words);
+    copy();
+    project.rewrite_keeping_time("in", "two");
+    assert_eq!(copy(), "miss: in changed");
+    project.write("in", "one");
+    assert_eq!(copy(), HIT);
+}

@@ -83,11 +83,8 @@ fn check(case: &mut Awkward, installation: &Trace) -> String {
     assert_eq!((&*hit.verdict, &hit.output, &missed), (HIT, &direct, &direct), "{case}");
     assert!(restored == written && compiled == written, "other outputs\n{case}");
 
+    assert_reads_are_hashed(case, &compiler, [&irmod, installation], &written);
     let scratch = project.outside("");
-    for path in &compiler.read {
-        let is_known = irmod.read.contains(path) || installation.read.contains(path);
-        assert!(is_known || is_output(project, path, &written), "{path:?} is not hashed\n{case}");
-    }
     // Of a declared command, irmod cannot know the system's folders.
     let is_ours = |path: &&PathBuf| path.starts_with(&scratch) || !case.is_declared();
     // dxc gives this name to a stream in its memory, and only asks whether such a file is a link.
@@ -117,6 +114,17 @@ fn check(case: &mut Awkward, installation: &Trace) -> String {
     let after_edit = project.run(&case.options(), &case.words()).verdict;
     assert_ne!(after_edit, HIT, "{path:?} does not count\n{case}");
     verdict
+}
+
+/// Each file that the compiler read must be an output, or have been read in one of the `known` traces.
+fn assert_reads_are_hashed(case: &Awkward, compiler: &Trace, known: [&Trace; 2], written: &Tree) {
+    for path in &compiler.read {
+        let is_known = known.iter().any(|trace| trace.read.contains(path));
+        assert!(
+            is_known || is_output(&case.project, path, written),
+            "{path:?} is not hashed\n{case}"
+        );
+    }
 }
 
 fn is_output(project: &Project, path: &Path, written: &Tree) -> bool {

@@ -3,7 +3,7 @@
 
 use super::awkward::{Awkward, Language};
 use super::trace::Trace;
-use super::{is_output, seeds};
+use super::{assert_reads_are_hashed, seeds};
 use crate::run::dxc::dxc;
 use crate::run::project::{HIT, Ran, slangc};
 
@@ -43,10 +43,7 @@ fn check(case: &Awkward, installation: &Trace) -> bool {
     let written = project.take_new_files(&before);
     assert_eq!(output, direct, "{case}");
     assert!(restored == written, "other outputs\n{case}");
-    for path in &compiler.read {
-        let is_known = irmod.read.contains(path) || installation.read.contains(path);
-        assert!(is_known || is_output(project, path, &written), "{path:?} is not hashed\n{case}");
-    }
+    assert_reads_are_hashed(case, &compiler, [&irmod, installation], &written);
     true
 }
 
