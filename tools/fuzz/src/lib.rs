@@ -1,6 +1,7 @@
 //! What the fuzz targets do with an input. `docs/limits.md` says how to run them.
 
 pub mod bundle;
+pub mod cache;
 pub mod derived;
 pub mod irm;
 pub mod modules;
