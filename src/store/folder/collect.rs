@@ -63,6 +63,7 @@ impl Folder {
             let (collected, live) = writer.collect(rule)?;
             if rule.dry_run {
                 writer.db.run("ROLLBACK TO collect", [])?;
+                writer.is_upgraded.set(false);
                 return Ok(collected);
             }
             writer.retire_empty_packs()?;
@@ -95,7 +96,7 @@ impl Folder {
             })?;
         }
         self.write(Durability::Synced, |writer| {
-            latest::upgrade(writer.db)?;
+            writer.upgrade()?;
             writer.merge_all()
         })?;
         self.shrink_index()?;

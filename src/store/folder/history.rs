@@ -64,12 +64,8 @@ impl Folder {
     }
 }
 
+/// Call [`upgrade`](Self::upgrade) before these changes.
 impl Writer<'_> {
-    /// Call this before the changes below.
-    pub fn upgrade(&self) -> Result<()> {
-        latest::upgrade(self.db)
-    }
-
     pub fn history(&self, name: &str) -> Result<History> {
         history(self.db, name)
     }

@@ -1,6 +1,6 @@
 //! One change to a store: a transaction, and the packs that it adds and retires.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::fs;
 use std::path::PathBuf;
 use std::sync::atomic::Ordering;
@@ -50,6 +50,8 @@ pub(in crate::store) struct Writer<'a> {
     /// Whether files that the index does not name are to be deleted afterwards.
     pub(super) sweeps: bool,
     pub(super) outdated: RefCell<Outdated>,
+    /// Whether the index is known to have the additions to its schema.
+    pub(super) is_upgraded: Cell<bool>,
 }
 
 impl Folder {
@@ -111,6 +113,7 @@ impl Folder {
             spoiled: Vec::new(),
             sweeps: false,
             outdated: RefCell::default(),
+            is_upgraded: Cell::new(false),
         };
         let backlog = Backlog::of(&self.root);
         let own_usage = self.usage.take_for_index();

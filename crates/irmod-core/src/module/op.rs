@@ -3,6 +3,8 @@
 use std::fmt;
 use std::ops::Range;
 
+use crate::error::Result;
+use crate::limits;
 use crate::schema::{OpDef, Table, preset_names};
 
 /// An instruction's op, under the reader's table.
@@ -189,6 +191,16 @@ impl OpList {
             count,
         });
         Some(())
+    }
+
+    /// Refuses a name or a signature that is past its limit. No preset name is.
+    pub(super) fn check_lengths(&self) -> Result<()> {
+        for index in (0..self.len()).filter(|&index| !self.entries[index].is_preset) {
+            let op = self.get(index);
+            op.name.map_or(Ok(()), limits::check_op_name)?;
+            op.signature.map_or(Ok(()), limits::check_signature)?;
+        }
+        Ok(())
     }
 
     /// The op that has this name, and nothing else.

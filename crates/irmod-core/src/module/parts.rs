@@ -25,8 +25,7 @@ impl Parts {
 
     pub(super) fn assemble(mut self, owner: Owner, maker: Owner) -> Result<Module> {
         limits::check("distinct ops", self.ops.len() as u64, limits::OPS)?;
-        self.ops.iter().filter_map(|(op, _)| op.name).try_for_each(limits::check_op_name)?;
-        self.ops.iter().filter_map(|(op, _)| op.signature).try_for_each(limits::check_signature)?;
+        self.ops.check_lengths()?;
         limits::check("attachments", self.attachments.len() as u64, limits::ATTACHMENTS)?;
         self.attachments.sort_by(|a, b| a.label.cmp(&b.label));
         Ok(Module(Arc::new(Inner {

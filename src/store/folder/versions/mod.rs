@@ -97,6 +97,15 @@ fn next_record(last_number: u64, parent: Lineage, object: &Object) -> Record {
 }
 
 impl Writer<'_> {
+    /// Gives the index the additions to its schema, if it lacks them.
+    pub fn upgrade(&self) -> Result<()> {
+        if !self.is_upgraded.get() {
+            latest::upgrade(self.db)?;
+            self.is_upgraded.set(true);
+        }
+        Ok(())
+    }
+
     /// Makes an object the latest version of `name`, unless it is that already.
     pub fn put(&self, name: &str, object: &Object, id: ObjectId) -> Result<Put> {
         let record = match latest::find(self.db, name)? {
@@ -108,7 +117,7 @@ impl Writer<'_> {
                 self.add_to_plain(name, record, id)?
             }
             copy => {
-                latest::upgrade(self.db)?;
+                self.upgrade()?;
                 let mut ancestry = Ancestry::load(self.db, name)?;
                 if copy.is_none() {
                     hidden::check(self.db, name, ancestry.versions.len())?;
@@ -168,7 +177,7 @@ impl Writer<'_> {
         let Some((object, parent, time, Hash(digest))) = self.db.row(sql, (name, number))? else {
             return Ok(());
         };
-        latest::upgrade(self.db)?;
+        self.upgrade()?;
         self.db.run("DELETE FROM versions WHERE name = ? AND number = ?", (name, number))?;
         self.db.run("DELETE FROM tags WHERE name = ? AND number = ?", (name, number))?;
         let lineage = version::lineage(name, parent, digest);
