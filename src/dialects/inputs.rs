@@ -148,7 +148,9 @@ pub fn map_in_batches<T: Send>(
     inputs: &[InputFile],
     job: impl Fn(&InputFile) -> Result<T> + Sync,
 ) -> impl Iterator<Item = Vec<(&InputFile, Result<T>)>> {
-    let size = if threads::limit() == 1 { BATCH_OF_ONE_THREAD } else { BATCH };
+    // Counting the cores reads several files, which a command on one module can do without.
+    let has_threads = inputs.len() > 1 && threads::limit() > 1;
+    let size = if has_threads { BATCH } else { BATCH_OF_ONE_THREAD };
     inputs.chunks(size).map(move |batch| {
         let results = threads::map(batch.len(), |index| {
             let input = &batch[index];
