@@ -178,7 +178,12 @@ proptest! {
         prop_assert!(registry.to_native(&module).unwrap() == file);
         Checker::new(&registry, "dxil@1.6.2106").unwrap().check(&module).unwrap();
         let original = fixture_module(name);
-        let found = Differ::new(&registry).diff(&original, &module).unwrap();
-        prop_assert!(!found.is_empty() || original.header().producer != module.header().producer);
+        match Differ::new(&registry).diff(&original, &module) {
+            Ok(found) => prop_assert!(
+                !found.is_empty() || original.header().producer != module.header().producer
+            ),
+            // Import keeps this part as bytes, so the interface is the first to read it.
+            Err(error) => prop_assert!(error.to_string().contains("the runtime data"), "{error}"),
+        }
     }
 }

@@ -63,8 +63,8 @@ crate::declare_rules! {
     "A host works out how many groups to dispatch from it, so a smaller size is as wrong as a larger.";
 
     SETTING_CHANGED = "setting-changed", Error, "A shader needs another state of the pipeline.",
-    "Examples are a geometry shader's input primitive, the control points of a patch, and an embedded\n\
-     root signature.";
+    "Examples are a geometry shader's input primitive, the control points of a patch, an embedded\n\
+     root signature, and a DXIL library's hit groups and other subobjects.";
 
     INTERFACE_CHANGED = "interface-changed", Info, "A shader's interface changed, and breaks no host.",
     "It needs less, gives more, or has another default. Deny this rule to hold an interface as it is.";

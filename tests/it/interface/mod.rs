@@ -5,4 +5,5 @@ mod edits;
 mod llvm_dis;
 mod rules;
 mod spirv_cross;
+mod subobjects;
 mod tools;

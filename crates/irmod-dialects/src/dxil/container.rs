@@ -95,7 +95,7 @@ pub(super) fn stage_name(kind: u64) -> String {
 }
 
 impl<'a> Span<'a> {
-    fn slice(self, start: usize, len: usize, what: &str) -> Result<Self> {
+    pub fn slice(self, start: usize, len: usize, what: &str) -> Result<Self> {
         match self.bytes.get(start..).and_then(|rest| rest.get(..len)) {
             Some(bytes) => Ok(Self { bytes, offset: self.offset + start }),
             None => Err(Error::malformed(format_args!(
@@ -139,7 +139,7 @@ impl<'a> Span<'a> {
         Ok(self.slice(start, 4, what)?.bytes.try_into().expect("four bytes"))
     }
 
-    fn number(self, start: usize, what: &str) -> Result<usize> {
+    pub fn number(self, start: usize, what: &str) -> Result<usize> {
         Ok(u32::from_le_bytes(*self.four(start, what)?) as usize)
     }
 }

@@ -6,6 +6,7 @@ mod entry_point;
 mod links;
 mod place;
 mod resource;
+mod subobject;
 mod text;
 mod types;
 
@@ -15,6 +16,7 @@ pub use links::Link;
 pub use place::{Place, RegisterClass};
 pub use resource::{Dimension, Image, Resource, ResourceKind};
 use serde::Serialize;
+pub use subobject::{Subobject, SubobjectKind};
 pub use types::{Length, MatrixOrder, Member, Scalar, ScalarClass, Struct, StructId, Type};
 
 /// How a dialect's modules show their interface.
@@ -35,6 +37,8 @@ pub struct Interface {
     pub imports: Vec<Link>,
     /// What other modules may link to, sorted by name.
     pub exports: Vec<Link>,
+    /// What a DXIL library declares of its ray tracing pipeline, sorted by name.
+    pub subobjects: Vec<Subobject>,
 }
 
 impl Interface {
@@ -51,13 +55,17 @@ impl Interface {
 
     /// Whether there is nothing to show.
     pub fn is_empty(&self) -> bool {
-        self.entry_points.is_empty() && self.imports.is_empty() && self.exports.is_empty()
+        self.entry_points.is_empty()
+            && self.imports.is_empty()
+            && self.exports.is_empty()
+            && self.subobjects.is_empty()
     }
 }
 
 impl std::fmt::Display for Interface {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        text::write(f, &self.entry_points, &self.structs, [&self.imports, &self.exports])
+        text::write(f, &self.entry_points, &self.structs, [&self.imports, &self.exports])?;
+        text::write_subobjects(f, &self.subobjects)
     }
 }
 

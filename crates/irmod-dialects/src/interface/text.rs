@@ -8,6 +8,7 @@ use super::entry_point::{EntryPoint, SpecializationConstant, Varying};
 use super::links::Link;
 use super::place::Place;
 use super::resource::{Resource, ResourceKind};
+use super::subobject::Subobject;
 use super::types::{Length, Member, Struct, Type};
 
 pub(super) fn write(
@@ -40,6 +41,20 @@ pub(super) fn write(
                 None => writeln!(f, "  {}", plain(&link.name))?,
             }
         }
+    }
+    Ok(())
+}
+
+pub(super) fn write_subobjects(f: &mut Formatter<'_>, subobjects: &[Subobject]) -> fmt::Result {
+    if !subobjects.is_empty() {
+        writeln!(f, "subobjects")?;
+    }
+    for Subobject { name, kind, value, applies_to } in subobjects {
+        let mut details = vec![value.clone()];
+        if !applies_to.is_empty() {
+            details.push(format!("for {}", applies_to.join(", ")));
+        }
+        row(f, &kind.to_string(), Some(name), &details)?;
     }
     Ok(())
 }

@@ -5,6 +5,7 @@ mod label;
 mod layouts;
 mod matching;
 mod resources;
+mod subobjects;
 mod varyings;
 
 use foldhash::{HashMap, HashSet};
@@ -69,6 +70,7 @@ pub(super) fn compare(
         }
         findings.extend(compare_payloads(entry_points, &layouts)?);
     }
+    findings.extend(subobjects::compare(interfaces));
     findings.sort_by_key(|finding| std::cmp::Reverse(finding.severity));
 
     let are_all_paired = interfaces.iter().all(|it| it.entry_points.len() == pairs.len());

@@ -6,9 +6,10 @@ mod properties;
 mod reach;
 mod resources;
 mod signatures;
+mod subobjects;
 
 use foldhash::HashMap;
-use irmod_core::{Digest, Module, Result, SymbolKind};
+use irmod_core::{Module, Result, SymbolKind};
 use layout::{Layouts, Packing};
 use reach::Reach;
 
@@ -74,6 +75,7 @@ impl Reflection for DxilReflection {
                 interface.entry_points.push(entry);
             }
         }
+        interface.subobjects = subobjects::read(&container, &program)?;
         Ok(interface)
     }
 }
@@ -154,8 +156,8 @@ impl<'a> Reader<'_, 'a> {
 /// What only the container's other parts say.
 fn add_parts(container: &Container<'_>, entry: &mut EntryPoint) {
     if let Some(part) = container.part(ROOT_SIGNATURE) {
-        let digest = Digest::of(part.bytes).to_string();
-        entry.settings.push(Setting { name: "root signature", value: digest[..16].to_owned() });
+        let value = subobjects::short_hash(part.bytes);
+        entry.settings.push(Setting { name: "root signature", value });
     }
     let features = container.part(FEATURES).and_then(|part| part.bytes.first_chunk().copied());
     let features = features.map_or(0, u32::from_le_bytes);
