@@ -19,6 +19,6 @@ impl FileSet<'static> {
 
 impl Source for GitFolder {
     fn read(&self, index: usize) -> Result<Content> {
-        Ok(Content::Bytes(self.read(index, limits::MODULE_BYTES)?.into()))
+        Ok(Content::Bytes(self.read(index, limits::OPAQUE_BYTES)?.into()))
     }
 }

@@ -157,3 +157,23 @@ fn a_baseline_may_be_yet_to_come_but_its_revision_must_exist() {
         diff(sides).code(2);
     }
 }
+
+#[test]
+#[ignore = "needs git"]
+fn a_baseline_that_is_there_never_passes_for_one_to_come() {
+    let project = Project::with(&[("src/ops.h", "enum Op { A, B };")]);
+    commit_as(&project, "v1");
+    let hash = "1".repeat(40);
+    git(&project, "update-index --index-info", &format!("160000 {hash}\tvm\n"));
+    git(&project, "-c user.name=Test -c user.email=test@example.com commit --quiet -m v2", "");
+    for (old, cause) in [
+        ("v1", "for the git revision, write `v1:` or `v1:PATH`"),
+        ("HEAD:vm", "HEAD:vm: this is a submodule[..]"),
+        ("HEAD:vm/src/ops.h", "HEAD:vm: this is a submodule[..]"),
+        ("HEAD:src/ops.h/ops.h", "HEAD:src/ops.h: this is no folder; if it is a link[..]"),
+    ] {
+        let diff = project.run(&format!("diff {old} src/ops.h --allow-no-baseline"));
+        diff.code(2).stderr_eq(format!("error: [..]{cause}\n"));
+    }
+    project.run("diff HEAD:new/deep/ops.h src/ops.h --allow-no-baseline").success();
+}

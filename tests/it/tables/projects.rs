@@ -195,7 +195,9 @@ fn a_revision_from_before_the_settings_is_a_baseline() {
             diff("v1: . --allow-no-baseline").code(status);
             diff("v1:src/ops.h src/ops.h").code(status);
         }
-        diff("empty: .").code(2).stderr_eq("[..]there is no src/ops.h to compare with\n");
+        let old = format!("empty:{}", folder.trim_end_matches('/'));
+        let lacking = format!("error: `{old}` has no src/ops.h to compare with\n");
+        diff("empty: .").code(2).stderr_eq(lacking);
         diff("empty: . --allow-no-baseline").success();
         commit_as(&project, "v2");
         project.run(&format!("diff v1:{folder} v2:{folder}")).success();

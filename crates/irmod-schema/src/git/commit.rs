@@ -72,8 +72,31 @@ impl Commit {
         let arguments =
             ["--literal-pathspecs", "ls-tree", scope, &self.hash, "--", &git_path(path)];
         let listing = self.repository.output(&arguments).in_file(self.name(path))?;
-        let kind = listing.split(|&byte| byte == b' ').nth(1);
-        Ok(kind.map(|kind| if kind == b"blob" { Entry::File } else { Entry::Folder }))
+        match listing.split(|&byte| byte == b' ').nth(1) {
+            None => Ok(None),
+            Some(b"blob") => Ok(Some(Entry::File)),
+            Some(b"tree") => Ok(Some(Entry::Folder)),
+            Some(_) => {
+                let cause = "this is a submodule, so run irmod in it, with a revision of its own";
+                Err(Error::invalid(cause).in_file(self.name(path)))
+            }
+        }
+    }
+
+    /// Git lists nothing beyond a submodule or a link, and that must not pass for a file yet to come.
+    pub(super) fn check_way_to(&self, path: &Path) -> Result<()> {
+        for folder in path.ancestors().skip(1) {
+            match self.entry(folder)? {
+                Some(Entry::Folder) => break,
+                Some(Entry::File) => {
+                    let cause =
+                        "this is no folder; if it is a link, give the path that it leads to";
+                    return Err(Error::invalid(cause).in_file(self.name(folder)));
+                }
+                None => {}
+            }
+        }
+        Ok(())
     }
 
     /// A file of at most `limit` bytes. A link is followed.

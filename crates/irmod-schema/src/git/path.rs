@@ -52,7 +52,24 @@ impl GitPath {
         {
             return Ok(Some(Self { commit, path: from_here, entry }));
         }
+        if entry.is_none() {
+            commit.check_way_to(typed.as_ref())?;
+        }
         Ok(Some(Self { commit, path: typed.into(), entry }))
+    }
+
+    /// Fails if a path with nothing at it is a revision, whose colon has been forgotten.
+    pub(crate) fn refuse_bare_revision(argument: &Path) -> Result<()> {
+        let Some(text) = argument.to_str().filter(|text| !text.contains(':')) else {
+            return Ok(());
+        };
+        if Commit::find(&Repository::default(), text).is_err() {
+            return Ok(());
+        }
+        let cause = format!(
+            "no such file or folder; for the git revision, write `{text}:` or `{text}:PATH`"
+        );
+        Err(Error::new(ErrorKind::NotFound, cause).in_file(argument))
     }
 
     /// What messages call it.

@@ -8,6 +8,7 @@ use irmod_core::schema::model::RELEASED;
 
 use super::handle::Project;
 use super::place::Place;
+use crate::git::GitPath;
 
 /// Whether a check may pass if its old side does not exist yet.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -22,7 +23,7 @@ impl Project<'_> {
     /// Whether an argument is a path with nothing at it, or `SCHEMA@released` before the first release.
     ///
     /// A revision that git does not have is an error. It has more often not been fetched than not
-    /// been made, and the check would then pass for ever.
+    /// been made, and the check would then pass for ever. So is one that lacks its colon.
     pub fn is_yet_to_come(&self, argument: impl AsRef<OsStr>) -> Result<bool> {
         let argument = Path::new(argument.as_ref());
         let exists = |name: &Path| -> Result<bool> {
@@ -35,7 +36,7 @@ impl Project<'_> {
         match argument.to_str().and_then(|text| text.rsplit_once('@')) {
             Some((schema, release)) if exists(schema.as_ref())? => Ok(release == RELEASED
                 && self.open(schema)?.history().history().stable_tip().is_none()),
-            _ => Ok(true),
+            _ => GitPath::refuse_bare_revision(argument).map(|()| true),
         }
     }
 }

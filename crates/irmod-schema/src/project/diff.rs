@@ -82,8 +82,9 @@ impl Check<'_> {
         }
         let has_baseline = reports.iter().any(|(_, report)| report.old.is_some());
         if !has_baseline && !has_own_entries && self.baseline == Baseline::Required {
-            let message = format!("there is no {} to compare with", entries[0].file.display());
-            return Err(Error::new(ErrorKind::NotFound, message).in_file(self.old.name()));
+            let (old, file) = (self.old.name(), entries[0].file.display());
+            let message = format!("`{old}` has no {file} to compare with");
+            return Err(Error::new(ErrorKind::NotFound, message));
         }
         if reports.len() == 1 && dropped.is_empty() {
             return Ok(reports.remove(0).1);

@@ -30,7 +30,11 @@ pub fn diff(old: &Input, new: &Input, decisions: &Decisions) -> Result<Report> {
         )));
     }
     let [old, new] = source_code::comparable(old, new)?;
-    Ok(diff_in_one_dialect(&old, &new, decisions))
+    let report = diff_in_one_dialect(&old, &new, decisions);
+    if report.passes() {
+        source_code::check_grounds(&old, &new)?;
+    }
+    Ok(report)
 }
 
 fn diff_in_one_dialect(old: &Input, new: &Input, decisions: &Decisions) -> Report {

@@ -8,6 +8,7 @@ use irmod_core::Result;
 use irmod_core::schema::model::Spot;
 use irmod_core::schema::{Location, Source};
 
+use super::tokens::Language;
 use super::tree::{Entry, Tree, beside};
 
 /// A text file of another project, on disk or in a git revision.
@@ -19,7 +20,11 @@ pub struct UpstreamFile<'a> {
 
 impl<'a> UpstreamFile<'a> {
     pub(super) fn read(tree: &'a Tree, path: &Path) -> Result<Self> {
-        Ok(Self { tree, path: path.into(), source: tree.read(path)? })
+        let source = match Language::of_path(path) {
+            Some(_) => tree.read_decoded(path, as_utf8)?,
+            None => tree.read(path)?,
+        };
+        Ok(Self { tree, path: path.into(), source })
     }
 
     /// Its path. The file may be in git and not on disk, so read others through [`Self::open`].
@@ -65,4 +70,9 @@ impl<'a> UpstreamFile<'a> {
     pub fn source(&self) -> &Arc<Source> {
         &self.source
     }
+}
+
+/// Compilers also take UTF-16 with a byte order mark, and comments in any code page.
+fn as_utf8(source_code: Vec<u8>) -> Vec<u8> {
+    encoding_rs::UTF_8.decode(&source_code).0.into_owned().into_bytes()
 }

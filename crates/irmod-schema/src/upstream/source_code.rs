@@ -52,7 +52,7 @@ fn as_sets(lists: BTreeMap<String, Input>) -> Input {
 /// The two sides in one shape. It fails if their X-macros were taken to number ops in different ways.
 pub(crate) fn comparable<'a>(old: &'a Input, new: &'a Input) -> Result<[Cow<'a, Input>; 2]> {
     if let (Some(before), Some(after)) = (&old.reading.numbering, &new.reading.numbering)
-        && before.arguments != after.arguments
+        && before.contradicts(after)
     {
         let (old, new) = (old.name(), new.name());
         return Err(Error::invalid(format_args!(
@@ -65,4 +65,17 @@ pub(crate) fn comparable<'a>(old: &'a Input, new: &'a Input) -> Result<[Cow<'a, 
         Some(list) => Cow::Owned(as_sets(BTreeMap::from([(list, side.clone())]))),
         None => Cow::Borrowed(side),
     }))
+}
+
+/// Fails if the two are compatible only by a guess at how an X-macro numbers its ops.
+pub(crate) fn check_grounds(old: &Input, new: &Input) -> Result<()> {
+    let Some(numbering) = &new.reading.numbering else { return Ok(()) };
+    let refuses_old_modules = match (old.module_versions(), new.module_versions()) {
+        (Some(before), Some(after)) => after.start() > before.end(),
+        _ => false,
+    };
+    match numbering.hidden_move(old.reading.numbering.as_ref(), old.table(), new.table()) {
+        Some(doubt) if !refuses_old_modules => Err(Error::invalid(doubt).in_file(new.name())),
+        _ => Ok(()),
+    }
 }

@@ -3,10 +3,9 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use irmod_core::Result;
 use irmod_core::error::InFile;
-use irmod_core::limits;
 use irmod_core::schema::Source;
+use irmod_core::{Result, files, limits};
 
 use crate::git::Commit;
 pub(crate) use crate::git::Entry;
@@ -39,10 +38,20 @@ impl Tree {
     }
 
     pub fn read(&self, path: &Path) -> Result<Arc<Source>> {
-        let Self::Git(commit) = self else { return Ok(Source::read(path)?.into()) };
-        let bytes = commit.read(path, limits::TABLE_BYTES)?;
-        let mut source = Source::from_bytes(self.name(path), bytes)?;
-        source.path_start = commit.revision.len() + 1;
+        self.read_decoded(path, |bytes| bytes)
+    }
+
+    /// `decode` makes UTF-8 of the file's bytes.
+    pub fn read_decoded(&self, path: &Path, decode: fn(Vec<u8>) -> Vec<u8>) -> Result<Arc<Source>> {
+        let bytes = match self {
+            Self::Disk => files::read(path, limits::TABLE_BYTES)?,
+            Self::Git(commit) => commit.read(path, limits::TABLE_BYTES)?,
+        };
+        let mut source = Source::from_bytes(self.name(path), decode(bytes))?;
+        match self {
+            Self::Disk => source.path = Some(path.into()),
+            Self::Git(commit) => source.path_start = commit.revision.len() + 1,
+        }
         Ok(source.into())
     }
 

@@ -156,3 +156,26 @@ fn defines_are_a_table() {
     // A few beside an enum are not a second candidate.
     assert_eq!(header("#define SLOTS 9\n#define REGS 4\nenum Op { A, B };").listing(), "A=0 B=1");
 }
+
+#[test]
+fn consts_of_c_and_cpp_are_ops() {
+    let text = "#include <cstdint>
+        namespace op {
+        constexpr std::uint8_t Add = 1, Sub{Add + 1}, Mul = 7;
+        static const int Neg{0x10};
+        constexpr float Pi = 3.14f;
+        const std::string Name = \"vm\";
+        }";
+    for found in [header(text), header(text).ops("const")] {
+        assert_eq!(found.listing(), "Add=1 Sub=2 Mul=7 Neg=16");
+    }
+    assert_eq!(header(text).errors_to(&text.replace('7', "8")), ["renumbered Mul"]);
+}
+
+#[test]
+fn a_name_that_the_last_marker_counts_is_an_op() {
+    let old = header("enum Op { OP_PUSH, OP_POP, OP_SIZE, OP_COUNT, OP_LIMIT = 255 };");
+    assert_eq!(old.listing(), "OP_PUSH=0 OP_POP=1 OP_SIZE=2");
+    let errors = old.errors_to("enum Op { OP_PUSH, OP_POP, OP_DUP, OP_SIZE, OP_COUNT };");
+    assert!(errors.contains(&"renumbered OP_SIZE".into()));
+}

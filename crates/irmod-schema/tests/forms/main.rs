@@ -16,7 +16,7 @@ use std::path::PathBuf;
 
 use irmod_core::Result;
 use irmod_core::schema::OpDef;
-use irmod_schema::report::Severity;
+use irmod_schema::report::{Report, Severity};
 use irmod_schema::table::{Decisions, diff};
 use irmod_schema::upstream::{Input, NoDialects, Selection};
 
@@ -37,7 +37,7 @@ fn header(text: &str) -> Source {
 }
 
 impl Source {
-    fn with(self, name: &str, text: &str) -> Self {
+    fn with(self, name: &str, text: impl AsRef<[u8]>) -> Self {
         let path = self.folder.path().join(name);
         std::fs::create_dir_all(path.parent().unwrap()).unwrap();
         std::fs::write(path, text).unwrap();
@@ -82,11 +82,17 @@ impl Source {
         after_file.trim().to_owned()
     }
 
-    /// `RULE OP` for each error in going from this to `new`, which is read in the same way.
+    /// From this to `new`, which is read in the same way.
+    #[track_caller]
+    fn diff_to(&self, new: &str) -> Result<Report> {
+        let new = Source { selection: self.selection.clone(), ..source(&self.name, new) };
+        diff(&self.open().unwrap(), &new.open().unwrap(), &Decisions::default())
+    }
+
+    /// `RULE OP` for each error in going to `new`.
     #[track_caller]
     fn errors_to(&self, new: &str) -> Vec<String> {
-        let new = Source { selection: self.selection.clone(), ..source(&self.name, new) };
-        let report = diff(&self.open().unwrap(), &new.open().unwrap(), &Decisions::default());
+        let report = self.diff_to(new);
         let errors =
             report.unwrap().findings.into_iter().filter(|it| it.severity == Severity::Error);
         let mut errors: Vec<_> =
@@ -136,6 +142,19 @@ fn a_table_reads_the_same_however_it_was_saved_or_pasted() {
             assert_eq!(source("copy.txt", &saved).listing(), expected, "{saved}");
         }
     }
+}
+
+#[test]
+fn source_code_need_not_be_utf_8() {
+    let text = "\u{feff}// Caf\u{e9}\r\nenum Op { A = FIRST, B };\r\n";
+    let utf_16 =
+        |bytes: fn(u16) -> [u8; 2]| text.encode_utf16().flat_map(bytes).collect::<Vec<_>>();
+    let latin_1 = b"// Caf\xe9\nenum Op { A = FIRST, B };".to_vec();
+    for saved in [latin_1, utf_16(u16::to_le_bytes), utf_16(u16::to_be_bytes)] {
+        assert_eq!(header("").with("ops.h", saved).define("FIRST=2").listing(), "A=2 B=3");
+    }
+    let configured = header("#include \"config.h\"\nenum Op { A,\n#if JIT\nB,\n#endif\nC };");
+    assert_eq!(configured.with("config.h", b"// \xa9\n#define JIT 1").listing(), "A=0 B=1 C=2");
 }
 
 #[test]

@@ -79,14 +79,54 @@ fn rows_are_numbered_by_an_argument() {
         assert_eq!(header(text).listing(), expected);
         assert!(header(text).assumed().starts_with("`OP` numbers ops by its argument"));
     }
-    let old = header("OP(add, 1)\nOP(sub, 2)\nOP(mul, 3)");
-    assert_eq!(old.errors_to("OP(mul, 3)\nOP(new, 4)\nOP(add, 1)\nOP(sub, 2)"), NONE);
     assert!(
         header("OP(add, 0x1)\nOP(sub, BASE + 2)")
             .refusal()
             .starts_with("2:9: `BASE` is not defined")
     );
     assert_eq!(header("OP(push, 1)\nOP(pop, -1)").listing(), "push=0(1) pop=1(-1)");
+}
+
+#[test]
+fn rows_may_move_only_if_their_numbers_are_surely_ids() {
+    let old = "OP(add, 1)\nOP(sub, 2)\nOP(mul, 3)";
+    let new = "OP(mul, 3)\nOP(new, 4)\nOP(add, 1)\nOP(sub, 2)";
+    let doubt = header(old).diff_to(new).unwrap_err().to_string();
+    assert!(doubt.contains("`add` is in another row"), "{doubt}");
+    assert!(doubt.contains("`--ops 'OP(name, id)'` if they are IDs, or `--ops 'OP(name)'`"));
+    assert_eq!(header(old).ops("OP(name, id)").errors_to(new), NONE);
+    assert!(header(old).ops("OP(name)").errors_to(new).contains(&"renumbered add".into()));
+
+    // Either reading gives the same verdict.
+    assert_eq!(header(old).errors_to(&format!("{old}\nOP(new, 7)")), NONE);
+    assert_eq!(header(old).errors_to("OP(add, 1)\nOP(mul, 3)"), ["removed sub"]);
+
+    for (heading, rows) in [
+        ("", "OP(a, 0x1) OP(b, 0x2)"),
+        ("", "OP(1,a) OP(2,b)"),
+        ("", "OP(a, 0) OP(b, 10) OP(c, 20)"),
+        ("", "OP(a, 0) OP(b, 1) OP(c, 2) OP(d, 3) OP(e, 4)"),
+        ("#define OP(name, code)\n", "OP(a, 1) OP(b, 2)"),
+    ] {
+        let reversed: Vec<_> = rows.split_inclusive(')').rev().collect();
+        let old = header(&format!("{heading}{rows}")).ops("OP");
+        assert_eq!(old.errors_to(&format!("{heading}{}", reversed.concat())), NONE, "{rows}");
+    }
+    let sizes = header("#define OP(name, size_in_bytes)\nOP(a, 0x1)\nOP(b, 0x5)");
+    assert_eq!(sizes.listing(), "a=0(1) b=1(5)");
+}
+
+#[test]
+fn a_call_that_may_be_an_op_cannot_come_or_go_unseen() {
+    let [plain, with_call] = ["OP(a)\nOP(b)\nOP(c)", "OP(a)\nOP(b)\nJUMP(j)\nOP(c)"];
+    for [old, new] in [[plain, with_call], [with_call, plain]] {
+        let doubt = header(old).diff_to(new).unwrap_err().to_string();
+        assert!(doubt.contains("`--ops 'OP,JUMP'` if it is, or `--ops 'OP,!JUMP'`"), "{doubt}");
+        assert_eq!(header(old).ops("OP,!JUMP").errors_to(new), NONE);
+        assert!(header(old).ops("OP,JUMP").errors_to(new).contains(&"renumbered c".into()));
+    }
+    let appended = format!("{with_call}\nJUMP(k)\nOP(d)");
+    assert_eq!(header(with_call).ops("OP").errors_to(&appended), NONE);
 }
 
 #[test]

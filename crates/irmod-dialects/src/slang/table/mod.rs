@@ -8,7 +8,7 @@ mod update;
 
 use irmod_core::Result;
 use irmod_core::schema::{Ids, Schema, Table};
-use irmod_schema::upstream::forms::source_language;
+use irmod_schema::upstream::tokens::Language;
 use irmod_schema::upstream::{FreshIds, TableImporter, Updated, UpstreamFile};
 
 use crate::built_in::built_in;
@@ -67,7 +67,7 @@ fn import(file: &UpstreamFile<'_>) -> Result<Option<Table>> {
         return header::read(file, table).map(Some);
     }
     // C++ and Python can `return {` too.
-    if source_language(file).is_some() {
+    if Language::of_path(file.path()).is_some() {
         return Ok(None);
     }
     lua_files::read(file, table)

@@ -17,7 +17,7 @@ pub(super) fn reader<'a>(
     defines: &[Define],
     arena: &'a Bump,
 ) -> Result<Box<dyn Reader<'a> + 'a>> {
-    let language = by_extension(file).unwrap_or_else(|| by_content(file.text()));
+    let language = Language::of_path(file.path()).unwrap_or_else(|| by_content(file.text()));
     let files = Files::new(file, language, arena);
     Ok(match language {
         Language::TableGen => Box::new(TableGenReader::new(files, defines)?),
@@ -33,17 +33,6 @@ pub(super) fn reader<'a>(
             Box::new(declared)
         }
         Language::C | Language::Lua => Box::new(CReader::new(files, defines)?),
-    })
-}
-
-/// The language of a file whose name shows it to be source code.
-pub fn by_extension(file: &UpstreamFile<'_>) -> Option<Language> {
-    Some(match file.path().extension()?.to_str()? {
-        "h" | "hh" | "hpp" | "hxx" | "c" | "cc" | "cpp" | "cxx" | "def" | "inc" => Language::C,
-        "rs" => Language::Rust,
-        "py" => Language::Python,
-        "td" => Language::TableGen,
-        _ => return None,
     })
 }
 

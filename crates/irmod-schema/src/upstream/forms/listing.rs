@@ -5,7 +5,7 @@ use irmod_core::schema::model::{Op, Traits};
 use irmod_core::schema::{Ids, OperandDef, Quantifier, Table, VersionRange};
 
 use super::files::Files;
-use super::pattern::Columns;
+use super::numbering::Numbering;
 use super::problem::{Outcome, Problem};
 use crate::upstream::tokens::{Kind, Token};
 
@@ -22,7 +22,7 @@ pub(super) struct Listing<'a> {
     pub entries: Vec<Entry<'a>>,
     pub assumed: Vec<String>,
     /// For an X-macro, how its arguments were read.
-    pub columns: Option<Columns>,
+    pub numbering: Option<Numbering>,
 }
 
 pub(super) struct Entry<'a> {
@@ -55,7 +55,7 @@ impl<'a> Entry<'a> {
 
 impl<'a> Listing<'a> {
     pub fn new(name: &'a str, entries: Vec<Entry<'a>>) -> Self {
-        Self { name, entries, assumed: Vec::new(), columns: None }
+        Self { name, entries, assumed: Vec::new(), numbering: None }
     }
 
     pub fn into_table(self, dialect: &str, files: &Files<'_>) -> Outcome<Table> {

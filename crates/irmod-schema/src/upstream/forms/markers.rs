@@ -110,7 +110,13 @@ pub(super) fn roles(members: &[Numbered<'_>], list_name: &str, is_loose: bool) -
             && is_total(own_words(index), &context)
             && !has_opposite(own_words(index), &ops)
     };
+    let mut marker_above = None;
     for index in highest_first.into_iter().take_while(|&index| is_final_marker(index)) {
+        // In `OP_SIZE, OP_COUNT`, the count takes in the name before it.
+        if marker_above == Some(members[index].value.saturating_add(1)) {
+            break;
+        }
+        marker_above = Some(members[index].value);
         roles[index] = Role::Marker;
     }
     for index in 0..roles.len() {

@@ -1,7 +1,6 @@
 //! Chooses a file's ops, and makes tables of them.
 
 use std::collections::BTreeMap;
-use std::fmt;
 
 use bumpalo::Bump;
 use foldhash::HashSet;
@@ -10,7 +9,8 @@ use irmod_core::{Error, ErrorKind, Result, Table};
 
 use super::language;
 use super::listing::Candidate;
-use super::pattern::{Columns, Pattern};
+use super::numbering::Numbering;
+use super::pattern::Pattern;
 use super::reader::Reader;
 use super::wording::some;
 use crate::upstream::{Selection, UpstreamFile};
@@ -23,20 +23,6 @@ pub(in crate::upstream) struct Found {
     pub tables: BTreeMap<String, Table>,
     pub assumed: Vec<String>,
     pub numbering: Option<Numbering>,
-}
-
-/// How an X-macro's arguments were read, where irmod had to work that out.
-#[derive(Clone)]
-pub(in crate::upstream) struct Numbering {
-    name: String,
-    pub arguments: Columns,
-}
-
-/// As `--ops` would say it.
-impl fmt::Display for Numbering {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}{}", self.name, self.arguments.spelled())
-    }
 }
 
 /// The ops that `selection` names. It is `None` if that names none and the file has no candidate.
@@ -77,8 +63,7 @@ pub(in crate::upstream) fn read(
     for mut listing in listings {
         found.assumed.append(&mut listing.assumed);
         let name = listing.name.to_owned();
-        found.numbering =
-            listing.columns.map(|arguments| Numbering { name: name.clone(), arguments });
+        found.numbering = listing.numbering.take();
         let table =
             listing.into_table(dialect, reader.files()).map_err(|it| reader.files().error(it))?;
         found.tables.insert(name, table);

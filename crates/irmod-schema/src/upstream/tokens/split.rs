@@ -1,5 +1,7 @@
 //! Finds where each token ends.
 
+use std::path::Path;
+
 use super::token::{Kind, Token};
 
 /// The languages differ in their comments and strings.
@@ -11,6 +13,21 @@ pub enum Language {
     TableGen,
     Rust,
     Python,
+}
+
+impl Language {
+    /// That of a file whose name shows it to be source code.
+    pub fn of_path(path: &Path) -> Option<Self> {
+        Some(match path.extension()?.to_str()? {
+            "h" | "hh" | "hpp" | "hxx" | "c" | "cc" | "cpp" | "cxx" | "def" | "inc" | "inl" => {
+                Self::C
+            }
+            "rs" => Self::Rust,
+            "py" => Self::Python,
+            "td" => Self::TableGen,
+            _ => return None,
+        })
+    }
 }
 
 /// Every token of `text`, which is the table's file of this number, and then one of [`Kind::End`].

@@ -11,6 +11,7 @@ use crate::upstream::forms::brackets::items;
 use crate::upstream::forms::constants::Constants;
 use crate::upstream::forms::listing::{Entry, Listing, id_from, kind_from, operand};
 use crate::upstream::forms::lists::List;
+use crate::upstream::forms::numbering::{Doubt, Numbering, StrayCall};
 use crate::upstream::forms::pattern::Columns;
 use crate::upstream::forms::problem::{Outcome, Problem};
 use crate::upstream::tokens::{Kind, Token};
@@ -18,6 +19,15 @@ use crate::upstream::tokens::{Kind, Token};
 /// What a macro's definition may call the parameter that is an op's number.
 const ID_PARAMETERS: [&str; 9] =
     ["id", "num", "number", "val", "value", "code", "op", "opcode", "index"];
+
+/// Words in the name of a parameter that is no op's number, however much it looks like one.
+const MEASURES: [&str; 14] = [
+    "size", "len", "length", "bytes", "arity", "argc", "args", "nargs", "operands", "effect",
+    "pops", "pushes", "cost", "cycles",
+];
+
+/// Sizes do not go up by one from row to row for this long.
+const LONG_RUN: usize = 5;
 
 /// With fewer rows, sizes or counts may all differ by chance.
 const MANY_ROWS: usize = 8;
@@ -67,12 +77,10 @@ impl<'g, 'a> Grid<'g, 'a> {
     /// The argument that is a different number in each row, if there is one.
     fn id_column(&self, name: usize, constants: &mut Constants<'a>) -> Outcome<Option<usize>> {
         let mut found = Vec::new();
-        for column in (0..self.width()).filter(|&it| it != name) {
+        for column in (0..self.width()).filter(|&it| it != name && !self.is_called_measure(it)) {
             let mut numbers = HashSet::default();
-            let mut hexadecimal = 0;
             for (row, argument) in self.column(column).enumerate() {
                 let tokens = &argument.expanded;
-                hexadecimal += usize::from(tokens.iter().any(|it| it.text.starts_with("0x")));
                 match constants.evaluate(tokens, self.call(row).name) {
                     Ok(number) => numbers.extend([Ok(number)]),
                     // It is counted, so that one such value is an error and not a reason to go by position.
@@ -82,8 +90,7 @@ impl<'g, 'a> Grid<'g, 'a> {
                     Err(_) => {}
                 }
             }
-            let is_called_id =
-                ID_PARAMETERS.contains(&self.parameter(column).to_lowercase().as_str());
+            let is_called_id = self.is_called_id(column);
             let repeats = self.rows.len() - numbers.len();
             let is_id = if is_called_id {
                 !numbers.is_empty()
@@ -91,9 +98,8 @@ impl<'g, 'a> Grid<'g, 'a> {
                 // A mistake may have given two ops one ID.
                 repeats <= self.rows.len() / MANY_ROWS
             } else {
-                let is_hexadecimal = 2 * hexadecimal >= self.rows.len();
                 let is_each_another = repeats == 0 && self.rows.len() > 1;
-                (is_hexadecimal && repeats <= 1)
+                (self.is_hexadecimal(column) && repeats <= 1)
                     || (is_each_another && self.is_unlike_sizes(column, constants))
             };
             if is_id {
@@ -118,16 +124,45 @@ impl<'g, 'a> Grid<'g, 'a> {
     /// Whether a short column is the only one with numbers, or is the first and rises from row to row.
     /// An op's size or its effect on the stack seldom does, and only those can be negative.
     fn is_unlike_sizes(&self, column: usize, constants: &mut Constants<'a>) -> bool {
-        let at = self.call(0).name;
-        let numbers: Vec<_> = self
-            .column(column)
-            .filter_map(|it| constants.evaluate(&it.expanded, at).ok())
-            .collect();
+        let numbers = self.numbers(column, constants);
         let others: Vec<_> =
             (0..self.width()).filter(|&it| it != column && self.has_numbers(it)).collect();
         let is_first = others.iter().all(|&it| it > column);
         let is_like_ids = numbers.is_sorted() || numbers.iter().any(|&it| it > 9);
         numbers.iter().all(|&it| it >= 0) && (others.is_empty() || (is_first && is_like_ids))
+    }
+
+    /// Whether more speaks for a column being the IDs than that its numbers differ.
+    fn is_surely_id(&self, name: usize, id: usize, constants: &mut Constants<'a>) -> bool {
+        let numbers = self.numbers(id, constants);
+        let counts_up =
+            numbers.len() >= LONG_RUN && numbers.is_sorted_by(|a, b| a.checked_add(1) == Some(*b));
+        let are_large = 2 * numbers.iter().filter(|&&it| it > 9).count() > numbers.len();
+        let comes_first = id < name;
+        self.rows.len() >= MANY_ROWS
+            || self.is_called_id(id)
+            || self.is_hexadecimal(id)
+            || comes_first
+            || counts_up
+            || are_large
+    }
+
+    fn numbers(&self, column: usize, constants: &mut Constants<'a>) -> Vec<i128> {
+        let at = self.call(0).name;
+        self.column(column).filter_map(|it| constants.evaluate(&it.expanded, at).ok()).collect()
+    }
+
+    fn is_hexadecimal(&self, column: usize) -> bool {
+        let is_so = |cell: &&Argument<'_>| cell.expanded.iter().any(|it| it.text.starts_with("0x"));
+        2 * self.column(column).filter(is_so).count() >= self.rows.len()
+    }
+
+    fn is_called_id(&self, column: usize) -> bool {
+        ID_PARAMETERS.contains(&self.parameter(column).to_lowercase().as_str())
+    }
+
+    fn is_called_measure(&self, column: usize) -> bool {
+        self.parameter(column).to_lowercase().split('_').any(|word| MEASURES.contains(&word))
     }
 
     /// Whether most of a column's cells differ.
@@ -147,11 +182,13 @@ impl<'g, 'a> Grid<'g, 'a> {
     }
 
     /// `given` is what the user said of the arguments. `enums` may show how the file itself numbers the rows.
+    /// `strays` are the calls among the rows that were left out.
     pub fn listing(
         &self,
         name: &'a str,
         given: Option<Columns>,
         enums: &[List<'a>],
+        strays: Vec<StrayCall>,
         constants: &mut Constants<'a>,
     ) -> Outcome<Listing<'a>> {
         let first = self.call(0).name;
@@ -182,10 +219,22 @@ impl<'g, 'a> Grid<'g, 'a> {
             entries.push(Entry { id: Some(id_from(id, at)?), operands, ..Entry::new(name, at) });
         }
         let mut listing = Listing::new(name, entries);
-        if given.is_none() && made_enum.is_none() {
-            listing.columns = Some(columns);
+        if made_enum.is_some() {
+            return Ok(listing);
+        }
+        let is_inferred = given.is_none();
+        if is_inferred {
             listing.assumed.extend(self.described(name, columns));
         }
+        let doubt = match columns.id {
+            None => Doubt::StrayCalls(strays),
+            Some(id) if is_inferred && !self.is_surely_id(columns.name, id, constants) => {
+                Doubt::MayBeSizes
+            }
+            Some(_) => Doubt::None,
+        };
+        listing.numbering =
+            Some(Numbering { name: name.to_owned(), arguments: columns, is_inferred, doubt });
         Ok(listing)
     }
 

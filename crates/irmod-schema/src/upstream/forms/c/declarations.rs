@@ -1,5 +1,6 @@
 //! Finds the enums and the `const`s in preprocessed C or C++.
 
+use super::defines::is_not_arithmetic;
 use crate::upstream::forms::brackets::{Tokens, group, items, starts_with, text_at, until};
 use crate::upstream::forms::constants::{Constant, Constants, Spelling};
 use crate::upstream::forms::files::MAIN;
@@ -7,12 +8,17 @@ use crate::upstream::forms::lists::{Form, List, Member};
 use crate::upstream::forms::problem::{Outcome, Problem};
 use crate::upstream::tokens::Token;
 
-/// Adds every constant, and gives the enums of the file that the user named.
+/// What `--ops` calls a file's `const`s together.
+const CONSTS: &str = "const";
+
+const NO_OP_TYPES: [&str; 3] = ["bool", "float", "double"];
+
+/// Adds every constant, and gives the enums and the `const`s of the file that the user named.
 pub(super) fn read<'a>(
     tokens: Tokens<'a>,
     constants: &mut Constants<'a>,
 ) -> Outcome<Vec<List<'a>>> {
-    let mut reader = Declarations { tokens, constants, enums: Vec::new() };
+    let mut reader = Declarations { tokens, constants, enums: Vec::new(), consts: Vec::new() };
     let mut position = 0;
     while let Some(token) = tokens.get(position) {
         position = match token.text {
@@ -22,6 +28,12 @@ pub(super) fn read<'a>(
         };
     }
     reader.enums.retain(|list| list.at.file == MAIN);
+    if let (Some(first), Some(last)) = (reader.consts.first(), reader.consts.last()) {
+        let [first, last] = [first, last].map(|it| reader.constants.get(it.constant));
+        let list = List::new(Form::Loose, vec![CONSTS], first.name);
+        let span = first.span.start..last.span.end;
+        reader.enums.push(List { members: reader.consts, span, ..list });
+    }
     Ok(reader.enums)
 }
 
@@ -29,31 +41,47 @@ struct Declarations<'c, 'a> {
     tokens: Tokens<'a>,
     constants: &'c mut Constants<'a>,
     enums: Vec<List<'a>>,
+    /// Those that could be ops.
+    consts: Vec<Member<'a>>,
 }
 
 impl<'a> Declarations<'_, 'a> {
-    /// Reads `const TYPE NAME = VALUE` or `const TYPE NAME{VALUE}`, and gives the position after it.
+    /// Reads `const TYPE NAME = VALUE` or `const TYPE NAME{VALUE}`, with any more after commas, and gives the position after it.
     fn constant(&mut self, start: usize) -> usize {
         let rest = &self.tokens[start..];
         let length = rest
             .iter()
             .take_while(|it| it.text != "enum" && (it.is_word() || it.text == ":"))
             .count();
-        let value = match text_at(rest, length) {
-            "=" | "{" if length > 2 => {
-                until(&rest[length + 1..], |token| matches!(token.text, ";" | ","))
+        if length <= 2 || !matches!(text_at(rest, length), "=" | "{") {
+            return start + length;
+        }
+        let could_be_op = !rest[..length].iter().any(|it| NO_OP_TYPES.contains(&it.text));
+        let mut name_at = start + length - 1;
+        loop {
+            let name = self.tokens[name_at];
+            let value = until(&self.tokens[name_at + 2..], |it| matches!(it.text, ";" | ","));
+            let is_braced = self.tokens[name_at + 1].text == "{";
+            let end = (name_at + 2 + value.len() + usize::from(is_braced)).min(self.tokens.len());
+            let spelling = Spelling::Expression(value);
+            let constant = self.constants.add_global(Constant {
+                name,
+                spelling,
+                list: None,
+                span: start..end,
+            });
+            if could_be_op && name.file == MAIN && !value.iter().any(is_not_arithmetic) {
+                self.consts.push(Member { name: name.text, constant, operands: Vec::new() });
             }
-            _ => return start + length,
-        };
-        let end = start + length + 1 + value.len();
-        let spelling = Spelling::Expression(value);
-        self.constants.add_global(Constant {
-            name: rest[length - 1],
-            spelling,
-            list: None,
-            span: start..end,
-        });
-        end
+            match self.tokens[end..] {
+                [comma, next, sign, ..]
+                    if comma.text == "," && next.is_word() && matches!(sign.text, "=" | "{") =>
+                {
+                    name_at = end + 1;
+                }
+                _ => return end,
+            }
+        }
     }
 
     /// Reads `enum [class] [NAME] [: TYPE] { ... } [NAME]`, and gives the position after it.

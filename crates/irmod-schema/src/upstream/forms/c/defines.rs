@@ -71,7 +71,7 @@ fn could_be_number(definition: &Macro<'_>) -> bool {
         && !definition.body.iter().any(is_not_arithmetic)
 }
 
-fn is_not_arithmetic(token: &Token<'_>) -> bool {
+pub(super) fn is_not_arithmetic(token: &Token<'_>) -> bool {
     match token.kind {
         Kind::String => token.text.starts_with('"'),
         Kind::Word => KEYWORDS.contains(&token.text) || token.text.starts_with("__"),

@@ -37,7 +37,7 @@ pub struct CReader<'a> {
     /// How many of the preprocessor's calls the files made. Trials of list macros add more.
     calls_in_files: usize,
     constants: Constants<'a>,
-    /// The enums, and last the `#define`s.
+    /// The enums, the `const`s, and last the `#define`s.
     lists: Vec<List<'a>>,
     uses_of_defines: HashMap<ConstantId, Vec<&'a str>>,
     /// The preprocessor's steps, and the macros, that the chosen ops come from.
@@ -129,7 +129,8 @@ impl<'a> CReader<'a> {
         pattern: &Pattern,
     ) -> Outcome<Listing<'a>> {
         let grid = Grid { calls: &self.preprocessor.calls, rows: &rows.calls };
-        let mut listing = grid.listing(name, pattern.columns, &self.lists, &mut self.constants)?;
+        let mut listing =
+            grid.listing(name, pattern.columns, &self.lists, rows.strays, &mut self.constants)?;
         listing.entries.retain(|entry| !pattern.leaves_out(entry.name));
         listing.assumed.extend(rows.assumed);
         let is_after = |(step, file): &&(usize, Token<'_>)| {

@@ -10,6 +10,7 @@ use super::macros::{Call, Macro};
 use super::preprocessor::Preprocessor;
 use crate::upstream::forms::brackets::{group, text_at};
 use crate::upstream::forms::files::MAIN;
+use crate::upstream::forms::numbering::StrayCall;
 use crate::upstream::forms::pattern::Pattern;
 use crate::upstream::forms::problem::{Outcome, Problem};
 use crate::upstream::forms::wording::some_names;
@@ -24,6 +25,7 @@ pub(super) struct Rows<'a> {
     /// The macros that make them.
     pub macros: Vec<&'a str>,
     pub assumed: Vec<String>,
+    pub strays: Vec<StrayCall>,
 }
 
 /// A call, the call that it is in, and so on.
@@ -71,7 +73,11 @@ pub(super) fn of_macros<'a>(calls: &[Call<'a>], pattern: &Pattern) -> Outcome<Ro
         if tokens.any(|it| makers.contains(it.text)) {
             return Err(may_add_ops(call.name));
         }
-        uncounted.extend((first..last).contains(&index).then_some(call.name.text));
+        if (first..last).contains(&index) {
+            uncounted.insert(call.name.text);
+            let rows_before = rows.calls.partition_point(|&row| row < index);
+            rows.strays.push(StrayCall { name: call.name.text.to_owned(), rows_before });
+        }
     }
     if !uncounted.is_empty() {
         let mut others = Vec::from_iter(uncounted);
