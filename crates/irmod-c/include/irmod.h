@@ -633,7 +633,7 @@ irmod_status irmod_store_remove(const irmod_store *store, const char *name, cons
 
 // Holds a module against a release, as `irmod check` does. A rejection is still `IRMOD_OK`.
 //
-// `target` is NULL, or the newest version that a driver takes, such as "vulkan1.1" or "sm6.6". A
+// `target` is NULL, or as for `--target`: "vulkan1.1", "sm6.6", "FILE.json#PROFILE" or a list. A
 // Slang module that imports another is never accepted, since that cannot be found from here.
 irmod_status irmod_check(const irmod_module *module,
                          const irmod_release *release,

@@ -9,6 +9,10 @@
 #ifndef IRMOD_HPP
 #define IRMOD_HPP
 
+#if __cplusplus < 201703L && (!defined(_MSVC_LANG) || _MSVC_LANG < 201703L)
+#error "irmod.hpp needs C++17: in CMake, set CMAKE_CXX_STANDARD to 17. irmod.h works with any C++."
+#endif
+
 #include <cstdio>
 #include <cstdlib>
 #include <exception>
@@ -24,6 +28,10 @@
 #if defined(__cpp_exceptions) || defined(_CPPUNWIND)
 #define IRMOD_HAS_EXCEPTIONS
 #endif
+
+// Engines often have an assertion of this name. With one, call the method as (module.check)(release).
+#pragma push_macro("check")
+#undef check
 
 namespace irmod {
 
@@ -342,5 +350,7 @@ private:
 };
 
 } // namespace irmod
+
+#pragma pop_macro("check")
 
 #endif // IRMOD_HPP

@@ -4,7 +4,11 @@
 #include <fstream>
 #include <iterator>
 
+// An engine's own assertion neither breaks the header nor is lost.
+#define check(condition) static_assert(condition)
 #include <irmod.hpp>
+check(true);
+#undef check
 
 namespace fs = std::filesystem;
 using namespace std::string_literals;

@@ -29,7 +29,8 @@ use crate::source::{Opened, Source};
 ///
 /// `against` is a release such as "spirv@1.3.268.0", or one for each dialect. `target` is the newest
 /// SPIR-V version ("1.3", "vulkan1.1") or shader model ("6.6") that they may need, or the path of a
-/// Vulkan profile or of a list of features. With a target, `against` is by default the latest release.
+/// Vulkan profile or of a list of features. "FILE#NAME" chooses one of a file's profiles. By default,
+/// `against` is the latest release of each target's dialect, or with no target of SPIR-V and DXIL.
 #[pyfunction]
 #[pyo3(signature = (modules, against = None, *, target = None, exclude = None, schemas = None))]
 pub fn check<'py>(
@@ -47,7 +48,10 @@ pub fn check<'py>(
             .into_iter()
             .map(|it| Target::new(&registry, &it.to_string_lossy()));
         let targets = targets.collect::<irmod::Result<Vec<_>>>()?;
-        let checkers = Checkers::new(&registry, &arguments::all(against), &targets)?;
+        let checkers = match against {
+            None if targets.is_empty() => Checkers::latest(&registry)?,
+            _ => Checkers::new(&registry, &arguments::all(against), &targets)?,
+        };
         inputs(&modules.0, &registry, &exclude).map(|inputs| checkers.check_inputs(&inputs))
     })?;
     Ok(check_report(py, &report)?)

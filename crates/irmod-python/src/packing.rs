@@ -14,9 +14,9 @@ use crate::source::Source;
 
 /// Write a folder as a bundle, or with `base` as a patch. The file appears whole or not at all.
 ///
-/// `files` is the path of a folder or a bundle, or a mapping from names to bytes-like objects, such as
-/// a `Bundle` or a `Folder`. `base` is the bundle that the patch will apply to, with any patches of its
-/// own. `exclude` leaves out what its globs match, as `.gitignore` would.
+/// `files` is the path of a folder or a bundle, or a mapping from names to bytes-like objects or
+/// `pathlib.Path`s, such as a `Bundle` or a `Folder`. `base` is the bundle that the patch will apply
+/// to, with any patches of its own. `exclude` leaves out what its globs match, as `.gitignore` would.
 #[pyfunction]
 #[pyo3(signature = (files, output, *, base = None, exclude = None, schemas = None))]
 pub fn pack<'py>(

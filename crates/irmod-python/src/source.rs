@@ -3,13 +3,13 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use irmod::dialects::Bytes;
 use irmod::fileset::{self, Content, Exclude, FileSet, GitPath};
-use irmod::{Error, Registry, Result};
+use irmod::{Error, Registry, Result, limits};
+use irmod_core::files;
 use pyo3::prelude::*;
-use pyo3::types::PyMapping;
+use pyo3::types::{PyMapping, PyString};
 
-use crate::arguments::{Buffer, File, expected, file_name};
+use crate::arguments::{File, expected, file_name};
 use crate::bundle::Bundle;
 use crate::errors::Failure;
 use crate::folder::{Folder, OpenFolder};
@@ -24,7 +24,7 @@ pub enum Source {
     },
     Bundle(irmod::bundle::Bundle),
     Folder(Arc<OpenFolder>),
-    Mapping(Vec<(String, Bytes)>),
+    Mapping(Vec<(String, File)>),
 }
 
 /// What a source turns out to be.
@@ -45,7 +45,7 @@ impl Source {
             Self::Folder(opened) => opened.borrow_dependent().folder.files()?,
             Self::Mapping(files) => {
                 let names = files.iter().map(|(name, _)| name.clone());
-                FileSet::new(self.name(), names, InMemory(files))
+                FileSet::new(self.name(), names, Mapped(files))
             }
         };
         Ok(Opened::Files(files.excluding(exclude)))
@@ -110,13 +110,16 @@ impl FromPyObject<'_, '_> for Source {
     }
 }
 
-fn files_of(mapping: &Bound<'_, PyMapping>) -> PyResult<Vec<(String, Bytes)>> {
+fn files_of(mapping: &Bound<'_, PyMapping>) -> PyResult<Vec<(String, File)>> {
     let mut files = Vec::new();
     for item in mapping.items()? {
-        let (key, Buffer(bytes)): (Bound<'_, PyAny>, _) = item.extract()?;
+        let (key, value): (Bound<'_, PyAny>, Bound<'_, PyAny>) = item.extract()?;
         let name =
             file_name(&key)?.ok_or_else(|| expected("a file's name as Unicode text", &key))?;
-        files.push((name.to_string(), bytes));
+        // A string could be meant as a path or as the file's text.
+        let file = File::of(&value)?.filter(|_| !value.is_instance_of::<PyString>());
+        let what = || format!("a bytes-like object or a pathlib.Path for {:?}", &*name);
+        files.push((name.to_string(), file.ok_or_else(|| expected(&what(), &value))?));
     }
     // A path and a string are two keys, and may be one name.
     files.sort_unstable_by(|a, b| a.0.cmp(&b.0));
@@ -128,10 +131,13 @@ fn files_of(mapping: &Bound<'_, PyMapping>) -> PyResult<Vec<(String, Bytes)>> {
     Ok(files)
 }
 
-struct InMemory<'s>(&'s [(String, Bytes)]);
+struct Mapped<'s>(&'s [(String, File)]);
 
-impl fileset::Source for InMemory<'_> {
+impl fileset::Source for Mapped<'_> {
     fn read(&self, index: usize) -> Result<Content> {
-        Ok(Content::Bytes(self.0[index].1.clone()))
+        Ok(Content::Bytes(match &self.0[index].1 {
+            File::Content(bytes) => bytes.clone(),
+            File::Path(path) => files::read(path, limits::OPAQUE_BYTES)?.into(),
+        }))
     }
 }

@@ -186,3 +186,11 @@ def test_an_argument_of_the_wrong_type(call):
 def test_two_keys_for_one_name():
     with pytest.raises(irmod.InvalidError, match="two files"):
         irmod.pack({"a": b"1", Path("a"): b"2"}, "x.irb")
+
+
+def test_a_mapping_may_give_paths():
+    irmod.pack({"post/a.spv": BLUR, "note": b"1"}, "x.irb")
+    assert dict(irmod.Bundle("x.irb")) == {"post/a.spv": BLUR.read_bytes(), "note": b"1"}
+    with pytest.raises(FileNotFoundError, match="absent.spv"):
+        irmod.pack({"a.spv": Path("absent.spv")}, "y.irb")
+    assert not Path("y.irb").exists()

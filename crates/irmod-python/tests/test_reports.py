@@ -46,6 +46,13 @@ def test_check_takes_a_device():
     assert "SPV_KHR_terminate_invocation" in [it.name for it in release.optional_features]
 
 
+def test_check_needs_no_release():
+    folders = ["compat-fixtures/spirv", "compat-fixtures/dxil"]
+    report = irmod.check(folders)
+    assert_agrees(asdict(report), command_json("check", *folders))
+    assert report
+
+
 def test_check_takes_modules_from_anywhere(store, bundle):
     files = files_in(FIXTURES / "spirv")
     store.put("game", files)

@@ -41,7 +41,7 @@ struct Cause {
 
 /// Holds a module against a release, as `irmod check` does. A rejection is still `IRMOD_OK`.
 ///
-/// `target` is NULL, or the newest version that a driver takes, such as "vulkan1.1" or "sm6.6". A
+/// `target` is NULL, or as for `--target`: "vulkan1.1", "sm6.6", "FILE.json#PROFILE" or a list. A
 /// Slang module that imports another is never accepted, since that cannot be found from here.
 #[unsafe(no_mangle)]
 pub extern "C" fn irmod_check(

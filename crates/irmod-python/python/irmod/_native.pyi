@@ -41,7 +41,7 @@ _Path: TypeAlias = str | PathLike[str]
 _Paths: TypeAlias = _Path | Iterable[_Path]
 _Texts: TypeAlias = str | Iterable[str]
 _File: TypeAlias = _Path | Buffer
-_Folder: TypeAlias = _Path | Mapping[str, Buffer]
+_Folder: TypeAlias = _Path | Mapping[str, Buffer | PathLike[str]]
 _Content: TypeAlias = _File | Module | _Folder
 _Form: TypeAlias = Literal["native", "irm", "compressed", "text"]
 

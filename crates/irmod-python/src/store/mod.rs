@@ -366,7 +366,7 @@ impl Store {
         tags: Option<OneOrMany<String>>,
         exclude: Option<OneOrMany<String>>,
     ) -> Result<Vec<Version>> {
-        let exclude = excluded(exclude)?.and_path(&self.path);
+        let exclude = excluded(exclude)?;
         self.call(py, |OpenStore { store, registry }| {
             let tags = arguments::all(tags);
             let batch = tags.iter().try_fold(store.batch(), |batch, tag| batch.tagged(tag))?;
