@@ -174,3 +174,26 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_large_patch_with_copies_far_apart_is_not_decoded_again_for_each() {
+    const MIB: usize = 1 << 20;
+    let old: Files = (0..32).map(|seed| (format!("old{seed}"), noise(seed, 1000))).collect();
+    // Each is like several old files, which only a delta against the whole base makes use of.
+    let large = |number: u64| {
+        let start = (0..6).flat_map(|it| noise((number + 5 * it) % 32, 1000)).collect();
+        [start, vec![number as u8; 4 * MIB]].concat()
+    };
+    let mut new: Files = (10..27).map(|number| (format!("a{number}"), large(number))).collect();
+    let small = |number: u64| noise(100 + number % 2, 100);
+    new.extend([("a0".into(), small(0)), ("b".into(), small(1))]);
+    new.extend((100..140).map(|number| (format!("copy{number}"), small(number))));
+
+    let base = open(&pack(&old)).unwrap();
+    let patch = patch(&base, &new);
+    assert!(patch.len() < 10_000, "{}", patch.len());
+    let bundle = apply(&base, &patch).unwrap();
+    let read_all = || new.iter().for_each(|(name, it)| assert!(bundle.read(name).unwrap() == *it));
+    let allocated = allocation_counter::measure(read_all).bytes_total as usize;
+    assert!(allocated < 5 * new.values().map(Vec::len).sum::<usize>(), "{allocated}");
+}

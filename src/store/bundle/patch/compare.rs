@@ -103,6 +103,14 @@ impl<'a> Comparison<'a> {
         Ok(Self { base, old, new, new_bytes, fresh, fresh_modules })
     }
 
+    /// For each file of the folder whose content is fresh, the index of that content.
+    pub fn fresh_indexes(&self) -> impl Iterator<Item = usize> {
+        self.new.iter().filter_map(|new| match new.content {
+            Content::Fresh(index) => Some(index),
+            Content::Old(_) => None,
+        })
+    }
+
     /// That of the folder.
     pub fn fingerprint(&self) -> Digest {
         let mut fingerprint = Fingerprint::default();

@@ -1,7 +1,5 @@
 //! Compressing new files against files of the base. `irmod_core::bundle::delta` undoes it.
 
-use std::ops::Range;
-
 use foldhash::HashMap;
 use irmod_core::bundle::coding::Address;
 use irmod_core::bundle::delta::MOST_FILES;
@@ -32,18 +30,19 @@ pub(super) enum Reach {
 /// The most bytes that a delta refers to, unless one file is larger.
 const REFERENCE_BYTES: usize = 128 << 20;
 
+/// How zstd is set up. On small edits, any of these may beat the others by a tenth.
 #[derive(Clone, Copy)]
-struct Settings {
+pub(super) struct Settings {
     level: i32,
     shortest_match: u32,
 }
 
-/// On small edits, any of these may beat the others by a tenth. Against the whole base, all are tried.
-const SETTINGS: [Settings; 3] = [
-    Settings { level: 19, shortest_match: 3 },
-    Settings { level: 19, shortest_match: 5 },
-    Settings { level: 22, shortest_match: 3 },
-];
+impl Settings {
+    pub const USUAL: Self = Self { level: 19, shortest_match: 3 };
+    pub const LONGER_MATCHES: Self = Self { level: 19, shortest_match: 5 };
+    /// This searches furthest back.
+    pub const ULTRA: Self = Self { level: 22, shortest_match: 3 };
+}
 
 impl Reach {
     /// The most bytes of files in a delta, unless one is larger.
@@ -62,17 +61,18 @@ impl Reach {
     }
 }
 
-/// Says where each fresh content went.
+/// Says where each file with a fresh content went.
 pub(super) fn write(
     parts: &mut PartWriter<'_>,
     comparison: &Comparison<'_>,
     reach: Reach,
+    settings: Settings,
     options: &Options,
 ) -> Result<Vec<Place>> {
-    let groups = groups(comparison, reach);
+    let Grouping { groups, slots, .. } = Grouping::new(comparison, reach);
     let progress = options.progress(groups.len() as u64);
-    let encode = |group: &Range<usize>| {
-        let delta = Delta::gather(comparison, group.clone(), reach, options)?.encode();
+    let encode = |group: &Vec<usize>| {
+        let delta = Delta::gather(comparison, group, reach, options)?.encode(settings);
         delta.inspect(|_| progress.add(1))
     };
     // One against the whole base may take a gigabyte to make, and another wide one a quarter of that.
@@ -81,40 +81,74 @@ pub(super) fn write(
         Reach::Wide => 4,
         Reach::Near => 256,
     };
-    let mut places = Vec::new();
+    let mut numbers = Vec::new();
     for groups in groups.chunks(at_once) {
-        for (group, delta) in groups.iter().zip(map_all(groups, encode)?) {
-            let part = parts.add(&delta)?;
-            places.extend((0..group.len()).map(|slot| Place::Delta(Address { part, slot })));
+        for delta in map_all(groups, encode)? {
+            numbers.push(parts.add(&delta)?);
         }
     }
-    Ok(places)
+    let place =
+        |(group, slot): (usize, usize)| Place::Delta(Address { part: numbers[group], slot });
+    Ok(slots.into_iter().map(place).collect())
 }
 
 /// Whether a delta can refer to all of the base.
-fn base_fits(comparison: &Comparison<'_>) -> bool {
+pub(super) fn base_fits(comparison: &Comparison<'_>) -> bool {
     let bytes: usize = comparison.old.iter().map(|old| old.facts.len).sum();
     bytes <= REFERENCE_BYTES && comparison.old.len() <= MOST_FILES
 }
 
-fn groups(comparison: &Comparison<'_>, reach: Reach) -> Vec<Range<usize>> {
-    let mut groups: Vec<Range<usize>> = Vec::new();
-    let (mut content, mut references) = (0, 0);
-    for (index, fresh) in comparison.fresh.iter().enumerate() {
-        let of_models: usize = models_of(comparison, fresh).map(|(_, len)| len).sum();
-        content += fresh.len;
-        references += of_models;
-        let fits = content <= reach.content_bytes() && references <= reach.reference_bytes();
-        match groups.last_mut() {
-            // Each file has up to two models.
-            Some(group) if fits && group.len() < MOST_FILES / 2 => group.end += 1,
-            _ => {
-                groups.push(index..index + 1);
-                (content, references) = (fresh.len, of_models);
-            }
+/// Which fresh contents go in which delta.
+#[derive(Default)]
+struct Grouping {
+    /// For each delta, the indexes of its contents.
+    groups: Vec<Vec<usize>>,
+    /// For each of the folder's files with a fresh content, in order: its delta and its slot there.
+    slots: Vec<(usize, usize)>,
+    /// The bytes of the last delta's contents, and of their models.
+    content_bytes: usize,
+    reference_bytes: usize,
+}
+
+impl Grouping {
+    fn new(comparison: &Comparison<'_>, reach: Reach) -> Self {
+        // A reader can keep only one full wide delta. So a copy of a file in an earlier one is held
+        // again, or else going through the files would decode both once more for each such copy.
+        let fresh_bytes: usize = comparison.fresh.iter().map(|fresh| fresh.len).sum();
+        let repeats_copies = reach == Reach::Wide && fresh_bytes > reach.content_bytes();
+        let mut grouping = Self::default();
+        let mut held = vec![None; comparison.fresh.len()];
+        for index in comparison.fresh_indexes() {
+            let slot = match held[index] {
+                Some((group, slot)) if !repeats_copies || group + 1 == grouping.groups.len() => {
+                    (group, slot)
+                }
+                _ => grouping.add(comparison, index, reach),
+            };
+            held[index] = Some(slot);
+            grouping.slots.push(slot);
         }
+        grouping
     }
-    groups
+
+    /// Gives the content's delta and slot.
+    fn add(&mut self, comparison: &Comparison<'_>, index: usize, reach: Reach) -> (usize, usize) {
+        let fresh = &comparison.fresh[index];
+        let of_models: usize = models_of(comparison, fresh).map(|(_, len)| len).sum();
+        let fits = self.content_bytes + fresh.len <= reach.content_bytes()
+            && self.reference_bytes + of_models <= reach.reference_bytes()
+            // Each file has up to two models.
+            && self.groups.last().is_some_and(|group| group.len() < MOST_FILES / 2);
+        if !fits {
+            self.groups.push(Vec::new());
+            (self.content_bytes, self.reference_bytes) = (0, 0);
+        }
+        self.content_bytes += fresh.len;
+        self.reference_bytes += of_models;
+        let group = self.groups.len() - 1;
+        self.groups[group].push(index);
+        (group, self.groups[group].len() - 1)
+    }
 }
 
 /// Each with its length. Only the first may be too large to go with another.
@@ -146,26 +180,24 @@ struct Delta {
     /// Each file's length, with the index and the length of its first reference.
     files: Vec<(usize, Option<(usize, usize)>)>,
     content: Vec<u8>,
-    has_whole_base: bool,
 }
 
 impl Delta {
     fn gather(
         comparison: &Comparison<'_>,
-        group: Range<usize>,
+        group: &[usize],
         reach: Reach,
         options: &Options,
     ) -> Result<Self> {
         let read_old = |ordinal: usize| comparison.base.entry_at(ordinal as u64)?.file();
-        let has_whole_base = reach == Reach::Wide && base_fits(comparison);
-        let mut delta = Self { has_whole_base, ..Self::default() };
-        if delta.has_whole_base {
+        let mut delta = Self::default();
+        if reach == Reach::Wide && base_fits(comparison) {
             for ordinal in 0..comparison.old.len() {
                 let renumbering = Renumbering::default();
                 delta.refer_to(Reference { ordinal, renumbering }, read_old(ordinal)?);
             }
         }
-        for fresh in &comparison.fresh[group] {
+        for fresh in group.iter().map(|&index| &comparison.fresh[index]) {
             let file = fresh.file.bytes(&options.registry)?;
             if Digest::of(&file) != fresh.hash {
                 return Err(modules::changed_meanwhile(fresh.file));
@@ -196,15 +228,13 @@ impl Delta {
         })
     }
 
-    fn encode(&self) -> Result<Vec<u8>> {
+    fn encode(&self, settings: Settings) -> Result<Vec<u8>> {
         let mut part = Vec::new();
         put_bytes(&mut part, &pages::pack_smallest(&self.plan())?);
-        let settings = if self.has_whole_base { &SETTINGS[..] } else { &SETTINGS[..1] };
-        let frames = settings.iter().map(|&settings| self.compress(settings));
-        let frames = frames.collect::<Result<Vec<_>, _>>().map_err(|code| {
+        let frame = self.compress(settings).map_err(|code| {
             Error::invalid(format_args!("cannot compress: {}", zstd_safe::get_error_name(code)))
         })?;
-        part.extend(frames.into_iter().min_by_key(Vec::len).expect("there are settings"));
+        part.extend(frame);
         Ok(part)
     }
 

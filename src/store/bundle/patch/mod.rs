@@ -13,7 +13,7 @@ use irmod_core::Bundle;
 use irmod_core::bundle::page::Place;
 
 use self::compare::Comparison;
-use self::deltas::Reach;
+use self::deltas::{Reach, Settings};
 pub use self::rows::Changes;
 use super::encode::{Head, PartWriter};
 use super::{modules, pages};
@@ -30,7 +30,7 @@ const SLACK_BYTES: usize = 400;
 
 #[derive(Clone, Copy)]
 enum Coding {
-    Deltas(Reach),
+    Deltas(Reach, Settings),
     /// As in a whole bundle, which is best when little of the base is of use.
     Alone,
 }
@@ -42,18 +42,34 @@ pub(super) fn make(
 ) -> Result<(Vec<u8>, Changes)> {
     let comparison = Comparison::new(base, folder, options)?;
     let write = |coding| write(&comparison, coding, options);
-    let mut best = write(Coding::Deltas(Reach::Near))?;
+    let mut best = write(Coding::Deltas(Reach::Near, Settings::USUAL))?;
     if comparison.fresh.is_empty() || best.len() <= least_by_zstd(&comparison) + ALLOWANCE_BYTES {
         return Ok((best, rows::changes(&comparison)));
     }
     if !is_far_below_any_bundle(best.len(), &comparison) {
         best = std::cmp::min_by_key(best, write(Coding::Alone)?, Vec::len);
     }
-    let wide = write(Coding::Deltas(Reach::Wide))?;
+    let wide = write_wide(&comparison, best.len(), options)?;
     if wide.len() + SLACK_BYTES < best.len() {
         best = wide;
     }
     Ok((best, rows::changes(&comparison)))
+}
+
+/// Against the whole base, further settings are tried while they might get below `to_beat` bytes.
+fn write_wide(comparison: &Comparison<'_>, to_beat: usize, options: &Options) -> Result<Vec<u8>> {
+    let write = |settings| write(comparison, Coding::Deltas(Reach::Wide, settings), options);
+    if !deltas::base_fits(comparison) {
+        return write(Settings::USUAL);
+    }
+    let mut best = write(Settings::ULTRA)?;
+    let most_gain = best.len() / 5;
+    if best.len() - most_gain + SLACK_BYTES < to_beat {
+        for settings in [Settings::LONGER_MATCHES, Settings::USUAL] {
+            best = std::cmp::min_by_key(write(settings)?, best, Vec::len);
+        }
+    }
+    Ok(best)
 }
 
 /// What zstd takes just to say that nothing in an archive has changed: some bytes for each block.
@@ -71,8 +87,13 @@ fn write(comparison: &Comparison<'_>, coding: Coding, options: &Options) -> Resu
     let mut patch = Vec::new();
     let mut parts = PartWriter::start(&mut patch)?;
     let places: Vec<Place> = match coding {
-        Coding::Deltas(reach) => deltas::write(&mut parts, comparison, reach, options)?,
-        Coding::Alone => modules::write(&mut parts, &comparison.fresh_modules, options)?,
+        Coding::Deltas(reach, settings) => {
+            deltas::write(&mut parts, comparison, reach, settings, options)?
+        }
+        Coding::Alone => {
+            let places = modules::write(&mut parts, &comparison.fresh_modules, options)?;
+            comparison.fresh_indexes().map(|index| places[index]).collect()
+        }
     };
     let rows = rows::of(comparison, &places);
     let names = pages::write(&mut parts, &pages::cut(&rows, PAGE_ROWS), comparison.new.len())?;

@@ -34,9 +34,10 @@ pub(super) fn changes(comparison: &Comparison<'_>) -> Changes {
     changes
 }
 
-/// `places` says where each fresh content went.
+/// `places` says where each file with a fresh content went.
 pub(super) fn of<'a>(comparison: &'a Comparison<'_>, places: &[Place]) -> Vec<Row<'a>> {
     let mut merge = Merge { comparison, rows: Vec::new(), next_old: 0, untouched: 0 };
+    let mut places = places.iter();
     for new in &comparison.new {
         merge.remove_while(|name| name < new.name);
         let (place, dialect) = match new.content {
@@ -46,7 +47,10 @@ pub(super) fn of<'a>(comparison: &'a Comparison<'_>, places: &[Place]) -> Vec<Ro
                 continue;
             }
             Content::Old(ordinal) => (Place::Base(ordinal as u64), ""),
-            Content::Fresh(index) => (places[index], &*comparison.fresh_modules[index].dialect),
+            Content::Fresh(index) => {
+                let place = *places.next().expect("each has a place");
+                (place, &*comparison.fresh_modules[index].dialect)
+            }
         };
         let naming = if new.namesake.is_some() { Naming::OfBase } else { merge.naming(new) };
         merge.push(Row { naming, ..Row::new(new.name, place, dialect) });
