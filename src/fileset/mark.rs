@@ -17,8 +17,21 @@ pub(super) fn of(name: &OsStr, content: blake3::Hash) -> Mark {
     *hash.as_bytes().first_chunk().expect("a hash is longer")
 }
 
+/// What a file on disk holds, and whether it is as irmod wrote it.
+pub(super) struct Inspected {
+    pub content: blake3::Hash,
+    pub is_marked: bool,
+}
+
+/// `name` is the file's path within its build.
+pub(super) fn inspect(path: &Path, name: &OsStr) -> std::io::Result<Inspected> {
+    let file = File::open(path)?;
+    let content = blake3::Hasher::new().update_reader(&file)?.finalize();
+    Ok(Inspected { content, is_marked: system::has(&file, path, of(name, content)) })
+}
+
 // `is_evident` tells whether a file has some mark, as far as that shows without its content.
-pub(super) use system::{has, is_evident, write};
+pub(super) use system::{is_evident, write};
 
 #[cfg(any(target_os = "linux", target_os = "android", target_vendor = "apple"))]
 mod system {

@@ -12,11 +12,14 @@
 //! # Ok::<(), irmod::Error>(())
 //! ```
 
+mod access;
 mod exclude;
 mod git;
 mod mark;
 mod names;
+mod open_stores;
 mod opened;
+mod scratch;
 mod set;
 mod walk;
 mod write;
@@ -24,5 +27,6 @@ mod write;
 pub use exclude::{Exclude, PassedOver};
 pub use irmod_schema::git::GitPath;
 pub(crate) use names::check_parts;
+pub(crate) use open_stores::OpenStore;
 pub(crate) use opened::OpenedFile;
 pub use set::{Content, File, FileSet, Source};

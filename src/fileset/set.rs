@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use bytes::Bytes;
 
 use super::exclude::{Exclude, PassedOver};
+use super::open_stores::StoresWithin;
 use super::opened::OpenedFile;
 use super::{walk, write};
 use crate::dialects::{Form, Registry};
@@ -53,7 +54,8 @@ pub struct FileSet<'a> {
 }
 
 impl<'a> FileSet<'a> {
-    /// Every file at any depth in a folder, but those that are excluded. Links are followed.
+    /// Every file at any depth in a folder, but those that are excluded, and those of a store that
+    /// this process has open. Links are followed.
     pub fn on_disk(folder: impl AsRef<Path>, exclude: &Exclude) -> Result<Self> {
         let folder = folder.as_ref();
         let walk::Walked { files, broken_links, passed_over } = walk::walk(folder, exclude)?;
@@ -120,6 +122,16 @@ impl<'a> FileSet<'a> {
     /// Every file, in the order of the bytes of their names.
     pub fn files(&self) -> impl ExactSizeIterator<Item = File<'_>> {
         self.names.iter().map(|(name, index)| File { set: self, name, index: *index })
+    }
+
+    /// The same without those of a store that has been opened since the folder was listed.
+    pub(crate) fn files_outside_open_stores(&self) -> Vec<File<'_>> {
+        let mut files: Vec<_> = self.files().collect();
+        if self.is_on_disk() {
+            let stores = StoresWithin::find(&self.origin, files.iter().map(|file| file.name));
+            files.retain(|file| !stores.hold(file.name));
+        }
+        files
     }
 
     /// The file with this name.
@@ -204,7 +216,7 @@ impl<'s> File<'s> {
     pub fn content(self) -> Result<Content> {
         match &self.set.source {
             Some(source) => source.read(self.index).map_err(|error| error.in_file(self.path())),
-            None => Ok(Content::Bytes(files::read(&self.path(), limits::MODULE_BYTES)?.into())),
+            None => Ok(Content::Bytes(files::read(&self.path(), limits::OPAQUE_BYTES)?.into())),
         }
     }
 

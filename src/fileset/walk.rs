@@ -1,9 +1,11 @@
 //! Listing the files in a folder on disk.
 
 use std::ffi::{OsStr, OsString};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use super::exclude::{Exclude, PassedOver};
+use super::open_stores::StoresWithin;
 use crate::error::{Error, InFile, Result};
 
 /// What a folder holds at any depth. Each name is a path within it, with `/` on every system.
@@ -42,7 +44,11 @@ pub(crate) fn walk(folder: &Path, exclude: &Exclude) -> Result<Walked> {
             Ok(_) => walked.passed_over.special += 1,
             // What a loop of links leads to has been seen already.
             Err(error) if error.loop_ancestor().is_some() => walked.passed_over.special += 1,
-            Err(_) if path.is_symlink() && !path.is_dir() => {
+            // What it leads to may well be there, so it is a file that cannot be read.
+            Err(error) if is_link_to_no_folder(path) && !leads_nowhere(error) => {
+                walked.files.push(name_of(relative));
+            }
+            Err(_) if is_link_to_no_folder(path) => {
                 walked.broken_links.push(name_of(relative));
                 walked.passed_over.special += 1;
             }
@@ -58,7 +64,26 @@ pub(crate) fn walk(folder: &Path, exclude: &Exclude) -> Result<Walked> {
             }
         }
     }
+    let stores = StoresWithin::find(folder, walked.files.iter().map(|name| &**name));
+    let in_stores = walked.files.extract_if(.., |name| stores.hold(name));
+    walked.passed_over.excluded += in_stores.count() as u64;
     Ok(walked)
+}
+
+fn is_link_to_no_folder(path: &Path) -> bool {
+    path.is_symlink() && !path.is_dir()
+}
+
+/// Whether following a link failed because nothing is at its end, or because it has no end.
+fn leads_nowhere(error: &walkdir::Error) -> bool {
+    #[cfg(unix)]
+    const TOO_MANY_LINKS: i32 = libc::ELOOP;
+    #[cfg(not(unix))]
+    const TOO_MANY_LINKS: i32 = 1921;
+    error.io_error().is_some_and(|cause| {
+        matches!(cause.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory)
+            || cause.raw_os_error() == Some(TOO_MANY_LINKS)
+    })
 }
 
 /// The path of the file with this name. On Windows, it has backslashes only if `folder` has one.

@@ -9,9 +9,9 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use bytes::Bytes;
-use tempfile::TempDir;
 
-use super::{mark, names, walk};
+use super::scratch::{self, NEW, OLD, Scratch};
+use super::{access, mark, names, open_stores, walk};
 use crate::error::{Error, InFile, Result};
 use crate::{files, threads};
 
@@ -22,13 +22,14 @@ pub(super) fn write(
     read: impl Fn(usize) -> Result<Bytes> + Sync,
 ) -> Result<()> {
     files::check_outside_stores(folder).in_file(folder)?;
+    clear_abandoned(folder);
     let earlier = EarlierBuild::find(folder, names, &read)?;
     let scratch = match &earlier {
         Some(earlier) => earlier.scratch(),
         None => scratch_beside(folder),
     };
     let scratch = scratch.in_file(folder)?;
-    let new = scratch.path().join("new");
+    let new = scratch.path().join(NEW);
     fill(&new, folder, names, &read)?;
     match earlier {
         Some(earlier) => earlier.replace_with(&new, scratch),
@@ -36,18 +37,24 @@ pub(super) fn write(
     }
 }
 
-fn scratch_in(folder: &Path) -> io::Result<TempDir> {
-    tempfile::Builder::new().prefix(".irmod-").tempdir_in(folder)
+/// Clears both places in which a scratch folder may have been made.
+fn clear_abandoned(folder: &Path) {
+    let Ok(folder) = files::real_path(folder).or_else(|_| std::path::absolute(folder)) else {
+        return;
+    };
+    for place in folder.ancestors().take(2) {
+        scratch::clear_abandoned(place, &folder);
+    }
 }
 
-fn scratch_beside(folder: &Path) -> io::Result<TempDir> {
+fn scratch_beside(folder: &Path) -> io::Result<Scratch> {
     let folder = std::path::absolute(folder)?;
     let parent = folder.parent().ok_or(io::ErrorKind::InvalidInput)?;
     fs::create_dir_all(parent)?;
-    scratch_in(parent)
+    Scratch::new(parent, &folder)
 }
 
-/// Makes the folder `new`. Errors name a file's place in `target`.
+/// Fills the empty folder `new`. Errors name a file's place in `target`.
 fn fill(
     new: &Path,
     target: &Path,
@@ -61,7 +68,6 @@ fn fill(
         }
         _ => Error::from(error).in_file(target.join(name)),
     };
-    fs::create_dir(new).in_file(target)?;
     for folder in names::folders_of(names) {
         fs::create_dir(new.join(folder)).map_err(|error| explain(error, folder))?;
     }
@@ -103,6 +109,11 @@ impl EarlierBuild {
         };
         if !real.is_dir() {
             return Err(Error::invalid("this is not a folder").in_file(folder));
+        }
+        if open_stores::real_paths().iter().any(|store| store.starts_with(&real)) {
+            let message =
+                "this holds a store that is open, so it is left as it is; give a new folder";
+            return Err(Error::invalid(message).in_file(folder));
         }
         let mut build = Self { shown: folder.into(), real, files: Vec::new(), folders: Vec::new() };
         let new_content = |name: &OsStr| names.binary_search(&name).ok().map(&read).transpose();
@@ -154,12 +165,9 @@ impl EarlierBuild {
     ) -> Result<bool> {
         let path = self.real.join(relative);
         let name = walk::name_of(relative);
-        let file = File::open(&path).in_file(&path)?;
-        let content = blake3::Hasher::new().update_reader(&file).in_file(&path)?.finalize();
-        if mark::has(&file, &path, mark::of(&name, content)) {
-            return Ok(true);
-        }
-        Ok(new_content(&name)?.is_some_and(|new| blake3::hash(&new) == content))
+        let file = mark::inspect(&path, &name).in_file(&path)?;
+        Ok(file.is_marked
+            || new_content(&name)?.is_some_and(|it| blake3::hash(&it) == file.content))
     }
 
     fn refusal(&self, relative: &Path) -> Error {
@@ -171,20 +179,25 @@ impl EarlierBuild {
         Error::invalid(message).in_file(&self.shown)
     }
 
-    /// Beside the folder, unless that has to stay where it is.
-    fn scratch(&self) -> io::Result<TempDir> {
+    /// Beside the folder, unless that has to stay where it is, or no new one can be made like it.
+    fn scratch(&self) -> io::Result<Scratch> {
+        let within = || Scratch::new(&self.real, &self.real);
+        let beside = || -> io::Result<Scratch> {
+            let scratch = scratch_beside(&self.real)?;
+            access::copy(&self.real, &scratch.path().join(NEW)).map(|()| scratch)
+        };
         let current = std::env::current_dir().and_then(|current| files::real_path(&current));
         let is_current = current.is_ok_and(|current| current.starts_with(&self.real));
         if is_current || is_mount_point(&self.real) {
-            return scratch_in(&self.real);
+            return within();
         }
-        scratch_beside(&self.real).or_else(|_| scratch_in(&self.real))
+        beside().or_else(|_| within())
     }
 
-    fn replace_with(self, new: &Path, scratch: TempDir) -> Result<()> {
+    fn replace_with(self, new: &Path, scratch: Scratch) -> Result<()> {
         // From here on it may hold the old files, which are deleted only one by one.
-        let scratch = scratch.keep();
-        let old = scratch.join("old");
+        let (scratch, lock) = scratch.keep();
+        let old = scratch.join(OLD);
         let swapped = match scratch.starts_with(&self.real) {
             true => self.swap_contents(new, &old),
             // A bind mount does not look like a mount point.
@@ -195,6 +208,7 @@ impl EarlierBuild {
         } else {
             let _ = (fs::remove_dir_all(new), fs::remove_dir(&old));
         }
+        drop(lock);
         let cleared = fs::remove_dir(&scratch);
         swapped.in_file(&self.shown)?;
         cleared.map_err(|_| {
@@ -209,8 +223,6 @@ impl EarlierBuild {
 
     /// Moves the folder to `old`, and `new` to its place.
     fn swap_whole(&self, new: &Path, old: &Path) -> io::Result<()> {
-        fs::set_permissions(new, self.real.metadata()?.permissions())?;
-        files::copy_access_list(&self.real, new)?;
         // What `new` holds is deleted on failure, so the old files must never be there.
         files::rename(new, old)?;
         if exchange(old, &self.real).is_ok() {

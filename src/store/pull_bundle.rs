@@ -4,18 +4,19 @@
 //! whole history gives the lineages that it had.
 
 use std::collections::VecDeque;
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use irmod_core::Bundle;
 
-use super::folder::{Durability, History, Record, Writer};
+use super::folder::{Durability, History, Record, Tag, Writer};
 use super::handle::Store;
 use super::intake::Intake;
 use super::listing::FOLDER_DIALECT;
 use super::object::Object;
 use super::sharing::map_all;
-use super::version::{self, Lineage, NO_PARENT, Select, Version};
+use super::tree::Link;
+use super::version::{self, Lineage, NO_PARENT, Select, Version, micros, now};
 use crate::error::{Error, InFile, Result};
 use crate::module::Digest;
 
@@ -110,36 +111,36 @@ fn receive_all(writer: &mut Writer<'_>, logs: &[Log], pulled: &mut Pulled) -> Re
     let histories = histories.collect::<Result<Vec<_>>>()?;
     let plans: Vec<_> = logs.iter().zip(&histories).map(|(log, it)| plan(log, it)).collect();
     let steps = logs.iter().flatten().zip(plans.iter().flatten());
-    let lacking = steps.filter(|(_, step)| !matches!(step, Step::Have(_)));
+    let lacking = steps.filter(|(_, step)| !matches!(step, Step::Have(..)));
     let mut ids = writer.add_objects(lacking.map(|((_, object), _)| object))?.into_iter();
 
     for ((log, steps), history) in logs.iter().zip(plans).zip(histories) {
         let name = &history.name;
         let before = pulled.versions;
-        let mut numbers = Vec::new();
-        for ((_, object), step) in log.iter().zip(steps) {
+        for ((_, object), step) in log.iter().zip(&steps) {
             let mut next_id = || ids.next().expect("each that is lacking was added");
-            match step {
-                Step::Have(number) => numbers.push((number, Arrival::Earlier)),
-                Step::Put => {
-                    pulled.versions += u64::from(writer.put(name, object, next_id())?.is_new)
-                }
+            let is_new = match *step {
+                Step::Have(..) => false,
+                Step::Put => writer.put(name, object, next_id())?.is_new,
                 Step::Add(record) => {
                     writer.reserve(name, record.number, record.lineage(name))?;
-                    pulled.versions += u64::from(writer.receive(name, record, next_id())?);
-                    numbers.push((record.number, Arrival::Now));
+                    writer.receive(name, record, next_id())?
                 }
-            }
+            };
+            pulled.versions += u64::from(is_new);
         }
+        let numbers: HashSet<_> = steps.iter().filter_map(Step::number).collect();
         if pulled.versions > before && !numbers.is_empty() {
+            keep_order(writer, &steps, &history)?;
             writer.settle(name)?;
-            if writer.history(name)?.ancestry.ends_of_sides().len() > 1 {
+            let ends = writer.history(name)?.ancestry.ends_of_sides();
+            if ends.len() > 1 && !ends.is_subset(&numbers) {
                 pulled.diverged.push(name.clone());
             }
         }
-        for ((version, _), (number, arrival)) in log.iter().zip(numbers) {
-            for tag in version.tags.iter().filter(|tag| may_move(tag, version, arrival, &history)) {
-                writer.tag(name, Select::Number(number), tag)?;
+        for ((version, _), step) in log.iter().zip(&steps) {
+            for tag in version.tags.iter().filter_map(|it| setting(it, version, step, &history)) {
+                writer.set_tag(name, &tag)?;
                 pulled.tags += 1;
             }
         }
@@ -147,19 +148,42 @@ fn receive_all(writer: &mut Writer<'_>, logs: &[Log], pulled: &mut Pulled) -> Re
     Ok(())
 }
 
+/// A version that came without its history does not descend from the older ones that come now. So
+/// those are given a moment before its own.
+fn keep_order(writer: &Writer<'_>, steps: &[Step], history: &History) -> Result<()> {
+    let name = &history.name;
+    let mut next_here: Option<&Link> = None;
+    for step in steps.iter().rev() {
+        match (step, next_here) {
+            (Step::Have(lineage, _), _) => next_here = history.ancestry.tree.link(*lineage),
+            (Step::Add(record), Some(next)) if record.time >= next.time => {
+                let (lineage, parent) = (record.lineage(name), record.parent);
+                let place = next.place.saturating_sub(1);
+                writer.set_link(name, &Link { lineage, parent, place, ..*next })?;
+            }
+            _ => {}
+        }
+    }
+    Ok(())
+}
+
 /// What becomes of one version.
 enum Step {
-    /// The store has it, under this number.
-    Have(u64),
+    /// The store has it, with this lineage and this number.
+    Have(Lineage, u64),
     Add(Record),
     /// It has no time, so it is the newest.
     Put,
 }
 
-#[derive(Clone, Copy, PartialEq)]
-enum Arrival {
-    Earlier,
-    Now,
+impl Step {
+    /// The version's number in the store, if that is known beforehand.
+    fn number(&self) -> Option<u64> {
+        match self {
+            Self::Have(_, number) | Self::Add(Record { number, .. }) => Some(*number),
+            Self::Put => None,
+        }
+    }
 }
 
 fn plan(log: &Log, history: &History) -> Vec<Step> {
@@ -179,7 +203,7 @@ fn plan(log: &Log, history: &History) -> Vec<Step> {
         let lineage = record.lineage(&history.name);
         if let Some((lineage, number)) = unmatched.take(lineage, record) {
             parent = lineage;
-            steps.push(Step::Have(number));
+            steps.push(Step::Have(lineage, number));
             continue;
         }
         // One that was removed gets its old number back.
@@ -225,12 +249,22 @@ fn first_parent(version: &Version, history: &History) -> Lineage {
     earlier.map_or(NO_PARENT, |(lineage, _)| lineage)
 }
 
+/// What a tag of `version` becomes in the store, unless it stays as it is.
+///
 /// A bundle does not say when a tag was set. So one that the store knows moves only forward, and
-/// only to a version that has just come.
-fn may_move(tag: &str, version: &Version, arrival: Arrival, history: &History) -> bool {
-    let Some(ours) = history.tags.iter().find(|ours| ours.text == tag) else { return true };
-    let tagged = history.versions().find(|(_, record)| record.number == ours.number);
-    arrival == Arrival::Now && tagged.is_none_or(|(_, record)| record.time <= seconds(version))
+/// only to a version that has just come. It counts as set as early as it can have been, or else an
+/// old bundle would undo a later setting on a remote.
+fn setting(text: &str, version: &Version, step: &Step, history: &History) -> Option<Tag> {
+    let mut time = micros(Duration::from_secs(seconds(version)).min(now()));
+    if let Some(ours) = history.tags.iter().find(|ours| ours.text == text) {
+        let tagged = history.versions().find(|(_, record)| record.number == ours.number);
+        let is_forward = tagged.is_none_or(|(_, record)| record.time <= seconds(version));
+        if !matches!(step, Step::Add(_)) || !is_forward {
+            return None;
+        }
+        time = time.max(ours.time + 1);
+    }
+    Some(Tag { text: text.to_owned(), number: step.number()?, time })
 }
 
 fn seconds(version: &Version) -> u64 {

@@ -26,7 +26,7 @@ impl Store {
 
     /// Stores all of a folder but its root listing, and gives that.
     pub(super) fn stage_file_set(&self, intake: &Intake<'_>, set: &FileSet<'_>) -> Result<Object> {
-        let entries = self.stage_files(intake, &Vec::from_iter(set.files()))?;
+        let entries = self.stage_files(intake, &set.files_outside_open_stores())?;
         let mut listings = listing::listings_of(entries)?;
         let root = listings.pop().expect("a folder has a root");
         let digests = listings.iter().map(Module::digest).collect::<Result<Vec<_>>>()?;

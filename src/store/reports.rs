@@ -40,8 +40,8 @@ impl Collect {
     }
 
     /// Removes all but this many of each name's newest versions. These stay too: the latest, the
-    /// newest of each side of a name that has diverged, and any that has a tag or
-    /// [may have lost one](Verified::spared).
+    /// newest of each side of a name that has diverged (of those that a remote has too, the newest 8),
+    /// and any that has a tag or [may have lost one](Verified::spared).
     pub fn keep_versions(self, count: usize) -> Self {
         Self { keep_versions: Some(count.max(1)), ..self }
     }

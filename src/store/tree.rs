@@ -28,7 +28,6 @@ impl Link {
         Self { lineage, parent, time, place: number | UNSHARED, is_awaited: false }
     }
 
-    #[cfg(feature = "remote")]
     pub fn is_unshared(&self) -> bool {
         self.place >= UNSHARED
     }

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use irmod::fileset::{Exclude, FileSet};
+use irmod::fileset::{Content, Exclude, FileSet, Source};
 use irmod::store::Select;
 use irmod::{ErrorKind, Registry, Result, Store};
 use tempfile::tempdir;
@@ -131,11 +131,123 @@ fn a_link_in_the_target_is_neither_followed_nor_deleted() {
 fn a_walk_follows_links_and_counts_what_is_no_file() {
     let folder = tempdir().unwrap();
     write_folder(folder.path(), &files_of([("a", "1"), ("output", "")]));
-    for (link, target) in [("same", "a"), ("nowhere", "missing"), ("circle", ".")] {
+    for (link, target) in [("same", "a"), ("nowhere", "missing"), ("circle", "."), ("own", "own")] {
         std::os::unix::fs::symlink(target, folder.path().join(link)).unwrap();
     }
     let exclude = Exclude::default().and_path(folder.path().join("output"));
     let set = FileSet::on_disk(folder.path(), &exclude).unwrap();
     assert_eq!(set.files().map(|file| file.name()).collect::<Vec<_>>(), ["a", "same"]);
-    assert_eq!((set.passed_over().excluded, set.passed_over().special), (1, 2));
+    assert_eq!((set.passed_over().excluded, set.passed_over().special), (1, 3));
+}
+
+#[cfg(unix)]
+#[test]
+fn a_link_that_cannot_be_followed_fails_a_put() {
+    let (folder, store) = (tempdir().unwrap(), tempdir().unwrap());
+    // Unlike a lack of permission, this also stops root.
+    std::os::unix::fs::symlink("x".repeat(300), folder.path().join("link")).unwrap();
+    let set = FileSet::on_disk(folder.path(), &Exclude::default()).unwrap();
+    let error = Store::open(store.path()).unwrap().put_file_set("build", &set).unwrap_err();
+    assert!(error.to_string().contains("link"), "{error}");
+}
+
+/// Writes a folder of one file, and calls `meanwhile` when it is about to write that.
+fn write_with_pause(folder: &Path, meanwhile: impl Fn() + Send + Sync) -> Result<()> {
+    struct Pausing<F>(F);
+    impl<F: Fn() + Send + Sync> Source for Pausing<F> {
+        fn read(&self, _: usize) -> Result<Content> {
+            self.0();
+            Ok(Content::Bytes("paused".into()))
+        }
+    }
+    FileSet::new("build", ["paused".into()], Pausing(meanwhile)).write(&Registry::new(), folder)
+}
+
+fn scratch_in(folder: &Path) -> std::path::PathBuf {
+    let mut entries = fs::read_dir(folder).unwrap().map(Result::unwrap);
+    entries.find(|it| it.file_name().to_string_lossy().starts_with(".irmod-")).unwrap().path()
+}
+
+#[test]
+fn a_write_clears_away_what_a_killed_one_left_but_not_the_work_of_a_running_one() {
+    let parent = tempdir().unwrap();
+    let (out, build) = (parent.path().join("out"), files_of([("a/b", "1")]));
+    let scratch = std::sync::OnceLock::new();
+    write_with_pause(&out, || {
+        let own = scratch.get_or_init(|| scratch_in(parent.path()));
+        assert!(write(&files_of([("a", "unreadable")]), &out).is_err());
+        assert!(own.join("new").exists());
+    })
+    .unwrap();
+
+    let beside = scratch.into_inner().unwrap();
+    let leave_as_if_killed = |scratch: &Path| {
+        write_folder(scratch, &files_of([("lock", ""), ("new/half", "written")]));
+        write(&build, &scratch.join("old")).unwrap();
+    };
+    for scratch in [&beside, &out.join(beside.file_name().unwrap())] {
+        leave_as_if_killed(scratch);
+        write(&build, &out).unwrap();
+        assert_eq!(
+            (read_folder(&out), entries(&out), entries(parent.path())),
+            (build.clone(), 1, 1)
+        );
+    }
+    leave_as_if_killed(&beside);
+    fs::write(beside.join("old/saved meanwhile"), "mine").unwrap();
+    write(&build, &out).unwrap();
+    assert_eq!(read_folder(&beside), files_of([("old/saved meanwhile", "mine")]));
+}
+
+#[cfg(unix)]
+#[test]
+fn what_is_replaced_keeps_its_owner_group_and_mode_and_is_never_open_to_others() {
+    use std::os::unix::fs::{MetadataExt, PermissionsExt, chown};
+    let access = |path: &Path| path.metadata().map(|it| (it.uid(), it.gid(), it.mode())).unwrap();
+    let parent = tempdir().unwrap();
+    let (out, file) = (parent.path().join("out"), parent.path().join("file"));
+    fs::create_dir(&out).unwrap();
+    fs::write(&file, "").unwrap();
+    for (path, mode) in [(&out, 0o2750), (&file, 0o640)] {
+        // Only root may, and for others the rest still holds.
+        let _ = chown(path, Some(1234), Some(4321));
+        fs::set_permissions(path, PermissionsExt::from_mode(mode)).unwrap();
+    }
+    let before = [access(&out), access(&file)];
+    write_with_pause(&out, || assert_eq!(access(&scratch_in(parent.path())).2 & 0o077, 0)).unwrap();
+    let set = in_memory(&Files::new());
+    irmod::bundle::Packer::new(&Registry::new()).write(&set, &file).unwrap();
+    assert_eq!([access(&out), access(&file)], before);
+    assert_eq!(access(&out.join("paused")).1, before[0].1, "the folder hands its group down");
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_folder_that_is_replaced_keeps_its_access_lists_and_gains_none() {
+    use rustix::fs::{XattrFlags, getxattr, setxattr};
+    const LISTS: [&str; 2] = ["system.posix_acl_access", "system.posix_acl_default"];
+    // Version 2, and then a kind, permissions and an ID for the owner, user 7, the group, the mask and others.
+    let rules: [[u16; 4]; 5] =
+        [[1, 7, !0, !0], [2, 5, 7, 0], [4, 0, !0, !0], [16, 5, !0, !0], [32, 0, !0, !0]];
+    let list = [&[2, 0], rules.as_flattened()].concat();
+    let list: Vec<_> = list.into_iter().flat_map(u16::to_le_bytes).collect();
+    let lists_of = |path: &Path| {
+        LISTS.map(|name| {
+            let mut value = [0; 64];
+            getxattr(path, name, &mut value).ok().map(|len| value[..len].to_vec())
+        })
+    };
+    for with_lists in ["out", "."] {
+        let parent = tempdir().unwrap();
+        let out = parent.path().join("out");
+        fs::create_dir(&out).unwrap();
+        for name in LISTS {
+            // Not every file system has them.
+            let _ = setxattr(parent.path().join(with_lists), name, &list, XattrFlags::empty());
+        }
+        let before = lists_of(&out);
+        write(&files_of([("a", "1")]), &out).unwrap();
+        assert_eq!(lists_of(&out), before);
+        assert_eq!(lists_of(&out.join("a"))[0].is_some(), before[1].is_some());
+    }
 }

@@ -4,7 +4,7 @@ use crate::error::{Error, ErrorKind, Result};
 
 /// Bytes in a module file, and in each of its sections once decompressed.
 pub const MODULE_BYTES: u64 = 4 << 30;
-/// Bytes in a file that is kept as it is, which leaves room for the rest of its module.
+/// Bytes in a file of a stored folder or a bundle, which leaves room for the rest of its module.
 pub const OPAQUE_BYTES: u64 = 4032 << 20;
 /// Instructions in a module.
 pub const INSTRUCTIONS: u64 = 1 << 28;

@@ -48,6 +48,10 @@ pub(super) fn run(args: Args, context: &Context, report: &mut Report<'_>) -> Res
         return put_each_module(folder, &exclude, &naming, context, report);
     }
     let (name, file) = args.name.zip(args.file).expect("without --dir, clap requires both");
+    if file.is_dir() {
+        // An open store is left out of a folder, even where a link leads to it.
+        context.store()?;
+    }
     // After the input has been found, so that no store is made for a wrong path.
     let tagged_batch =
         || args.tag.iter().try_fold(context.store()?.batch(), |batch, tag| batch.tagged(tag));

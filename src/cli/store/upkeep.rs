@@ -32,7 +32,7 @@ pub(super) struct GcArgs {
     #[arg(long, value_name = "TIME", value_parser = humantime::parse_duration)]
     max_age: Option<Duration>,
     /// Remove all but the newest N versions of each name. The newest of each diverged side stays
-    /// too, and so does any with a tag
+    /// too, up to 8 of those that a remote has, and so does any with a tag
     #[arg(long, value_name = "N")]
     keep: Option<NonZeroUsize>,
     /// Only show what would go

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use bytes::Bytes;
+use foldhash::HashSet;
 
 use super::compacted::Batch;
 use super::index::{Db, Durability, Hash};
@@ -141,13 +142,33 @@ fn objects_of_last_small_shared_pack(db: &Db) -> Result<Vec<Digest>> {
     Ok(digests.into_iter().map(|Hash(digest)| digest).collect())
 }
 
-/// The versions of `name` but the newest `keep`, the newest of each diverged side, and the tagged.
+/// The number of the newest version of each diverged side that `gc` keeps.
+///
+/// Builds that each start from an empty store are each a side, and would pile up without end. So of
+/// the sides that a remote has too, only the newest few count.
+fn spared_ends(ancestry: &Ancestry) -> HashSet<u64> {
+    const SHARED_SIDES: usize = 8;
+    let mut ends = ancestry.ends_of_sides();
+    let is_shared = |lineage| ancestry.tree.link(lineage).is_some_and(|link| !link.is_unshared());
+    let mut shared_sides = 0;
+    for (lineage, stored) in ancestry.versions.iter().rev() {
+        if ends.contains(&stored.record.number) && is_shared(*lineage) {
+            shared_sides += 1;
+            if shared_sides > SHARED_SIDES {
+                ends.remove(&stored.record.number);
+            }
+        }
+    }
+    ends
+}
+
+/// The versions of `name` but the newest `keep`, the [`spared_ends`], and the tagged.
 fn old_versions(db: &Db, name: &str, keep: usize) -> Result<Vec<Version>> {
     let mut old = log(db, name)?;
     old.truncate(old.len().saturating_sub(keep));
     old.retain(|version| version.tags.is_empty());
     if !old.is_empty() {
-        let ends = Ancestry::load(db, name)?.ends_of_sides();
+        let ends = spared_ends(&Ancestry::load(db, name)?);
         old.retain(|version| !ends.contains(&version.number));
     }
     Ok(old)

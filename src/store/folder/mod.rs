@@ -56,6 +56,7 @@ pub(super) use {history::History, tags::Tag, versions::Record, writer::Writer};
 
 use super::options::Options;
 use crate::error::{InFile, Result};
+use crate::fileset::OpenStore;
 use index::Db;
 use locks::{Claims, Locks};
 use packs::Packs;
@@ -72,6 +73,7 @@ pub(super) struct Folder {
     usage: UnsavedUsage,
     has_written: AtomicBool,
     has_synced: AtomicBool,
+    _open: OpenStore,
 }
 
 impl Folder {
@@ -89,6 +91,7 @@ impl Folder {
             usage: UnsavedUsage::default(),
             has_written: AtomicBool::new(false),
             has_synced: AtomicBool::new(false),
+            _open: OpenStore::at(&root),
             root,
         })
     }

@@ -3,13 +3,14 @@
 use std::collections::BTreeMap;
 
 use bytes::Bytes;
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 
 use super::concurrent::concurrently;
 use super::copies::Copies;
+use super::gaps::Gap;
 use super::layout;
 use super::records::{self, Change, Setting};
-use super::transport::{Listed, Transport};
+use super::transport::{Etag, Listed, Transport};
 use crate::error::{Error, Result};
 use crate::limits;
 use crate::module::Digest;
@@ -36,6 +37,8 @@ pub(super) struct Damaged {
     pub path: String,
     pub bytes: Bytes,
     pub cause: Error,
+    /// The gap that it is in, if it is missing.
+    pub gap: Option<Gap>,
     /// What the record held, if this store knows. That is then counted in its place.
     pub original: Option<Bytes>,
 }
@@ -58,7 +61,7 @@ impl Shared {
     }
 
     /// Sums the files of one name's folder, each with its body if it is a record.
-    fn of(files: &[(Listed, Bytes)], copies: &Copies<'_>) -> Self {
+    fn of(files: &[(Listed, Bytes)], missing: &HashMap<String, Gap>, copies: &Copies<'_>) -> Self {
         let mut shared = Self::default();
         let mut seen = HashSet::default();
         // The links of versions that were never pushed, and of those that were.
@@ -75,9 +78,9 @@ impl Shared {
                 Err(cause) => {
                     let original = original(path, bytes, files, copies);
                     let decoded = original.as_ref().and_then(|it| Change::decode(path, it).ok());
-                    let damaged =
-                        Damaged { path: path.clone(), bytes: bytes.clone(), cause, original };
-                    shared.damaged.push(damaged);
+                    let gap = missing.get(path).copied();
+                    let (path, bytes) = (path.clone(), bytes.clone());
+                    shared.damaged.push(Damaged { path, bytes, cause, gap, original });
                     decoded
                 }
             };
@@ -131,6 +134,10 @@ impl Transport {
         files.retain(|file| layout::folder_of(&file.path).is_some());
         files.sort_by(|a, b| a.path.cmp(&b.path));
         files.dedup_by(|a, b| a.path == b.path);
+        // These are asked for too, since a listing may have passed over a record that was being made.
+        let missing = self.missing_records(&files, copies)?;
+        files.extend(missing.keys().map(|path| Listed { path: path.clone(), etag: Etag::new() }));
+        files.sort_by(|a, b| a.path.cmp(&b.path));
         let bodies = self.read_records(&files, copies)?;
         let files: Vec<_> = files.into_iter().zip(bodies).collect();
 
@@ -140,7 +147,7 @@ impl Transport {
         };
         for files in files.chunk_by(same_folder) {
             let folder = layout::folder_of(&files[0].0.path).expect("others were left out");
-            catalogue.insert(folder.to_owned(), Shared::of(files, copies));
+            catalogue.insert(folder.to_owned(), Shared::of(files, &missing, copies));
         }
         Ok(catalogue)
     }
@@ -172,8 +179,14 @@ impl Transport {
     /// What a transfer reports of a record that it has not mended.
     pub fn report(&self, record: &Damaged) -> Error {
         let advice = "a push from a machine that has this record's versions mends it";
-        let error =
-            Error::new(record.cause.kind(), format_args!("{}; {advice}", record.cause.message()));
-        error.in_file(self.locate(&record.path))
+        let message = match record.gap {
+            Some(gap) => format!(
+                "the record is missing; {advice}, and an empty file named {} in its folder gives \
+                 them up",
+                gap.file_name()
+            ),
+            None => format!("{}; {advice}", record.cause.message()),
+        };
+        Error::new(record.cause.kind(), message).in_file(self.locate(&record.path))
     }
 }

@@ -28,7 +28,11 @@ pub(super) fn name(name: &str) -> String {
 }
 
 pub(super) fn record(name: &str, position: u64) -> String {
-    format!("{}/{position:010}", self::name(name))
+    record_in(&self::name(name), position)
+}
+
+pub(super) fn record_in(folder: &str, position: u64) -> String {
+    format!("{folder}/{position:010}")
 }
 
 /// An empty file, whose name links a version that was never pushed to its parent.
@@ -37,11 +41,11 @@ pub(super) fn link(name: &str, link: &Link) -> String {
     format!("{}/link-{lineage:032x}-{parent:032x}-{}", self::name(name), link.time)
 }
 
-/// The folder of the name that a record or a link belongs to. None for any other path.
+/// The folder of the name that a file belongs to. None if it is in no such folder.
 pub(super) fn folder_of(path: &str) -> Option<&str> {
     let (folder, _) = path.rsplit_once('/')?;
     folder.strip_prefix(NAMES)?.strip_prefix('/')?.parse::<Digest>().ok()?;
-    (position(path).is_some() || parse_link(path).is_some()).then_some(folder)
+    Some(folder)
 }
 
 /// The position of a record.
@@ -74,14 +78,13 @@ impl Transport {
         MARKER.check(&marker.bytes).in_file(self.locate(MARKER.file)).map(|_| true)
     }
 
-    /// Makes a marked remote one of this version, before it gets a module that an older irmod would
-    /// take for damage, and tell its user to delete.
-    pub fn raise_version(&self) -> Result<()> {
-        let Some(marker) = self.get(MARKER.file, Marker::MAX_BYTES)? else { return Ok(()) };
-        if MARKER.check(&marker.bytes).in_file(self.locate(MARKER.file))? < MARKER.version {
-            self.replace(MARKER.file, MARKER.text().into())?;
-        }
-        Ok(())
+    pub fn is_of_first_version(&self) -> Result<bool> {
+        let Some(marker) = self.get(MARKER.file, Marker::MAX_BYTES)? else { return Ok(false) };
+        Ok(MARKER.check(&marker.bytes).in_file(self.locate(MARKER.file))? == 1)
+    }
+
+    pub fn replace_marker(&self) -> Result<()> {
+        self.replace(MARKER.file, MARKER.text().into()).map(drop)
     }
 
     /// Makes this a remote, if it is not one yet.

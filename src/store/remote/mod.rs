@@ -12,6 +12,7 @@ mod copies;
 mod difference;
 mod explain;
 mod failure;
+mod gaps;
 mod handle;
 mod inbound;
 mod layout;

@@ -127,3 +127,21 @@ fn a_packed_file_is_pulled_as_the_newest_version() {
     assert_eq!(store.pull_bundle(&bundle, &[]).unwrap().versions, 0);
     assert_eq!(latest(&store), "2");
 }
+
+#[test]
+fn a_history_that_comes_after_its_latest_version_goes_before_it() {
+    let ((_source, source), (_folder, store)) = (new_store(), new_store());
+    // In one batch, and so nearly always in one second.
+    let batch = source.batch();
+    for text in ["1", "2", "3"] {
+        batch.put("a", &Module::opaque(text).unwrap()).unwrap();
+    }
+    batch.commit().unwrap();
+    for which in [Export::default().latest_only(true), Export::default()] {
+        assert!(store.pull_bundle(&exported(&source, which), &[]).unwrap().diverged.is_empty());
+        assert_eq!(latest(&store), "3");
+    }
+    let digests = |store: &Store| Vec::from_iter(logs(store)[0].iter().map(|it| it.digest));
+    assert_eq!(digests(&store), digests(&source));
+    assert!(store.verify().unwrap().damage.is_empty());
+}

@@ -318,3 +318,28 @@ fn a_long_name_is_not_stored() {
     let printed = Scratch::with(".dialect a").run(&format!("store put {name} input"), 2);
     assert!(printed.contains("bytes in a name is past the limit"), "{printed}");
 }
+
+#[test]
+fn a_huge_file_in_a_folder_is_refused_unread() {
+    let scratch = Scratch::with("").stretched(limits::OPAQUE_BYTES + 1);
+    for command in ["pack . -o out.irb", "store put build ."] {
+        scratch.refuses(command, "bytes", limits::OPAQUE_BYTES);
+    }
+}
+
+#[test]
+fn a_long_signature_is_refused() {
+    let long = "x".repeat(limits::SIGNATURE_BYTES as usize + 1);
+    let scratch = Scratch::with(format!(".dialect vm\n.op a [signature {long:?}]"));
+    scratch.refuses("info input", "bytes in a signature", limits::SIGNATURE_BYTES);
+}
+
+#[test]
+fn too_long_a_chain_of_patches_is_refused() {
+    let scratch = Scratch::with("");
+    scratch.run("pack . -o base.irb", 0);
+    // It changes nothing, so it also applies to itself.
+    scratch.run("pack base.irb --base base.irb -o input", 0);
+    let patches = each(limits::PATCHES + 1, |_| " input".into());
+    scratch.refuses(&format!("unpack base.irb{patches} -o out"), "patches", limits::PATCHES);
+}

@@ -3,6 +3,7 @@
 use irmod::{Builder, InstId, Registry, limits};
 
 use super::Scratch;
+use crate::support::fixture;
 use crate::support::fixture_module;
 
 fn chunk(tag: &[u8; 4], body: &[u8]) -> Vec<u8> {
@@ -142,4 +143,18 @@ fn many_dxil_entry_points_with_one_long_signature_take_no_copy_each() {
     let scratch = Scratch::with(file);
     assert!(scratch.run("info input", 0).contains("instructions    0"));
     scratch.run("diff input input --ignore-debug", 0);
+}
+
+#[test]
+fn a_huge_device_profile_is_refused() {
+    let blocks = vec!["block"; limits::PROFILE_PARTS as usize + 1];
+    let profile = serde_json::json!({
+        "capabilities": { "block": {} },
+        "profiles": { "VP_TEST_one": { "api-version": "1.0.0", "capabilities": blocks } },
+    });
+    let scratch = Scratch::with(profile.to_string());
+    std::fs::copy(fixture("spirv/blur.comp.spv"), scratch.0.path().join("blur.spv")).unwrap();
+    let command = "check blur.spv --target input";
+    scratch.refuses(command, "parts of a profile", limits::PROFILE_PARTS);
+    scratch.stretched(limits::PROFILE_BYTES + 1).refuses(command, "bytes", limits::PROFILE_BYTES);
 }

@@ -170,3 +170,12 @@ fn many_moves_are_explained_in_linear_time() {
         assert!(scratch.run("diff input new", 1).lines().count() < 30);
     }
 }
+
+#[test]
+fn macros_that_double_again_and_again_are_refused() {
+    let doublings = each(60, |n| format!("#define M{} M{n} M{n}\n", n + 1));
+    let scratch = Scratch::with(format!("#define M0 a,\n{doublings}enum A {{ M60 }};"));
+    std::fs::rename(scratch.0.path().join("input"), scratch.0.path().join("input.h")).unwrap();
+    let printed = scratch.run("schema lint input.h", 2);
+    assert!(printed.contains("input.h:") && printed.contains("tokens is past the"), "{printed}");
+}

@@ -1,12 +1,29 @@
-//! Windows keeps who may use a file in an access list, which its `Permissions` leave out.
+//! Who may use a file: on Unix its owner, its group and its mode, and on Windows its access list.
 
+use std::fs::{File, Metadata};
 use std::io;
+#[cfg(windows)]
 use std::path::Path;
 
-/// Gives `new` the access list of `old`, which it is to replace. In a folder, the files inherit it.
-#[cfg(not(windows))]
-pub fn copy_access_list(_old: &Path, _new: &Path) -> io::Result<()> {
-    Ok(())
+/// Gives `new` the permissions of the file that it is to replace, and its owner and its group as
+/// far as this user may. Another group gets no more than everyone had.
+#[cfg(unix)]
+pub(super) fn copy_permissions(old: &Metadata, new: &File) -> io::Result<()> {
+    use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};
+    let has_same_group = fchown(new, Some(old.uid()), Some(old.gid())).is_ok()
+        || fchown(new, None, Some(old.gid())).is_ok()
+        || new.metadata()?.gid() == old.gid();
+    let mut mode = old.mode();
+    if !has_same_group {
+        let denied_to_others = !mode & 0o007;
+        mode &= !(denied_to_others << 3);
+    }
+    new.set_permissions(PermissionsExt::from_mode(mode))
+}
+
+#[cfg(not(unix))]
+pub(super) fn copy_permissions(old: &Metadata, new: &File) -> io::Result<()> {
+    new.set_permissions(old.permissions())
 }
 
 /// Gives `new` the access list of `old`, which it is to replace. In a folder, the files inherit it.

@@ -12,6 +12,7 @@ use std::path::{Path, PathBuf};
 
 use crate::error::{Error, InFile, Result};
 use crate::limits;
+#[cfg(windows)]
 pub use access::copy_access_list;
 pub use in_use::{remove, remove_leftovers, rename};
 pub use names::{as_the_system_sees, is_windows_device, real_path, verbatim};
@@ -95,7 +96,8 @@ pub fn replace(path: &Path, fill: impl FnOnce(&mut dyn Write) -> Result<()>) -> 
         let (scratch, file) = create_scratch(folder)?;
         let finish = || -> Result<()> {
             if let Some(metadata) = existing {
-                file.set_permissions(metadata.permissions())?;
+                access::copy_permissions(&metadata, &file)?;
+                #[cfg(windows)]
                 copy_access_list(&target, &scratch)?;
             }
             fill_file(&file)?;

@@ -266,3 +266,23 @@ fn a_diff_opens_no_file_that_is_equal() {
     let diff = diff.unwrap();
     assert_eq!((diff.report.findings.len(), diff.failures.len()), (1, 0));
 }
+
+#[test]
+fn an_open_store_in_a_folder_is_left_out_and_never_read() {
+    let folder = scratch();
+    let (path, files) = (folder.path().join("store"), files_of([("a", "1"), ("store.txt", "2")]));
+    write_folder(folder.path(), &files);
+    open(&path).put("first", &module(1)).unwrap();
+    let list = || FileSet::on_disk(&folder, &Exclude::default()).unwrap();
+    let listed_while_closed = list();
+    assert!(listed_while_closed.file("store/index.sqlite").is_some());
+
+    let store = open(&path);
+    for set in [listed_while_closed, list()] {
+        store.put_file_set("build", &set).unwrap();
+        assert_eq!(try_get(&store, "build").unwrap(), files);
+    }
+    assert_eq!(contents(&list()).unwrap(), files);
+    let error = set_of(&files).write(&Registry::new(), &folder).unwrap_err();
+    assert!(error.message().contains("store that is open"), "{error}");
+}

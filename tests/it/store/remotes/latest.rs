@@ -196,3 +196,38 @@ fn a_get_during_a_long_pull_finds_the_latest() {
     assert_eq!(*seen.lock().unwrap(), [Ok(150); 3]);
     assert_eq!(store.log("x").unwrap(), a.log("x").unwrap());
 }
+
+#[test]
+fn builds_that_each_start_from_an_empty_store_do_not_pile_up() {
+    let ((_folder, store), (_shared, remote)) = (new_store(), new_remote());
+    put_all(&store, [0]);
+    for seed in 1..=10 {
+        let (_folder, job) = new_store();
+        put_all(&job, [seed]);
+        assert!(job.push(&remote, &[]).unwrap().failures.is_empty());
+    }
+    assert_eq!(store.pull(&remote, &[]).unwrap().versions, 10);
+    keep_one(&store);
+    let mut kept: Vec<_> = seeds(&store, "x").into_iter().map(|(_, seed)| seed).collect();
+    kept.sort_unstable();
+    assert_eq!(kept, [0, 3, 4, 5, 6, 7, 8, 9, 10], "the first is on no remote");
+}
+
+#[test]
+fn an_old_bundle_does_not_move_a_tag_back_on_a_remote() {
+    let ([(_a, a), (_b, b)], (_shared, remote)) = ([new_store(), new_store()], new_remote());
+    let folder = scratch();
+    let path = folder.path().join("old.irb");
+    for seed in [1, 2] {
+        put_all(&a, [seed]);
+        a.tag("x", Select::Latest, "stable").unwrap();
+        if seed == 1 {
+            a.export(&path, Export::default()).unwrap();
+        }
+    }
+    moved(a.push(&remote, &[]));
+    assert_eq!(b.pull_bundle(&irmod::bundle::Bundle::open(path).unwrap(), &[]).unwrap().tags, 1);
+    assert_eq!(b.push(&remote, &[]).unwrap().tags, 0);
+    moved(b.pull(&remote, &[]));
+    assert_eq!(seed_of(&b.get("x", Select::Tag("stable")).unwrap()), 2);
+}

@@ -120,3 +120,50 @@ fn a_record_that_nobody_can_mend_is_given_up_by_deleting_it() {
     moved(store.pull(&remote, &[]));
     assert_eq!(seed_of(&store.get("x", Select::Latest).unwrap()), 2);
 }
+
+#[test]
+fn a_record_that_is_missing_before_others_leaves_the_name_partial_until_it_is_restored() {
+    for deleted in [0..1, 1..2, 0..2] {
+        let ((shared, remote), (_folder, owner)) = three_pushes();
+        let sound = files(&shared);
+        records(shared.path())[deleted.clone()].iter().for_each(|it| fs::remove_file(it).unwrap());
+        let (_folder, other) = new_store();
+        let failures = other.pull(&remote, &[]).unwrap().failures;
+        assert!(failures.len() == 1 && failures[0].message().contains("missing"), "{failures:?}");
+        assert_eq!(latest(&other, "x"), Err(ErrorKind::NotFound));
+        assert!(other.get("x", Select::Tag("v3")).is_err(), "the tag may have moved");
+        assert_eq!(other.push(&remote, &[]).unwrap().mended, 0);
+
+        assert_eq!(owner.push(&remote, &[]).unwrap().mended, deleted.len() as u64);
+        assert!(files(&shared) == sound);
+        assert!(other.pull(&remote, &[]).unwrap().failures.is_empty());
+        assert_eq!(latest(&other, "x"), Ok(3));
+    }
+}
+
+#[test]
+fn missing_records_are_given_up_with_the_file_that_the_error_names() {
+    let ((shared, remote), _pusher) = three_pushes();
+    let records = records(shared.path());
+    fs::remove_file(&records[0]).unwrap();
+    fs::rename(&records[2], records[2].with_file_name("9999999998")).unwrap();
+    let (_folder, store) = new_store();
+    for file in ["given-up-1-1", "given-up-3-9999999997"] {
+        let error = store.pull(&remote, &[]).unwrap().failures.remove(0);
+        assert!(error.message().contains(file), "{error}");
+        fs::write(records[0].with_file_name(file), "").unwrap();
+    }
+    moved(store.pull(&remote, &[]));
+    assert_eq!(latest(&store, "x"), Ok(3));
+}
+
+#[test]
+fn a_record_that_the_first_release_said_to_delete_is_not_missed() {
+    let ((shared, remote), (_folder, owner)) = three_pushes();
+    fs::write(shared.path().join("irmod-remote"), "irmod remote, format 1\n").unwrap();
+    fs::remove_file(&records(shared.path())[0]).unwrap();
+    assert_eq!(moved(new_store().1.pull(&remote, &[])), [2, 2]);
+    owner.put("other", &module(4)).unwrap();
+    assert_eq!(moved(owner.push(&remote, &["other"])), [1, 1]);
+    assert_eq!(moved(new_store().1.pull(&remote, &[])), [3, 3]);
+}

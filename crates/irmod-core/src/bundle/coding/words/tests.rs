@@ -43,7 +43,7 @@ fn sizes_past_the_limits_are_refused() {
         decoded(PATTERNS, &[&code, &CODE[3..]].concat()).unwrap_err().kind()
     };
     assert_eq!(with_sizes([15, crate::limits::CODED_IDS + 1, 1]), crate::ErrorKind::Limit);
-    assert_eq!(with_sizes([15, 4, u32::MAX.into()]), crate::ErrorKind::Limit);
+    assert_eq!(with_sizes([15, 4, crate::limits::CODED_SLOTS + 1]), crate::ErrorKind::Limit);
     assert_eq!(with_sizes([u32::MAX.into(), 4, 1]), crate::ErrorKind::Malformed);
 }
 
