@@ -18,6 +18,11 @@ impl HashIndex {
         self.indexes.reserve(items);
     }
 
+    /// Forgets every item, and keeps the room.
+    pub fn clear(&mut self) {
+        self.indexes.clear();
+    }
+
     /// The index of the item that is equal to `item`, as `is_it` tells.
     #[inline]
     pub fn find(&self, item: impl Hash, is_it: impl Fn(u32) -> bool) -> Option<u32> {

@@ -130,6 +130,11 @@ pub fn ir_items(ty: &Type<'_>) -> TokenStream {
                 __ir::write_record(self, __writer)
             }
 
+            #[inline(always)]
+            fn as_plain(&self) -> ::core::option::Option<__ir::Plain> {
+                __ir::as_plain(self)
+            }
+
             #flat
         };
     };

@@ -8,7 +8,7 @@ use super::op_list::{read_ops, write_ops};
 use crate::error::{Error, Result};
 use crate::limits;
 use crate::module::{Attachment, AttachmentSlot, Binding, Digest, Header, Identity, Label};
-use crate::module::{Manifest, Module, SHARD_LEN};
+use crate::module::{Manifest, Module, OpList, SHARD_LEN};
 use crate::wire::{Reader, put_bytes, put_number};
 
 // Which optional fields of the header follow.
@@ -28,10 +28,7 @@ const BOUND: u64 = 1;
 const TAGGED: u64 = 2;
 
 pub(super) fn write(module: &Module, identity: Option<Identity>, version: Version) -> Vec<u8> {
-    let mut out = Vec::with_capacity(256 + 24 * module.ops().len());
-    write_header(&mut out, module.header());
-    write_identity(&mut out, identity);
-    write_ops(&mut out, module.op_list(), version);
+    let mut out = write_start(module.header(), identity, module.op_list(), version);
     put_number(&mut out, module.shard_count() as u64);
     // Version 1 has all but the names in its section table.
     let is_listed =
@@ -50,6 +47,28 @@ pub(super) fn write(module: &Module, identity: Option<Identity>, version: Versio
         }
         put_bytes(&mut out, label);
     }
+    out
+}
+
+/// That of a module which has only instructions, and states no digest.
+pub(super) fn write_bare(header: &Header, ops: &OpList) -> Vec<u8> {
+    let mut out = write_start(header, None, ops, Version::Two);
+    let (shards, attachments) = (0, 0);
+    put_number(&mut out, shards);
+    put_number(&mut out, attachments);
+    out
+}
+
+fn write_start(
+    header: &Header,
+    identity: Option<Identity>,
+    ops: &OpList,
+    version: Version,
+) -> Vec<u8> {
+    let mut out = Vec::with_capacity(256 + 24 * ops.len());
+    write_header(&mut out, header);
+    write_identity(&mut out, identity);
+    write_ops(&mut out, ops, version);
     out
 }
 

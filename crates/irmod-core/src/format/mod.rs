@@ -27,6 +27,7 @@ pub use layout::{MAGIC, is_version_1};
 pub use storage::Storage;
 #[doc(hidden)]
 pub use v1::is_own_tag;
+pub(crate) use write::plain_of_blocks;
 
 /// The form in which a module is written. Both hold the same content and have the same digest.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -20,7 +20,7 @@ const RAW: u64 = 2;
 
 pub(super) fn write_ops(out: &mut Vec<u8>, ops: &OpList, version: Version) {
     // The names are one string, so that a load makes one UTF-8 check however many there are.
-    let mut names = Vec::new();
+    let mut names = Vec::with_capacity(ops.text_len());
     let mut entries = Vec::with_capacity(8 * ops.len());
     let mut previous = "";
     for index in 0..ops.len() {
@@ -120,7 +120,7 @@ struct Names<'a>(&'a str);
 
 impl<'a> Names<'a> {
     /// As much of it as the next number says.
-    #[inline]
+    #[inline(always)]
     fn next(&mut self, reader: &mut Reader<'_>) -> Result<&'a str> {
         let next;
         (next, self.0) = self.0.split_at_checked(reader.u32()? as usize).ok_or_else(broken)?;

@@ -2,11 +2,13 @@
 
 use std::path::Path;
 
+use bytes::Bytes;
+
 use super::compress::Effort;
 use super::layout::{Form, Version};
 use super::{Encoding, compress, container, manifest, v1};
 use crate::error::Result;
-use crate::module::{Attachment, Digest, Identity, Module, Owner};
+use crate::module::{Attachment, Digest, Header, Identity, Module, OpList, Owner};
 use crate::{files, threads};
 
 /// About how many bytes of other work it is worth to compress one instruction.
@@ -101,6 +103,14 @@ fn plain(module: &Module, identity: Option<Identity>) -> Result<Vec<u8>> {
         None => Owner::of_checksum(checksum),
     });
     Ok(file)
+}
+
+/// The plain form of a module that has only these blocks, with no [`Module`] in between.
+pub(crate) fn plain_of_blocks(header: &Header, ops: &OpList, blocks: &[Bytes]) -> Result<Vec<u8>> {
+    let manifest = manifest::write_bare(header, ops);
+    let blocks = blocks.iter().map(|block| &block[..]);
+    let sections = Vec::from_iter([&manifest[..]].into_iter().chain(blocks));
+    Ok(container::assemble(Form::Plain, &sections)?.0)
 }
 
 fn compressed(module: &Module, identity: Identity, effort: Effort) -> Result<Vec<Vec<u8>>> {

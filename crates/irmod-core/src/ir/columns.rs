@@ -1,7 +1,7 @@
 //! A list of structs of numbers, which is one instruction with a list of numbers for each field.
 
 use super::Ir;
-use super::describe::{Form, Kind};
+use super::describe::{Field, Form, Kind};
 use super::location::Location;
 use super::plan::{Reading, Slot};
 use super::reader::{Reader, numbers_in};
@@ -12,11 +12,27 @@ use crate::module::{Entry, Numbers, Operand, PLAIN_OPERANDS};
 
 pub(super) fn write_columns<I: Iterator<Item: Ir> + Clone>(elements: I, writer: &mut Writer) {
     let Kind::Record(ty) = I::Item::KIND else { unreachable!("a flat type is a record") };
-    for (index, field) in ty().variants[0].fields.iter().enumerate() {
+    let fields = ty().variants[0].fields;
+    // A loop for each of the first fields, so that those do not choose the field at each element.
+    write_column::<0>(fields, elements.clone(), writer);
+    write_column::<1>(fields, elements.clone(), writer);
+    write_column::<2>(fields, elements.clone(), writer);
+    for (index, field) in fields.iter().enumerate().skip(3) {
         writer.numbers(field.kind, elements.clone().map(|element| element.field_number(index)));
     }
     let op = writer.ops.of(ty(), 0, Form::Columns);
     writer.end_row(op);
+}
+
+#[inline(always)]
+fn write_column<const INDEX: usize>(
+    fields: &[Field],
+    elements: impl Iterator<Item: Ir> + Clone,
+    writer: &mut Writer,
+) {
+    if let Some(field) = fields.get(INDEX) {
+        writer.numbers(field.kind, elements.map(|element| element.field_number(INDEX)));
+    }
 }
 
 /// A list of `T` from the scope's instruction.
@@ -66,19 +82,23 @@ fn find_columns<'m>(
 /// The quick way, for a struct of a few fields that has not changed. It stops at a row that does not fit.
 #[inline(never)]
 fn read_current<'a, T: ReadRecord<'a>>(columns: &[Numbers<'_>], rows: usize, values: &mut Vec<T>) {
-    const RUN: usize = 64;
-    let mut runs = [[0; RUN]; PLAIN_OPERANDS];
-    for start in (0..rows).step_by(RUN) {
-        let len = RUN.min(rows - start);
-        for (column, run) in columns.iter().zip(&mut runs) {
-            column.copy_to(start, &mut run[..len]);
-        }
-        let [a, b, c, d] = &runs;
-        let value = |row: usize| T::from_numbers(0, [a[row], b[row], c[row], d[row]]);
-        if !(0..len).fold(true, |all, row| all & value(row).is_some()) {
-            return;
-        }
-        values.extend((0..len).map(|row| value(row).expect("it fits")));
+    // A column that the struct lacks is never looked at.
+    let column = |index: usize| *columns.get(index).unwrap_or(&columns[0]);
+    let (a, b, c, d) = (column(0), column(1), column(2), column(3));
+    let value = |row| {
+        let cell = |column: Numbers<'_>| column.get(row).unwrap_or(0).cast_signed();
+        T::from_numbers(0, [cell(a), cell(b), cell(c), cell(d)])
+    };
+    push_while_some(values, (0..rows).map(value));
+}
+
+/// Appends values up to the first None, to a vector that has room for them.
+#[inline(always)]
+pub(super) fn push_while_some<T>(values: &mut Vec<T>, more: impl Iterator<Item = Option<T>>) {
+    for value in more {
+        // With no call to grow the vector, its length stays in a register.
+        let Some(value) = value.filter(|_| values.len() < values.capacity()) else { return };
+        values.push(value);
     }
 }
 

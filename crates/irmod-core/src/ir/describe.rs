@@ -178,6 +178,12 @@ impl Type {
         self.variants[0].fields[0].kind
     }
 
+    /// What tells it from other types. One may have several addresses, which only costs time.
+    #[inline(always)]
+    pub(super) fn address(&self) -> usize {
+        std::ptr::from_ref(self).addr()
+    }
+
     pub(super) fn answers_to(&self, name: &str) -> bool {
         self.name == name || self.former_names.contains(&name)
     }

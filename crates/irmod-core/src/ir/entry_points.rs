@@ -8,20 +8,29 @@ use super::record::{read_record, write_record};
 use super::writer::Writer;
 use super::{FromModule, Root};
 use crate::error::{Error, ErrorKind, Result};
-use crate::format::{Encoding, Storage};
+use crate::format::Storage;
 use crate::limits;
 use crate::module::{Header, InstId, Module, Operand, aligned_copy};
 
 /// The value as a plain `.irm` file. Equal values give equal bytes.
 pub fn to_bytes<T: Root>(value: &T) -> Result<Vec<u8>> {
-    to_module(value)?.to_bytes(Encoding::Plain)
+    write_root(value)?.into_file(&header::<T>())
 }
 
 /// The value as a module, to compress, to write to a path or to put in a store.
 pub fn to_module<T: Root>(value: &T) -> Result<Module> {
+    write_root(value)?.into_module(header::<T>())
+}
+
+#[inline]
+fn write_root<T: Root>(value: &T) -> Result<Writer> {
     let mut writer = Writer::new();
     write_record(value, &mut writer)?;
-    writer.finish(Header { version: T::VERSION, ..Header::new(T::DIALECT) })
+    Ok(writer)
+}
+
+fn header<T: Root>() -> Header {
+    Header { version: T::VERSION, ..Header::new(T::DIALECT) }
 }
 
 /// The value in an `.irm` file. Its strings and bytes may borrow from a plain one.

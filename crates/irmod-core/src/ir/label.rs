@@ -1,5 +1,6 @@
 //! Jumps. In a program a label is an index into a list, and in a module it is a reference.
 
+use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 use super::describe::{Class, Kind, Type};
@@ -90,8 +91,8 @@ impl PendingLabels {
     }
 
     #[inline]
-    pub fn add_target(&mut self, position: u32) {
-        self.targets.push(position);
+    pub fn add_targets(&mut self, positions: Range<u32>) {
+        self.targets.extend(positions);
     }
 
     /// Ends the innermost owner, which is of type `ty`, and gives each of its labels' position.

@@ -38,30 +38,37 @@ use crate::threads;
 pub struct Lazy<T> {
     /// Boxed, so that a field which is never used takes little room, and so that `T` can hold this.
     value: OnceLock<Box<T>>,
-    stored: Option<Arc<Stored<T>>>,
+    stored: Option<Stored<T>>,
 }
 
 struct Stored<T> {
+    /// The elements of a list share one.
+    context: Arc<Context<T>>,
+    /// The positions of the value's instructions. It has none if its operand is bytes.
+    start: u32,
+    end: u32,
+}
+
+/// What is needed to go on reading at a field.
+struct Context<T> {
     source: Arc<Source>,
-    /// The position of the instruction that has the field.
-    owner: u32,
+    /// That of the instruction that has the field.
     scope: Scope,
     /// How deep the field is, since the limit on nesting is on the whole value.
     levels: u64,
     labelled: Option<LabelledList>,
-    operand: Kept,
+    bytes: Option<Bytes>,
     read: for<'m> fn(Operand<'m>, &mut Reader<'static, 'm>) -> Result<T>,
-}
-
-enum Kept {
-    Child(u32),
-    Bytes(Bytes),
 }
 
 impl<T> Lazy<T> {
     /// A field that has its value already.
     pub fn new(value: T) -> Self {
         Self { value: Box::new(value).into(), stored: None }
+    }
+
+    fn unread(stored: Stored<T>) -> Self {
+        Self { value: OnceLock::new(), stored: Some(stored) }
     }
 
     /// The value. The first call reads it, and fails if the module is damaged there or does not fit
@@ -93,27 +100,59 @@ impl<T> Lazy<T> {
 
 impl<T> Stored<T> {
     fn read(&self) -> Result<T> {
-        let (operand, position) = match &self.operand {
-            Kept::Child(position) => (Operand::Ref(InstId::at(*position)), *position),
-            Kept::Bytes(bytes) => (Operand::Bytes(bytes), self.scope.start - 1),
+        let Self { ref context, start, end } = *self;
+        let (operand, position, scope) = match &context.bytes {
+            None => (Operand::Ref(InstId::at(start)), start, Scope { start, end, ..context.scope }),
+            Some(bytes) => (Operand::Bytes(bytes), context.owner(), context.scope),
         };
         let read = || {
-            let mut reader = Reader::new(&self.source, Origin::Nowhere, self.scope, position)?;
-            reader.depth.return_to(self.levels);
-            reader.labelled = self.labelled.clone();
-            (self.read)(operand, &mut reader).map_err(|error| match self.field_name() {
+            let mut reader = Reader::new(&context.source, Origin::Nowhere, scope, position)?;
+            reader.depth.return_to(context.levels);
+            reader.labelled = context.labelled.clone();
+            (context.read)(operand, &mut reader).map_err(|error| match context.field_name() {
                 Some(name) if !reader.failure.names_its_field => error.context(name),
                 _ => error,
             })
         };
-        read().map_err(|error| self.source.module.blame(error))
+        read().map_err(|error| context.source.module.blame(error))
+    }
+
+    fn is_clone_of(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.context, &other.context) && self.start == other.start
+    }
+}
+
+impl<T> Clone for Stored<T> {
+    fn clone(&self) -> Self {
+        Self { context: self.context.clone(), ..*self }
+    }
+}
+
+impl<T> Context<T> {
+    fn new(reader: &Reader<'_, '_>, bytes: Option<Bytes>) -> Arc<Self>
+    where
+        T: for<'a> FromIr<'a>,
+    {
+        Arc::new(Self {
+            source: reader.source.clone(),
+            scope: reader.scope,
+            levels: reader.depth.levels(),
+            labelled: reader.labelled.clone(),
+            bytes,
+            read: |it, reader| T::read(it, reader),
+        })
+    }
+
+    /// The position of the instruction that has the field.
+    fn owner(&self) -> u32 {
+        self.scope.start - 1
     }
 
     /// As the module has it, since the type is no longer at hand. None for an element of a list.
     fn field_name(&self) -> Option<String> {
         let module = &self.source.module;
-        let block = module.block(self.owner as usize / BLOCK_LEN).ok()?;
-        let op = module.op_list().get(block.op(self.owner % BLOCK_LEN as u32));
+        let block = module.block(self.owner() as usize / BLOCK_LEN).ok()?;
+        let op = module.op_list().get(block.op(self.owner() % BLOCK_LEN as u32));
         let field = op.signature?.split(',').nth(self.scope.slot.operand?.into())?;
         let name = field.split(':').next()?.escape_debug();
         Some(format!("in the field `{name}` of `{op}`"))
@@ -147,31 +186,30 @@ impl<T: Ir> Ir for Lazy<T> {
 
 impl<'a, T: for<'b> FromIr<'b>> FromIr<'a> for Lazy<T> {
     fn read<'m>(operand: Operand<'m>, reader: &mut Reader<'a, 'm>) -> Result<Self> {
-        let mut scope = reader.scope;
-        let operand = match operand {
+        match operand {
             Operand::Ref(target) if !T::KIND.is_label() => {
-                let (_, outer) = reader.enter(operand)?;
-                reader.spend_descendants()?;
-                (scope.start, scope.end) = (target.position(), reader.scope.end);
-                reader.leave(outer);
-                Kept::Child(target.position())
+                let (start, end) = (target.position(), reader.skip(operand)?);
+                Ok(Self::unread(Stored { context: Context::new(reader, None), start, end }))
             }
             Operand::Bytes(bytes) if !bytes.is_empty() && !T::CLASS.is_number() => {
-                let block = reader.source.module.block((scope.start as usize - 1) / BLOCK_LEN)?;
-                Kept::Bytes(block.share(bytes))
+                let owner = reader.scope.start as usize - 1;
+                let bytes = reader.source.module.block(owner / BLOCK_LEN)?.share(bytes);
+                let context = Context::new(reader, Some(bytes));
+                Ok(Self::unread(Stored { context, start: 0, end: 0 }))
             }
-            _ => return T::read(operand, reader).map(Self::new),
-        };
-        let stored = Stored {
-            source: reader.source.clone(),
-            owner: reader.scope.start - 1,
-            scope,
-            levels: reader.depth.levels(),
-            labelled: reader.labelled.clone(),
-            operand,
-            read: |it, reader| T::read(it, reader),
-        };
-        Ok(Self { value: OnceLock::new(), stored: Some(stored.into()) })
+            _ => T::read(operand, reader).map(Self::new),
+        }
+    }
+
+    fn read_children(values: &mut Vec<Self>, reader: &mut Reader<'a, '_>) -> Result<()> {
+        let context = Context::new(reader, None);
+        let mut start = reader.scope.start;
+        while start < reader.scope.end {
+            let end = reader.skip(Operand::Ref(InstId::at(start)))?;
+            values.push(Self::unread(Stored { context: context.clone(), start, end }));
+            start = end;
+        }
+        Ok(())
     }
 
     fn read_columns<'m>(list: Entry<'m>, reader: &mut Reader<'a, 'm>) -> Result<Vec<Self>> {
@@ -206,7 +244,7 @@ impl<T: PartialEq> PartialEq for Lazy<T> {
                 .stored
                 .as_ref()
                 .zip(other.stored.as_ref())
-                .is_some_and(|(a, b)| Arc::ptr_eq(a, b)),
+                .is_some_and(|(a, b)| a.is_clone_of(b)),
         }
     }
 }

@@ -8,15 +8,14 @@
 //! | Other structs and enums | A reference | A `list` with their number, and each as a child |
 //! | Anything else | A reference | A `list` with an operand for each |
 
-use super::columns::write_columns;
-use super::describe::Class;
+use super::columns::{push_while_some, write_columns};
+use super::describe::{Class, Kind};
 use super::plan::Integers;
 use super::reader::{Reader, numbers_in};
 use super::writer::Writer;
-use super::{FromIr, Ir};
+use super::{FromIr, Ir, scalars};
 use crate::error::Result;
 use crate::module::{Entry, InstId, Operand};
-use crate::utf8;
 
 const EMPTY: Operand<'static> = Operand::Literal(0);
 
@@ -57,15 +56,23 @@ pub(super) fn write_child<I: Elements>(elements: I, writer: &mut Writer) -> Resu
     }
 }
 
-fn write_children(elements: impl Elements, is_labelled: bool, writer: &mut Writer) -> Result<()> {
+fn write_children<I: Elements>(
+    mut elements: I,
+    is_labelled: bool,
+    writer: &mut Writer,
+) -> Result<()> {
     writer.literal(elements.len() as u64);
     let op = writer.ops.list();
     let open = writer.end_parent_row(op);
     writer.descend()?;
-    for element in elements {
+    let Kind::Record(ty) = I::Item::KIND else { unreachable!("the elements are records") };
+    loop {
+        let start = writer.position;
+        let next = writer.add_plain_rows(ty(), &mut elements);
         if is_labelled {
-            writer.labels.add_target(writer.position);
+            writer.labels.add_targets(start..writer.position + u32::from(next.is_some()));
         }
+        let Some(element) = next else { break };
         element.write_child(writer)?;
     }
     writer.close(&open);
@@ -106,17 +113,24 @@ fn read_numbers<'a, 'm, T: FromIr<'a>>(
         return Ok(values);
     }
     let numbers = numbers_in(operand, reader.integers())?;
-    read_each(numbers.iter().map(Operand::Literal), reader)
+    let mut values = Vec::with_capacity(numbers.len());
+    if let Some(narrow) = numbers.as_narrow() {
+        push_while_some(&mut values, narrow.iter().map(T::from_small_literal));
+    }
+    read_rest(values, numbers.iter().map(Operand::Literal), reader)
 }
 
+/// Reads the operands after those that `values` has already.
 #[cfg_attr(not(debug_assertions), inline(always))]
-fn read_each<'a, 'm, T: FromIr<'a>>(
+fn read_rest<'a, 'm, T: FromIr<'a>>(
+    mut values: Vec<T>,
     operands: impl ExactSizeIterator<Item = Operand<'m>>,
     reader: &mut Reader<'a, 'm>,
 ) -> Result<Vec<T>> {
-    let mut values = Vec::with_capacity(operands.len());
-    for operand in operands {
-        values.push(T::read(operand, reader)?);
+    if values.len() < operands.len() {
+        for operand in operands.skip(values.len()) {
+            values.push(T::read(operand, reader)?);
+        }
     }
     Ok(values)
 }
@@ -127,13 +141,8 @@ fn read_texts<'a, 'm, T: FromIr<'a>>(
     reader: &mut Reader<'a, 'm>,
 ) -> Result<Vec<T>> {
     let mut values = Vec::with_capacity(list.operand_count());
-    for operand in list.operands_likely_bytes() {
-        match operand.bytes().and_then(utf8::as_str).and_then(T::from_text) {
-            Some(value) => values.push(value),
-            None => values.push(T::read(operand, reader)?),
-        }
-    }
-    Ok(values)
+    push_while_some(&mut values, list.operands_likely_bytes().map(scalars::from_text));
+    read_rest(values, list.operands(), reader)
 }
 
 fn read_instruction<'a, 'm, T: FromIr<'a>>(
@@ -148,7 +157,7 @@ fn read_instruction<'a, 'm, T: FromIr<'a>>(
     } else if matches!(T::CLASS, Class::Text) {
         read_texts(entry, reader)
     } else {
-        read_each(entry.operands(), reader)
+        read_rest(Vec::with_capacity(entry.operand_count()), entry.operands(), reader)
     };
     // An error that no element has named is this list's field's.
     let values = values.inspect_err(|_| reader.scope.slot = outer.slot)?;

@@ -39,6 +39,7 @@ mod list;
 #[doc(hidden)]
 mod location;
 mod op_table;
+mod plain;
 #[doc(hidden)]
 mod plan;
 #[doc(hidden)]
@@ -64,7 +65,7 @@ use crate::error::Result;
 use crate::module::{Entry, Operand};
 use describe::{Class, Kind};
 use reader::Reader;
-use record::{Fields, ReadRecord, Record, Stored};
+use record::{Fields, Plain, ReadRecord, Record, Stored};
 use writer::{Open, Writer};
 
 /// What derived code and the release check use. It may change in any release.
@@ -81,7 +82,7 @@ pub mod derived {
     pub use super::plan::{Reading, Slot};
     pub use super::reader::Reader;
     pub use super::record::{Fields, NOT_NUMBERS, ReadRecord, Record, Stored};
-    pub use super::record::{few_numbers, read_record, write_record};
+    pub use super::record::{Plain, as_plain, few_numbers, read_record, write_record};
     pub use super::writer::{Open, Writer};
     pub use super::{FromIr, Ir, Root, Unknown};
     pub use super::{columns::read_columns, leaves::read_children};
@@ -137,6 +138,13 @@ pub trait Ir {
     #[inline]
     fn number(&self) -> u64 {
         u64::MAX
+    }
+
+    /// The variant and its literals, if the value is a record of a few small numbers.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn as_plain(&self) -> Option<Plain> {
+        None
     }
 
     /// The literal of one field, for a flat type.

@@ -2,13 +2,14 @@
 
 use std::ops::Range;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashMapExt};
 
 use super::describe::{Form, LIST, Type};
 use crate::hash_index::HashIndex;
 use crate::module::{OpList, StoredOp};
 
 const UNUSED: u32 = u32::MAX;
+const RECENT_BITS: u32 = 6;
 
 pub(super) struct OpTable {
     /// The name and then the signature of each op.
@@ -21,8 +22,8 @@ pub(super) struct OpTable {
     by_variant: Vec<u32>,
     /// By a type's address, where it starts in `by_variant`.
     starts: HashMap<usize, usize>,
-    /// The same for the last type, which is nearly always the next.
-    last: (usize, usize),
+    /// Some of those pairs, each at a place that its address gives.
+    recent: [(usize, usize); 1 << RECENT_BITS],
     list: u32,
 }
 
@@ -42,23 +43,27 @@ impl OpTable {
             by_spelling,
             counts: Vec::with_capacity(LIKELY_OPS),
             by_variant: Vec::with_capacity(4 * LIKELY_OPS),
-            starts: HashMap::default(),
-            last: (0, 0),
+            starts: HashMap::with_capacity(14),
+            recent: [(0, 0); _],
             list: UNUSED,
         }
     }
 
     #[inline(always)]
     pub fn of(&mut self, ty: &'static Type, variant: usize, form: Form) -> u32 {
-        if self.last.0 != std::ptr::from_ref(ty).addr() {
-            self.switch_to(ty);
-        }
-        let slot = self.last.1 + if form == Form::Row { variant } else { ty.variants.len() };
+        let slot = self.start(ty) + if form == Form::Row { variant } else { ty.variants.len() };
         if self.by_variant[slot] == UNUSED {
             std::hint::cold_path();
             self.by_variant[slot] = self.add_variant(ty, variant, form);
         }
         self.by_variant[slot]
+    }
+
+    /// The op of each variant, which is too large for an index if it is unused, and the count of each op.
+    #[inline(always)]
+    pub fn of_variants_and_counts(&mut self, ty: &'static Type) -> (&[u32], &mut [u32]) {
+        let start = self.start(ty);
+        (&self.by_variant[start..][..ty.variants.len()], &mut self.counts)
     }
 
     #[inline]
@@ -74,15 +79,24 @@ impl OpTable {
         self.add(|text| text.push_str(name), |text| text.push_str(signature))
     }
 
-    #[inline(never)]
-    fn switch_to(&mut self, ty: &'static Type) {
-        let address = std::ptr::from_ref(ty).addr();
-        let start = *self.starts.entry(address).or_insert_with(|| {
+    /// Where a type starts in `by_variant`.
+    #[inline(always)]
+    fn start(&mut self, ty: &'static Type) -> usize {
+        const SCATTER: u32 = 0x9e37_79b9;
+        let place = ((ty.address() as u32).wrapping_mul(SCATTER) >> (32 - RECENT_BITS)) as usize;
+        if self.recent[place].0 != ty.address() {
+            self.recent[place] = (ty.address(), self.find_start(ty));
+        }
+        self.recent[place].1
+    }
+
+    #[cold]
+    fn find_start(&mut self, ty: &'static Type) -> usize {
+        *self.starts.entry(ty.address()).or_insert_with(|| {
             let start = self.by_variant.len();
             self.by_variant.resize(start + ty.variants.len() + 1, UNUSED);
             start
-        });
-        self.last = (address, start);
+        })
     }
 
     #[inline(never)]

@@ -3,6 +3,7 @@
 use std::sync::{Arc, OnceLock};
 
 use super::describe::{COLUMNS_SUFFIX, Field, Form, Kind, LIST, TUPLE, Type, Variant};
+use super::plain::PlainOp;
 use super::unknown::Spelling;
 use crate::module::{Module, StoredOp};
 use crate::threads;
@@ -12,6 +13,7 @@ pub(super) struct Source {
     pub module: Module,
     /// By op.
     plans: Box<[OnceLock<Plan>]>,
+    pub plain_ops: Box<[PlainOp]>,
     pub list_op: Option<usize>,
     /// By op, once an instruction has been unknown.
     spellings: OnceLock<Box<[Arc<Spelling>]>>,
@@ -65,12 +67,26 @@ impl Source {
     pub fn new(module: &Module) -> Self {
         let plans = (0..module.ops().len()).map(|_| OnceLock::new()).collect();
         let list_op = module.op_list().find_name(LIST);
-        Self { module: module.clone(), plans, list_op, spellings: OnceLock::new() }
+        let plain_ops = (0..module.ops().len()).map(|_| PlainOp::new()).collect();
+        Self { module: module.clone(), plans, plain_ops, list_op, spellings: OnceLock::new() }
     }
 
+    /// True if the op is met for the first time, and is a current variant of `ty`.
     #[inline]
-    pub fn plans(&self) -> Plans<'_> {
-        Plans(&self.plans)
+    pub fn learn_plain(&self, op: usize, ty: &'static Type) -> bool {
+        self.plain_ops[op].learn(ty, || self.current_variant(op, ty))
+    }
+
+    #[inline(never)]
+    fn current_variant(&self, op: usize, ty: &'static Type) -> Option<usize> {
+        let stored = self.module.op_list().get(op);
+        let index = (ty.find_variant)(variant_name(stored, ty, Form::Row)?)?;
+        let fields = ty.variants[index].fields;
+        // An op that has not changed is spared its plan.
+        if lists_exactly(stored.signature.unwrap_or_default(), fields) {
+            return Some(index);
+        }
+        self.find_or_plan(op, ty, Form::Row).as_current(fields.len()).map(|_| index)
     }
 
     pub fn spelling(&self, op: usize) -> Arc<Spelling> {
@@ -103,36 +119,17 @@ impl Source {
     }
 }
 
-/// The first plan for each op.
-#[derive(Clone, Copy)]
-pub(super) struct Plans<'s>(&'s [OnceLock<Plan>]);
-
-impl Plans<'_> {
-    /// The variant of `ty` that an instruction is, if that has been found to be current.
-    #[inline(always)]
-    pub fn current_variant(self, op: usize, operand_count: usize, ty: &Type) -> Option<usize> {
-        let plan = self.0.get(op)?.get().filter(|plan| plan.is_for(ty, Form::Row))?;
-        Some(plan.reading.as_current(operand_count)?.0)
-    }
-}
-
 impl Plan {
-    /// A type may have several addresses, which only costs it several plans.
     #[inline(always)]
     fn is_for(&self, ty: &Type, form: Form) -> bool {
-        std::ptr::eq(self.ty, ty) && self.form == form
+        self.ty.address() == ty.address() && self.form == form
     }
 }
 
 impl Reading {
     /// How `ty` reads the instructions of `op`.
     pub fn of(op: StoredOp<'_>, ty: &Type, form: Form) -> Self {
-        let name = op.name.filter(|_| !op.raw && op.revision == 0).unwrap_or_default();
-        let name = match form {
-            Form::Row => Some(name),
-            Form::Columns => name.strip_suffix(COLUMNS_SUFFIX),
-        };
-        let Some((_, variant)) = name.and_then(split_op).filter(|(it, _)| ty.answers_to(it)) else {
+        let Some(variant) = variant_name(op, ty, form) else {
             return Self::Refused(format!("the module has a `{op}` where a `{}` belongs", ty.name));
         };
         let signature = op.signature.unwrap_or_default();
@@ -167,11 +164,7 @@ impl Reading {
         let mut slots: Box<[_]> =
             (0..fields.len() as u16).map(|field| Slot { field, ..Slot::default() }).collect();
         let mut operands = 0;
-        let mut rest = signature;
-        while !rest.is_empty() {
-            let stored;
-            (stored, rest) = split_at_byte(rest, b',');
-            let (name, kind) = split_at_byte(stored, b':');
+        for (name, kind) in stored_fields(signature) {
             match find_field(fields, name, operands) {
                 Some(field) if slots[field].operand.is_some() => {
                     return Err(format!("the field `{}` is stored twice", fields[field].name));
@@ -191,8 +184,7 @@ impl Reading {
             return Err(format!("it lacks the field `{}`, which has no default", field.name));
         }
         let is_current = fields.iter().zip(&slots).all(|(field, slot)| {
-            let keeps_sign = slot.integers == Integers::Signed || !field.kind.is_signed();
-            slot.operand == Some(slot.field) && keeps_sign
+            slot.operand == Some(slot.field) && keeps_sign(field, slot.integers)
         });
         Ok(Self::Variant { index, slots, operands, is_current })
     }
@@ -209,6 +201,41 @@ impl Reading {
             _ => None,
         }
     }
+}
+
+/// The variant that `op` names, which is empty for a struct. None unless the op is one of `ty`.
+fn variant_name<'o>(op: StoredOp<'o>, ty: &Type, form: Form) -> Option<&'o str> {
+    let name = op.name.filter(|_| !op.raw && op.revision == 0)?;
+    let name = match form {
+        Form::Row => name,
+        Form::Columns => name.strip_suffix(COLUMNS_SUFFIX)?,
+    };
+    let (type_name, variant) = split_op(name)?;
+    ty.answers_to(type_name).then_some(variant)
+}
+
+/// The name and the kind of each field in a signature.
+fn stored_fields(mut signature: &str) -> impl Iterator<Item = (&str, &str)> {
+    std::iter::from_fn(move || {
+        let (field, rest) = (!signature.is_empty()).then(|| split_at_byte(signature, b','))?;
+        signature = rest;
+        Some(split_at_byte(field, b':'))
+    })
+}
+
+/// Whether a signature has just these fields, in their order and under their present names.
+fn lists_exactly(signature: &str, fields: &[Field]) -> bool {
+    let mut stored = stored_fields(signature);
+    let is_next = |field: &Field| {
+        let Some((name, kind)) = stored.next() else { return false };
+        name == field.name && fit(field.kind, kind).is_some_and(|it| keeps_sign(field, it))
+    };
+    fields.iter().all(is_next) && stored.next().is_none()
+}
+
+/// False if a large literal could be taken for a negative one.
+fn keeps_sign(field: &Field, stored: Integers) -> bool {
+    stored == Integers::Signed || !field.kind.is_signed()
 }
 
 /// `likely` is where the field is if nothing has moved.

@@ -4,10 +4,11 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::depth::Depth;
+use super::describe::Type;
 use super::label::LabelledList;
 use super::plan::{Integers, Slot, Source};
 use crate::error::{Error, ErrorKind, Result};
-use crate::module::{BLOCK_LEN, Entries, Entry, Module, Numbers, Operand};
+use crate::module::{BLOCK_LEN, Entries, Entry, Module, Numbers, Operand, PLAIN_OPERANDS};
 
 /// Reads values that may borrow for `'a`, from a module that is at hand for `'m`.
 pub struct Reader<'a, 'm> {
@@ -105,20 +106,30 @@ impl<'a, 'm> Reader<'a, 'm> {
         Ok(self.entries.next_at_hand().expect("the position is in its block"))
     }
 
-    /// The instructions from `position`, which is in the module, as far as they are at hand.
+    /// Like [`Entries::take_plain`] from `position`, within the scope. Gives the position of the next.
     #[inline(always)]
-    pub(super) fn entries_at(&mut self, position: u32) -> Result<Entries<'m>> {
+    pub(super) fn take_plain(
+        &mut self,
+        position: u32,
+        ty: &Type,
+        take: impl FnMut(usize, [i64; PLAIN_OPERANDS]) -> bool,
+    ) -> Result<u32> {
         if position != self.next {
             self.seek(position)?;
-            self.next = position;
         }
-        Ok(self.entries.clone())
+        let plain_ops = &self.source.plain_ops[..];
+        let variant_of = |op: usize, operands| plain_ops[op].variant(operands, ty);
+        let most = self.budget.min(self.scope.end - position);
+        let taken = self.entries.take_plain(most, variant_of, take);
+        self.budget -= taken;
+        self.next = position + taken;
+        Ok(self.next)
     }
 
-    /// `entries` are those from `position`.
+    /// The instruction that [`entry_at`](Self::entry_at) would give with no seeking.
     #[inline(always)]
-    pub(super) fn go_on_from(&mut self, position: u32, entries: Entries<'m>) {
-        (self.next, self.entries) = (position, entries);
+    pub(super) fn peek(&self) -> Option<Entry<'m>> {
+        self.entries.clone().next_at_hand()
     }
 
     #[inline(never)]
@@ -164,7 +175,17 @@ impl<'a, 'm> Reader<'a, 'm> {
         self.scope = outer;
     }
 
+    /// Counts the target of `operand` and its descendants as read, and gives where they end.
+    #[inline]
+    pub(super) fn skip(&mut self, operand: Operand<'_>) -> Result<u32> {
+        let (_, outer) = self.enter(operand)?;
+        self.spend_descendants()?;
+        self.leave(outer);
+        Ok(self.last_end)
+    }
+
     /// Counts the scope's descendants as read.
+    #[inline]
     pub(super) fn spend_descendants(&mut self) -> Result<()> {
         let left = self.budget.checked_sub(self.scope.end - self.scope.start);
         self.budget = left.ok_or_else(|| not_a_tree(self.scope.start - 1))?;

@@ -58,7 +58,7 @@ pub trait ReadRecord<'a>: Record + Sized {
     /// The variant for what the type lacks.
     const UNKNOWN: Option<fn(Unknown) -> Self> = None;
 
-    /// The quick way to a current variant whose fields are a few numbers.
+    /// The quick way to a current variant whose fields are a few numbers. None for any other index.
     #[inline(always)]
     fn from_numbers(_variant: usize, _: [i64; PLAIN_OPERANDS]) -> Option<Self> {
         None
@@ -81,13 +81,20 @@ pub trait ReadRecord<'a>: Record + Sized {
     }
 }
 
+/// A variant's index, and its literals followed by zeros.
+pub type Plain = (usize, [u64; PLAIN_OPERANDS]);
+
+/// None unless the value's fields are a few small numbers.
+#[cfg_attr(not(debug_assertions), inline(always))]
+pub fn as_plain<T: Record>(value: &T) -> Option<Plain> {
+    let numbers = value.numbers();
+    let are_small = numbers.iter().fold(0, |all, number| all | number) <= u16::MAX.into();
+    are_small.then(|| (value.variant(), numbers))
+}
+
 #[cfg_attr(not(debug_assertions), inline(always))]
 pub fn write_record<T: Record>(value: &T, writer: &mut Writer) -> Result<()> {
-    let numbers = value.numbers();
-    if numbers.iter().fold(0, |all, number| all | number) > u16::MAX.into() {
-        return write_any_record(value, writer);
-    }
-    let variant = value.variant();
+    let Some((variant, numbers)) = as_plain(value) else { return write_any_record(value, writer) };
     let op = writer.ops.of(T::TYPE, variant, Form::Row);
     writer.add_plain_row(op, numbers, T::TYPE.variants[variant].fields.len());
     Ok(())

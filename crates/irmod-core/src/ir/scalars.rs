@@ -184,6 +184,12 @@ impl Ir for str {
     }
 }
 
+/// The quick way to a value that owns a copy of a string.
+#[inline(always)]
+pub(super) fn from_text<'a, T: FromIr<'a>>(operand: Operand<'_>) -> Option<T> {
+    T::from_text(utf8::as_str(operand.bytes()?)?)
+}
+
 #[inline]
 pub(super) fn read_str(operand: Operand<'_>) -> Result<&str> {
     as_str(operand.bytes(), operand)

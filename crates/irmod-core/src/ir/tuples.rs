@@ -7,7 +7,7 @@ use super::record::{Fields, ReadRecord, Record, Stored, read_record, write_recor
 use super::writer::{Open, Writer};
 use super::{FromIr, Ir};
 use crate::error::Result;
-use crate::module::{Entry, Operand};
+use crate::module::{Entry, Operand, PLAIN_OPERANDS};
 
 fn find_variant(name: &str) -> Option<usize> {
     name.is_empty().then_some(0)
@@ -80,6 +80,12 @@ macro_rules! tuples {
 
         #[allow(unused_variables, reason = "the empty tuple has no fields")]
         impl<'a, $($element: FromIr<'a>),*> ReadRecord<'a> for ($($element,)*) {
+            #[inline(always)]
+            fn from_numbers(variant: usize, numbers: [i64; PLAIN_OPERANDS]) -> Option<Self> {
+                let numbers = (variant == 0).then_some(numbers)?;
+                Some(($($element::from_small_literal(*numbers.get($index)?)?,)*))
+            }
+
             #[inline(always)]
             fn read_variant<'m>(
                 _: usize,

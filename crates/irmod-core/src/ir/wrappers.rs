@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use super::describe::{Class, Kind, Limit};
 use super::reader::{Reader, misfit};
+use super::record::Plain;
 use super::writer::Writer;
 use super::{FromIr, Ir, list, scalars};
 use crate::error::Result;
@@ -39,6 +40,11 @@ macro_rules! stored_as {
             #[inline(always)]
             fn number(&self) -> u64 {
                 <$target>::number(self)
+            }
+
+            #[inline(always)]
+            fn as_plain(&self) -> Option<Plain> {
+                <$target>::as_plain(self)
             }
 
             #[inline(always)]
@@ -81,6 +87,11 @@ macro_rules! read_pointers {
         }
 
         impl<'a> FromIr<'a> for $pointer<str> {
+            #[inline(always)]
+            fn from_text(text: &str) -> Option<Self> {
+                Some(text.into())
+            }
+
             #[inline]
             fn read<'m>(operand: Operand<'m>, _: &mut Reader<'a, 'm>) -> Result<Self> {
                 scalars::read_str(operand).map(Self::from)

@@ -10,9 +10,9 @@ use super::label::{Label, PendingLabels};
 use super::location::{Location, LocationField};
 use super::op_table::OpTable;
 use crate::error::{Error, Result};
-use crate::limits;
 use crate::module::{BLOCK_LEN, BlockWriter, PLAIN_OPERANDS, Parts, Row};
-use crate::module::{Header, InstId, Module, Numbers, Operand};
+use crate::module::{Header, InstId, Module, Numbers, OpList, Operand};
+use crate::{format, limits};
 
 /// Room for this many instructions spares a small module most of its growing.
 const FIRST_ROWS: usize = 384;
@@ -22,8 +22,6 @@ pub struct Writer {
     full_blocks: Vec<BlockWriter>,
     /// That of the instruction in hand.
     pub(super) position: u32,
-    /// Where its values start in the block.
-    first_value: u32,
     has_children: bool,
     location: Option<Location>,
     pub(super) ops: OpTable,
@@ -55,7 +53,6 @@ impl Writer {
             block: BlockWriter::with_capacity(FIRST_ROWS),
             full_blocks: Vec::new(),
             position: 0,
-            first_value: 0,
             has_children: false,
             location: None,
             ops: OpTable::new(),
@@ -141,7 +138,7 @@ impl Writer {
         }
         let open = has_children.then(|| Open {
             position: self.position,
-            first_operand: self.place(self.first_value),
+            first_operand: self.place(self.block.first_value()),
             descendants: self.place(self.block.value_count()),
             labelled_field: None,
         });
@@ -169,6 +166,20 @@ impl Writer {
         self.count_row(op);
     }
 
+    /// Adds elements of the type `ty` for as long as that is quick, and gives the next.
+    #[inline(always)]
+    pub(super) fn add_plain_rows<I: Iterator<Item: Ir>>(
+        &mut self,
+        ty: &'static Type,
+        elements: &mut I,
+    ) -> Option<I::Item> {
+        let (ops, counts) = self.ops.of_variants_and_counts(ty);
+        let rows_before = self.block.row_count();
+        let left_over = add_while_plain(&mut self.block, ops, counts, elements);
+        self.position += (self.block.row_count() - rows_before) as u32;
+        left_over
+    }
+
     #[inline(always)]
     fn count_row(&mut self, op: u32) {
         self.ops.counts[op as usize] += 1;
@@ -176,13 +187,11 @@ impl Writer {
         if self.position.is_multiple_of(BLOCK_LEN as u32) {
             self.start_block();
         }
-        self.first_value = self.block.value_count();
     }
 
     #[cold]
     fn start_block(&mut self) {
-        let full = std::mem::replace(&mut self.block, BlockWriter::with_capacity(BLOCK_LEN));
-        self.full_blocks.push(full);
+        self.full_blocks.push(self.block.start_next());
         if let Err(error) =
             limits::check("instructions", self.position.into(), limits::INSTRUCTIONS)
         {
@@ -241,21 +250,53 @@ impl Writer {
         Ok(())
     }
 
-    pub(super) fn finish(self, header: Header) -> Result<Module> {
-        let Self { block, full_blocks: mut writers, ops, failure, .. } = self;
+    pub(super) fn into_module(self, header: Header) -> Result<Module> {
+        let (ops, blocks) = self.finish(BlockWriter::finish)?;
+        Parts { header, ops, blocks, shards: Vec::new(), attachments: Vec::new() }.into_module()
+    }
+
+    /// The same as a plain file.
+    pub(super) fn into_file(self, header: &Header) -> Result<Vec<u8>> {
+        let (ops, blocks) = self.finish(BlockWriter::into_bytes)?;
+        ops.check_limits()?;
+        format::plain_of_blocks(header, &ops, &blocks)
+    }
+
+    fn finish<B>(self, finish_block: fn(BlockWriter) -> Result<B>) -> Result<(OpList, Vec<B>)> {
+        let Self { block, full_blocks, ops, failure, .. } = self;
         if let Some(error) = failure {
             return Err(error);
         }
-        if block.row_count() > 0 {
-            writers.push(block);
-        }
         let (ops, indexes) = ops.finish();
         limits::check("instructions", ops.instruction_count().into(), limits::INSTRUCTIONS)?;
-        let mut blocks = Vec::with_capacity(writers.len());
-        for mut writer in writers {
+        let mut blocks = Vec::with_capacity(full_blocks.len() + 1);
+        for mut writer in full_blocks.into_iter().chain((block.row_count() > 0).then_some(block)) {
             writer.renumber_ops(&indexes);
-            blocks.push(writer.finish()?);
+            blocks.push(finish_block(writer)?);
         }
-        Parts { header, ops, blocks, shards: Vec::new(), attachments: Vec::new() }.into_module()
+        Ok((ops, blocks))
     }
+}
+
+/// Gives the first element that it did not add. `ops` has the op of each variant.
+///
+/// As a function of its own, it is known to be the only user of `block`, whose state stays in registers.
+#[inline(never)]
+fn add_while_plain<I: Iterator<Item: Ir>>(
+    block: &mut BlockWriter,
+    ops: &[u32],
+    counts: &mut [u32],
+    elements: &mut I,
+) -> Option<I::Item> {
+    for element in elements {
+        let Some((variant, numbers)) = element.as_plain() else { return Some(element) };
+        let op = ops[variant];
+        let Some(count) = counts.get_mut(op as usize) else { return Some(element) };
+        // The last row of a block goes the general way, which starts the next block.
+        if block.row_count() == BLOCK_LEN - 1 || !block.try_add_plain_row(op, numbers) {
+            return Some(element);
+        }
+        *count += 1;
+    }
+    None
 }

@@ -41,11 +41,7 @@ impl<'a> Numbers<'a> {
     /// Appends the bytes for a list. Equal lists give equal bytes.
     #[inline]
     pub fn pack(numbers: impl Iterator<Item = u64> + Clone, out: &mut Vec<u8>) {
-        let widen = |(least, most): (i64, i64), it: i64| (least.min(it), most.max(it));
-        let (least, most) = numbers.clone().map(u64::cast_signed).fold((i64::MAX, i64::MIN), widen);
-        if least > most {
-            return;
-        }
+        let Some((least, most)) = least_and_most(numbers.clone()) else { return };
         let log_width = match most.abs_diff(least) {
             0..=0xff => 0,
             0x100..=0xffff => 1,
@@ -96,23 +92,49 @@ impl<'a> Numbers<'a> {
         Some(self.base.wrapping_add(offset))
     }
 
-    /// Fills `out` with the numbers from `start`, of which there are enough.
-    #[inline]
-    pub(crate) fn copy_to(self, start: usize, out: &mut [i64]) {
-        if self.log_width == 0 {
-            let (base, offsets) = (self.base.cast_signed(), &self.offsets[start..][..out.len()]);
-            out.iter_mut().zip(offsets).for_each(|(it, &by)| *it = base.wrapping_add(by.into()));
-        } else {
-            out.iter_mut()
-                .zip(start..)
-                .for_each(|(it, at)| *it = self.get(at).unwrap_or_default().cast_signed());
-        }
+    /// The same list, if it is one of the usual kind that is quickest to read.
+    #[inline(always)]
+    pub(crate) fn as_narrow(self) -> Option<NarrowNumbers<'a>> {
+        let base = u32::try_from(self.base).ok().filter(|&base| base <= u32::MAX - 0xff)?;
+        (self.log_width == 0).then_some(NarrowNumbers { base, offsets: self.offsets })
     }
 
     /// The numbers, in order.
     #[inline]
     pub fn iter(self) -> impl ExactSizeIterator<Item = u64> + Clone + use<'a> {
         (0..self.len()).map(move |index| self.get(index).unwrap_or_default())
+    }
+}
+
+/// As signed numbers. None if there are none.
+#[inline(always)]
+fn least_and_most(numbers: impl Iterator<Item = u64> + Clone) -> Option<(i64, i64)> {
+    fn of<T: Ord + Copy + Into<i64>>(
+        numbers: impl Iterator<Item = T> + Clone,
+    ) -> Option<(i64, i64)> {
+        let first = numbers.clone().next()?;
+        let widen = |(least, most): (T, T), it: T| (least.min(it), most.max(it));
+        let (least, most) = numbers.fold((first, first), widen);
+        Some((least.into(), most.into()))
+    }
+    // For a narrow type the compiler knows the answer, and has vector instructions.
+    match numbers.clone().all(|number| u32::try_from(number).is_ok()) {
+        true => of(numbers.map(|number| number as u32)),
+        false => of(numbers.map(u64::cast_signed)),
+    }
+}
+
+/// Numbers of up to 32 bits that take a byte each.
+#[derive(Clone, Copy)]
+pub(crate) struct NarrowNumbers<'a> {
+    base: u32,
+    offsets: &'a [u8],
+}
+
+impl NarrowNumbers<'_> {
+    #[inline(always)]
+    pub fn iter(self) -> impl ExactSizeIterator<Item = i64> {
+        self.offsets.iter().map(move |&offset| i64::from(self.base + u32::from(offset)))
     }
 }
 

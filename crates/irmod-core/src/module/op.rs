@@ -153,7 +153,10 @@ impl OpList {
         let mut order: Vec<_> = used.iter().map(|(op, ..)| name_prefix(*op)).zip(0..).collect();
         let op_of = |&(_, index): &(u128, usize)| used[index].0;
         order.sort_unstable_by(|a, b| a.0.cmp(&b.0).then_with(|| op_of(a).cmp(&op_of(b))));
-        let mut list = Self::with_capacity(used.len(), 0);
+        let text_len =
+            |op: &StoredOp<'_>| op.signature.map_or(0, str::len) + op.name.map_or(0, str::len);
+        let mut list =
+            Self::with_capacity(used.len(), used.iter().map(|(op, ..)| text_len(op)).sum());
         for equal in order.chunk_by(|a, b| a.0 == b.0 && op_of(a) == op_of(b)) {
             let equal_ops = || equal.iter().map(|&(_, index)| used[index]);
             let index = list.push(op_of(&equal[0]), equal_ops().map(|(_, count, _)| count).sum());
@@ -193,8 +196,9 @@ impl OpList {
         Some(())
     }
 
-    /// Refuses a name or a signature that is past its limit. No preset name is.
-    pub(super) fn check_lengths(&self) -> Result<()> {
+    /// Refuses too many ops, and a name or a signature that is too long. No preset name is.
+    pub(crate) fn check_limits(&self) -> Result<()> {
+        limits::check("distinct ops", self.len() as u64, limits::OPS)?;
         for index in (0..self.len()).filter(|&index| !self.entries[index].is_preset) {
             let op = self.get(index);
             op.name.map_or(Ok(()), limits::check_op_name)?;
@@ -256,6 +260,11 @@ impl OpList {
 
     pub fn iter(&self) -> impl ExactSizeIterator<Item = (StoredOp<'_>, u32)> {
         self.entries.iter().enumerate().map(|(index, entry)| (self.get(index), entry.count))
+    }
+
+    /// The bytes in all the names and signatures that are not preset.
+    pub(crate) fn text_len(&self) -> usize {
+        self.names.len()
     }
 
     pub fn instruction_count(&self) -> u32 {

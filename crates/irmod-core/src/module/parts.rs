@@ -24,8 +24,7 @@ impl Parts {
     }
 
     pub(super) fn assemble(mut self, owner: Owner, maker: Owner) -> Result<Module> {
-        limits::check("distinct ops", self.ops.len() as u64, limits::OPS)?;
-        self.ops.check_lengths()?;
+        self.ops.check_limits()?;
         limits::check("attachments", self.attachments.len() as u64, limits::ATTACHMENTS)?;
         self.attachments.sort_by(|a, b| a.label.cmp(&b.label));
         Ok(Module(Arc::new(Inner {

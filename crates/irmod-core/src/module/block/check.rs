@@ -97,7 +97,7 @@ impl Block {
     fn references_are_below(&self, end: u32) -> bool {
         let holds = |entry: Entry<'_>| {
             let targets = entry.operands().filter_map(Operand::target);
-            targets.chain(entry.ty()).all(|target| target.position() < end)
+            entry.is_plain() || targets.chain(entry.ty()).all(|target| target.position() < end)
         };
         // Only the runs that have a large value need to be read.
         let mut rows = (0..self.len()).step_by(MARK_ROWS).zip(self.marks).peekable();

@@ -389,16 +389,10 @@ impl<'a> Entry<'a> {
         self.shape.values == self.shape.operands
     }
 
-    /// The first values, if all are small and all operands are literals. Any that come after the
-    /// operands mean nothing.
+    /// Whether it is a leaf, and all its operands are literals that need no other column.
     #[inline(always)]
-    pub(crate) fn plain_operands(self) -> Option<[i64; PLAIN_OPERANDS]> {
-        let [a, b, c, d] = self.values.first_chunk().filter(|_| self.shape.quick_kinds == 0)?;
-        // Spelled out, since `array::map` is not always inlined.
-        let pages = self.pages;
-        let [a, b, c, d] = [pages.value(a), pages.value(b), pages.value(c), pages.value(d)];
-        let small = |value: u32| i64::from(value as u16);
-        ((a | b | c | d) <= u16::MAX.into()).then(|| [small(a), small(b), small(c), small(d)])
+    pub(crate) fn is_plain(self) -> bool {
+        self.shape.is_plain()
     }
 
     /// The operand at `index`, if it is one of the first and a literal that needs no other column.
@@ -437,6 +431,46 @@ impl<'a> Entries<'a> {
     #[inline(always)]
     pub(super) fn len_at_hand(&self) -> u32 {
         self.codes.len() as u32
+    }
+
+    /// Goes through up to `most` [plain](Entry::is_plain) instructions, and gives how many.
+    ///
+    /// `variant_of` gets an op and its number of operands. `take` gets that answer and the first values,
+    /// of which any after the operands mean nothing. It must refuse `usize::MAX`, which ends the run.
+    #[inline(always)]
+    pub(crate) fn take_plain(
+        &mut self,
+        most: u32,
+        variant_of: impl Fn(usize, u32) -> usize,
+        mut take: impl FnMut(usize, [i64; PLAIN_OPERANDS]) -> bool,
+    ) -> u32 {
+        let Self { shapes, pages, mut values, .. } = *self;
+        let codes = self.codes.as_slice();
+        let wanted = &codes[..codes.len().min(most as usize)];
+        let look_up = |index: usize| match wanted.get(index).map(|&code| &shapes[usize::from(code)])
+        {
+            Some(shape) if shape.is_plain() => {
+                (variant_of(shape.op as usize, shape.operands), shape.operands)
+            }
+            _ => (usize::MAX, 0),
+        };
+        let mut taken = 0;
+        let mut next = look_up(0);
+        loop {
+            // The processor often guesses the jump in `take` wrong. It recovers sooner if the next
+            // jump's target has been looked up before that.
+            let (variant, operands) = std::mem::replace(&mut next, look_up(taken + 1));
+            let Some([a, b, c, d]) = values.first_chunk() else { break };
+            // Spelled out, since `array::map` is not always inlined.
+            let value = |stored| i64::from(pages.value(stored));
+            if !take(variant, [value(a), value(b), value(c), value(d)]) {
+                break;
+            }
+            values = &values[operands as usize..];
+            taken += 1;
+        }
+        (self.codes, self.values) = (codes[taken..].iter(), values);
+        taken as u32
     }
 
     /// The next instruction of those whose codes are at hand.

@@ -58,6 +58,11 @@ pub(super) enum Type {
 
 impl Shape {
     #[inline(always)]
+    pub fn is_plain(&self) -> bool {
+        self.quick_kinds == 0 && self.values == self.operands
+    }
+
+    #[inline(always)]
     pub fn has_children(&self) -> bool {
         self.values > self.operands + u32::from(self.ty != Type::Absent)
     }
@@ -172,6 +177,13 @@ impl NewShapes {
         let likely = rows.min(112);
         let codes = HashMap::with_capacity(likely);
         Self { list: Vec::with_capacity(likely), later_kinds: Vec::new(), codes }
+    }
+
+    /// An empty list, which takes over this one's table.
+    pub fn for_next_block(&mut self) -> Self {
+        self.codes.clear();
+        let list = Vec::with_capacity(self.list.capacity());
+        Self { list, later_kinds: Vec::new(), codes: std::mem::take(&mut self.codes) }
     }
 
     /// The shape's code, which may be new. Takes any `later_kinds`.

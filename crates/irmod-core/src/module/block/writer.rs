@@ -1,10 +1,12 @@
 //! Making a block. Equal instructions give equal bytes.
 
+use bytes::Bytes;
+
 use super::column_writer::ColumnWriter;
-use super::columns::Role;
+use super::columns::{Columns, Role};
 use super::narrow::HighBytes;
 use super::shape::{self, FIRST_KINDS, FLAG_BITS, KINDS_PER_BYTE, NewShape, NewShapes};
-use super::{Block, LONGEST_SHARED_STRING, PLAIN_OPERANDS, Row, pages};
+use super::{BLOCK_LEN, Block, LONGEST_SHARED_STRING, PLAIN_OPERANDS, Row, pages};
 use crate::error::Result;
 use crate::hash_index::HashIndex;
 use crate::module::Operand;
@@ -19,7 +21,7 @@ const MOST_NEGATIVE: u64 = 1 << 15;
 #[doc(hidden)]
 pub struct BlockWriter {
     shapes: NewShapes,
-    /// By op, the code of its last [plain row](Self::add_plain_row), and that row's length.
+    /// By op, the code and the length of its [plain rows](Self::add_plain_row).
     plain_shapes: Vec<Option<(u16, u8)>>,
     codes: Vec<u16>,
     values: Vec<u32>,
@@ -39,8 +41,12 @@ pub struct BlockWriter {
 impl BlockWriter {
     /// With room for `rows` instructions.
     pub fn with_capacity(rows: usize) -> Self {
+        Self::with_parts(rows, NewShapes::new(rows), Strings::new(rows / 3))
+    }
+
+    fn with_parts(rows: usize, shapes: NewShapes, strings: Strings) -> Self {
         Self {
-            shapes: NewShapes::new(rows),
+            shapes,
             plain_shapes: Vec::new(),
             codes: Vec::with_capacity(rows),
             values: Vec::with_capacity(4 * rows),
@@ -51,8 +57,24 @@ impl BlockWriter {
             locations: Vec::new(),
             source_columns: Vec::new(),
             wide_literals: Vec::with_capacity(32),
-            strings: Strings::new(rows / 3),
+            strings,
         }
+    }
+
+    /// Becomes the writer of the next block, and gives that of this one, which takes no more rows.
+    ///
+    /// It keeps the tables that only adding a row needs, which are then still in the processor's cache.
+    pub(crate) fn start_next(&mut self) -> Self {
+        self.plain_shapes.fill(None);
+        let next = Self {
+            plain_shapes: std::mem::take(&mut self.plain_shapes),
+            ..Self::with_parts(
+                BLOCK_LEN,
+                self.shapes.for_next_block(),
+                self.strings.for_next_block(),
+            )
+        };
+        std::mem::replace(self, next)
     }
 
     #[inline(always)]
@@ -124,30 +146,46 @@ impl BlockWriter {
         self.first_kinds = 0;
     }
 
-    /// Adds a whole row, which has only its op and the first `len` of these small literals. It gives the
-    /// same bytes as the general way, with no branch that depends on the op.
+    /// Adds a whole row, which has only its op and the first `len` of these small literals. One op
+    /// always has the same `len`. It gives the same bytes as the general way, with no branch on the op.
     #[inline(always)]
     pub(crate) fn add_plain_row(&mut self, op: u32, literals: [u64; PLAIN_OPERANDS], len: usize) {
-        let code = match self.plain_shapes.get(op as usize) {
-            Some(&Some((code, last_len))) if usize::from(last_len) == len => code,
-            _ => self.add_plain_shape(op, len),
-        };
-        self.codes.push(code);
+        if !self.try_add_plain_row(op, literals) {
+            self.prepare_plain_row(op, len);
+            let is_added = self.try_add_plain_row(op, literals);
+            debug_assert!(is_added);
+        }
+    }
+
+    /// The same, if the block has had such a row of this op, and has room. It makes no call, so a loop
+    /// over it keeps its state in registers.
+    #[inline(always)]
+    pub(crate) fn try_add_plain_row(&mut self, op: u32, literals: [u64; PLAIN_OPERANDS]) -> bool {
+        let Some(&Some((code, len))) = self.plain_shapes.get(op as usize) else { return false };
+        let start = self.values.len();
+        if self.codes.len() == self.codes.capacity()
+            || self.values.capacity() - start < PLAIN_OPERANDS
+        {
+            return false;
+        }
         let [a, b, c, d] = literals;
         self.values.extend_from_slice(&[a as u32, b as u32, c as u32, d as u32]);
-        self.first_value += len;
+        self.first_value = start + usize::from(len);
         self.values.truncate(self.first_value);
+        self.codes.push(code);
+        true
     }
 
     #[cold]
-    fn add_plain_shape(&mut self, op: u32, len: usize) -> u16 {
+    fn prepare_plain_row(&mut self, op: u32, len: usize) {
+        self.codes.reserve(1);
+        self.values.reserve(PLAIN_OPERANDS);
         let shape = NewShape { op, form: (len as u32) << FLAG_BITS, first_kinds: 0 };
         let code = self.shapes.code(shape, &mut self.later_kinds);
         if self.plain_shapes.len() <= op as usize {
             self.plain_shapes.resize(op as usize + 128, None);
         }
         self.plain_shapes[op as usize] = Some((code, len as u8));
-        code
     }
 
     #[inline]
@@ -160,6 +198,12 @@ impl BlockWriter {
     #[inline]
     pub(crate) fn value_count(&self) -> u32 {
         self.values.len() as u32
+    }
+
+    /// Where the values of the instruction in hand start.
+    #[inline]
+    pub(crate) fn first_value(&self) -> u32 {
+        self.first_value as u32
     }
 
     /// Corrects a reference or a number of descendants that was not known when its row was written.
@@ -178,7 +222,16 @@ impl BlockWriter {
         self.shapes.list.iter_mut().for_each(|shape| shape.op = indexes[shape.op as usize]);
     }
 
-    pub fn finish(mut self) -> Result<Block> {
+    pub fn finish(self) -> Result<Block> {
+        Block::over(self.into_columns()?, usize::MAX)
+    }
+
+    /// The block as a file holds it, with no work spent on making it ready to read.
+    pub(crate) fn into_bytes(self) -> Result<Bytes> {
+        Ok(self.into_columns()?.data)
+    }
+
+    fn into_columns(mut self) -> Result<Columns> {
         let rows = self.codes.len();
         super::check_size(self.values.len().max(self.strings.bytes.len()) as u64)?;
         fill_up(&mut self.native_ids, rows);
@@ -225,7 +278,7 @@ impl BlockWriter {
         if let Some(high_bytes) = high_bytes {
             high_bytes.write(&mut columns);
         }
-        Block::over(columns.finish()?, usize::MAX)
+        columns.finish()
     }
 }
 
@@ -285,6 +338,11 @@ struct Strings {
 impl Strings {
     fn new(likely: usize) -> Self {
         Self { bytes: Vec::new(), ends: Vec::new(), likely, short: HashIndex::default() }
+    }
+
+    fn for_next_block(&mut self) -> Self {
+        self.short.clear();
+        Self { short: std::mem::take(&mut self.short), ..Self::new(BLOCK_LEN / 3) }
     }
 
     fn add(&mut self, string: &[u8]) -> u32 {
