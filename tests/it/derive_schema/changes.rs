@@ -1,6 +1,8 @@
 //! For each kind of change, the check against what really happens to an old value.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::num::{NonZeroU8, NonZeroU32};
+use std::ops::Range;
 
 use irmod::compat::table::{Decisions, check};
 use irmod::{Label, Location, Migrator, from_module, to_bytes, to_module};
@@ -131,6 +133,17 @@ cases! {
         { struct Held(Vec<Option<u64>>); } => Breaks("too wide");
     a_newtype_narrows:
         { struct Held(u16); } Held(256), { struct Held(u8); } => Breaks("too wide");
+    an_integer_may_no_longer_be_zero:
+        { struct Held { a: u32 } } Held { a: 0 }, { struct Held { a: NonZeroU32 } } => Breaks("NonZero");
+    a_non_zero_integer_widens:
+        { struct Held { a: NonZeroU8 } } Held { a: NonZeroU8::MAX },
+        { struct Held { a: NonZeroU32 } } => Migrates;
+    pairs_become_ranges:
+        { struct Held { a: (u8, u8), b: Vec<(u8, u8)> } } Held { a: (1, 2), b: vec![(3, 4)] },
+        { struct Held { a: Range<u8>, b: Vec<Range<u8>> } } => Migrates;
+    a_range_narrows:
+        { struct Held { a: Range<u32> } } Held { a: 0..256 },
+        { struct Held { a: Range<u8> } } => Breaks("too wide");
     a_kind_changes:
         { struct Held { a: u8 } } Held { a: 1 }, { struct Held { a: String } } => Breaks("irmod(from");
     types_are_renamed:

@@ -38,10 +38,12 @@ mod leaves;
 mod list;
 #[doc(hidden)]
 mod location;
+mod non_zero;
 mod op_table;
 mod plain;
 #[doc(hidden)]
 mod plan;
+mod range;
 #[doc(hidden)]
 mod reader;
 #[doc(hidden)]

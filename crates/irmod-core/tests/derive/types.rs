@@ -4,6 +4,8 @@ use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet, VecDeque};
 use std::fmt::Debug;
 use std::net::{IpAddr, Ipv6Addr};
+use std::num::{NonZeroI8, NonZeroU32, NonZeroU64};
+use std::ops::Range;
 use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Duration;
@@ -12,7 +14,7 @@ use irmod_core::ir::FromIr;
 use irmod_core::{ErrorKind, Ir, Lazy, Location, Module, from_bytes, from_module, to_bytes};
 use num_bigint::BigInt;
 
-use crate::{Holder, file_of, reread, round_trip};
+use crate::{Holder, file_of, refusal, reread, round_trip};
 
 #[derive(Ir, Clone, Debug, PartialEq)]
 struct Newtype<T>(T);
@@ -320,4 +322,25 @@ fn a_location_is_that_of_its_own_instruction() {
 fn a_list_of_locations_takes_three_bytes_for_each() {
     let value = Vec::from_iter((0..10_000).map(|line| Location { line, column: line % 100 }));
     assert!(file_of(&Holder { value }).len() < 30_300);
+}
+
+#[test]
+fn a_range_is_its_two_ends() {
+    everywhere(&[0..0, 3..9, Range { start: u32::MAX, end: 1 }]);
+    everywhere(&[i64::MIN..-1, -1..i64::MAX]);
+    everywhere(&["a".to_owned().."z".to_owned()]);
+    assert_eq!(reread::<Vec<(u64, u64)>>(vec![3_u8..9, 4..5]).unwrap(), [(3, 9), (4, 5)]);
+}
+
+#[test]
+fn a_non_zero_integer_widens_and_is_never_zero() {
+    everywhere(&[NonZeroU64::MIN, NonZeroU64::MAX]);
+    everywhere(&[NonZeroI8::MIN, NonZeroI8::MAX]);
+    assert_eq!(reread::<NonZeroU64>(NonZeroU32::MAX).unwrap().get(), u64::from(u32::MAX));
+    assert!(refusal::<NonZeroU32>(1_u32).contains("is now `NonZero(u32)`"));
+
+    #[derive(Ir)]
+    struct NonZero(u32);
+    assert!(refusal::<NonZeroU32>(NonZero(0)).contains("0 does not fit"));
+    assert!(refusal::<Vec<NonZeroU32>>(vec![NonZero(1), NonZero(0)]).contains("0 does not fit"));
 }
