@@ -61,6 +61,9 @@ fn main() {
     let mut reports = Vec::new();
     for &(name, heading, run) in GROUPS {
         if filters.is_empty() || filters.iter().any(|filter| name.contains(filter.as_str())) {
+            // Writing back what earlier groups left would slow this one.
+            #[cfg(unix)]
+            rustix::fs::sync();
             let mut report = Report::start(heading);
             run(&corpus, &mut report);
             reports.push(report);

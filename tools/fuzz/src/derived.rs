@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
+use std::num::NonZeroU16;
+use std::ops::Range;
 use std::time::Duration;
 
 use irmod::ir::FromModule;
@@ -29,6 +31,7 @@ enum Op {
     Numbers(i8, u128, f32, char, [bool; 2]),
     Maybe(Option<Option<Box<Op>>>, #[irmod(location)] Option<Location>),
     Data(Vec<u8>, Lazy<Vec<i32>>, Vec<Vec<String>>),
+    Spans(Range<i8>, Vec<Range<NonZeroU16>>),
     Wait(#[irmod(serde)] Duration),
     Closure(Lazy<Code>),
     #[irmod(unknown)]
@@ -76,6 +79,7 @@ pub fn seeds() -> Vec<Vec<u8>> {
         Op::Numbers(-1, u128::MAX, 0.5, 'é', [true, false]),
         Op::Maybe(Some(Some(Op::Jump(Label(1)).into())), Some(at)),
         Op::Data(vec![0, 255], vec![-1, 1000].into(), vec![vec![], vec!["a".into()]]),
+        Op::Spans(-1..2, vec![NonZeroU16::MIN..NonZeroU16::MAX]),
         Op::Wait(Duration::MAX),
     ];
     let exports = [("main".into(), Label(0))].into();
