@@ -15,6 +15,7 @@ from support import REPOSITORY, run
 
 
 def test_the_examples_in_the_docs():
+    shutil.copytree(REPOSITORY / "compat-fixtures/devices", "compat-fixtures/devices")
     page = str(REPOSITORY / "docs/python.md")
     results = doctest.testfile(page, False, optionflags=doctest.ELLIPSIS, encoding="utf-8")
     assert results.attempted > 20 and results.failed == 0
