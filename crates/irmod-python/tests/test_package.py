@@ -11,11 +11,11 @@ from pathlib import Path
 import pytest
 
 import irmod
-from support import REPOSITORY, run
+from support import FIXTURES, REPOSITORY, run
 
 
 def test_the_examples_in_the_docs():
-    shutil.copytree(REPOSITORY / "compat-fixtures/devices", "compat-fixtures/devices")
+    shutil.copytree(FIXTURES / "devices", "compat-fixtures/devices")
     page = str(REPOSITORY / "docs/python.md")
     results = doctest.testfile(page, False, optionflags=doctest.ELLIPSIS, encoding="utf-8")
     assert results.attempted > 20 and results.failed == 0
